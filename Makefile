@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: test demo prolog
+
+test: .venv/tools prolog
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	swipl --on-error=status -g run_tests -t halt prolog/tests/*.plt
+	$(BIN)/pytest -n auto
+
+demo: .venv/product
+	mkdir -p build
+	$(BIN)/ilpwrap learn examples/books/labels.jsonl --pages examples/books/pages -o build/books.pl
+	$(BIN)/ilpwrap extract build/books.pl examples/books/pages
+
+.venv/product: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+.venv/tools: .venv/product
+	$(BIN)/pip install --quiet -e '.[dev]'
+	touch $@
+
+prolog:
+	@command -v swipl >/dev/null || \
+	if command -v brew >/dev/null; then brew install swi-prolog; \
+	elif command -v apt-get >/dev/null; then \
+		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq swi-prolog-nox; \
+	else echo "Install SWI-Prolog 9 from https://www.swi-prolog.org, then try again."; exit 1; fi

@@ -1,0 +1,1 @@
+"""From labels to a wrapper: locating, aligning, searching and ranking."""

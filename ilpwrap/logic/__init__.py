@@ -1,0 +1,1 @@
+"""Terms, clauses and Prolog. Nothing here knows HTML."""

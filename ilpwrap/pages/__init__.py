@@ -1,0 +1,1 @@
+"""Where pages come from, and how their bytes become a tree."""

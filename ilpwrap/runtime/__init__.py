@@ -1,0 +1,1 @@
+"""The wrapper, its file, and the engines that run it."""

@@ -1,0 +1,1 @@
+"""The predicates that clauses are made of."""
