@@ -1,0 +1,276 @@
+"""Prolog text as clauses. Reading runs nothing, and needs no SWI-Prolog."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from pathlib import Path
+
+from lark import Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from ilpwrap import limits
+from ilpwrap.errors import WrapperError
+from ilpwrap.logic import tokens
+from ilpwrap.logic.operators import CONTROL, INFIX, PREFIX, TERM_PRIORITY
+from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var
+
+_CLOSING = {"(": ")", "[": "]", "{": "}"}
+_TOO_DEEP = f"a term is nested more than {limits.TERM_DEPTH} deep"
+
+
+class _Mistake(Exception):
+    def __init__(self, token: Token, message: str) -> None:
+        super().__init__(message)
+        self.line = token.line
+
+
+def read_file(path: str | os.PathLike[str]) -> list[Clause]:
+    try:
+        data = Path(path).read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = data.decode("utf-16" if wide else "utf-8")
+    except OSError as error:
+        raise WrapperError(f"{path}: cannot read the file: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise WrapperError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from None
+    return read_clauses(text, str(path))
+
+
+def read_clauses(text: str, name: str) -> list[Clause]:
+    """All the clauses in the text. `name` stands for it in messages."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.split("\n")
+    clauses = []
+    last_line = 0
+    try:
+        for tree in tokens.parser().parse(text).children:
+            *items, end = tree.children
+            first = _first_token(items[0])
+            line = first.line or 0
+            head, body = _head_and_body(_Terms(items, end, 0).whole(), first)
+            clauses.append(Clause(head, body, _comment(lines[last_line : line - 1]), line))
+            last_line = end.line
+    except UnexpectedCharacters as error:
+        cause = _stray(text[error.pos_in_stream :])
+        raise WrapperError(f"{name}:{error.line}: {cause}.") from None
+    except UnexpectedToken as error:
+        raise WrapperError(f"{name}:{error.line}: {_misplaced(error)}.") from None
+    except _Mistake as error:
+        raise WrapperError(f"{name}:{error.line}: {error}.") from None
+    return clauses
+
+
+def _stray(rest: str) -> str:
+    if rest[0] in "“”„‘’‚«»":
+        return f"{rest[0]} is a curly quote, as word processors type them. Use \" or ' instead"
+    if rest[0] in "\"'":
+        return f"the quote {rest[0]} is not closed on this line"
+    if rest.startswith("/*"):
+        return "the comment is not closed with */"
+    if rest[0] == "\0":
+        return "this is not UTF-8 text. Save it as UTF-8"
+    return f"the character {rest[0]!r} (U+{ord(rest[0]):04X}) can stand only inside quotes"
+
+
+def _misplaced(error: UnexpectedToken) -> str:
+    if error.token.type == "CLOSE":
+        return f"the bracket {error.token} closes nothing"
+    if any(getattr(item, "type", "") == "OPEN" for item in error.state.value_stack):
+        return "a bracket is not closed"
+    return "a full stop ends nothing" if error.token.type == "END" else "a full stop is missing"
+
+
+def _comment(lines_above: list[str]) -> str:
+    comment = []
+    while lines_above and (line := lines_above.pop().strip()).startswith("%"):
+        comment.append(line[1:].removeprefix(" "))
+    return "\n".join(reversed(comment))
+
+
+def _head_and_body(term: Term, first: Token) -> tuple[Struct, tuple[Struct, ...]]:
+    head, pending = term, []
+    if isinstance(term, Struct) and term.indicator in (":-/1", "?-/1", ":-/2"):
+        head, pending = term.args[0] if len(term.args) == 2 else Atom(":-"), [term.args[-1]]
+    body = []
+    while pending:
+        goal = pending.pop()
+        if isinstance(goal, Struct) and goal.indicator == ",/2":
+            pending += reversed(goal.args)
+        else:
+            body.append(goal)
+    if not isinstance(head, Atom | Struct):
+        raise _Mistake(first, "a clause must start with a lower-case name, as in title(Page)")
+    if _too_deep([head, *body]):
+        raise _Mistake(first, _TOO_DEEP)
+    head = Struct(str(head)) if isinstance(head, Atom) else head
+    return head, tuple(_goal(goal, first) for goal in body)
+
+
+def _too_deep(level: list[Term]) -> bool:
+    """Chains of operators nest without brackets, and so get past the reader's own count."""
+    for _ in range(limits.TERM_DEPTH):
+        parts = [term.args if isinstance(term, Struct) else term for term in level]
+        level = [term for part in parts if isinstance(part, tuple) for term in part]
+        if not level:
+            return False
+    return True
+
+
+def _goal(term: Term, first: Token) -> Struct:
+    if isinstance(term, Struct):
+        if term.indicator in CONTROL:
+            return Struct(term.name, tuple(_goal(arg, first) for arg in term.args))
+        return term
+    if isinstance(term, Atom):
+        return Struct(str(term))
+    if isinstance(term, Var):
+        return Struct("call", (term,))
+    raise _Mistake(first, "a string, a number or a list stands where a goal should")
+
+
+def _first_token(item: Token | Tree[Token]) -> Token:
+    return item if isinstance(item, Token) else _first_token(item.children[0])
+
+
+def _list(items: list[Term], tail: Term) -> Term:
+    if isinstance(tail, tuple):
+        return (*items, *tail)
+    for item in reversed(items):
+        tail = Struct("[|]", (item, tail))
+    return tail
+
+
+class _Terms:
+    """Reads the tokens of one clause, or between one pair of brackets, by operator priority."""
+
+    def __init__(self, items: list[Token | Tree[Token]], end: Token, depth: int) -> None:
+        if depth > limits.TERM_DEPTH:
+            raise _Mistake(end, _TOO_DEEP)
+        self.ahead = [end, *reversed(items)]
+        self.end = end
+        self.depth = depth
+
+    def whole(self) -> Term:
+        term = self._term(())
+        self._finish()
+        return term
+
+    def arguments(self) -> list[Term]:
+        terms = self._series((",",))
+        self._finish()
+        return terms
+
+    def list_items(self) -> Term:
+        items = self._series((",", "|"))
+        tail = self._term((",", "|")) if self._skip("|") else ()
+        self._finish()
+        return _list(items, tail)
+
+    def _series(self, stops: tuple[str, ...]) -> list[Term]:
+        terms = [self._term(stops)]
+        while self._skip(","):
+            terms.append(self._term(stops))
+        return terms
+
+    def _skip(self, text: str) -> bool:
+        item = self.ahead[-1]
+        return isinstance(item, Token) and item.value == text and bool(self.ahead.pop())
+
+    def _finish(self) -> None:
+        if self.ahead[-1] is not self.end:
+            token = _first_token(self.ahead[-1])
+            shown = token.value[:40]
+            raise _Mistake(token, f"a comma, operator or full stop is missing before {shown!r}")
+
+    def _term(self, stops: tuple[str, ...]) -> Term:
+        """A loop, not recursion, so that a body may have any number of goals."""
+        waiting: list[tuple[Token, tuple[Term, ...]]] = []  # operators, with any left operand
+        while True:
+            while self._at_prefix_operator():
+                waiting.append((_first_token(self.ahead.pop()), ()))
+            term, priority = self._operand(), 0
+            token = self.ahead[-1]
+            infix = INFIX.get(token) if isinstance(token, Token) else None
+            if infix and _first_token(token).value in stops:
+                infix = None
+            while waiting:
+                name, left = waiting[-1]
+                operator = (INFIX if left else PREFIX)[name]
+                if infix and infix.priority <= operator.right:
+                    break
+                waiting.pop()
+                term, priority = Struct(name.value, (*left, term)), operator.priority
+            if not infix:
+                return term
+            token = _first_token(self.ahead.pop())
+            if priority > infix.left:
+                cause = "a full stop is missing" if priority == TERM_PRIORITY else "add brackets"
+                raise _Mistake(token, f"{token} clashes with the operator before it: {cause}")
+            waiting.append((token, (term,)))
+
+    def _at_prefix_operator(self) -> bool:
+        token = self.ahead[-1]
+        if not isinstance(token, Token) or token not in PREFIX or self.ahead[-2] is self.end:
+            return False
+        after = _first_token(self.ahead[-2])
+        if after.start_pos == token.end_pos and (
+            after.value == "(" or (token.value == "-" and after[0].isdigit())
+        ):
+            return False
+        if after not in INFIX or after in PREFIX:
+            return True
+        return after.value not in ",|" and self._opens(after, self.ahead[-3])
+
+    @staticmethod
+    def _opens(name: Token, item: Token | Tree[Token]) -> bool:
+        """Whether the item holds the name's arguments."""
+        after = _first_token(item)
+        return after.start_pos == name.end_pos and after.value == "("
+
+    def _operand(self) -> Term:
+        item = self.ahead.pop()
+        if isinstance(item, Tree):
+            return self._bracketed(item)
+        if item is self.end or item.value in ",|":
+            raise _Mistake(item, f"a term is missing before {item.value!r}")
+        try:
+            return self._token(item)
+        except ValueError as error:
+            raise _Mistake(item, str(error)) from None
+
+    def _token(self, token: Token) -> Term:
+        text: str = token.value
+        if text[0] == '"':
+            return tokens.unquote(text)
+        if text[0] == "_" or text[0].isupper():
+            return Var(text)
+        if "0" <= text[0] <= "9":
+            return tokens.number(text)
+        name = tokens.unquote(text) if text[0] == "'" else text
+        after = self.ahead[-1]
+        if isinstance(after, Tree):
+            if self._opens(token, after):
+                self.ahead.pop()
+                args = self._inside(after).arguments()
+                is_cell = name == "[|]" and len(args) == 2
+                return _list(args[:1], args[1]) if is_cell else Struct(name, tuple(args))
+        elif text == "-" and after[0].isdigit() and after.start_pos == token.end_pos:
+            self.ahead.pop()
+            return -tokens.number(after.value)
+        return Atom(name)
+
+    def _bracketed(self, tree: Tree[Token]) -> Term:
+        opening, inside = _first_token(tree).value, self._inside(tree)
+        empty = len(tree.children) == 2
+        if opening == "[":
+            return () if empty else inside.list_items()
+        if opening == "{":
+            return Atom("{}") if empty else Struct("{}", (inside.whole(),))
+        return inside.whole()
+
+    def _inside(self, tree: Tree[Token]) -> _Terms:
+        opening, closing = _first_token(tree), _first_token(tree.children[-1])
+        if _CLOSING[opening] != closing.value:
+            raise _Mistake(closing, f"the {opening} of line {opening.line} is closed by {closing}")
+        return _Terms(tree.children[1:-1], closing, self.depth + 1)
