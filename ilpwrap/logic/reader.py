@@ -5,14 +5,16 @@ from __future__ import annotations
 import codecs
 import os
 from pathlib import Path
+from string import digits
 
-from lark import Token, Tree, UnexpectedCharacters, UnexpectedToken
+from lark import Token, UnexpectedCharacters, UnexpectedToken
 
 from ilpwrap import limits
 from ilpwrap.errors import WrapperError
 from ilpwrap.logic import tokens
 from ilpwrap.logic.operators import CONTROL, INFIX, PREFIX, TERM_PRIORITY
 from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var
+from ilpwrap.logic.tokens import Brackets, Item
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _TOO_DEEP = f"a term is nested more than {limits.TERM_DEPTH} deep"
@@ -44,13 +46,12 @@ def read_clauses(text: str, name: str) -> list[Clause]:
     clauses = []
     last_line = 0
     try:
-        for tree in tokens.parser().parse(text).children:
-            *items, end = tree.children
+        for items, end in tokens.clause_items(text):
             first = _first_token(items[0])
             line = first.line or 0
             head, body = _head_and_body(_Terms(items, end, 0).whole(), first)
             clauses.append(Clause(head, body, _comment(lines[last_line : line - 1]), line))
-            last_line = end.line
+            last_line = end.line or 0
     except UnexpectedCharacters as error:
         cause = _stray(text[error.pos_in_stream :])
         raise WrapperError(f"{name}:{error.line}: {cause}.") from None
@@ -76,7 +77,7 @@ def _stray(rest: str) -> str:
 def _misplaced(error: UnexpectedToken) -> str:
     if error.token.type == "CLOSE":
         return f"the bracket {error.token} closes nothing"
-    if any(getattr(item, "type", "") == "OPEN" for item in error.state.value_stack):
+    if any(isinstance(item, Token) and item.type == "OPEN" for item in error.state.value_stack):
         return "a bracket is not closed"
     return "a full stop ends nothing" if error.token.type == "END" else "a full stop is missing"
 
@@ -129,8 +130,8 @@ def _goal(term: Term, first: Token) -> Struct:
     raise _Mistake(first, "a string, a number or a list stands where a goal should")
 
 
-def _first_token(item: Token | Tree[Token]) -> Token:
-    return item if isinstance(item, Token) else _first_token(item.children[0])
+def _first_token(item: Item) -> Token:
+    return item if isinstance(item, Token) else item.opening
 
 
 def _list(items: list[Term], tail: Term) -> Term:
@@ -144,7 +145,7 @@ def _list(items: list[Term], tail: Term) -> Term:
 class _Terms:
     """Reads the tokens of one clause, or between one pair of brackets, by operator priority."""
 
-    def __init__(self, items: list[Token | Tree[Token]], end: Token, depth: int) -> None:
+    def __init__(self, items: list[Item], end: Token, depth: int) -> None:
         if depth > limits.TERM_DEPTH:
             raise _Mistake(end, _TOO_DEEP)
         self.ahead = [end, *reversed(items)]
@@ -215,7 +216,7 @@ class _Terms:
             return False
         after = _first_token(self.ahead[-2])
         if after.start_pos == token.end_pos and (
-            after.value == "(" or (token.value == "-" and after[0].isdigit())
+            after.value == "(" or (token.value == "-" and after[0] in digits)
         ):
             return False
         if after not in INFIX or after in PREFIX:
@@ -223,14 +224,14 @@ class _Terms:
         return after.value not in ",|" and self._opens(after, self.ahead[-3])
 
     @staticmethod
-    def _opens(name: Token, item: Token | Tree[Token]) -> bool:
+    def _opens(name: Token, item: Item) -> bool:
         """Whether the item holds the name's arguments."""
         after = _first_token(item)
         return after.start_pos == name.end_pos and after.value == "("
 
     def _operand(self) -> Term:
         item = self.ahead.pop()
-        if isinstance(item, Tree):
+        if isinstance(item, Brackets):
             return self._bracketed(item)
         if item is self.end or item.value in ",|":
             raise _Mistake(item, f"a term is missing before {item.value!r}")
@@ -245,32 +246,32 @@ class _Terms:
             return tokens.unquote(text)
         if text[0] == "_" or text[0].isupper():
             return Var(text)
-        if "0" <= text[0] <= "9":
+        if text[0] in digits:
             return tokens.number(text)
         name = tokens.unquote(text) if text[0] == "'" else text
         after = self.ahead[-1]
-        if isinstance(after, Tree):
+        if isinstance(after, Brackets):
             if self._opens(token, after):
                 self.ahead.pop()
                 args = self._inside(after).arguments()
                 is_cell = name == "[|]" and len(args) == 2
                 return _list(args[:1], args[1]) if is_cell else Struct(name, tuple(args))
-        elif text == "-" and after[0].isdigit() and after.start_pos == token.end_pos:
+        elif text == "-" and after[0] in digits and after.start_pos == token.end_pos:
             self.ahead.pop()
             return -tokens.number(after.value)
         return Atom(name)
 
-    def _bracketed(self, tree: Tree[Token]) -> Term:
-        opening, inside = _first_token(tree).value, self._inside(tree)
-        empty = len(tree.children) == 2
+    def _bracketed(self, brackets: Brackets) -> Term:
+        opening, inside = brackets.opening.value, self._inside(brackets)
+        empty = not brackets.items
         if opening == "[":
             return () if empty else inside.list_items()
         if opening == "{":
             return Atom("{}") if empty else Struct("{}", (inside.whole(),))
         return inside.whole()
 
-    def _inside(self, tree: Tree[Token]) -> _Terms:
-        opening, closing = _first_token(tree), _first_token(tree.children[-1])
+    def _inside(self, brackets: Brackets) -> _Terms:
+        opening, items, closing = brackets
         if _CLOSING[opening] != closing.value:
             raise _Mistake(closing, f"the {opening} of line {opening.line} is closed by {closing}")
-        return _Terms(tree.children[1:-1], closing, self.depth + 1)
+        return _Terms(items, closing, self.depth + 1)

@@ -41,15 +41,22 @@ BUILT_INS = frozenset(_SYSTEM.split()) | _GOAL_PLACES.keys()
 # A file may define these itself, as in any Prolog.
 LIBRARY = frozenset(_LIBRARY.split())
 
-_HOOKS = ("term_expansion", "goal_expansion")
+_HOOKS = ("term_expansion", "goal_expansion", "message_hook", "file_search_path", "portray")
+# The best known of the other built-ins. SWI-Prolog is asked about the rest before anything runs.
+_EFFECTS = """
+    @/2 abolish/1 abort/0 assert/1 asserta/1 assertz/1 call/2 call/3 catch/3 close/1 consult/1
+    delete_file/1 format/1 format/2 format/3 halt/0 halt/1 nl/0 open/3 open/4 print/1 read/1
+    retract/1 retractall/1 shell/1 shell/2 sleep/1 throw/1 use_module/1 write/1 writeln/1
+"""
 # Heads that mean something else to SWI-Prolog: modules, other kinds of rule, lists, dicts.
 _SYNTAX = (":", ":-", "?-", "-->", "=>", "?=>", ":=", "|", "[|]", ".", "end_of_file")
 
 
 def check_clauses(clauses: Sequence[Clause], known: Collection[str], name: str) -> None:
     """Refuse the first clause that could do more than call `known`, its file and pure built-ins."""
-    reserved = BUILT_INS | set(known)
-    allowed = reserved | LIBRARY | {clause.head.indicator for clause in clauses}
+    reserved = BUILT_INS.union(known, _EFFECTS.split())
+    own = {clause.head.indicator for clause in clauses}
+    allowed = BUILT_INS.union(known, LIBRARY, own)
     for clause in clauses:
         for fault in _faults(clause, reserved, allowed):
             raise WrapperError(f"{name}:{clause.line}: {fault}")

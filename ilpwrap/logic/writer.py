@@ -71,7 +71,7 @@ def _write(term: Term, room: int) -> str:
     if isinstance(term, str):
         return _atom(term) if isinstance(term, Atom) else _quoted(term, '"')
     if isinstance(term, int):
-        return f"{term:d}"
+        return f"{term:d}" if term.bit_length() < 256 else hex(term)  # Python limits decimals
     if isinstance(term, Struct):
         return _compound(term, room) if term.args else _atom(term.name)
     if isinstance(term, Var):
