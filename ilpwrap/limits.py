@@ -1,7 +1,7 @@
 """The stated limits. docs/limits.md explains them."""
 
 PAGE_BYTES = 64 * 2**20
-PAGE_NODES = 2_000_000
-PAGE_DEPTH = 500
+PAGE_TAGS = 2_000_000
 PROLOG_SECONDS = 30.0
 TERM_DEPTH = 100
+SATURATION_GOALS = 20_000
