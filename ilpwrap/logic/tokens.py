@@ -74,7 +74,7 @@ def clause_items(text: str) -> list[tuple[list[Item], Token]]:
 @cache
 def _parser() -> Any:
     """Built from objects: to read a grammar's text, lark first builds a far larger parser."""
-    actions = {}
+    actions: dict[Any, Any] = {}
     for line, action in _GRAMMAR.items():
         name, *symbols = line.replace(":", "").split()
         expansion = [Terminal(s) if s in _TERMINALS else NonTerminal(s) for s in symbols]
@@ -84,7 +84,7 @@ def _parser() -> Any:
         for place, (name, pattern) in enumerate(_TERMINALS.items())
     ]
     lexing = LexerConf(terminals, re, ignore=["LAYOUT"], skip_validation=True)
-    parsing = ParserConf(list(actions), dict(actions.items()), ["start"])
+    parsing = ParserConf(list(actions), actions, ["start"])
     lexing.lexer_type, parsing.parser_type = "basic", "lalr"
     return ParsingFrontend(lexing, parsing, None)
 
