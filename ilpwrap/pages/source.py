@@ -1,0 +1,76 @@
+"""A page that has been found, but not read yet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ilpwrap.errors import PageError
+from ilpwrap.pages.content import GZIP, HEAD_BYTES, Skipped, looks_like_page, other_kind, reading
+from ilpwrap.pages.names import kind_of
+from ilpwrap.pages.page import Page
+
+
+class Source:
+    """Small and picklable, so that a worker process can do the reading."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def read(self) -> Page:
+        """Raises PageError, or its subclass Skipped for what turns out to be no page."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+
+class Loaded(Source):
+    """A page that cannot be read a second time, as from a pipe, so it travels whole."""
+
+    __slots__ = ("page",)
+
+    def __init__(self, page: Page) -> None:
+        self.name, self.page = page.name, page
+
+    def read(self) -> Page:
+        return self.page
+
+
+class Unreadable(Source):
+    """Keeps a problem in its place among the pages, so that it stops none of the others."""
+
+    __slots__ = ("error",)
+
+    def __init__(self, name: str, error: PageError) -> None:
+        self.name, self.error = name, error
+
+    def read(self) -> Page:
+        raise self.error
+
+
+def screen(
+    name: str, read_head: Callable[[], bytes], source: Source, *, by_content: bool = False
+) -> Source | None:
+    """Decide on a file that was found, not named: its source, a note of skipping, or nothing."""
+    kind = "unknown" if by_content else kind_of(name)
+    if kind == "other":
+        return None
+    if kind == "document":
+        suffix = name.removesuffix(".gz").rpartition(".")[2]
+        return Unreadable(name, Skipped.because(name, f"a .{suffix} file"))
+    if kind != "unknown":
+        return source
+    try:
+        with reading(name):
+            head = read_head()
+            if head.startswith(GZIP):
+                import zlib
+
+                head = zlib.decompressobj(wbits=31).decompress(head, HEAD_BYTES)
+    except PageError as error:
+        return Unreadable(name, error)
+    if other := other_kind(head):
+        return Unreadable(name, Skipped.because(name, other))
+    return source if looks_like_page(head) else None

@@ -1,0 +1,230 @@
+"""From what the user names (files, folders, globs, archives, URLs) to pages."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from ilpwrap.errors import PageError
+from ilpwrap.pages import storage
+from ilpwrap.pages.content import (
+    HEAD_BYTES,
+    Skipped,
+    is_url,
+    make_page,
+    read_capped,
+    reading,
+)
+from ilpwrap.pages.names import is_asset_folder, is_hidden, kind_of, visible
+from ilpwrap.pages.options import FetchOptions, ReadOptions
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.source import Loaded, Source, Unreadable, screen
+
+__all__ = [
+    "FetchOptions",
+    "ReadOptions",
+    "Skipped",
+    "Source",
+    "find_files",
+    "find_pages",
+    "read_page",
+]
+
+STDIN = "-"
+_DEFAULTS = ReadOptions()
+
+
+class FileSource(Source):
+    __slots__ = ("options",)
+
+    def __init__(self, name: str, options: ReadOptions) -> None:
+        self.name, self.options = name, options
+
+    def read(self) -> Page:
+        with reading(self.name):
+            if self.name == STDIN:
+                content = read_capped(self.name, sys.stdin.buffer)
+            else:
+                with storage.open_file(self.name) as file:
+                    content = read_capped(self.name, file)
+        options = self.options
+        return make_page(self.name, content, base_url=options.base_url, encoding=options.encoding)
+
+
+class UrlSource(FileSource):
+    __slots__ = ()
+
+    def read(self) -> Page:
+        from ilpwrap.pages.fetch import fetch_page
+
+        return fetch_page(self.name, self.options)
+
+
+def read_page(
+    name: str | Path,
+    *,
+    url: str | None = None,
+    encoding: str | None = None,
+    fetch: FetchOptions = _DEFAULTS.fetch,
+) -> Page:
+    """Read one page: a file, a URL, or `archive!member`. Raises PageError."""
+    name, options = str(name), ReadOptions(encoding=encoding, fetch=fetch)
+    if is_url(name):
+        source: Source = UrlSource(name, options)
+    elif kind_of(name) in ("zip", "warc"):
+        source, *others = islice(find_pages([name], options), 2)
+        if others:
+            raise PageError(f"{name}: this archive holds several pages, where one is needed.")
+    else:
+        source = _member(name, options) or FileSource(name, options)
+    page = source.read()
+    return Page(page.name, page.content, url, page.encoding) if url else page
+
+
+def find_pages(arguments: Iterable[str], options: ReadOptions = _DEFAULTS) -> Iterator[Source]:
+    """The pages that the arguments name, in their order, and by name within a folder.
+
+    Whatever goes wrong with one argument or page is raised by its source's `read`.
+    """
+    for source in find_files(arguments, options):
+        if type(source) is FileSource and kind_of(source.name) in ("zip", "warc"):
+            from ilpwrap.pages.archives import find_members
+
+            yield from _or_why_not(source.name, find_members(source.name, options), "archive")
+        else:
+            yield source
+
+
+def find_files(arguments: Iterable[str], options: ReadOptions = _DEFAULTS) -> Iterator[Source]:
+    """As `find_pages`, but an archive is one source, for a worker to pass to `find_pages`."""
+    for argument in map(os.fspath, arguments):
+        yield from _or_why_not(argument, _expand(argument, options), "folder or pattern")
+
+
+def _or_why_not(name: str, sources: Iterator[Source], what: str) -> Iterator[Source]:
+    """The sources, then the error that ended them, or one to say that there were none."""
+    found = False
+    try:
+        with reading(name):
+            for source in sources:
+                found = True
+                yield source
+        if not found:
+            raise PageError(f"{name}: this {what} has no pages.")
+    except PageError as error:
+        yield Unreadable(name, error)
+
+
+def _expand(name: str, options: ReadOptions) -> Iterator[Source]:
+    path = Path(name)
+    if is_url(name):
+        yield UrlSource(name, options)
+    elif storage.is_remote(name):
+        yield from _remote(name, options)
+    elif name == STDIN:
+        yield Loaded(FileSource(name, options).read())
+    elif not name:
+        raise PageError("A page's name is empty.")
+    elif os.path.isfile(name):  # noqa: PTH113 (Path raises on a name that is too long)
+        # A shell's `pages/*` names labels and wrappers too.
+        if kind_of(name) == "other" or name.endswith(".pl"):
+            found = screen(name, lambda: _head(name), FileSource(name, options), by_content=True)
+            yield found or Unreadable(name, Skipped.because(name, f"a {path.suffix} file"))
+        else:
+            yield FileSource(name, options)
+    elif path.is_dir():
+        if is_asset_folder(str(path), os.path.isfile):
+            raise Skipped.because(name, "a browser's folder for a saved page's images")
+        yield from _walk(name, options, ())
+    elif path.exists():  # a pipe, which only this process can read
+        yield Loaded(FileSource(name, options).read())
+    elif member := _member(name, options):
+        yield member
+    elif name.startswith("~") and (home := str(path.expanduser())) != name:
+        yield from _expand(home, options)
+    elif any(character in name for character in "*?["):
+        yield from _glob(name, options)
+    elif name.startswith("www."):
+        raise PageError(f"{name}: there is no such file. For a URL, write https://{name}")
+    else:
+        raise FileNotFoundError(name)
+
+
+def _walk(folder: str, options: ReadOptions, above: tuple[str, ...]) -> Iterator[Source]:
+    if (real := os.path.realpath(folder)) in above:  # a link back up the tree
+        return
+    try:
+        with reading(folder), os.scandir(folder) as scan:
+            entries = sorted(
+                (entry.path, entry.is_dir())
+                for entry in scan
+                if not is_hidden(entry.name)
+                # Opening a pipe would wait for ever. A broken link gets its error when read.
+                and (entry.is_file() or entry.is_dir() or not Path(entry).exists())
+            )
+    except PageError as error:
+        yield Unreadable(folder, error)
+        return
+    for path, is_folder in entries:
+        if not is_folder:
+            yield from _screened(path, options)
+        elif not is_asset_folder(path, os.path.isfile):
+            yield from _walk(path, options, (*above, real))
+
+
+def _glob(pattern: str, options: ReadOptions) -> Iterator[Source]:
+    import glob
+
+    # A folder that exists is meant as it is written, as in "saved [2024]/*.html".
+    start = next((str(up) for up in Path(pattern).parents if up.is_dir()), ".")
+    if start != "." and pattern.startswith(start):
+        pattern = glob.escape(start) + pattern[len(start) :]
+    walked: set[str] = set()
+    for path in sorted(set(glob.iglob(pattern, recursive=True))):  # noqa: PTH207 (names as given)
+        folders = _folders_above(path, len(start) if start != "." else 0)
+        if any(up in walked or is_asset_folder(up, os.path.isfile) for up in folders):
+            continue
+        if os.path.isfile(path):  # noqa: PTH113 (a Path for each match doubles the time)
+            yield from _screened(path, options)
+        elif Path(path).is_dir() and not is_asset_folder(path.rstrip(os.sep), os.path.isfile):
+            walked.add(path.rstrip(os.sep))
+            yield from _walk(path, options, ())
+
+
+def _folders_above(path: str, shortest: int) -> Iterator[str]:
+    while (path := path.rpartition(os.sep)[0]) and len(path) >= shortest:
+        yield path
+
+
+def _remote(name: str, options: ReadOptions) -> Iterator[Source]:
+    if member := _member(name, options):
+        yield member
+    elif (listing := storage.list_remote(name)) is None:
+        yield FileSource(name, options)
+    else:
+        root, files = listing
+        for file in visible(files):
+            yield from _screened(root + file, options)
+
+
+def _screened(name: str, options: ReadOptions) -> Iterator[Source]:
+    if source := screen(name, lambda: _head(name), FileSource(name, options)):
+        yield source
+
+
+def _head(name: str) -> bytes:
+    with storage.open_file(name) as file:
+        return file.read(HEAD_BYTES)
+
+
+def _member(name: str, options: ReadOptions) -> Source | None:
+    """The source for `archive.zip!member`, which is how a page in a zip file is named."""
+    at = name.lower().find(".zip!")
+    if at < 0 or Path(name).exists():
+        return None
+    from ilpwrap.pages.archives import ZipMember
+
+    return ZipMember(name[: at + 4], name[at + 5 :], options)

@@ -1,0 +1,91 @@
+"""JSON Lines and JSON."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec.json
+
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.schema import Field, Record
+from ilpwrap.writers.sink import Sink, check_columns, whole_characters
+
+if TYPE_CHECKING:
+    from ilpwrap.writers.keys import Key
+
+_encoder = msgspec.json.Encoder(decimal_format="number")
+
+
+def dumps(value: Any) -> str:
+    """One JSON value on one line. A Decimal is an exact number, and a date is ISO 8601 text."""
+    return _encode(value).decode()
+
+
+def _encode(value: Any) -> bytes:
+    try:
+        return _encoder.encode(value)
+    except UnicodeEncodeError:
+        return _encoder.encode(_mended(value))
+
+
+def _mended(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_mended(name): _mended(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_mended(item) for item in value]
+    return whole_characters(value) if isinstance(value, str) else value
+
+
+class JsonLinesSink(Sink):
+    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[Any]]:
+        decoder = msgspec.json.Decoder(dict[str, Any], float_hook=Decimal)
+        with old.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                if not (line := line.removeprefix(codecs.BOM_UTF8).strip()):
+                    continue
+                where = f"{old}, line {number}"
+                try:
+                    record = decoder.decode(line)
+                except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                    raise IlpwrapError(
+                        f"Cannot append to {where}: it is not a record in JSON ({error}). "
+                        "Mend the line, or write to a new file."
+                    ) from error
+                _check_fields(where, record, self.schema)
+                yield from key.values_in(record)
+        self.copy(old, b"\n")
+
+    def write(self, records: list[Record]) -> None:
+        try:
+            lines = _encoder.encode_lines(records)
+        except UnicodeEncodeError:
+            lines = _encoder.encode_lines(_mended(records))
+        self.stream.write(lines)
+
+
+def _check_fields(where: str, record: Any, schema: Field) -> None:
+    wanted = [field.name for field in schema.fields]
+    names = record if isinstance(record, dict) else ()
+    check_columns(where, [name for name in names if name in wanted or name[:1] != "_"], wanted)
+    for field in schema.fields:
+        if field.type == "record" and (value := record[field.name]):
+            for inner in value if field.many and isinstance(value, list) else [value]:
+                _check_fields(where, inner, field)
+
+
+class JsonSink(Sink):
+    """One array, with a record on each line."""
+
+    _empty = True
+
+    def write(self, records: list[Record]) -> None:
+        self.stream.write(b"[\n" if self._empty else b",\n")
+        self.stream.write(b",\n".join(map(_encode, records)))
+        self._empty = False
+
+    def finish(self) -> None:
+        self.stream.write(b"[]\n" if self._empty else b"\n]\n")

@@ -1,0 +1,119 @@
+"""Telling new records from those that a file already holds."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from typing import Any
+
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.schema import Field, Record
+from ilpwrap.writers.jsonl import dumps
+from ilpwrap.writers.sink import FieldPath, as_text, value_at
+
+_EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
+
+
+class Key:
+    """The fields that identify a record. With a field of an inner list, it is an inner record."""
+
+    def __init__(self, names: Sequence[str], schema: Field, extra: Sequence[str]) -> None:
+        fields = dict(schema.leaves()) | {(name,): Field(name) for name in extra}
+        self.paths = [_find(name, fields) for name in names]
+        self._numeric = [fields[path].type == "number" for path in self.paths]
+        chains = [_lists_above(path, schema) for path in self.paths]
+        # The lists of records that lead down to the records which the key identifies.
+        self.lists = max(chains, key=len)
+        if any(chain != self.lists[: len(chain)] for chain in chains):
+            raise IlpwrapError(
+                f"The key {', '.join(names)} has fields of different lists, so it identifies "
+                "no one record. Take its fields from one list and the records around it."
+            )
+        self.keyless = 0
+        # A nameless database lives in a temporary file, so memory stays the same as keys grow.
+        self._seen = sqlite3.connect("")
+        self._seen.execute("CREATE TABLE seen (key TEXT PRIMARY KEY) WITHOUT ROWID")
+
+    def close(self) -> None:
+        self._seen.close()
+
+    def remember(self, keys: Iterable[Sequence[Any]]) -> None:
+        for values in keys:
+            self._add(self._texts(values))
+
+    def values_in(self, record: Record) -> Iterator[list[Any]]:
+        for part in self._parts(record, self.lists):
+            yield [value_at(part, path) for path in self.paths]
+
+    def unseen(self, record: Record, depth: int = 0) -> Record | None:
+        """The record without what was seen before, or None if that leaves nothing."""
+        if depth < len(self.lists) and (items := value_at(record, path := self.lists[depth])):
+            parts = (self.unseen(_with(record, path, item), depth + 1) for item in items)
+            new = [value_at(part, path) for part in parts if part is not None]
+            return _with(record, path, new) if new else None
+        if depth < len(self.lists):
+            # An outer record with an empty list is new only if its own part of the key is.
+            texts = self._texts(next(self.values_in(_with(record, self.lists[depth], None))))
+            return record if self._add(texts) else None
+        texts = self._texts([value_at(record, path) for path in self.paths])
+        if not any(texts):
+            # Nothing says that it was seen, and to drop it could lose data.
+            self.keyless += 1
+            return record
+        return record if self._add(texts) else None
+
+    def _parts(self, record: Record, lists: list[FieldPath]) -> Iterator[Record]:
+        """The record once for each inner record, which stands in the place of its list."""
+        if not lists:
+            yield record
+            return
+        for item in value_at(record, lists[0]) or [None]:
+            yield from self._parts(_with(record, lists[0], item), lists[1:])
+
+    def _texts(self, values: Sequence[Any]) -> list[str]:
+        texts = map(as_text, values)
+        return [_number(t) if n else t for t, n in zip(texts, self._numeric, strict=True)]
+
+    def _add(self, texts: list[str]) -> bool:
+        try:
+            added = self._seen.execute("INSERT OR IGNORE INTO seen VALUES (?)", (dumps(texts),))
+        except sqlite3.OperationalError as error:
+            raise IlpwrapError(f"Cannot keep the keys in a temporary file: {error}.") from error
+        return added.rowcount == 1
+
+
+def _number(text: str) -> str:
+    """One spelling for 9.9 and 9.90."""
+    try:
+        return str(Decimal(text).normalize(_EXACT))
+    except ArithmeticError:
+        return text
+
+
+def _with(record: Record | None, path: FieldPath, value: Any) -> Record:
+    record = record or {}
+    inner = _with(record.get(path[0]), path[1:], value) if path[1:] else value
+    return {**record, path[0]: inner}
+
+
+def _find(name: str, fields: dict[FieldPath, Field]) -> FieldPath:
+    """A field by its dotted path, or by its own name where only one field has it."""
+    paths = [path for path in fields if ".".join(path) == name]
+    paths = paths or [path for path in fields if path[-1] == name]
+    if len(paths) != 1:
+        known = ", ".join(".".join(path) for path in paths or fields)
+        problem = "could be several fields" if paths else "is not a field"
+        raise IlpwrapError(f"The key {name!r} {problem}. Choose from: {known}.")
+    if fields[paths[0]].many:
+        raise IlpwrapError(f"The key {name!r} is a list. Choose fields that have one value.")
+    return paths[0]
+
+
+def _lists_above(path: FieldPath, schema: Field) -> list[FieldPath]:
+    lists = []
+    for depth, name in enumerate(path[:-1], 1):
+        schema = next(field for field in schema.fields if field.name == name)
+        if schema.many:
+            lists.append(path[:depth])
+    return lists

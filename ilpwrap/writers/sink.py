@@ -1,0 +1,113 @@
+"""What every format does, and what they share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.files import publish
+from ilpwrap.schema import Field, Record
+
+if TYPE_CHECKING:
+    from ilpwrap.writers.keys import Key
+
+FieldPath = tuple[str, ...]
+
+
+class Sink:
+    """One format, written to a binary stream."""
+
+    def __init__(self, stream: IO[bytes], schema: Field, extra: Sequence[str]) -> None:
+        self.stream = stream
+        self.schema = schema
+        self.extra = extra
+
+    def start(self, draft: Path | None) -> None:
+        """Begin a new output. `draft` is the file behind the stream, if there is one."""
+
+    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[Any]]:
+        """Go on from the file `old`, and yield the key's values for each record in it."""
+        raise NotImplementedError
+
+    def write(self, records: list[Record]) -> None:
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        """Write what ends the output."""
+
+    def release(self) -> None:
+        """Let go of whatever is open, whether or not the output was finished."""
+
+    def publish(self, draft: Path, target: Path) -> None:
+        publish(draft, target)
+
+    def copy(self, old: Path, line_end: bytes) -> None:
+        """Copy a file of lines to the stream, and end its last line."""
+        block = b""
+        with old.open("rb") as file:
+            while more := file.read(2**20):
+                self.stream.write(block := more)
+        if not block.endswith(b"\n"):
+            self.stream.write(line_end)
+
+
+def check_columns(where: object, found: Iterable[str], wanted: Iterable[str]) -> None:
+    """Refuse to append to a file that has other columns."""
+    found, wanted = list(found), list(wanted)
+    if sorted(found) == sorted(wanted):
+        return
+    changes = [
+        f"{verb} {', '.join(map(repr, names))}"
+        for verb, names in (
+            ("lacks", [name for name in wanted if name not in found]),
+            ("also has", [name for name in found if name not in wanted]),
+            ("repeats", sorted({name for name in found if found.count(name) > 1})),
+        )
+        if names
+    ]
+    raise IlpwrapError(
+        f"Cannot append to {where}: its columns are not those of these records. "
+        f"It {' and '.join(changes)}. Write to a new file, or change its columns to match."
+    )
+
+
+def whole_characters(text: str) -> str:
+    """Replace lone surrogates, which file names and scripts can hold but UTF-8 cannot."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+def as_text(value: Any) -> str:
+    """A plain value in a format that has only text."""
+    if isinstance(value, str):
+        return whole_characters(value)
+    if isinstance(value, Decimal) and abs(value.adjusted()) < 100:
+        return f"{value:f}"
+    return "" if value is None else str(value)
+
+
+def value_at(record: Any, path: FieldPath) -> Any:
+    for name in path:
+        if record is None:
+            break
+        record = record.get(name)
+    return record
+
+
+class Names:
+    """Gives out names that differ in more than letter case, as SQL and spreadsheets need."""
+
+    def __init__(self, *taken: str) -> None:
+        self._taken = {name.lower() for name in taken}
+
+    def claim(self, wanted: str) -> str:
+        name = stem = whole_characters(wanted).replace("\0", "\ufffd")
+        number = 1
+        while name.lower() in self._taken:
+            number += 1
+            name = f"{stem}_{number}"
+        self._taken.add(name.lower())
+        return name

@@ -1,0 +1,207 @@
+"""Choosing a format, and getting its output safely to a file or a pipe."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
+from itertools import count, islice
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.files import cannot_write, draft_for, explaining, is_stream
+from ilpwrap.schema import Field, Record
+from ilpwrap.writers.sink import Sink
+
+if TYPE_CHECKING:
+    from ilpwrap.writers.keys import Key
+
+# Each format's module and class, imported when it is chosen.
+_SINKS = {
+    "jsonl": ("jsonl", "JsonLinesSink"),
+    "json": ("jsonl", "JsonSink"),
+    "csv": ("csv", "CsvSink"),
+    "xml": ("xml", "XmlSink"),
+    "sqlite": ("sqlite", "SqliteSink"),
+    "parquet": ("parquet", "ParquetSink"),
+}
+FORMATS = tuple(_SINKS)
+_EXTENSIONS = {
+    **{f".{name}": name for name in FORMATS},
+    **dict.fromkeys(("", ".ndjson", ".jl", ".txt", ".out"), "jsonl"),
+    **dict.fromkeys((".db", ".sqlite3"), "sqlite"),
+}
+_BATCH = 1000
+
+
+class Writer:
+    """Takes records for one output. `open_writer` makes it."""
+
+    def __init__(self, sink: Sink, path: Path | None, key: Key | None, *, replaces: bool) -> None:
+        self.path = path  # where the records will be; None is standard output
+        self.written = 0
+        self.seen_before = 0  # records left out because their key was there already
+        self.pipe_closed = False
+        self._sink = sink
+        self._key = key
+        self._replaces = replaces
+        self._diverted: Path | None = None
+
+    @property
+    def keyless(self) -> int:
+        """How many records were appended unchecked, as their key was empty."""
+        return self._key.keyless if self._key else 0
+
+    def write(self, records: Iterable[Record]) -> None:
+        remaining = iter(records if self._key is None else self._unseen(records, self._key))
+        while batch := list(islice(remaining, _BATCH)):
+            try:
+                self._sink.write(batch)
+            except BrokenPipeError:
+                self.pipe_closed = True
+                raise
+            except OSError as error:
+                raise cannot_write(self.path or "the output", error) from error
+            self.written += len(batch)
+
+    def divert(self) -> Path | None:
+        """Leave an existing output as it is, and write beside it.
+
+        Returns the new path, or None if there is no file to protect and nothing changes.
+        """
+        if self._replaces and self.path is not None and self._diverted is None:
+            stem, suffix = self.path.stem, self.path.suffix
+            names = (f"{stem}.suspect{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+            free = (path for path in map(self.path.with_name, names) if not path.exists())
+            self.path = self._diverted = next(free)
+        return self._diverted
+
+    def _unseen(self, records: Iterable[Record], key: Key) -> Iterator[Record]:
+        for record in records:
+            if (new := key.unseen(record)) is None:
+                self.seen_before += 1
+            else:
+                yield new
+
+
+@contextmanager
+def open_writer(
+    path: Path | None,
+    format: str | None,
+    schema: Field,
+    *,
+    key: Sequence[str] = (),
+    extra: Sequence[str] = ("_page",),
+) -> Iterator[Writer]:
+    """Write records to `path`, which changes only if the block ends well, or to standard output.
+
+    With a `key`, records that the file does not hold yet are added to it. `extra` names the
+    columns beyond the schema's. When a pipe's reader goes away, the block ends there with no
+    error, and the writer's `pipe_closed` is set.
+    """
+    format = format or _format_of(path)
+    sink_type = _sink_type(format)
+    target = None if path is None or is_stream(path) else path
+    if key and sink_type.resume is Sink.resume:
+        raise IlpwrapError(f"Cannot append to {format}. Use csv, jsonl or sqlite.")
+    if target is None and (key or format == "sqlite"):
+        raise IlpwrapError(f"{'Appending' if key else 'SQLite'} needs a file. Name one with -o.")
+    where = path or "the output"
+
+    with ExitStack() as stack:
+        draft = stack.enter_context(draft_for(target)) if target else None
+        with explaining(where):
+            stream = _open(draft or path, stack)
+            if format == "parquet" and stream.isatty():
+                raise IlpwrapError("Parquet is not text. Name a file for it with -o.")
+            sink = sink_type(stream, schema, extra)
+            stack.callback(sink.release)
+            before = _version(target)
+            keys = _open_key(key, schema, extra, stack) if key else None
+            if keys and draft and target and before and target.stat().st_size:
+                keys.remember(sink.resume(draft, target, keys))
+            else:
+                sink.start(draft)
+        writer = Writer(sink, path, keys, replaces=before is not None)
+        try:
+            yield writer
+        except BrokenPipeError:
+            if not writer.pipe_closed:
+                raise
+        if not writer.pipe_closed:
+            try:
+                with explaining(where):
+                    sink.finish()
+                    stream.flush()
+            except BrokenPipeError:
+                writer.pipe_closed = True
+        if writer.pipe_closed and path is None:
+            # Python flushes standard output as it exits, and would complain then.
+            with Path(os.devnull).open("wb") as nowhere:
+                os.dup2(nowhere.fileno(), stream.fileno())
+        if draft and target:
+            stream.close()
+            _publish(writer, sink, draft, target, stale=bool(key) and _version(target) != before)
+
+
+def _publish(writer: Writer, sink: Sink, draft: Path, target: Path, *, stale: bool) -> None:
+    """`stale` says that the file being appended to has changed since it was read."""
+    if stale and writer.path == target:
+        writer._replaces = True
+        sink.publish(draft, writer.divert() or target)
+        raise IlpwrapError(
+            f"{target} was changed during this run, so it is left as it is. "
+            f"The records are in {writer.path}. Run again to append them."
+        )
+    sink.publish(draft, writer.path or target)
+
+
+def _format_of(path: Path | None) -> str:
+    suffix = "" if path is None else path.suffix.lower()
+    if suffix not in _EXTENSIONS:
+        raise IlpwrapError(
+            f"Cannot tell the format of {path} from its extension. "
+            f"Use one of these as the extension, or with --format: {', '.join(FORMATS)}."
+        )
+    return _EXTENSIONS[suffix]
+
+
+def _sink_type(format: str) -> type[Sink]:
+    if format not in _SINKS:
+        raise IlpwrapError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
+    module, name = _SINKS[format]
+    sink_type: type[Sink] = getattr(import_module(f"ilpwrap.writers.{module}"), name)
+    return sink_type
+
+
+def _open(path: Path | None, stack: ExitStack) -> IO[bytes]:
+    if path is None:
+        sys.stdout.flush()
+        return sys.stdout.buffer
+    stream = path.open("ab")
+
+    @stack.callback
+    def close() -> None:
+        # A good run has flushed by now. In a bad one, a second error would hide the first.
+        with suppress(OSError):
+            stream.close()
+
+    return stream
+
+
+def _open_key(names: Sequence[str], schema: Field, extra: Sequence[str], stack: ExitStack) -> Key:
+    from ilpwrap.writers.keys import Key
+
+    key = Key(names, schema, extra)
+    stack.callback(key.close)
+    return key
+
+
+def _version(path: Path | None) -> tuple[int, int] | None:
+    if path is None or not path.exists():
+        return None
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
