@@ -17,8 +17,8 @@ from ilpwrap.logic.writer import write_term
 
 _BATCH = 20_000  # clauses in one message, which must fit on Prolog's stack
 _ADVICE = {
-    "resource_error": "It ran out of memory: a rule may recurse without end.",
-    "instantiation_error": "A goal was reached before its variables were bound.",
+    "resource_error": " It ran out of memory: a rule may recurse without end.",
+    "instantiation_error": " A goal was reached before its variables were bound.",
 }
 _numbers = itertools.count()
 
@@ -112,7 +112,7 @@ class Module:
         kind, text = outcome.args
         if kind == "python_error" and self._raised:
             raise self._raised.pop()
-        raise WrapperError(f"{self.name}: {shown} raised {text[:200]}. {_ADVICE.get(kind, '')}")
+        raise WrapperError(f"{self.name}: {shown} raised {text[:200]}.{_ADVICE.get(kind, '')}")
 
     def _do(self, goal: Struct) -> None:
         self.findall((), goal, math.inf)

@@ -77,7 +77,8 @@ def _stray(rest: str) -> str:
 def _misplaced(error: UnexpectedToken) -> str:
     if error.token.type == "CLOSE":
         return f"the bracket {error.token} closes nothing"
-    if any(isinstance(item, Token) and item.type == "OPEN" for item in error.state.value_stack):
+    kinds = [item.type for item in error.state.value_stack if isinstance(item, Token)]
+    if kinds.count("OPEN") > kinds.count("CLOSE"):
         return "a bracket is not closed"
     return "a full stop ends nothing" if error.token.type == "END" else "a full stop is missing"
 

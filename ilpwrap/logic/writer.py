@@ -136,6 +136,10 @@ def _quoted(text: str, quote: str) -> str:
 def _printable(text: str) -> str:
     if text.isprintable():
         return text
-    return "".join(
-        char if char.isprintable() else _ESCAPES.get(char) or f"\\x{ord(char):X}\\" for char in text
-    )
+    return "".join(char if char.isprintable() else _escape(char) for char in text)
+
+
+def _escape(char: str) -> str:
+    code = ord(char)
+    # SWI-Prolog 9.0 takes \xD8000\ for a surrogate, by its first four digits.
+    return _ESCAPES.get(char) or (f"\\U{code:08X}" if code > 0xFFFF else f"\\x{code:X}\\")

@@ -1,0 +1,1 @@
+"""Plain ILP tasks, and comparing the learners."""
