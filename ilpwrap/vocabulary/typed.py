@@ -1,0 +1,250 @@
+"""Typed readings: a number, a date or an address out of a page's text.
+
+`read_*` runs in a wrapper, under a recorded format, and gives None rather than guess. `find_*`
+runs in the learner, and says under which formats a text means a label's value.
+
+Exported scrapers embed this module, so it imports nothing of ilpwrap.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+from functools import cache, lru_cache
+
+# A format is named by a sample, the likeliest first: its whole part and its decimal mark.
+NUMBER_FORMATS = {
+    "1,234.5": (r"[1-9]\d{0,2}(?:,\d{3})+|\d*", "."),
+    "1.234,5": (r"[1-9]\d{0,2}(?:\.\d{3})+|\d*", ","),
+    "1 234,5": (r"[1-9]\d{0,2}(?: \d{3})+|\d*", ","),
+    "1 234.5": (r"[1-9]\d{0,2}(?: \d{3})+|\d*", "."),
+    "1'234.5": (r"[1-9]\d{0,2}(?:'\d{3})+|\d*", "."),
+    "1,23,456.7": (r"[1-9]\d?(?:,\d\d)*,\d{3}|\d*", "."),
+    "1234.5": (r"\d*", "."),
+}
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+# The languages whose month names `find_dates` tries. `read_date` takes any that Babel knows.
+DATE_LANGUAGES = (
+    *("en", "es", "de", "fr", "ru", "pt", "it", "nl", "pl", "tr", "id", "cs", "uk", "sv", "da"),
+    *("nb", "fi", "hu", "ro", "el", "bg", "sk", "hr", "sl", "ca", "ar", "he", "hi"),
+)
+
+_DIGIT = re.compile(r"\d")
+_CURRENCY = r"[$¢£¤¥֏؋৳฿៛\u20a0-\u20c0﷼＄￠￡￥￦]"
+_NUMBER = (
+    r"(?:(?<![\w.,])[.,](?=\d))?"
+    r"(?:\d{1,3}(?: \d{3})+(?!\d)|\d+)(?:[.,']\d+)*(?:[eE][-+]?\d{1,2}(?!\d))?"
+)
+# "-5", "-$5" and "-EUR 5" are negative; the hyphen of "A-5" or "3-5" is no sign.
+_MINUS = rf"(?<!\w)-(?:(?:[A-Z]{{0,3}}{_CURRENCY}|[A-Z]{{3}}) ?)?$"
+# After these the digits are not the whole number: a fraction, raised cents, a multiplier.
+_GOES_ON = (
+    r"[⁰¹²³⁴-⁹]|m\b| ?(?:[¼-¾⅐-⅞十百千万萬亿億兆천만억]|[kKMB]\b|(?i:"
+    r"(?:bn|mn|mln|mld|mio|mrd|md|mds|mil|mill|tsd|tys|cr|rb|ribu|jt|juta|bin|тыс|млн|млрд)\b"
+    r"|hundred|thousand|tausend|lakh|crore|dozen|тысяч|миллион|миллиард|milh[õã]|milj[oa]|mily[oa]"
+    r"|(?:m|b|tr)ill?i?(?:[oó]n|ard)))"
+)
+
+# Words that may stand between the parts of a date: "5th of March", "5 de marzo de 2024".
+_JOIN = r"(?:st|nd|rd|th|er|º|°|:e)?[ ,./-]{0,3}(?:(?:of|del?) |d')?"
+_DATE_PARTS = {
+    "d": r"(?P<d>\d\d?)",
+    "m": r"(?P<m>(?<![^\W\d])[^\W\d_](?:[^\W\d_]|[\u0900-\u0963]){1,14})",
+    "y": r"(?P<y>\d{4}|(?<=[-/])\d\d)",
+}
+_TIME = (
+    r"(?i)\d\d?(?:(?:[:h時时]|시 ?)\d\d?(?:[:分]\d\d(?:[.,]\d+)?)?|(?:\.\d\d)? ?(?:[ap]\.?m\b|uhr))"
+    r"(?: ?(?:[ap]m ?)?(?:gmt|utc)?[-+]\d\d?:?(?:\d\d)?)?"
+)
+
+
+def read_number(text: str, format: str) -> Decimal | None:
+    """The one number in the text, if all of it fits the format."""
+    text = _plain(text)
+    if not (number := re.search(_NUMBER, text)):
+        return None
+    before, after = text[: number.start()].strip(), text[number.end() :]
+    if _DIGIT.search(after) or _goes_on(text, number):
+        return None
+    start = _signed_start(text, number)
+    # "- 5", "5-" and "(5)" are negative on some sites and not on others.
+    if start == number.start() and (
+        re.fullmatch(rf"(?:{_CURRENCY} ?)?- ?{_CURRENCY}?", before)
+        or re.match(r"-(?!\w)", after)
+        or (re.fullmatch(r"\W?\(\W?", before) and re.fullmatch(r"\W{0,2}\)\W{0,2}", after))
+    ):
+        return None
+    return _number_value(number[0], format, negative=start < number.start())
+
+
+def find_numbers(text: str, value: Decimal) -> list[tuple[int, int, tuple[str, ...]]]:
+    """Each span that can mean the value, with the formats under which it does."""
+    if not _DIGIT.search(text):
+        return []
+    text = _plain(text)
+    significant = _significant(str(value))
+    spans = []
+    for number in re.finditer(_NUMBER, text):
+        if _significant(number[0]) != significant or _goes_on(text, number):
+            continue
+        start = _signed_start(text, number)
+        formats = tuple(
+            format
+            for format in NUMBER_FORMATS
+            if _number_value(number[0], format, negative=start < number.start()) == value
+        )
+        if formats:
+            spans.append((start, number.end(), formats))
+    return spans
+
+
+def read_date(text: str, order: str, language: str) -> date | None:
+    """The one date in the text, if it has its day, month and year in that order."""
+    text = _plain(text)
+    for written in _written_dates(text, order):
+        if found := _date_value(written, language):
+            # Any other digits than a time's may be the rest of a range: "5-7 March 2024".
+            rest = f"{text[: written.start()]} {text[written.end() :]}"
+            return None if _DIGIT.search(re.sub(_TIME, "", rest)) else found
+    return None
+
+
+def find_dates(text: str, value: date) -> list[tuple[int, int, tuple[tuple[str, str], ...]]]:
+    """Each span that can mean the value, with each (order, language) under which it does.
+
+    A date with no month name reads alike in every language, and is given as "en" alone.
+    """
+    if not _DIGIT.search(text):
+        return []
+    text = _plain(text)
+    if f"{value.year % 100:02}" not in text or str(value.day) not in text:
+        return []
+    spans: dict[tuple[int, int], list[tuple[str, str]]] = {}
+    for order in DATE_ORDERS:
+        for written in _written_dates(text, order):
+            if int(written["d"]) != value.day or _year(written["y"]) != value.year:
+                continue
+            for language in ("en",) if written["m"].isdigit() else DATE_LANGUAGES:
+                if _date_value(written, language) == value:
+                    spans.setdefault(written.span(), []).append((order, language))
+    return [(start, end, tuple(ways)) for (start, end), ways in sorted(spans.items())]
+
+
+def absolute_url(text: str, base: str | None) -> str | None:
+    """Where a browser would go. None if that is nowhere, or depends on a base that is unknown."""
+    from ada_url import URL
+
+    if not text.strip():
+        return None
+    try:
+        url = URL(text, base if base and URL.can_parse(base) else None)
+    except ValueError:
+        return None
+    return None if url.protocol == "javascript:" else url.href
+
+
+def _plain(text: str) -> str:
+    """The text with ASCII digits, spaces and marks, and each character still in its place."""
+    if text.isascii() and text.isprintable():
+        return text
+    return re.sub(r"[^\S ]|(?![0-9])\d|[‐-–−－’ʼ，．／：٫٬]", _plain_character, text)
+
+
+def _plain_character(match: re.Match[str]) -> str:
+    character = match[0]
+    if character.isdecimal():
+        return str(int(character))
+    if character.isspace():
+        return " "
+    return dict(zip("’ʼ，．／：٫٬", "'',./:.,", strict=True)).get(character, "-")
+
+
+@lru_cache(maxsize=1024)
+def _significant(number: str) -> str:
+    return re.sub(r"[eE].*|\D", "", number).strip("0")
+
+
+def _signed_start(text: str, number: re.Match[str]) -> int:
+    start = number.start()
+    minus = re.compile(_MINUS).search(text, max(0, start - 6), start)
+    return minus.start() if minus else start
+
+
+def _goes_on(text: str, number: re.Match[str]) -> bool:
+    before, after = text[max(0, number.start() - 2) : number.start()], text[number.end() :][:12]
+    # "5 m" is five metres, and "£5 m" five million.
+    millions = re.match(r" m\b", after) and re.search(_CURRENCY, before + after[:4])
+    return bool(millions or re.match(_GOES_ON, after))
+
+
+@cache
+def _number_pattern(format: str) -> re.Pattern[str]:
+    whole, mark = NUMBER_FORMATS[format]
+    exponent = r"(?:[eE][-+]?\d+)?" if format == "1234.5" else ""
+    return re.compile(rf"({whole})(?:[{mark}](\d+))?({exponent})")
+
+
+def _number_value(digits: str, format: str, *, negative: bool) -> Decimal | None:
+    if not (parts := _number_pattern(format).fullmatch(digits)):
+        return None
+    whole, fraction, exponent = parts.groups("")
+    whole = re.sub(r"\D", "", whole)
+    return Decimal(f"{'-' if negative else ''}{whole}.{fraction}{exponent}")
+
+
+@cache
+def _date_patterns(order: str) -> list[re.Pattern[str]]:
+    year = r"(?P<y>\d{4}|\d\d)"
+    digits = [year if part == "y" else rf"(?P<{part}>\d\d?)" for part in order]
+    shapes = [
+        r"(?<!\d[./]){} ?(?P<mark>[-./]) ?{} ?(?P=mark) ?{}(?![./]\d)".format(*digits),
+        _JOIN.join(_DATE_PARTS[part] + ("" if part == "m" else r"(?!\d)") for part in order),
+    ]
+    if order == "ymd":
+        shapes.append(r"(?P<y>\d{4}) ?[年년] ?(?P<m>\d\d?) ?[月월] ?(?P<d>\d\d?)(?: ?[日일号])?")
+        shapes.append(r"(?P<y>[12]\d{3})(?P<m>\d\d)(?P<d>\d\d)")
+    return [re.compile(rf"(?<!\d){shape}(?!\d|(?<=\d):\d)") for shape in shapes]
+
+
+def _written_dates(text: str, order: str) -> Iterator[re.Match[str]]:
+    for pattern in _date_patterns(order):
+        yield from pattern.finditer(text)
+
+
+def _year(digits: str) -> int:
+    """Two digits mean 1969 to 2068, as in POSIX, so that today's date never matters."""
+    year = int(digits)
+    return year if len(digits) == 4 else year + (1900 if year >= 69 else 2000)
+
+
+def _date_value(written: re.Match[str], language: str) -> date | None:
+    month = written["m"]
+    try:
+        number = int(month) if month.isdigit() else _months(language)[_folded(month)]
+        return date(_year(written["y"]), number, int(written["d"]))
+    except (KeyError, ValueError):
+        return None
+
+
+def _folded(word: str) -> str:
+    letters = unicodedata.normalize("NFD", word.casefold().replace("ı", "i"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+@cache
+def _months(language: str) -> dict[str, int]:
+    """Each month's names, and every start of one ("sept") that fits no other month."""
+    from babel.dates import get_month_names
+
+    names = {
+        _folded(name).rstrip(".").split()[-1].removeprefix("d’"): month
+        for context in ("format", "stand-alone")
+        for width in ("wide", "abbreviated")
+        for month, name in get_month_names(width, context, language).items()
+    }
+    starts: dict[str, set[int]] = {}
+    for name, month in names.items():
+        for end in range(3, len(name)):
+            starts.setdefault(name[:end], set()).add(month)
+    return {start: min(months) for start, months in starts.items() if len(months) == 1} | names
