@@ -27,6 +27,7 @@ _NOT_PAGES = re.compile(
 _MARKUP = re.compile(
     rb"\A[\s\0\xef\xbb\xbf\xfe\xff]*<|^\s?<(?i:html|!doctype html|body)\b", re.MULTILINE
 )
+_SAVED_FROM = re.compile(rb"<!-- saved from url=\(\d+\)(https?://[!-~]+) -->")
 _MHTML = re.compile(rb"(?i)(?:[\w-]+:.*\n(?:[ \t].*\n)*)*content-type:\s*multipart/related")
 
 
@@ -124,7 +125,7 @@ def make_page(
     encoding: str | None = None,
     content_type: str = "",
 ) -> Page:
-    """Unpack and check a page. Its address is `url`, else its own, else `base_url`."""
+    """Unpack and check a page. Its address is `url`, else `base_url`, else as noted in it."""
     if content.startswith(GZIP):
         import gzip
 
@@ -143,7 +144,14 @@ def make_page(
     if not (head.strip() or content.strip()) or content == b"\xef\xbb\xbf":
         raise PageError(f"{name}: the page is empty.")
     charset = encoding or (charset_of(content_type) if content_type else None)
-    return Page(name, content, url or base_url, charset)
+    return Page(name, content, url or base_url or _noted_address(content), charset)
+
+
+def _noted_address(content: bytes) -> str | None:
+    """Browsers note a saved page's address at its start, and `save_page` at its end."""
+    tail = content[-8 * HEAD_BYTES :] if content.endswith(b" -->") else b""
+    found = _SAVED_FROM.findall(tail) or _SAVED_FROM.findall(content, 0, HEAD_BYTES)
+    return found[-1].decode().replace("-%2d", "--") if found else None
 
 
 def _main_part(name: str, mhtml: bytes) -> tuple[bytes, str, str | None]:

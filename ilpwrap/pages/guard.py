@@ -1,0 +1,62 @@
+"""Where a site may send us, and where the user's headers may go."""
+
+from __future__ import annotations
+
+import ipaddress
+import socket
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+Resolver = Callable[[str], list[str]]
+
+_PORTS = {"http": 80, "https": 443}
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+def resolve(host: str) -> list[str]:
+    """A host's addresses. Behind a proxy, a name may have none that this machine can see."""
+    try:
+        return [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+    except (OSError, UnicodeError):
+        return []
+
+
+def refusal(source: str, target: str, resolve: Resolver = resolve) -> str | None:
+    """Why a link or redirect from the URL `source` to `target` must not be followed, if so."""
+    origin = _origin(target)
+    if origin is None:
+        return "it is not an http or https address"
+    if not any(map(_is_private, resolve(origin[1]))):
+        return None
+    here = _origin(source)
+    addresses = resolve(here[1]) if here else []
+    if addresses and all(map(_is_private, addresses)):
+        return None
+    return "it leads from a public host to a private address"
+
+
+def same_site(named: str, url: str) -> bool:
+    """Whether `url` has the scheme, host and port of `named`, or is its upgrade to https."""
+    first, second = _origin(named), _origin(url)
+    if first is None or second is None:
+        return False
+    host = first[1]
+    return first == second or (first, second) == (("http", host, 80), ("https", host, 443))
+
+
+def _origin(url: str) -> tuple[str, str, int] | None:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in _PORTS and parts.hostname:
+            return parts.scheme, parts.hostname, parts.port or _PORTS[parts.scheme]
+    except ValueError:
+        pass
+    return None
+
+
+def _is_private(text: str) -> bool:
+    address = ipaddress.ip_address(text.partition("%")[0])
+    if isinstance(address, ipaddress.IPv6Address):
+        inner = ipaddress.IPv4Address(address.packed[-4:]) if address in _NAT64 else None
+        address = inner or address.ipv4_mapped or address.sixtofour or address
+    return not address.is_global or address.is_multicast

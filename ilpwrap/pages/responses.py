@@ -1,0 +1,53 @@
+"""Pages that requests, httpx or Scrapy fetched, read without importing any of them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ilpwrap.errors import PageError
+from ilpwrap.pages.content import charset_of, make_page
+from ilpwrap.pages.page import Page
+
+
+class StatusError(PageError):
+    """The server answered, but not with the page."""
+
+    status = 0
+
+    @classmethod
+    def of(cls, name: str, status: int, advice: str = "") -> StatusError:
+        from http.client import responses
+
+        if status in (401, 403):
+            advice = " If the page opens in your browser, save it from there."
+        answer = f"{status} {responses.get(status, '')}".strip()
+        error = cls(f"{name}: the server answered {answer}.{advice}")
+        error.status = status
+        return error
+
+
+def page_from_response(response: Any) -> Page:
+    """Raises PageError for an error's page, and TypeError for what is no response."""
+    if hasattr(response, "status_code") and hasattr(response, "content"):
+        status, body = response.status_code, response.content
+        # Not `.encoding`: where the header has none, requests says Latin-1 and httpx UTF-8.
+        encoding = charset_of(response.headers.get("content-type", ""))
+    elif hasattr(response, "status") and isinstance(getattr(response, "body", None), bytes):
+        status, body = response.status, response.body
+        # Scrapy's `.encoding` does follow the page, or a browser that has recoded it.
+        codec = getattr(response, "encoding", None)
+        encoding = codec and charset_of(f";charset={codec.replace('_', '-')}")
+        if codec and not encoding:
+            body, encoding = response.text.encode(), "utf-8"
+    else:
+        raise TypeError(
+            "A page is HTML as str or bytes, or a requests, httpx or Scrapy response, "
+            f"not {type(response).__name__}."
+        )
+    try:
+        url = str(response.url or "") or None
+    except RuntimeError:  # an httpx response that was made with no request
+        url = None
+    if status and status >= 300:
+        raise StatusError.of(url or "<response>", status)
+    return make_page(url or "<response>", body or b"", url=url, encoding=encoding)

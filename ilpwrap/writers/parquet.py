@@ -1,0 +1,96 @@
+"""Parquet, with nested lists and exact numbers."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Context, Decimal
+from typing import IO, Any
+
+from ilpwrap.errors import IlpwrapWarning, MissingDependency
+from ilpwrap.schema import Field, Record
+from ilpwrap.writers.jsonl import dumps
+from ilpwrap.writers.sink import Sink, as_text
+
+try:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+except ImportError as error:
+    raise MissingDependency.extra("parquet", "Writing Parquet") from error
+
+# The type is fixed before the first value is seen, so it is the widest that most readers take.
+_DIGITS, _PLACES = 38, 18
+_CONTEXT = Context(prec=_DIGITS)
+_STEP = Decimal(1).scaleb(-_PLACES)
+_ROW_GROUP_BYTES = 16 * 2**20
+_BATCH = 1000
+
+
+class ParquetSink(Sink):
+    def __init__(self, stream: IO[bytes], schema: Field, extra: Sequence[str]) -> None:
+        super().__init__(stream, schema, extra)
+        self._record = Field(schema.name, "record", fields=(*schema.fields, *map(Field, extra)))
+        self._columns = pa.schema(_arrow_type(self._record))
+        self._file = pq.ParquetWriter(stream, self._columns, compression="zstd")
+        self._rows: list[Record] = []
+        self._batches: list[Any] = []
+        self._bytes = 0
+
+    def write(self, records: list[Record]) -> None:
+        self._rows += [_arrow_value(record, self._record) for record in records]
+        if len(self._rows) >= _BATCH:
+            self._pack()
+        if self._bytes >= _ROW_GROUP_BYTES:
+            self._write_group()
+
+    def finish(self) -> None:
+        self._pack()
+        self._write_group()
+        self._file.close()
+
+    def release(self) -> None:
+        with suppress(OSError, ValueError):
+            self._file.close()
+        self._file.is_open = False  # or it would try again, noisily, when it is collected
+
+    def _pack(self) -> None:
+        batch = pa.RecordBatch.from_pylist(self._rows, self._columns)
+        self._batches.append(batch)
+        self._bytes += batch.nbytes
+        self._rows = []
+
+    def _write_group(self) -> None:
+        self._file.write_table(pa.Table.from_batches(self._batches, self._columns))
+        self._batches, self._bytes = [], 0
+
+
+def _arrow_type(field: Field) -> Any:
+    if field.type == "record":
+        one = pa.struct([(inner.name, _arrow_type(inner)) for inner in field.fields])
+    elif field.type == "number":
+        one = pa.decimal128(_DIGITS, _PLACES)
+    else:
+        one = pa.date32() if field.type == "date" else pa.string()
+    return pa.list_(one) if field.many else one
+
+
+def _arrow_value(value: Any, field: Field) -> Any:
+    if value is None or field.type == "date":
+        return value
+    if isinstance(value, list):
+        return [_arrow_value(item, field) for item in value]
+    if field.type == "record":
+        return {inner.name: _arrow_value(value.get(inner.name), inner) for inner in field.fields}
+    if field.type != "number":
+        return dumps(value) if isinstance(value, dict) else as_text(value)
+    try:
+        return _CONTEXT.quantize(value, _STEP)
+    except ArithmeticError:
+        warnings.warn(
+            f"{field.name}: {value} has more than {_DIGITS - _PLACES} digits, too many for "
+            "Parquet's column, and is null there. Make the field text, or write JSON Lines.",
+            IlpwrapWarning,
+            stacklevel=2,
+        )
+        return None

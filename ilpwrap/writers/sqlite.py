@@ -1,0 +1,220 @@
+"""SQLite: a table of records, and a child table for each list.
+
+New rows go to a draft. An existing database takes them in one transaction and is never replaced,
+as it may hold the user's own tables, and other programs may have it open.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.files import publish
+from ilpwrap.schema import Field, Record
+from ilpwrap.writers.jsonl import dumps
+from ilpwrap.writers.sink import FieldPath, Names, Sink, as_text, check_columns, value_at
+
+if TYPE_CHECKING:
+    from ilpwrap.writers.keys import Key
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+class _Table:
+    """The rows of one list. `path` leads to the list from the page's record."""
+
+    def __init__(
+        self, field: Field, name: str, names: Names, path: FieldPath, parent: _Table | None
+    ) -> None:
+        self.name = names.claim(f"_{name}" if name.lower().startswith("sqlite_") else name)
+        self.sql = _quoted(self.name)
+        self.path, self.parent = path, parent
+        self.last_id = 0
+        self.columns: dict[FieldPath, tuple[str, Field]] = {}  # by their path within a row
+        self.children: list[_Table] = []
+        own = ["_id", "_parent"] if parent else ["_id"]
+        if field.type == "record":
+            self._add_fields(field, (), names, Names(*own))
+        else:
+            self.columns[()] = ("value", field)
+        self.column_names = [*own, *(name for name, _ in self.columns.values())]
+        self.insert = f"INSERT INTO {self.sql} VALUES ({','.join('?' * len(self.column_names))})"
+
+    def _add_fields(self, record: Field, above: FieldPath, tables: Names, columns: Names) -> None:
+        for field in record.fields:
+            path = (*above, field.name)
+            if field.many:
+                name = "_".join((self.name, *path))
+                self.children.append(_Table(field, name, tables, (*self.path, *path), self))
+            elif field.type == "record":
+                self._add_fields(field, path, tables, columns)
+            else:
+                self.columns[path] = (columns.claim("_".join(path)), field)
+
+    def family(self) -> Iterator[_Table]:
+        yield self
+        for child in self.children:
+            yield from child.family()
+
+    def create(self, database: sqlite3.Connection) -> None:
+        columns = ["_id INTEGER PRIMARY KEY"]
+        if self.parent:
+            columns.append(f"_parent INTEGER NOT NULL REFERENCES {self.parent.sql} (_id)")
+        # A number's column has no type: NUMERIC would round what a float cannot hold.
+        columns += [
+            _quoted(name) + ("" if field.type == "number" else " TEXT")
+            for name, field in self.columns.values()
+        ]
+        database.execute(f"CREATE TABLE {self.sql} ({', '.join(columns)})")
+        if self.parent:
+            database.execute(
+                f"CREATE INDEX {_quoted(f'{self.name}._parent')} ON {self.sql} (_parent)"
+            )
+
+    def add(self, database: sqlite3.Connection, item: Any, *parent_id: int) -> None:
+        self.last_id += 1
+        values = [_sql_value(value_at(item, path)) for path in self.columns]
+        database.execute(self.insert, (self.last_id, *parent_id, *values))
+        for child in self.children:
+            for inner in value_at(item, child.path[len(self.path) :]) or ():
+                child.add(database, inner, self.last_id)
+
+    def columns_in(self, database: sqlite3.Connection) -> list[str]:
+        query = "SELECT name FROM pragma_table_info(?, 'main')"
+        return [name for (name,) in database.execute(query, (self.name,))]
+
+
+def _sql_value(value: Any) -> Any:
+    if isinstance(value, Decimal):
+        if -(2**63) < value < 2**63 and value == int(value):
+            return int(value)
+        if Decimal(repr(float(value))) == value:
+            return float(value)
+    if isinstance(value, dict):
+        return dumps(value)
+    return None if value is None else as_text(value)
+
+
+@contextmanager
+def _explaining(path: object) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise IlpwrapError(f"Cannot write {path}: {error}.") from error
+
+
+class SqliteSink(Sink):
+    def __init__(self, stream: IO[bytes], schema: Field, extra: Sequence[str]) -> None:
+        super().__init__(stream, schema, extra)
+        record = Field(schema.name, "record", fields=(*schema.fields, *map(Field, extra)))
+        self._root = _Table(record, schema.name or "records", Names(), (), None)
+        self._draft: sqlite3.Connection | None = None
+        self._appending = False
+
+    def start(self, draft: Path | None) -> None:
+        assert draft is not None
+        with _explaining("the database"):
+            self._draft = sqlite3.connect(draft)
+            self._draft.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
+            for table in self._root.family():
+                table.create(self._draft)
+
+    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[Any]]:
+        self.start(draft)
+        self._appending = True
+        with _explaining(old), closing(sqlite3.connect(old)) as database:
+            if not self._root.columns_in(database):
+                return
+            for table in self._root.family():
+                where = f"{old}, table {table.name}"
+                check_columns(where, table.columns_in(database), table.column_names)
+                (last,) = database.execute(f"SELECT max(_id) FROM {table.sql}").fetchone()
+                table.last_id = last or 0
+            yield from database.execute(self._key_query(key))
+
+    def _key_query(self, key: Key) -> str:
+        tables = [table for table in self._root.family() if table.path in [(), *key.lists]]
+        columns = {
+            (*table.path, *path): f"{table.sql}.{_quoted(name)}"
+            for table in tables
+            for path, (name, _) in table.columns.items()
+        }
+        joins = "".join(
+            f" LEFT JOIN {table.sql} ON {table.sql}._parent = {table.parent.sql}._id"
+            for table in tables
+            if table.parent
+        )
+        return (
+            f"SELECT {', '.join(columns[path] for path in key.paths)} FROM {self._root.sql}{joins}"
+        )
+
+    def write(self, records: list[Record]) -> None:
+        assert self._draft is not None
+        with _explaining("the database"):
+            for record in records:
+                self._root.add(self._draft, record)
+
+    def finish(self) -> None:
+        assert self._draft is not None
+        with _explaining("the database"):
+            self._draft.commit()
+        self.release()
+
+    def release(self) -> None:
+        if self._draft:
+            self._draft.close()
+
+    def publish(self, draft: Path, target: Path) -> None:
+        if not target.exists():
+            publish(draft, target)
+            return
+        with _explaining(target), closing(sqlite3.connect(target, timeout=30)) as database:
+            database.execute("ATTACH ? AS draft", (str(draft),))
+            database.execute("BEGIN IMMEDIATE")
+            if not self._appending:
+                self._clear(database, target)
+            for table in self._root.family():
+                if not table.columns_in(database):
+                    table.create(database)
+                columns = ", ".join(map(_quoted, table.column_names))
+                database.execute(
+                    f"INSERT INTO main.{table.sql} ({columns}) "
+                    f"SELECT {columns} FROM draft.{table.sql}"
+                )
+            database.commit()
+
+    def _clear(self, database: sqlite3.Connection, target: Path) -> None:
+        """Take out the last run's rows. A table that still fits stays, with the user's indexes."""
+        tables = {table.name: table for table in self._root.family()}
+        for name in list(_with_children(database, self._root.name)):
+            if name not in tables:
+                database.execute(f"DROP TABLE main.{_quoted(name)}")
+        for table in tables.values():
+            found = table.columns_in(database)
+            if found and "_id" not in found:
+                raise IlpwrapError(
+                    f"Cannot write {target}: it has a table {table.name} that ilpwrap did not "
+                    "make. Rename that table, or write to another file."
+                )
+            if found:
+                verb = "DELETE FROM" if found == table.column_names else "DROP TABLE"
+                database.execute(f"{verb} main.{table.sql}")
+
+
+def _with_children(database: sqlite3.Connection, name: str) -> Iterator[str]:
+    """A table's name, and those of the child tables that an earlier run made for it."""
+    yield name
+    query = (
+        "SELECT t.name FROM main.sqlite_master t, pragma_foreign_key_list(t.name, 'main') k "
+        "WHERE t.type = 'table' AND k.\"from\" = '_parent' AND k.\"table\" = ?1 "
+        "AND substr(t.name, 1, length(?1) + 1) = ?1 || '_'"
+    )
+    for (child,) in database.execute(query, (name,)).fetchall():
+        yield from _with_children(database, child)
