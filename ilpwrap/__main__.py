@@ -1,0 +1,3 @@
+from ilpwrap.cli import main
+
+main()

@@ -1,0 +1,97 @@
+"""A clause as a sentence."""
+
+from __future__ import annotations
+
+import json
+
+from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated
+from ilpwrap.logic.writer import write_term
+from ilpwrap.vocabulary.predicate import Predicate
+from ilpwrap.vocabulary.table import VOCABULARY
+
+NEGATED = {"is": "is not", "has": "lacks", "holds": "does not hold", "comes": "does not come"}
+
+
+def english(clause: Clause, many: bool = False) -> str:
+    """Such as: the text, after "£", of the <td> that is labelled "Price"."""
+    args = clause.head.args
+    node, value = (args[2], None) if len(args) == 3 else args[3:5]
+    if not clause.body:
+        return "the whole of it" if value is None else f"always {write_term(value)}"
+    goals = [goal for goal in clause.body if goal != CUT]
+    reading = reading_of(value, goals)
+    generator = next((g for g in goals if role(g) == "generator" and g.args[-1] == node), None)
+    noun = "node"
+    if generator is not None:
+        goals.remove(generator)
+        noun = phrase(generator)
+        if tag := next((g for g in goals if g.name == "tag" and g.args[0] == node), None):
+            goals.remove(tag)
+            noun = noun.replace("element", f"<{tag.args[1]}>")
+    is_first = CUT in clause.body
+    article = "each" if many or value is None else "the"
+    if is_first:
+        article = "the" if generator and generator.name == "back_from" else "the first"
+    sentence = " ".join(filter(None, [reading, article, noun, about(node, goals)]))
+    return sentence + "".join(f", where {write_term(goal)}" for goal in goals)
+
+
+def role(goal: Struct) -> str:
+    predicate = VOCABULARY.get(goal.name)
+    return predicate.role if predicate and predicate.indicator == goal.indicator else ""
+
+
+def reading_of(value: Term | None, goals: list[Struct]) -> str:
+    steps: list[str] = []
+    while goal := next(
+        (g for g in goals if role(g) in ("source", "cut", "type") and g.args[-1] == value), None
+    ):
+        goals.remove(goal)
+        steps.insert(0, phrase(goal).rstrip(","))
+        value = goal.args[0]
+    commas = len(steps) > 1 or any("," in step for step in steps)
+    return ", ".join(steps) + (", of" if commas else " of") if steps else ""
+
+
+def about(node: Term, goals: list[Struct]) -> str:
+    own, relatives = [], []
+    for goal in list(goals):
+        test = unnegated(goal)
+        if goal not in goals or role(test) not in ("test", "step", "source"):
+            continue
+        predicate = VOCABULARY[test.name]
+        if test.args[predicate.args.index("node")] != node:
+            continue
+        if predicate.role == "step" and goal.name != NOT:
+            goals.remove(goal)
+            inner = about(test.args[1], goals) or "that exists"
+            joint = "'s " + inner.removeprefix("whose ") if inner[0] == "w" else inner[4:]
+            relatives.append(f"whose {predicate.english}{joint}")
+        elif not isinstance(test.args[-1], Var):
+            goals.remove(goal)
+            said = phrase(test)
+            if predicate.role == "source":
+                said = f"has {said.rstrip(',')} {quoted(test.args[-1])}"
+            own.append(negated(said) if goal.name == NOT else said)
+    return " and ".join((["that " + " and ".join(own)] if own else []) + relatives)
+
+
+def negated(said: str) -> str:
+    verb, _, rest = said.partition(" ")
+    return f"{NEGATED.get(verb) or 'does not ' + verb.removesuffix('s')} {rest}"
+
+
+def phrase(goal: Struct) -> str:
+    predicate: Predicate = VOCABULARY[goal.name]
+    constants = [
+        quoted(arg) if kind == "string" else arg.name if isinstance(arg, Var) else arg
+        for kind, arg in zip(predicate.args, goal.args, strict=True)
+        if kind in ("name", "string", "integer")
+    ]
+    if goal.name == "delimited" and "" in goal.args[1:3]:
+        return f"after {constants[0]}" if goal.args[1] else f"before {constants[1]}"
+    return predicate.english.format(*constants)
+
+
+def quoted(term: Term) -> str:
+    return json.dumps(term, ensure_ascii=False) if isinstance(term, str) else write_term(term)

@@ -1,0 +1,153 @@
+"""A wrapper: its file, and what it makes of a page."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from turbohtml import Element
+
+from ilpwrap.errors import IlpwrapError, IlpwrapWarning, PageError
+from ilpwrap.files import write_text
+from ilpwrap.logic.reader import read_file
+from ilpwrap.logic.terms import Clause
+from ilpwrap.logic.writer import write_clause
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.parse import parse
+from ilpwrap.runtime.compiler import NotCompilable
+from ilpwrap.runtime.engine import CompiledEngine, Engine
+from ilpwrap.runtime.program import Program
+from ilpwrap.runtime.template import has_template, marks
+from ilpwrap.schema import Field, Record, values_at
+from ilpwrap.vocabulary.nodes import Memo
+
+ENGINES = ("compiled", "prolog")
+MOST_MISFITS = 3
+
+
+@dataclass(slots=True)
+class Outcome:
+    """What came of one page. Each problem is a sentence that names the page."""
+
+    page: str
+    records: list[Record] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    failed: bool = False
+
+
+class Wrapper:
+    """Rules that extract records from the pages of one site."""
+
+    def __init__(
+        self, clauses: Sequence[Clause], name: str = "wrapper", engine: str = "compiled"
+    ) -> None:
+        self.program = Program(clauses, name)
+        self.engine = make_engine(self.program, engine)
+        self.template: tuple[str, ...] = next(iter(self.program.facts("template")), [()])[0]
+        self.site: str | None = next(iter(self.program.facts("site")), [None])[0]
+        self.leaves = list(self.schema.leaves())
+
+    @property
+    def schema(self) -> Field:
+        return self.program.schema
+
+    def __str__(self) -> str:
+        return "".join(
+            "\n" * bool(at and (clause.comment or clause.body)) + write_clause(clause).rstrip() + "\n"
+            for at, clause in enumerate(self.program.clauses)
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_text(Path(path), str(self))
+
+    def extract(self, page: Any, url: str | None = None) -> list[Record]:
+        """The records of a page: its HTML as bytes or text, a path, or an HTTP response."""
+        outcome = self.read(as_page(page, url))
+        for problem in outcome.problems:
+            warnings.warn(problem, IlpwrapWarning, stacklevel=2)
+        return outcome.records
+
+    def read(self, page: Page) -> Outcome:
+        """As `extract`, but problems are returned, not warned of."""
+        try:
+            return self.read_tree(page, parse(page, self.program.parser))
+        except PageError as error:
+            return Outcome(page.name, problems=[str(error)], failed=True)
+
+    def memo(self, page: Page, root: Element) -> Memo:
+        return {"page": page, "root": root, "site": self.site}
+
+    def read_tree(self, page: Page, root: Element) -> Outcome:
+        memo = self.memo(page, root)
+        records = self.engine.records(root, memo)
+        empty = sum(not values_at(records, path) for path, _ in self.leaves)
+        if 2 * empty >= len(self.leaves) and not has_template(marks(root), self.template):
+            raise PageError(f"{page.name}: {foreign_page(root)}")
+        problems = [*misfits(memo), *missing_required(records, self.schema)]
+        if not records and not self.schema.many and not problems:
+            raise PageError(f"{page.name}: no field matched. If it should have, label this page.")
+        return Outcome(page.name, records, [f"{page.name}: {problem}" for problem in problems])
+
+
+def load(path: str | PathLike[str], *, engine: str = "compiled") -> Wrapper:
+    """Read a wrapper's file. Nothing in it runs until a page is extracted."""
+    return Wrapper(read_file(Path(path)), str(path), engine)
+
+
+def make_engine(program: Program, engine: str) -> Engine:
+    if engine not in ENGINES:
+        raise IlpwrapError(f"there is no engine {engine!r}. Choose {' or '.join(ENGINES)}.")
+    if engine == "compiled":
+        try:
+            return CompiledEngine(program)
+        except NotCompilable:
+            pass
+    from ilpwrap.runtime.prolog_engine import PrologEngine
+
+    return PrologEngine(program)
+
+
+def as_page(page: Any, url: str | None = None, name: str = "page") -> Page:
+    if isinstance(page, bytes | str):
+        return Page(url or name, page, url)
+    if isinstance(page, Page):
+        return page
+    if isinstance(page, PathLike):
+        from ilpwrap.pages.sources import read_page
+
+        return read_page(Path(page), url=url)
+    from ilpwrap.pages.responses import page_from_response
+
+    return page_from_response(page)
+
+
+def foreign_page(root: Element) -> str:
+    from ilpwrap.pages.shell import is_script_shell
+
+    if is_script_shell(root):
+        return "the page is only a shell that JavaScript fills. Save it from a browser."
+    return (
+        "it lacks both the site's template and most fields. "
+        "Is it a bot check, a login or an error page, or has the site changed?"
+    )
+
+
+def misfits(memo: Memo) -> list[str]:
+    found = dict.fromkeys((text[:60], literal) for _, text, literal in memo.get("misfits", ()))
+    return [f"{text!r} cannot be read {how}, so it is left out" for text, how in found][
+        :MOST_MISFITS
+    ]
+
+
+def missing_required(records: list[Record], record: Field) -> list[str]:
+    problems = []
+    for each in record.fields:
+        if each.required and any(found[each.name] in (None, []) for found in records):
+            problems.append(f"the required field {each.name} is empty")
+        if each.type == "record":
+            problems += missing_required(values_at(records, (each.name,)), each)
+    return problems

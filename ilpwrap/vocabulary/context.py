@@ -1,0 +1,134 @@
+"""The words around a node, and the look of its own."""
+
+from __future__ import annotations
+
+import re
+from itertools import islice
+from typing import Any
+
+from turbohtml import Element, Text
+
+from ilpwrap.vocabulary.cuts import CURRENCY
+from ilpwrap.vocabulary.nodes import (
+    Dom,
+    Memo,
+    ancestors,
+    is_shown_text,
+    nearest,
+    next_node,
+    node_after,
+    node_before,
+)
+from ilpwrap.vocabulary.texts import HEADINGS, NOT_INLINE, collapse, is_tag, text, words
+
+LONGEST_LABEL = 60
+LABELLED_LEVELS = 5
+LETTER = re.compile(r"[^\W_]")
+PLURAL = re.compile(r"(?<=[^\W\d_]{2})(?:(?<![siu])s)?(?:\(s\))?$")
+SHAPES = {
+    "digits": re.compile(r"\d+"),
+    "number": re.compile(r"[-+−]?\d[\d.,]*"),
+    "price": re.compile(rf"\D{{0,4}}[{CURRENCY}] ?\d[\d., ]*|\d[\d., ]*(?:[{CURRENCY}]|[A-Z]{{3}})"),
+    "date": re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|(?:\d\d?\.? \D{3,12}|\D{3,12}\d\d?,) \d{4}"),
+    "words": re.compile(r"\D+"),
+    "mixed": re.compile(r".+"),
+}
+
+
+def as_label(raw: str) -> str:
+    """A label is the same with or without its colon, and in the plural. Prose is no label."""
+    name = " ".join(raw.split()).strip(" :：|,•·-–")
+    if len(name) > LONGEST_LABEL:
+        return ""
+    if name[-1:] not in "s)":
+        return name
+    return name[:-3] + "y" if name.endswith(("tries", "ories", "ities")) else PLURAL.sub("", name)
+
+
+def worded(node: Any) -> str | None:
+    return node.data if is_shown_text(node) and LETTER.search(node.data) else None
+
+
+def text_before(node: Dom, memo: Memo) -> str:
+    return nearest(node_before(node), node_before, worded, memo) or ""
+
+
+def text_after(node: Dom, memo: Memo) -> str:
+    return nearest(node_after(node), next_node, worded, memo) or ""
+
+
+def label(node: Dom, memo: Memo) -> str:
+    return as_label(text_before(node, memo))
+
+
+def followed_by(node: Dom, memo: Memo) -> str:
+    return as_label(text_after(node, memo))
+
+
+def word_before(node: Dom, memo: Memo) -> str:
+    return "".join(text_before(node, memo).rsplit(None, 1)[-1:])
+
+
+def word_after(node: Dom, memo: Memo) -> str:
+    return "".join(text_after(node, memo).split(None, 1)[:1])
+
+
+def as_caption(node: Any) -> str | None:
+    if type(node) is not Text or not is_shown_text(node):
+        return None
+    raw = node.data.strip()
+    if raw.startswith((":", "：")):
+        return as_label(text_before(node, {}))
+    return as_label(raw) if raw.endswith((":", "：")) else None
+
+
+def caption(node: Dom, memo: Memo) -> str | None:
+    return nearest(node_before(node), node_before, as_caption, memo)
+
+
+def as_heading(node: Any) -> str | None:
+    return as_label(text(node)) if is_tag(node, HEADINGS) else None
+
+
+def heading(node: Dom, memo: Memo) -> str | None:
+    return nearest(node_before(node), node_before, as_heading, memo)
+
+
+def first_text(node: Dom) -> str:
+    inner = (node,) if type(node) is Text else node.descendants
+    return next(filter(None, map(worded, inner)), "")
+
+
+def starts_with(node: Dom) -> str:
+    return as_label(first_text(node))
+
+
+def under_label(node: Dom, memo: Memo) -> list[str]:
+    """The text just before, and the first text in, each of the node's nearest ancestors."""
+    known: dict[Any, tuple[str, str]] = memo.setdefault(under_label, {})
+    found = []
+    for element in islice(ancestors(node), LABELLED_LEVELS):
+        if element not in known:
+            known[element] = label(element, memo), starts_with(element)
+        found += known[element]
+    return [name for name in dict.fromkeys(found) if name]
+
+
+def first_words(node: Dom) -> list[str]:
+    start = first_text(node).split(None, 3)[:3]
+    return [" ".join(start[: size + 1]) for size in range(len(start))]
+
+
+def own_words(node: Dom) -> list[str]:
+    texts = (node,) if type(node) is Text else (child for child in node if type(child) is Text)
+    limit = 20_000 if is_tag(node, frozenset({"script"})) else 400
+    return words(collapse(" ".join(each.data for each in texts))[:limit])
+
+
+def shape(node: Dom) -> str | None:
+    if type(node) is Element and node.select_one(NOT_INLINE) is not None:
+        return "blocks"
+    shown = text(node)
+    if len(shown) > 100:
+        return "prose"
+    return next((name for name, form in SHAPES.items() if form.fullmatch(shown)), "empty")

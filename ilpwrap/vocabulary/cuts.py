@@ -1,0 +1,77 @@
+"""Cutting a value out of a text. An empty result means that there is none."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+CURRENCY = "$¢£¤¥֏؋৳฿៛₠-⃀﷼＄￠￡￥￦"
+# Every repeat is possessive and every start is guarded, so no page can make these backtrack.
+TOKENS = {
+    "number": r"(?<!\d)\d++(?:[.,]\d++)*+",
+    "digits": r"(?<!\d)\d++",
+    "year": r"(?<!\d)[12]\d{3}(?!\d)",
+    "currency": rf"[{CURRENCY}]",
+    "price": rf"[{CURRENCY}] ?\d++(?:[.,]\d++)*+|(?<![\d.,])\d++(?:[.,]\d++)*+ ?[{CURRENCY}](?!\d)",
+    "word": r"\S++",
+    "letters": r"[^\W\d_]++",
+}
+
+
+def delimited(text: str, left: str, right: str) -> str:
+    """An empty delimiter stands for the start, or the end, of the text."""
+    start = text.find(left)
+    if start < 0:
+        return ""
+    start += len(left)
+    end = text.find(right, start) if right else len(text)
+    return text[start:end].strip() if end >= 0 else ""
+
+
+def until(text: str, right: str) -> str:
+    return text.partition(right)[0].strip() if right else text
+
+
+def after_last(text: str, left: str) -> str:
+    return text.rpartition(left)[2].strip() if left and left in text else ""
+
+
+def before_last(text: str, right: str) -> str:
+    return text.rpartition(right)[0].strip() if right else ""
+
+
+def split(text: str, separator: str) -> list[str]:
+    pieces = text.split(separator) if separator else [text]
+    return [value for piece in pieces if (value := piece.strip())]
+
+
+def token(text: str, kind: str, number: int) -> str:
+    """Tokens count from 1, and from -1 at the end."""
+    found: list[str] = re.findall(TOKENS[kind], text) if kind in TOKENS else []
+    index = number - 1 if number > 0 else number
+    return found[index] if number and -len(found) <= index < len(found) else ""
+
+
+def pattern_of(text: str) -> str:
+    """Each run of digits becomes 9, and each run of letters A: "2025 ND 7" is "9 A 9"."""
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "A", text))
+
+
+@lru_cache(maxsize=256)
+def pattern_search(shape: str) -> re.Pattern[str]:
+    pieces = {"9": r"(?<!\d)\d++", "A": r"(?<![^\W\d_])[^\W\d_]++"}
+    return re.compile("".join(pieces.get(mark) or re.escape(mark) for mark in shape))
+
+
+def pattern(text: str, shape: str) -> str:
+    found = pattern_search(shape).search(text)
+    return found[0].strip() if found else ""
+
+
+def before_pattern(text: str, shape: str) -> str:
+    found = pattern_search(shape).search(text)
+    return text[: found.start()].strip() if found else ""
+
+
+def contains(text: str, part: str) -> bool:
+    return part in text

@@ -1,0 +1,109 @@
+"""The texts that can be read from a node."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from itertools import takewhile
+from typing import Any
+
+from turbohtml import Element, Text
+
+from ilpwrap.vocabulary.nodes import HIDDEN, Dom
+
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "dt", "legend", "caption", "summary"})
+BLOCKS = HEADINGS | frozenset(
+    "address article aside blockquote body br center dd details dialog dir div dl fieldset "
+    "figcaption figure footer form head header hgroup hr li main menu nav ol option p pre section "
+    "table tbody td tfoot th thead title tr ul".split()
+)
+NOT_INLINE = ",".join(sorted(BLOCKS | HIDDEN))
+
+
+def collapse(raw: str) -> str:
+    return " ".join(raw.split())
+
+
+def text(node: Dom) -> str:
+    """The text as a browser shows it, with whitespace collapsed."""
+    if type(node) is Text:
+        return " ".join(node.data.split())
+    if node.select_one("*") is None or node.select_one(NOT_INLINE) is None:
+        return "" if node.tag in HIDDEN else " ".join(node.text.split())  # type: ignore[union-attr]
+    return joined(node)
+
+
+def joined(nodes: Iterable[Any], without: Iterable[Element] = ()) -> str:
+    left_out = set(without)
+    pieces = []
+    pending = list(nodes)[::-1]
+    while pending:
+        node = pending.pop()
+        if type(node) is Text:
+            pieces.append(node.data)
+        elif type(node) is str:
+            pieces.append(node)
+        elif type(node) is Element and (tag := node.tag) not in HIDDEN:
+            if tag in BLOCKS:
+                pieces.append(" ")
+                pending.append(" ")
+            if not left_out or node not in left_out:
+                pending.extend(reversed(node.children))
+    return collapse("".join(pieces))
+
+
+def own_text(node: Element) -> str:
+    return joined((node,), (child for child in node if type(child) is Element))
+
+
+def text_without(node: Element, tag: str) -> str:
+    return joined((node,), node.iter_elements(tag))
+
+
+def text_without_class(node: Element, name: str) -> str:
+    return joined((node,), (inner for inner in node.iter_elements() if inner.has_class(name)))
+
+
+def is_tag(node: Any, tags: frozenset[str]) -> bool:
+    return type(node) is Element and node.tag in tags
+
+
+def line_text(node: Dom) -> str:
+    return joined((node, *takewhile(lambda n: not is_tag(n, BLOCKS), node.next_siblings)))
+
+
+def section_rest(node: Dom) -> Iterable[Any]:
+    return takewhile(lambda n: not is_tag(n, HEADINGS | {"hr"}), node.next_siblings)
+
+
+def run_text(node: Dom) -> str:
+    return joined((node, *section_rest(node)))
+
+
+def paragraphs(node: Element) -> str:
+    alike = frozenset({node.tag})
+    return joined((node, *(n for n in section_rest(node) if is_tag(n, alike))))
+
+
+def source_line(node: Dom, number: int) -> str:
+    lines = [line for line in node.text.split("\n") if line.strip()]
+    index = number - 1 if number > 0 else number
+    return collapse(lines[index]) if number and -len(lines) <= index < len(lines) else ""
+
+
+def columns(node: Text, first: int, last: int) -> str:
+    """Columns count from 1, and a `last` of 0 is the end of the line."""
+    return collapse(node.data.expandtabs()[first - 1 : last or None])
+
+
+def attribute(node: Element, name: str) -> str:
+    value = node.attr(name)
+    return " ".join(value.split()) if value else ""
+
+
+def script_text(node: Element) -> str:
+    return collapse(node.text) if node.tag == "script" else ""
+
+
+def words(raw: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", raw)
