@@ -98,9 +98,7 @@ needed([Clause|Later], Kept, Bags, Clauses) :-
 
 candidates(Options, Bodies) :-
     task(Options, Task),
-    map_list_to_pairs(size, Task.bags, Sized),
-    keysort(Sized, Sorted),
-    pairs_values(Sorted, Bags),
+    sorted_by(size, Task.bags, Bags),
     seed_bags(Bags, Task, Clauses0),
     ranked(Clauses0, Bags, Clauses),
     maplist(body, Clauses, Bodies).
@@ -174,9 +172,7 @@ generalisations(Task, Bags, Clause, Rlggs) :-
 
 %   Of two that explain as many bags, the longer shows that its examples have more in common.
 best_first(Clauses, Bags, Sorted) :-
-    map_list_to_pairs(likeness(Bags), Clauses, Keyed),
-    sort(Keyed, Pairs),
-    pairs_values(Pairs, Sorted).
+    sorted_by(likeness(Bags), Clauses, Sorted).
 
 likeness(Bags, Clause, Left-Order) :-
     unexplained_count(Bags, Clause, Left),
@@ -198,9 +194,7 @@ rivals(Task, Generals, Bags, Clauses) :-
     report(Task, reduced, none, Best).
 
 ranked(Clauses, Bags, Sorted) :-
-    map_list_to_pairs(merit(Bags), Clauses, Keyed),
-    sort(Keyed, Pairs),
-    pairs_values(Pairs, Sorted).
+    sorted_by(merit(Bags), Clauses, Sorted).
 
 merit(Bags, Clause, Left-Cost) :-
     unexplained_count(Bags, Clause, Left),
@@ -246,6 +240,12 @@ sample(Bags, Sample) :-
     ;   random_permutation(Bags, Shuffled),
         first(Size, Shuffled, Sample)
     ).
+
+%   Ties fall to the standard order of terms, so the result never depends on a sample's order.
+sorted_by(Key, Items, Sorted) :-
+    map_list_to_pairs(Key, Items, Keyed),
+    sort(Keyed, Pairs),
+    pairs_values(Pairs, Sorted).
 
 first(Count, List, First) :-
     (   length(First, Count), append(First, _, List)

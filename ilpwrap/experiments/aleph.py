@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,8 @@ from ilpwrap.errors import WrapperError
 from ilpwrap.logic.background import Background, declaration, indicator, read_mode
 from ilpwrap.logic.reader import read_file
 from ilpwrap.logic.safety import called, suggestion
-from ilpwrap.logic.task import Arg, Example, Mode, Relation, Task
-from ilpwrap.logic.terms import Clause, Struct, Term, variables
+from ilpwrap.logic.task import Example, Learner, Mode, Relation, Task, variable
+from ilpwrap.logic.terms import Clause, Struct, Term, Var, substitute, variables
 from ilpwrap.logic.writer import write_term
 
 _KINDS = ("pos", "neg", "test_pos", "test_neg")
@@ -41,10 +41,29 @@ class Problem:
     def goal(self, example: tuple[Any, ...]) -> Struct:
         return Struct(self.target.predicate, example)
 
+    def theory(self, learner: Learner, without: Collection[str] = ()) -> list[Clause]:
+        """Base clauses come first. Each value of the head's # arguments is learned by itself."""
+        task = self.task(without)
+        places = [place for place, arg in enumerate(self.target.args) if arg.role == "#"]
+
+        def constants(example: Example) -> Example:
+            return tuple(example[place] for place in places)
+
+        clauses = []
+        for wanted in dict.fromkeys(map(constants, self.training.positives)):
+            part = replace(
+                task,
+                positives=[bag for bag in task.positives if constants(bag[0]) == wanted],
+                negatives=[example for example in task.negatives if constants(example) == wanted],
+            )
+            named = dict(zip(map(variable, places), wanted, strict=True))
+            clauses += [_with_constants(clause, named) for clause in learner.theory(part)]
+        return sorted(clauses, key=_is_recursive)
+
     def task(self, without: Collection[str] = ()) -> Task:
         """What a learner may see: nothing of the held-out examples."""
         name = self.background.name
-        modes = [*self.background.modes, *_constant_modes(self.target)]
+        modes = self.background.modes
         predicates = {mode.predicate for mode in modes}
         for unknown in sorted(set(without) - predicates):
             listed = ", ".join(sorted(predicates))
@@ -65,10 +84,16 @@ class Problem:
         )
 
 
-def _constant_modes(target: Mode) -> list[Mode]:
-    """A learned head holds only variables, so the body names a # argument's constant."""
-    types = dict.fromkeys(arg.type for arg in target.args if arg.role == "#")
-    return [Mode("=", (Arg("+", name), Arg("#", name)), determinate=True) for name in types]
+def _with_constants(clause: Clause, constants: Mapping[Var, Any]) -> Clause:
+    head, *body = (
+        Struct(goal.name, tuple(substitute(arg, constants) for arg in goal.args))
+        for goal in (clause.head, *clause.body)
+    )
+    return Clause(head, tuple(body))
+
+
+def _is_recursive(clause: Clause) -> bool:
+    return any(goal.indicator == clause.head.indicator for goal in clause.body)
 
 
 def read_problem(path: str | os.PathLike[str]) -> Problem:

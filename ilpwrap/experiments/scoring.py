@@ -101,8 +101,8 @@ def _matched(goal: Struct, rows: Sequence[Pattern], bindings: Bindings) -> Itera
     for row in rows:
         extended = dict(bindings)
         if all(
-            extended.setdefault(arg, value) == value
+            (extended.setdefault(arg, value) if isinstance(arg, Var) else arg) == value
             for arg, value in zip(goal.args, row, strict=True)
-            if isinstance(arg, Var) and arg.name != "_" and value is not None
+            if arg != Var("_") and value is not None
         ):
             yield extended

@@ -20,10 +20,7 @@ class Golem:
         self.settings = settings
 
     def theory(self, task: Task) -> list[Clause]:
-        def is_recursive(clause: Clause) -> bool:
-            return any(goal.indicator == clause.head.indicator for goal in clause.body)
-
-        return sorted(self._learn("theory", task), key=is_recursive)
+        return self._learn("theory", task)
 
     def candidates(self, task: Task) -> list[Clause]:
         return self._learn("candidates", task)
