@@ -6,11 +6,16 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.pages.page import Page
+
+if TYPE_CHECKING:
+    from gzip import GzipFile
+
+    from urllib3 import HTTPResponse
 
 HEAD_BYTES = 1024
 GZIP = b"\x1f\x8b"
@@ -74,7 +79,9 @@ def too_large(name: str, limit: int) -> PageError:
     return PageError(f"{name}: the page is larger than the limit of {size}.")
 
 
-def read_capped(name: str, stream: IO[bytes] | io.IOBase, limit: int | None = None) -> bytes:
+def read_capped(
+    name: str, stream: IO[bytes] | GzipFile | HTTPResponse, limit: int | None = None
+) -> bytes:
     limit = limit or limits.PAGE_BYTES
     # One read of the whole limit would reserve that much memory for every small page.
     blocks, size = [], 0

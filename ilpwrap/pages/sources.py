@@ -158,13 +158,7 @@ def _walk(folder: str, options: ReadOptions, above: tuple[str, ...]) -> Iterator
         return
     try:
         with reading(folder), os.scandir(folder) as scan:
-            entries = sorted(
-                (entry.path, entry.is_dir())
-                for entry in scan
-                if not is_hidden(entry.name)
-                # Opening a pipe would wait for ever. A broken link gets its error when read.
-                and (entry.is_file() or entry.is_dir() or not Path(entry).exists())
-            )
+            entries = sorted(_entries(scan))
     except PageError as error:
         yield Unreadable(folder, error)
         return
@@ -173,6 +167,17 @@ def _walk(folder: str, options: ReadOptions, above: tuple[str, ...]) -> Iterator
             yield from _screened(path, options)
         elif not is_asset_folder(path, os.path.isfile):
             yield from _walk(path, options, (*above, real))
+
+
+def _entries(scan: Iterable[os.DirEntry[str]]) -> Iterator[tuple[str, bool]]:
+    """Each path, and whether it is a folder. Pipes are left out, as opening one would wait."""
+    for entry in scan:
+        if is_hidden(entry.name):
+            continue
+        if entry.is_symlink() and not os.path.exists(entry):  # noqa: PTH110 (it never raises)
+            yield entry.path, False  # a broken link gets its error when it is read
+        elif entry.is_file() or entry.is_dir():
+            yield entry.path, entry.is_dir()
 
 
 def _glob(pattern: str, options: ReadOptions) -> Iterator[Source]:

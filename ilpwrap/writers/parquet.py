@@ -11,7 +11,7 @@ from typing import IO, Any
 from ilpwrap.errors import IlpwrapWarning, MissingDependency
 from ilpwrap.schema import Field, Record
 from ilpwrap.writers.jsonl import dumps
-from ilpwrap.writers.sink import Sink, as_text
+from ilpwrap.writers.sink import Names, Sink, as_text
 
 try:
     import pyarrow as pa
@@ -33,7 +33,7 @@ class ParquetSink(Sink):
         self._record = Field(schema.name, "record", fields=(*schema.fields, *map(Field, extra)))
         self._columns = pa.schema(_arrow_type(self._record))
         self._file = pq.ParquetWriter(stream, self._columns, compression="zstd")
-        self._rows: list[Record] = []
+        self._rows: list[tuple[Any, ...]] = []
         self._batches: list[Any] = []
         self._bytes = 0
 
@@ -55,7 +55,7 @@ class ParquetSink(Sink):
         self._file.is_open = False  # or it would try again, noisily, when it is collected
 
     def _pack(self) -> None:
-        batch = pa.RecordBatch.from_pylist(self._rows, self._columns)
+        batch = pa.RecordBatch.from_struct_array(pa.array(self._rows, pa.struct(self._columns)))
         self._batches.append(batch)
         self._bytes += batch.nbytes
         self._rows = []
@@ -67,7 +67,8 @@ class ParquetSink(Sink):
 
 def _arrow_type(field: Field) -> Any:
     if field.type == "record":
-        one = pa.struct([(inner.name, _arrow_type(inner)) for inner in field.fields])
+        names = Names()
+        one = pa.struct([(names.claim(inner.name), _arrow_type(inner)) for inner in field.fields])
     elif field.type == "number":
         one = pa.decimal128(_DIGITS, _PLACES)
     else:
@@ -81,7 +82,7 @@ def _arrow_value(value: Any, field: Field) -> Any:
     if isinstance(value, list):
         return [_arrow_value(item, field) for item in value]
     if field.type == "record":
-        return {inner.name: _arrow_value(value.get(inner.name), inner) for inner in field.fields}
+        return tuple(_arrow_value(value.get(inner.name), inner) for inner in field.fields)
     if field.type != "number":
         return dumps(value) if isinstance(value, dict) else as_text(value)
     try:

@@ -73,10 +73,7 @@ class Writer:
         Returns the new path, or None if there is no file to protect and nothing changes.
         """
         if self._replaces and self.path is not None and self._diverted is None:
-            stem, suffix = self.path.stem, self.path.suffix
-            names = (f"{stem}.suspect{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-            free = (path for path in map(self.path.with_name, names) if not path.exists())
-            self.path = self._diverted = next(free)
+            self.path = self._diverted = _free_name_beside(self.path)
         return self._diverted
 
     def _unseen(self, records: Iterable[Record], key: Key) -> Iterator[Record]:
@@ -150,13 +147,18 @@ def open_writer(
 def _publish(writer: Writer, sink: Sink, draft: Path, target: Path, *, stale: bool) -> None:
     """`stale` says that the file being appended to has changed since it was read."""
     if stale and writer.path == target:
-        writer._replaces = True
-        sink.publish(draft, writer.divert() or target)
+        writer.path = _free_name_beside(target)
+        sink.publish(draft, writer.path)
         raise IlpwrapError(
             f"{target} was changed during this run, so it is left as it is. "
             f"The records are in {writer.path}. Run again to append them."
         )
     sink.publish(draft, writer.path or target)
+
+
+def _free_name_beside(path: Path) -> Path:
+    names = (f"{path.stem}.suspect{f'-{n}' if n > 1 else ''}{path.suffix}" for n in count(1))
+    return next(free for free in map(path.with_name, names) if not free.exists())
 
 
 def _format_of(path: Path | None) -> str:
