@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Row = dict[FieldPath, str]
 
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")  # a terminal would obey these
 # Apostrophes count too, so that taking one off always gives the text back.
 _FORMULA = re.compile(r"'*[\s\0]*[-=+@＝＋－＠]")
 _HARMLESS = re.compile(
@@ -82,6 +83,7 @@ class CsvSink(Sink):
             _guard(names.claim(".".join(path))): path for path, _ in self._record.leaves()
         }
         self._line_end = "\n"
+        self._terminal = stream.isatty()
 
     def start(self, draft: Path | None) -> None:
         if draft:
@@ -131,4 +133,5 @@ class CsvSink(Sink):
         quoting = csv.writer(text, lineterminator=self._line_end, quoting=csv.QUOTE_ALL)
         for row in rows:
             (quoting if re.search("[;\t\r]", "".join(row)) else plain).writerow(row)
-        self.stream.write(text.getvalue().encode())
+        lines = text.getvalue()
+        self.stream.write((_CONTROL.sub("\ufffd", lines) if self._terminal else lines).encode())

@@ -302,3 +302,14 @@ def test_running_out_of_room_leaves_nothing(tmp_path, format):
     (message,) = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     assert message.startswith("Cannot write")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_csv_sends_a_terminal_no_commands(monkeypatch):
+    screen, terminal = os.openpty()
+    with open(screen, "rb") as shown, open(terminal, "w") as stdout:
+        monkeypatch.setattr(sys, "stdout", stdout)
+        with open_writer(None, "csv", ITEM) as writer:
+            writer.write(items("a\x1b[2J"))
+        shown.readline()
+        assert shown.readline().decode().startswith("a\ufffd[2J,")
