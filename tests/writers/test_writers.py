@@ -307,7 +307,7 @@ def test_running_out_of_room_leaves_nothing(tmp_path, format):
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 def test_csv_sends_a_terminal_no_commands(monkeypatch):
     screen, terminal = os.openpty()
-    with open(screen, "rb") as shown, open(terminal, "w") as stdout:
+    with os.fdopen(screen, "rb") as shown, os.fdopen(terminal, "w") as stdout:
         monkeypatch.setattr(sys, "stdout", stdout)
         with open_writer(None, "csv", ITEM) as writer:
             writer.write(items("a\x1b[2J"))
