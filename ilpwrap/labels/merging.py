@@ -78,6 +78,8 @@ def _merge_pair(first: Label, second: Label) -> Label:
 
 
 def _merge(first: Any, second: Any, name: str, complete: tuple[bool, bool]) -> Any:
+    if first == second:
+        return first
     if isinstance(first, dict) and isinstance(second, dict):
         return _merge_records(first, second, complete)
     if _holds_records(first) and _holds_records(second):
@@ -128,7 +130,8 @@ def _merge_lists(
     for record in second:
         rivals = (index for mark in _marks(record) for index in by_mark.get(mark, ()))
         for index in rivals:
-            if index in unmatched and (both := _as_one(first[index], record, complete)):
+            both = _as_one(first[index], record, complete) if index in unmatched else None
+            if both is not None:
                 records[index] = both
                 del unmatched[index]
                 break

@@ -8,7 +8,7 @@ from typing import Any
 
 from ilpwrap.errors import LabelError, PageError
 from ilpwrap.labels.checking import check_keys, checked_data
-from ilpwrap.labels.jsonfile import json_values
+from ilpwrap.labels.jsonfile import json_values, read_text
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.merging import merged
 from ilpwrap.pages.page import Page
@@ -27,7 +27,7 @@ def read_labels(
     `encoding` and `base_url` are for the pages whose labels do not give their own.
     """
     path = Path(path)
-    lines = json_values(path)
+    lines = _lines(path)
     labels = merged(_label_from_line(line, path.parent, where) for where, line in lines)
     if not labels:
         raise LabelError(f"{path}: holds no labels. Label at least one page.")
@@ -69,6 +69,22 @@ def labels_from_python(examples: Iterable[Any]) -> list[Label]:
     return labels
 
 
+def _lines(path: Path) -> Iterable[tuple[str, Any]]:
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".xlsm", ".ods", ".numbers"):
+        raise LabelError(f"{path}: a {suffix} file cannot be read. Save it as xlsx or CSV.")
+    if suffix in (".html", ".htm"):
+        raise LabelError(f"{path}: this is a page. Give its labels after it: title='Dune'.")
+    # Excel saves "Unicode Text" as .txt, and so does Notepad whatever the text is.
+    if suffix in (".csv", ".tsv", ".tab", ".xlsx") or (
+        suffix == ".txt" and not read_text(path).lstrip().startswith(("{", "["))
+    ):
+        from ilpwrap.labels.sheets import sheet_lines
+
+        return sheet_lines(path)
+    return json_values(path)
+
+
 def _label_from_line(line: object, folder: Path, where: str) -> Label:
     shape = 'A label looks like {"page": "dune.html", "data": {"title": "Dune"}}.'
     if not isinstance(line, dict):
@@ -96,7 +112,8 @@ def _label_from_example(example: object, where: str) -> Label:
         return _label(example.page, example.data, settings, example.where or where)
     if not isinstance(example, tuple | list) or len(example) not in (2, 3):
         raise LabelError(f"{where}: give a list of pairs, such as [(html, {{'title': 'Dune'}})].")
-    page, data, settings = (*example, {})[:3]
+    page, data = example[:2]
+    settings = example[2] if len(example) == 3 else {}
     if not isinstance(settings, Mapping):
         raise LabelError(f"{where}: the third item must be a dict, such as {{'complete': True}}.")
     check_keys(settings, _SETTINGS, where)

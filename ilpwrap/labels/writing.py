@@ -22,7 +22,7 @@ def write_labels(path: str | os.PathLike[str], labels: Iterable[Label]) -> None:
 
 def _line(label: Label, path: Path) -> dict[str, Any]:
     page = label.page
-    if not Path(page.name).is_file():
+    if not any(Path(name).is_file() for name in (page.name, page.name.partition("!")[0])):
         raise LabelError(f"{path}: a label names its page by path, and {page.name} is not a file.")
     settings = {"complete": label.complete, "url": page.url, "encoding": page.encoding}
     return {

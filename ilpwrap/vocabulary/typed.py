@@ -47,7 +47,7 @@ _GOES_ON = (
 )
 
 # Words that may stand between the parts of a date: "5th of March", "5 de marzo de 2024".
-_JOIN = r"(?:st|nd|rd|th|er|º|°|:e)?[ ,./-]{0,3}(?:(?:of|del?) |d')?"
+_JOIN = r"(?:st|nd|rd|th|er|º|°|:e)?[ ,./׳॰-]{0,3}(?:(?:of|del?) |d')?"
 _DATE_PARTS = {
     "d": r"(?P<d>\d\d?)",
     "m": r"(?P<m>(?<![^\W\d])[^\W\d_](?:[^\W\d_]|[\u0900-\u0963]){1,14})",
@@ -148,14 +148,14 @@ def _plain(text: str) -> str:
     """The text with ASCII digits, spaces and marks, and each character still in its place."""
     if text.isascii() and text.isprintable():
         return text
-    return re.sub(r"[^\S ]|(?![0-9])\d|[‐-–−－’ʼ，．／：٫٬]", _plain_character, text)
+    return re.sub(r"[^\S ]|[\u200e\u200f]|(?![0-9])\d|[‐-–−－’ʼ，．／：٫٬]", _plain_character, text)
 
 
 def _plain_character(match: re.Match[str]) -> str:
     character = match[0]
     if character.isdecimal():
         return str(int(character))
-    if character.isspace():
+    if not character.isprintable():
         return " "
     return dict(zip("’ʼ，．／：٫٬", "'',./:.,", strict=True)).get(character, "-")
 
@@ -238,11 +238,13 @@ def _months(language: str) -> dict[str, int]:
     from babel.dates import get_month_names
 
     names = {
-        _folded(name).rstrip(".").split()[-1].removeprefix("d’"): month
+        _folded(name).rstrip(".׳॰").split()[-1].removeprefix("d’"): month
         for context in ("format", "stand-alone")
         for width in ("wide", "abbreviated")
         for month, name in get_month_names(width, context, language).items()
     }
+    if language == "he":  # "in" is joined to the month's name
+        names |= {f"ב{name}": month for name, month in names.items()}
     starts: dict[str, set[int]] = {}
     for name, month in names.items():
         for end in range(3, len(name)):

@@ -1,0 +1,204 @@
+"""Labels from a spreadsheet: a `page` column, a column a field and a row a record."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ilpwrap.errors import LabelError
+from ilpwrap.labels.cells import PAGE_COLUMNS, Cell, Converted, Row, csv_rows, xlsx_rows
+from ilpwrap.labels.checking import as_date, as_number, check_keys
+from ilpwrap.limits import LABEL_DEPTH
+from ilpwrap.schema import Record
+
+ABSENT = "(none)"  # an empty cell only says "not labelled", which is never a false claim
+_MANY = "[]"
+_SETTINGS = ("_url", "_encoding", "_complete", "_list")
+_ANSWERS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+
+
+@dataclass(frozen=True)
+class _Column:
+    path: tuple[str, ...]  # ("tracks[]", "title") for the header "tracks[].title"
+    type: str
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A row, or the part of it that belongs to one nested record."""
+
+    where: str
+    values: dict[tuple[str, ...], Any]
+
+
+def sheet_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """What the sheet says, as the lines of a JSON Lines file would, each with its "file:line"."""
+    header, *rows = xlsx_rows(path) if path.suffix.lower() == ".xlsx" else csv_rows(path)
+    columns = _columns(header, f"{path}:{header[0]}")
+    pages: dict[str, list[_Entry]] = {}
+    for line, cells in rows:
+        if cells != header[1]:
+            entry = _entry(cells, columns, f"{path}:{line}")
+            pages.setdefault(entry.values.pop(("page",)), []).append(entry)
+    settings = {page: _take_settings(entries) for page, entries in pages.items()}
+    records = {page: _records(entries) for page, entries in pages.items()}
+    is_listing = _is_listing(records, [said.pop("list", None) for said in settings.values()], path)
+    for page, found in records.items():
+        common = {"page": page, **settings[page]}
+        if not is_listing:
+            yield from ((where, {**common, "data": record}) for where, record in found)
+        elif found or common.get("complete"):
+            yield pages[page][0].where, {**common, "data": [record for _, record in found]}
+
+
+def _columns(header: Row, where: str) -> list[_Column | None]:
+    columns = [_column(cell, where) for cell in header[1]]
+    paths = [column.path for column in columns if column]
+    shapes: dict[tuple[str, ...], tuple[str, bool]] = {}
+    for path in paths:
+        if path[0] in ("page", *_SETTINGS) and paths.count(path) > 1:
+            raise LabelError(f"{where}: there are two columns named {path[0]!r}. Keep one.")
+        for depth, step in enumerate(path):
+            name, shape = step.removesuffix(_MANY), (step, depth + 1 < len(path))
+            if shapes.setdefault((*path[:depth], name), shape) != shape:
+                raise LabelError(f"{where}: the columns give {name!r} two shapes. Keep one.")
+    # A repeated column is a list, also in a row that fills only one of them.
+    return [
+        _Column((*column.path[:-1], column.path[-1].removesuffix(_MANY) + _MANY), column.type)
+        if column and paths.count(column.path) > 1
+        else column
+        for column in columns
+    ]
+
+
+def _column(cell: Cell, where: str) -> _Column | None:
+    name = " ".join((cell if isinstance(cell, str) else cell.text).lower().split())
+    if not name:
+        return None
+    kind = "text"
+    if typed := re.fullmatch(r"(.+?) ?: ?(text|number|date)", name):
+        name, kind = typed.groups()
+    if name in PAGE_COLUMNS:
+        name = "page"
+    elif name.startswith("_") and name != "_doubts":
+        check_keys([name], _SETTINGS, where)
+    path = tuple(re.split(r"\.(?=\w)", name.replace(" []", _MANY), maxsplit=LABEL_DEPTH))
+    return _Column(path, kind)
+
+
+def _entry(cells: list[Cell], columns: list[_Column | None], where: str) -> _Entry:
+    values: dict[tuple[str, ...], Any] = {}
+    for index, cell in enumerate(cells):
+        if not cell:
+            continue
+        if not (column := columns[index] if index < len(columns) else None):
+            raise LabelError(
+                f"{where}: cell {index + 1} has no column name. Name the column, "
+                "or put quotes around a value that holds the separator."
+            )
+        found = _values(cell, column, where)
+        if column.path[-1].endswith(_MANY):
+            values.setdefault(column.path, []).extend(found)
+        else:
+            values[column.path] = found[0] if found else None
+    if not values.get(("page",)):
+        raise LabelError(f"{where}: this row has no page. Name one in every row, or delete it.")
+    return _Entry(where, values)
+
+
+def _values(cell: Cell, column: _Column, where: str) -> list[Any]:
+    name = ".".join(column.path)
+    if isinstance(cell, Converted):
+        if cell.type != column.type:
+            typed = f", or name the column '{name}:{cell.type}'"
+            raise LabelError(
+                f"{where}: the spreadsheet has made a {cell.type} of {name!r} ({cell.text}), so "
+                "the page's text is lost. Format the column as Text and enter it again"
+                f"{typed if cell.type in ('number', 'date') else ''}."
+            )
+        cell = cell.text
+    if cell.lower() == ABSENT:
+        return []
+    texts = re.split(r"[\n|]", cell) if name.endswith(_MANY) else [cell]
+    convert = {"number": as_number, "date": as_date}.get(column.type)
+    return [
+        convert(text, name, where) if convert else text for text in map(str.strip, texts) if text
+    ]
+
+
+def _take_settings(entries: list[_Entry]) -> dict[str, Any]:
+    """Remove what one page's rows say of the page itself. Any one row may say it."""
+    said: dict[str, tuple[Any, str]] = {}
+    for entry in entries:
+        entry.values.pop(("_doubts",), None)
+        for name in _SETTINGS:
+            if (value := entry.values.pop((name,), None)) is None:
+                continue
+            if name in ("_complete", "_list"):
+                check_keys([str(value).lower()], _ANSWERS, f"{entry.where}: {name}")
+                value = _ANSWERS[str(value).lower()]
+            earlier, where = said.setdefault(name[1:], (value, entry.where))
+            if earlier != value:
+                raise LabelError(f"{where} and {entry.where} differ in {name} for the same page.")
+    return {name: value for name, (value, _) in said.items()}
+
+
+def _records(entries: list[_Entry]) -> list[tuple[str, Record]]:
+    """A row is a record, but the rows of an inner list share the record around them."""
+    groups: list[list[_Entry]] = []
+    by_outer: dict[str, list[_Entry]] = {}
+    for entry in entries:
+        if not entry.values:
+            continue
+        outer = {path: value for path, value in entry.values.items() if not _is_inner(path)}
+        if len(outer) == len(entry.values):
+            groups.append([entry])
+        elif groups and outer.items() <= groups[-1][0].values.items():  # repeated, or left blank
+            groups[-1].append(entry)
+        elif repr(outer) in by_outer:
+            by_outer[repr(outer)].append(entry)
+        else:
+            groups.append(by_outer.setdefault(repr(outer), [entry]))
+    return [(group[0].where, _record(group)) for group in groups]
+
+
+def _is_inner(path: tuple[str, ...]) -> bool:
+    return any(step.endswith(_MANY) for step in path[:-1])
+
+
+def _record(entries: list[_Entry]) -> Record:
+    record: Record = {}
+    for step in dict.fromkeys(path[0] for entry in entries for path in entry.values):
+        parts = [
+            _Entry(entry.where, {p[1:]: value for p, value in entry.values.items() if p[0] == step})
+            for entry in entries
+        ]
+        name = step.removesuffix(_MANY)
+        if plain := [part.values[()] for part in parts if () in part.values]:
+            record[name] = plain[0]
+        elif step.endswith(_MANY):
+            # A row of nothing but "(none)" says that the list is empty.
+            filled = [p for p in parts if any(v not in (None, []) for v in p.values.values())]
+            record[name] = [inner for _, inner in _records(filled)]
+        else:
+            record[name] = _record(parts)
+    return record
+
+
+def _is_listing(
+    records: dict[str, list[tuple[str, Record]]], answers: list[bool | None], path: Path
+) -> bool:
+    said = {answer for answer in answers if answer is not None}
+    if len(said) > 1:
+        raise LabelError(f"{path}: _list is yes for some pages and no for others. Split the file.")
+    if said:
+        return said.pop()
+    pages = [found for found in records.values() if found]
+    several = [found for found in pages if any(record != found[0][1] for _, record in found)]
+    if several and 2 * len(several) < len(pages):
+        raise LabelError(
+            f"{several[0][0][0]} and {several[0][-1][0]} label the same page, but most pages have "
+            "one row. Remove one, or add a column _list that says yes (many records a page) or no."
+        )
+    return bool(several)
