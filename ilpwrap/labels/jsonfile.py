@@ -81,6 +81,8 @@ def _explained(error: json.JSONDecodeError, path: Path, start: int, line: int) -
         cause = 'single quotes. Put double ones (") around names and values'
     elif rest.startswith(("None", "True", "False")):
         cause = "a Python word. Write null, true or false"
+    elif rest.startswith("```"):
+        cause = "a Markdown fence. Remove the lines of backticks"
     elif rest.startswith(("#", "//", "/*")):
         cause = "a comment. Remove it"
     elif not rest or "Unterminated" in error.msg or re.search(r'\n(\{"?)?\Z', before):

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from ilpwrap.errors import LabelError
@@ -34,18 +35,29 @@ def _merge_page(labels: list[Label]) -> Label:
             _check_rejections(label.data)
         except _Contradiction as contradiction:
             raise LabelError(f"{label.where}: {contradiction}. Correct one of them.") from None
-    whole = labels[0]
-    for index, label in enumerate(labels[1:], 1):
-        try:
-            whole = _merge_pair(whole, label)
-        except _Contradiction as contradiction:
-            for earlier in labels[:index]:
-                try:
-                    _merge_pair(earlier, label)
-                except _Contradiction as direct:
-                    raise _refusal(earlier, label, direct) from None
-            raise _refusal(whole, label, contradiction) from None
-    return whole
+    return _merge_halves(labels)
+
+
+def _merge_halves(labels: list[Label]) -> Label:
+    """By halves, so that a line for each of many records does not take quadratic time."""
+    if len(labels) == 1:
+        return labels[0]
+    earlier, later = labels[: len(labels) // 2], labels[len(labels) // 2 :]
+    first, second = _merge_halves(earlier), _merge_halves(later)
+    try:
+        return _merge_pair(first, second)
+    except _Contradiction as contradiction:
+        second = next((label for label in later if _contradict(first, label)), second)
+        first = next((label for label in earlier if _contradict(label, second)), first)
+        raise _refusal(first, second, _contradict(first, second) or contradiction) from None
+
+
+def _contradict(first: Label, second: Label) -> _Contradiction | None:
+    try:
+        _merge_pair(first, second)
+    except _Contradiction as contradiction:
+        return contradiction
+    return None
 
 
 def _refusal(first: Label, second: Label, contradiction: _Contradiction) -> LabelError:
@@ -127,9 +139,13 @@ def _merge_lists(
     for index, record in enumerate(first):
         for mark in _marks(record):
             by_mark.setdefault(mark, []).append(index)
+    in_all = set.intersection(*(set(fields_of(record)) for record in first))
     for record in second:
-        rivals = (index for mark in _marks(record) for index in by_mark.get(mark, ()))
-        for index in rivals:
+        sharing = {mark[0]: by_mark.get(mark, []) for mark in _marks(record)}
+        # A match agrees in each field that all records have, so the rarest value narrows it down.
+        narrowing = [indexes for name, indexes in sharing.items() if name in in_all]
+        rivals = [min(narrowing, key=len)] if narrowing else sharing.values()
+        for index in chain(sharing.get(BOUNDS, []), *rivals):
             both = _as_one(first[index], record, complete) if index in unmatched else None
             if both is not None:
                 records[index] = both
@@ -142,13 +158,13 @@ def _merge_lists(
     return records
 
 
-def _marks(record: Record) -> list[object]:
+def _marks(record: Record) -> list[tuple[str, object]]:
     """What two labels of one record are likely to share."""
     return [
         (name, _keys(value))
         for name, value in record.items()
         if name not in (PICKED, REJECTED) and as_list(value) and not _holds_records(value)
-    ] or [repr(record)]
+    ] or [("", repr(record))]
 
 
 def _as_one(first: Record, second: Record, complete: tuple[bool, bool]) -> Record | None:

@@ -84,6 +84,7 @@ def test_a_line_outranks_the_options(read):
         ('{"page": "a.html", "data": {"a": "1",}}', "trailing comma"),
         ('{"page": "a.html", "data": {“a”: “1”}}', "curly quotes"),
         ('{"page": "a.html", "data": {"a": "1”, "b": "2"}}', "curly quotes"),
+        ("```json", "Markdown fence"),
         ("{'page': 'a.html'}", "single quotes"),
         ('{"page": "a.html", "data": {"a": None}}', "Write null"),
         (r'{"page": "pages\a.html", "data": {}}', "backslash"),
@@ -166,6 +167,12 @@ def test_a_complete_line_does_not_vouch_for_another_line_s_list(read):
 def test_a_contradiction_names_both_lines(read, first, second, message):
     with pytest.raises(LabelError, match=f"labels.jsonl:1 and labels.jsonl:3 .*{message}"):
         read(first + line({}, "b.html") + second)
+
+
+def test_among_many_lines_the_two_that_contradict_are_named(read):
+    lines = [line({name: str(number)}) for number, name in enumerate("abcdefbg")]
+    with pytest.raises(LabelError, match=r"^labels.jsonl:2 and labels.jsonl:7 "):
+        read("".join(lines))
 
 
 def test_arguments():
