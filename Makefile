@@ -8,7 +8,8 @@ test: .venv/tools prolog
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	swipl --on-error=status -g run_tests -t halt prolog/tests/*.plt
+	swipl --on-error=status -t halt \
+		-g "expand_file_name('prolog/tests/*.plt', Files), load_files(Files, []), run_tests"
 	$(BIN)/pytest -n auto
 
 demo: .venv/product

@@ -9,7 +9,7 @@ import click
 from ilpwrap.cli.study import study_options
 from ilpwrap.experiments.aleph import read_problem
 from ilpwrap.experiments.scoring import Score, score
-from ilpwrap.learn.learners import make_learner
+from ilpwrap.learning.learners import make_learner
 from ilpwrap.logic.task import Settings
 from ilpwrap.logic.writer import write_clause, write_term
 

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import lgamma, log, log2
 
-from ilpwrap.learn.bindings import Bindings, Literal
+from ilpwrap.learning.bindings import Bindings, Literal
 from ilpwrap.logic.task import Bag, Settings, Task, variable
 from ilpwrap.logic.terms import Clause, Struct
 from ilpwrap.logic.writer import write_term
@@ -101,7 +101,9 @@ class Foil:
             enough = 1 if seed is None else 2 * CLAUSES_A_SEED
             if sum(clause.bags >= most for clause in consistent) >= enough:
                 break
-        return [prune(clause, self.settings.noise) for clause in sorted(consistent, key=merit)[:400]]
+        return [
+            prune(clause, self.settings.noise) for clause in sorted(consistent, key=merit)[:400]
+        ]
 
     def specialisations(self, clause: Growing, seed: int | None) -> list[Growing]:
         table, found = clause.table, []

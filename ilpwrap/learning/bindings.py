@@ -128,7 +128,9 @@ class Bindings:
             return
         goals, cost = self.needs(slots)
         goal = self.goal(mode, slots, ())
-        self.columns.append(Column(kind, values, (*goals, goal), cost + mode.cost, self.below(used)))
+        self.columns.append(
+            Column(kind, values, (*goals, goal), cost + mode.cost, self.below(used))
+        )
 
     def below(self, used: Sequence[int]) -> frozenset[int]:
         return frozenset(used).union(*(self.columns[at].below for at in used))
@@ -136,7 +138,8 @@ class Bindings:
     def slots(self, mode: Mode) -> Iterator[Slots]:
         """Every way to give the mode's arguments columns of their type, each column once."""
         choices = [
-            [at for at, column in enumerate(self.columns) if column.type == arg.type] * (role != "#")
+            [at for at, column in enumerate(self.columns) if column.type == arg.type]
+            * (role != "#")
             + [None] * (role != "+")
             for arg in mode.args
             for role in [arg.role]
@@ -174,9 +177,13 @@ class Bindings:
         """The rows of each combination of values in these columns."""
         if used not in self.groups:
             groups: dict[Example, int] = defaultdict(int)
-            for row, given in enumerate(zip(*(self.columns[at].values for at in used), strict=True)):
+            for row, given in enumerate(
+                zip(*(self.columns[at].values for at in used), strict=True)
+            ):
                 groups[given] |= 1 << row
-            self.groups[used] = {k: v for k, v in groups.items() if not any(e is MISSING for e in k)}
+            self.groups[used] = {
+                k: v for k, v in groups.items() if not any(e is MISSING for e in k)
+            }
         return self.groups[used]
 
     def answers(self, mode: Mode, slots: Slots) -> tuple[tuple[int, ...], Any]:
@@ -211,7 +218,9 @@ class Bindings:
         groups, size = self.grouped(used), sum(arg.role == "#" for arg in mode.args)
         # Constants come from the positives, unless the literal can be negated.
         telling = self.all_rows if mode.negatable else self.positive_rows
-        offered = {a[:size]: None for k, rows in groups.items() if rows & telling for a in answers(k)}
+        offered = {
+            a[:size]: None for k, rows in groups.items() if rows & telling for a in answers(k)
+        }
         costs = {c: cost for c in offered if (cost := self.task.constant_cost(mode, c)) < inf}
         if not costs:
             return

@@ -4,7 +4,7 @@ import pytest
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.learn.golem import Golem
+from ilpwrap.learning.golem import Golem
 from ilpwrap.logic.task import Arg, Mode, Settings, Task
 from ilpwrap.logic.writer import write_term
 

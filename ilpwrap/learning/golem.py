@@ -8,7 +8,7 @@ from typing import Any
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError, WrapperError
-from ilpwrap.learn.golem_table import Table
+from ilpwrap.learning.golem_table import Table
 from ilpwrap.logic.prolog import Module
 from ilpwrap.logic.task import Mode, Settings, Task, variable
 from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var, substitute, variables

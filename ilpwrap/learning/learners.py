@@ -1,7 +1,7 @@
 """The learners that search for clauses, by name."""
 
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.learn.foil import Foil
+from ilpwrap.learning.foil import Foil
 from ilpwrap.logic.task import Learner, Settings
 
 
@@ -9,7 +9,7 @@ def make_learner(name: str, settings: Settings) -> Learner:
     if name == "foil":
         return Foil(settings)
     if name == "golem":
-        from ilpwrap.learn.golem import Golem
+        from ilpwrap.learning.golem import Golem
 
         return Golem(settings)
     raise IlpwrapError(f"there is no learner {name!r}. Choose foil, golem or lr.")

@@ -1,0 +1,88 @@
+"""`ilpwrap learn`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.study import study_options
+from ilpwrap.cli.terminal import print_table, say, status
+from ilpwrap.errors import LabelError
+from ilpwrap.labels.label import Label
+from ilpwrap.labels.reading import label_from_arguments, read_labels
+from ilpwrap.labels.schemas import read_schema
+from ilpwrap.learning.pipeline import Options, learn_wrapper
+from ilpwrap.learning.sampling import sampled_sources
+from ilpwrap.learning.summary import summary
+from ilpwrap.logic.task import Settings
+from ilpwrap.pages.names import kind_of
+from ilpwrap.pages.options import ReadOptions
+from ilpwrap.pages.parse import PARSERS
+from ilpwrap.pages.sources import find_pages, read_page
+
+
+@click.command("learn")
+@click.argument("labels", metavar="LABELS | PAGE")
+@click.argument("values", nargs=-1, metavar="[FIELD=VALUE]...")
+@click.option(
+    "--pages", multiple=True, metavar="PAGES", help="Other pages of the site, unlabelled."
+)
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The wrapper to write.",
+)
+@click.option("--schema", metavar="FILE", help="The fields' types, and which are required.")
+@click.option("--parser", type=click.Choice(PARSERS), default=PARSERS[0], show_default=True)
+@study_options
+@reading_options
+def command(
+    labels: str,
+    values: tuple[str, ...],
+    pages: tuple[str, ...],
+    output: Path,
+    schema: str | None,
+    parser: str,
+    learner: str,
+    settings: Settings,
+    reading: ReadOptions,
+) -> None:
+    """Learn a wrapper from a labels file, or from one page and its values.
+
+    \b
+    ilpwrap learn labels.jsonl --pages saved/ -o books.pl
+    ilpwrap learn dune.html title='Dune' price='$9.99' --pages saved/ -o books.pl
+    """
+    given = labels_given(labels, values, reading)
+    if output.exists() and Path(labels).exists() and output.samefile(labels):
+        raise click.UsageError(f"-o would replace {labels}. Name another file.")
+    problems: list[str] = []
+    with status() as progress:
+        options = Options(
+            learner, settings, parser, read_schema(schema) if schema else None, progress
+        )
+        others = readable(sampled_sources(find_pages(pages, reading)), problems)
+        learning = learn_wrapper(given, others, options)
+        rows = summary(learning)
+    learning.wrapper.save(output)
+    print_table(("field", "rule", "pages", "values"), rows)
+    problems += learning.problems
+    for message in (*learning.notes, *problems):
+        say(message)
+    say(f"Wrote {output}.")
+    raise SystemExit(bool(problems))
+
+
+def labels_given(first: str, values: tuple[str, ...], reading: ReadOptions) -> list[Label]:
+    if values:
+        page = read_page(
+            first, url=reading.base_url, encoding=reading.encoding, fetch=reading.fetch
+        )
+        return [label_from_arguments(page, values)]
+    if kind_of(first) == "page":
+        raise LabelError(f"{first} is a page. Give its values after it, as in title='Dune'.")
+    return read_labels(first, encoding=reading.encoding, base_url=reading.base_url)

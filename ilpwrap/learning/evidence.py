@@ -1,0 +1,238 @@
+"""The vocabulary as a learner sees it on one site: modes, cached answers, and costs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from math import inf
+from typing import Any
+
+from ilpwrap.learning.document import Document, fold
+from ilpwrap.learning.rule import Family, Test, takes_scope
+from ilpwrap.logic.task import Arg, Bag, Example, Mode, Relation, Settings, Task
+from ilpwrap.vocabulary.nodes import Memo, Scope
+from ilpwrap.vocabulary.predicate import Predicate
+from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
+from ilpwrap.vocabulary.tree import MARKER
+
+NAMES = ("tag", "id", "class", "class_stem", "id_stem")
+# The relatives that a clause may look at, and what it may ask of each.
+RELATIVES: dict[tuple[str, ...], tuple[str, ...]] = {
+    ("parent",): (*NAMES, "attribute", "label", "starts_with", "position", "position_from_end"),
+    ("parent", "parent"): (*NAMES, "label", "starts_with", "position"),
+    ("parent", "parent", "parent"): ("id", "class", "position"),
+    ("previous",): (*NAMES, "attribute", "starts_with"),
+    ("next",): ("tag", "id", "class"),
+    ("parent", "previous"): ("class", "starts_with"),
+}
+NEGATABLE = frozenset(
+    "tag class has_attribute under_class under_id under_tag has_child holds_tag holds_class "
+    "position position_from_end shape has_key".split()
+)
+ATTRIBUTE_COST = 0.6
+NEGATION_COST = 0.8
+UNSTABLE_COST = 2.0
+NAME_TESTS = frozenset(
+    "id class id_stem class_stem under_id under_class under_stem holds_class".split()
+)
+WORD_TESTS = frozenset({"word_before", "word_after", "first_words", "has_word"})
+GENERATED = re.compile(r"\d{3}|[a-zA-Z]\d+[a-zA-Z]|^(?:css|sc|jsx)-|^_|[a-z][A-Z]{2}[a-z]")
+
+
+class Cache(dict[Any, Any]):
+    def __init__(self, work: Callable[[Any], Any]) -> None:
+        self.work = work
+
+    def __missing__(self, key: Any) -> Any:
+        found = self[key] = self.work(key)
+        return found
+
+
+class Evidence:
+    def __init__(
+        self, documents: Sequence[Document], values: Iterable[str], settings: Settings
+    ) -> None:
+        self.documents = documents
+        self.values = frozenset(map(fold, values))  # of the labels: text that is known to be data
+        self.settings = settings
+        self.memo: Memo = {}
+        self.answers = Cache(lambda name: Cache(self.answerer(VOCABULARY[name])))
+        self.spread = Cache(self.count_pages)
+        self.costs = Cache(self.cost_of)
+        self.modes = Cache(lambda key: list(self.modes_for(*key)))
+
+    def answerer(self, predicate: Predicate) -> Callable[[Example], Sequence[tuple[Any, ...]]]:
+        memo, function = self.memo, predicate.function
+        if predicate.name == "attribute":
+            return lambda inputs: [
+                pair
+                for pair in predicate.constants(inputs, memo)
+                if pair[0] not in ("class", "id") and len(pair[1]) < 60
+            ]
+        if predicate.choices:
+            return lambda inputs: predicate.constants(inputs, memo)
+        extra = (memo,) * predicate.wants_memo
+        if predicate.many:
+            return lambda inputs: list(zip(function(*inputs, *extra)))
+        return lambda inputs: () if (a := function(*inputs, *extra)) in (None, "") else ((a,),)
+
+    def relative(self, node: Any, path: tuple[str, ...]) -> Any:
+        for step in path:
+            if not (found := self.answers[step][node,]):
+                return None
+            node = found[0][0]
+        return node
+
+    def constants(
+        self, path: tuple[str, ...], name: str, scope: Scope | None, node: Any
+    ) -> Sequence[tuple[Any, ...]]:
+        if path and (node := self.relative(node, path)) is None:
+            return ()
+        found: Sequence[tuple[Any, ...]]
+        found = self.answers[name][(scope, node) if takes_scope(name) else (node,)]
+        return found
+
+    def holds(self, test: Test, scope: Scope | None, node: Any) -> bool:
+        if test.negated and self.relative(node, test.path) is None:
+            return False
+        return (test.constants in self.constants(test.path, test.name, scope, node)) != test.negated
+
+    def questions(self, kind: str, in_record: bool) -> list[tuple[tuple[str, ...], str]]:
+        """Each (path, predicate) that can be asked of a node of this kind."""
+        return [q for q in questions(kind, in_record) if self.allows((*q[0], q[1]))]
+
+    def allows(self, names: Iterable[str]) -> bool:
+        return self.settings.without.isdisjoint(names)
+
+    def tests_on(self, family: Family, scope: Scope | None, node: Any) -> list[Test]:
+        """Every test that holds for the node and that a clause may use."""
+        return [
+            test
+            for path, name in self.questions(family.kind, scope is not None)
+            for constants in self.constants(path, name, scope, node)
+            if (test := Test(path, name, constants)) != family.test and self.costs[test] < inf
+        ]
+
+    def count_pages(self, key: tuple[str, str]) -> int:
+        """On how many pages a constant occurs."""
+        name, constant = key
+        if name in NAME_TESTS:
+            return sum(constant in document.names for document in self.documents)
+        if VOCABULARY[name].spelling and len(constant) <= 35:
+            return sum(constant in document.labels for document in self.documents)
+        needle = fold(constant)
+        if name in ("beside", "has_word"):
+            streams = [(d.texts.text, d.scripts.text) for d in self.documents]
+            return sum(needle in texts or needle in scripts for texts, scripts in streams)
+        return sum(needle in document.texts.text for document in self.documents)
+
+    def is_stable(self, name: str, constant: str) -> bool:
+        """Whether it belongs to the template: other pages have it too."""
+        return bool(
+            self.spread[name, constant] >= min(len(self.documents), 2 + len(self.documents) // 8)
+        )
+
+    def is_data(self, constant: str) -> bool:
+        needle = fold(constant)
+        return needle in self.values or f"{needle}s" in self.values
+
+    def cost_of(self, test: Test) -> float:
+        steps = sum(VOCABULARY[step].cost for step in test.path)
+        own = ATTRIBUTE_COST if test.name == "attribute" else VOCABULARY[test.name].cost
+        return steps + own + NEGATION_COST * test.negated + self.constant_cost(*test[1:3])
+
+    def constant_cost(self, name: str, constants: tuple[Any, ...]) -> float:
+        constant = constants[-1]
+        if isinstance(constant, int):
+            return 0.06 * min(constant, 10)
+        if len(constant) > 200:
+            return inf
+        if name == "path":
+            return 0.05 * constant.count("/")
+        if name in NAME_TESTS:
+            is_stable = self.is_stable(name, constant)
+            return generated_cost(constant) + UNSTABLE_COST * (not is_stable)
+        if name == "attribute":
+            is_marker = bool(MARKER.fullmatch(constants[0]))
+            return 1.3 * (not is_marker) + generated_cost(constant) + 3 * self.is_data(constant)
+        if name in ("url_word", "under_key", "key_path", "has_key", "under_marker"):
+            return generated_cost(constant) + 2 * any(map(self.is_data, constant.split("-")))
+        if not VOCABULARY[name].quotes:
+            return 0.0
+        is_stable, has_digit = self.is_stable(name, constant), any(map(str.isdigit, constant))
+        is_part = name in WORD_TESTS or name == "beside"
+        if not is_stable and (has_digit or is_part or self.is_data(constant)):
+            return inf
+        needle = fold(constant)
+        is_data = self.is_data(constant) or (is_part and any(needle in v for v in self.values))
+        return (
+            UNSTABLE_COST * (not is_stable)
+            + 2.0 * is_data
+            + 1.0 * has_digit
+            + 0.02 * max(0, len(constant) - 25)
+            - 0.3 * (is_part and constant.endswith(":"))
+        )
+
+    def modes_for(self, kind: str, in_record: bool, negated: bool) -> Iterator[Mode]:
+        def type_at(path: tuple[str, ...]) -> str:
+            return "_".join(path) or "node"
+
+        asked = self.questions(kind, in_record)
+        for path in dict.fromkeys(p[:size] for p, _ in asked for size in range(1, len(p) + 1)):
+            args = (Arg("+", type_at(path[:-1])), Arg("-", type_at(path)))
+            yield Mode(path[-1], args, VOCABULARY[path[-1]].cost, determinate=True)
+        for path, name in asked:
+            predicate = VOCABULARY[name]
+            inputs = [Arg("+", "scope")] * takes_scope(name) + [Arg("+", type_at(path))]
+            constants = [Arg("#", "constant")] * (len(predicate.args) - len(inputs))
+            cost = ATTRIBUTE_COST if name == "attribute" else predicate.cost
+            yield Mode(name, (*inputs, *constants), cost, negatable=negated and name in NEGATABLE)
+
+    def task(
+        self,
+        family: Family,
+        positives: Sequence[Bag],
+        negatives: Sequence[Example],
+        *,
+        in_record: bool,
+        many: bool,
+        negated: bool = False,
+    ) -> Task:
+        def solve(mode: Mode) -> Relation:
+            relation: Relation = self.answers[mode.predicate].__getitem__
+            return relation
+
+        def constant_cost(mode: Mode, constants: tuple[Any, ...]) -> float:
+            if not constants:
+                return 0.0
+            name = mode.predicate
+            own = self.costs[Test((), name, constants)] - mode.cost
+            return float(own + (single_cost(name) if many and mode.args[0].type == "node" else 0))
+
+        target = Mode("target", (Arg("+", "scope"), Arg("+", "node")))
+        modes = self.modes[family.kind, in_record, negated]
+        return Task(target, modes, solve, positives, negatives, constant_cost)
+
+
+def generated_cost(constant: str) -> float:
+    return 1.0 * bool(GENERATED.search(constant))
+
+
+def single_cost(name: str) -> float:
+    """In a list, a test that can match only one node stops at the first value."""
+    return 1.5 * (name in VOCABULARY and VOCABULARY[name].single)
+
+
+@cache
+def questions(kind: str, in_record: bool) -> list[tuple[tuple[str, ...], str]]:
+    own = [
+        p.name
+        for p in PREDICATES
+        if (p.role == "test" or p.name == "attribute")
+        and kind in p.on
+        and p.name not in ("tag", "key")
+        if in_record or not takes_scope(p.name)
+    ]
+    relatives = {} if kind == "json" else RELATIVES
+    return [((), name) for name in own] + [(p, n) for p, names in relatives.items() for n in names]

@@ -1,0 +1,78 @@
+"""What the labels say of one field in each record."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ilpwrap.labels.checking import as_list
+from ilpwrap.labels.label import PICKED, REJECTED
+from ilpwrap.learning.document import Item, fold
+from ilpwrap.learning.locate import Link, Place, Value, hits, places, places_at
+from ilpwrap.schema import Field
+from ilpwrap.vocabulary.nodes import address, ancestors
+
+NEAREST_EARLIER = 3
+
+
+def key_of(value: Any) -> Hashable:
+    return fold(value) if isinstance(value, str) else value  # type: ignore[no-any-return]
+
+
+def values_of(given: Any, of: Field) -> list[Value]:
+    return [Link(value) if of.type == "url" else value for value in as_list(given)]
+
+
+@dataclass(eq=False)
+class Example:
+    """A field's label in one record. Each value has a bag of the places where it can be read."""
+
+    number: int  # of its item
+    item: Item
+    wanted: Counter[Hashable] | None  # None if only rejected values are known
+    rejected: frozenset[Hashable]
+    values: dict[Hashable, Value] = field(default_factory=dict)
+    bags: dict[Hashable, list[Place]] = field(default_factory=dict)
+    earlier: dict[Hashable, list[Place]] = field(default_factory=dict)  # outside the record
+    picked: frozenset[Any] = frozenset()
+
+
+def examples_of(of: Field, items: list[Item], in_record: bool) -> list[Example]:
+    examples = []
+    for number, item in enumerate(items):
+        label = item.label or {}
+        rejected = frozenset(map(key_of, as_list(label.get(REJECTED, {}).get(of.name))))
+        if of.name not in label and not rejected:
+            continue
+        values = values_of(label.get(of.name), of)
+        wanted = Counter(map(key_of, values)) if of.name in label else None
+        example = Example(number, item, wanted, rejected, {key_of(v): v for v in values})
+        picks = set(as_list(label.get(PICKED, {}).get(of.name)))
+        for key, value in example.values.items():
+            found = places(item.document, item.scope, value)
+            if picked := [place for place in found if picks and is_at(place.node, picks)]:
+                example.picked |= {place.node for place in picked}
+            example.bags[key] = picked or found
+            if in_record and not of.many and not any(place.is_whole for place in found):
+                example.earlier[key] = earlier_places(item, value)
+        examples.append(example)
+    return examples
+
+
+def is_at(node: Any, addresses: set[str]) -> bool:
+    """Whether the node is a picked one, or close around or inside it."""
+    own = address(node)
+    near = {own, *(address(above) for above, _ in zip(ancestors(node), "..", strict=False))}
+    return bool(near & addresses) or any(
+        each.startswith(own + "/") and each.count("/") - own.count("/") <= 3 for each in addresses
+    )
+
+
+def earlier_places(item: Item, value: Value) -> list[Place]:
+    """Where a value stands before its record: in a group's heading, or in a spanning cell."""
+    start = item.document.extent(item.scope)[0]
+    before = [hit for hit in hits(item.document, value) if hit.position < start]
+    found = places_at(item.document, before[-NEAREST_EARLIER:], value)
+    return [place for place in found if hasattr(place.node, "tag")]

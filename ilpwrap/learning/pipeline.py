@@ -1,0 +1,197 @@
+"""From labels and unlabelled pages to a wrapper."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ilpwrap.errors import LabelError, PageError
+from ilpwrap.labels.checking import as_text
+from ilpwrap.labels.label import Label
+from ilpwrap.labels.schemas import infer_schema, typed_labels
+from ilpwrap.learning.document import Document, Item
+from ilpwrap.learning.evidence import Evidence
+from ilpwrap.learning.learners import make_learner
+from ilpwrap.learning.nesting import LearnedRecord, Nesting
+from ilpwrap.learning.implied import site_address, with_implied_types
+from ilpwrap.learning.writing import wrapper_clauses
+from ilpwrap.logic.task import Settings
+from ilpwrap.pages.page import Page
+from ilpwrap.runtime.template import has_template, template_of
+from ilpwrap.runtime.wrapper import Wrapper
+from ilpwrap.schema import Field, Record, values_at
+
+MOST_PAGES = 24  # unlabelled pages that the ranking uses
+MOST_BYTES = 12 * 2**20  # of those pages together, once there are a few
+
+
+@dataclass(frozen=True)
+class Options:
+    learner: str = "foil"
+    settings: Settings = field(default_factory=Settings)
+    parser: str = "html5"
+    schema: Field | None = None
+    progress: Callable[[str], None] = lambda doing: None
+
+
+@dataclass
+class Learning:
+    wrapper: Wrapper
+    record: LearnedRecord  # the rules that were chosen, and their rivals
+    labelled: list[Document]
+    unlabelled: list[Document]
+    problems: list[str]  # what could not be learned or read
+    notes: list[str]  # what the user should know, though all went well
+
+    @cached_property
+    def records(self) -> dict[Document, list[Record]]:
+        """What the wrapper itself extracts from each page."""
+        wrapper = self.wrapper
+        return {
+            each: wrapper.engine.records(each.root, wrapper.memo(each.page, each.root))
+            for each in (*self.labelled, *self.unlabelled)
+        }
+
+
+def learn_wrapper(
+    labels: Sequence[Label], pages: Iterable[Page] = (), options: Options | None = None
+) -> Learning:
+    """Raises LabelError when no field can be learned."""
+    options = options or Options()
+    # The same labels give the same wrapper, in whatever order they come.
+    labels = sorted(labels, key=lambda label: digest(label.page))
+    options.progress("reading the pages")
+    labelled = [labelled_document(label, options.parser) for label in labels]
+    problems: list[str] = []
+    others = list(unlabelled_documents(pages, labels, options.parser, problems))
+    schema = infer_schema(labels, options.schema)
+    site = site_address(labels, labelled, schema)
+    for document in (*labelled, *others):
+        document.memo["site"] = site
+    schema = with_implied_types(schema, labels, labelled, options.schema)
+    labels = typed_labels(labels, schema)
+
+    unlabelled, notes = of_the_site(labelled, others)
+    values = (
+        as_text(value)
+        for path, _ in schema.leaves()
+        for label in labels
+        for value in values_at(label.data, path)
+    )
+    evidence = Evidence([*labelled, *unlabelled], values, options.settings)
+    outers = [
+        Item(document, document.root, {schema.name: label.data}, label.complete, label.where)
+        for label, document in zip(labels, labelled, strict=True)
+    ] + [Item(document, document.root) for document in unlabelled]
+    learner = make_learner(options.learner, options.settings)
+    record = Nesting(evidence, learner, options.progress).record(schema, outers, nested=False)
+
+    problems += problems_of(record)
+    if not any(each.chosen for part in all_records(record) for each in part.fields):
+        raise LabelError("\n".join(problems) or "the labels hold no value. Label at least one.")
+    if not unlabelled:
+        notes.append("The rules are untested: give other pages of the site with --pages.")
+    template = template_of([document.marks for document in (*labelled, *unlabelled)])
+    if not all(has_template(document.marks, template) for document in labelled):
+        template = ()
+    uses_site = any(of.type == "url" for _, of in schema.leaves())
+    clauses = wrapper_clauses(record, options.parser, template, site if uses_site else None)
+    notes += format_notes(record)
+    return Learning(Wrapper(clauses), record, labelled, unlabelled, problems, notes)
+
+
+def digest(page: Page) -> bytes:
+    content = page.content
+    data = content if isinstance(content, bytes) else content.encode("utf-8", "replace")
+    return hashlib.sha256(data).digest()
+
+
+def labelled_document(label: Label, parser: str) -> Document:
+    try:
+        return Document(label.page, parser)
+    except PageError as error:
+        raise LabelError(f"{label.where}: {error}") from None
+
+
+def unlabelled_documents(
+    pages: Iterable[Page], labels: Sequence[Label], parser: str, problems: list[str]
+) -> Iterator[Document]:
+    """A sample that depends on the pages' contents alone, not on their names or order."""
+    known = {digest(label.page) for label in labels}
+    kept: dict[bytes, Page] = {}
+    for page in pages:
+        if (key := digest(page)) not in known:
+            kept.setdefault(key, page)
+            if len(kept) > MOST_PAGES:
+                del kept[max(kept)]
+    size = 0
+    for number, key in enumerate(sorted(kept)):
+        if (size := size + len(kept[key].content)) > MOST_BYTES and number >= 2:
+            break
+        try:
+            yield Document(kept[key], parser)
+        except PageError as error:
+            problems.append(str(error))
+
+
+def of_the_site(
+    labelled: list[Document], others: list[Document]
+) -> tuple[list[Document], list[str]]:
+    """Leave out the pages that share next to nothing with any labelled page."""
+    kept, notes = [], []
+    for document in others:
+        shares = (
+            len(each.marks.keys() & document.marks.keys()) / (min(len(each.marks), 60) or 1)
+            for each in labelled
+        )
+        if max(shares) >= 0.05:
+            kept.append(document)
+        else:
+            notes.append(f"{document.page.name} lacks the site's template, and was left out.")
+    return kept, notes
+
+
+def all_records(record: LearnedRecord) -> Iterator[LearnedRecord]:
+    yield record
+    for inner in record.records:
+        yield from all_records(inner)
+
+
+def problems_of(record: LearnedRecord) -> list[str]:
+    found = []
+    for part in all_records(record):
+        found += part.problems
+        for each in part.fields:
+            found += each.problems
+            if not each.chosen and not each.problems:
+                found.append(
+                    f"{each.field.name}: no label gives it a value. Label a page that has one."
+                )
+    return found
+
+
+def format_notes(record: LearnedRecord) -> Iterator[str]:
+    """Where the labels fit more than one way of writing a number or a date."""
+    for part in all_records(record):
+        for each in part.fields:
+            if each.field.type not in ("number", "date") or not each.chosen:
+                continue
+            rule = each.chosen[0].rule
+            ways = {
+                rival.rule.reading[-1].constants[0]
+                for rival in each.rivals
+                if rival.rule == rule._replace(reading=(*rule.reading[:-1], rival.rule.reading[-1]))
+            }
+            taken = rule.reading[-1].constants[0]
+            if rivals := sorted(way for way in ways if conflicts(way, taken)):
+                yield (
+                    f"{each.field.name}: the labels fit both {taken} and {rivals[0]}, and {taken} "
+                    "is assumed. Label a value that tells them apart."
+                )
+
+
+def conflicts(way: str, other: str) -> bool:
+    """Whether the two formats can read one text as different values."""
+    return way != other and (way.isalpha() or way[-2] != other[-2])

@@ -1,0 +1,151 @@
+"""The readings that get a value out of a place: generate many, and keep those that give it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ilpwrap.learning.locate import Place
+from ilpwrap.learning.rule import Reading, Step, cut
+from ilpwrap.vocabulary.cuts import TOKENS, pattern_of
+from ilpwrap.vocabulary.table import VOCABULARY
+
+PIECE = re.compile(r"[\u2e80-\U0010ffff]|[^\W\d\u2e80-\U0010ffff]+|\d+|\S")
+LONGEST_DELIMITER = 6  # pieces
+SEPARATORS = (", ", ",", "; ", " / ", "/", " | ", "、", " · ", " • ")
+MACHINE_READABLE = ("content", "datetime")
+
+
+def readings(place: Place, many: bool = False) -> list[Reading]:
+    cuts = [()] if place.is_whole else list(cuts_for(place))
+    if place.types:
+        # A typed reading passes over a currency or a unit by itself.
+        found = [(place.source, *steps, kind) for steps in ((), *cuts) for kind in place.types]
+        return list(dict.fromkeys(found))
+    value = place.text[place.start : place.end]
+    found = [(place.source, *steps) for steps in cuts]
+    if place.is_whole and place.source.name == "text" and hasattr(place.node, "tag"):
+        found.append((Step("own_text"),))
+    if many:
+        splits = [Step("split", (mark,)) for mark in SEPARATORS[:1] if mark not in value]
+        found += [(*reading, step) for reading in found[:4] for step in splits]
+    return found
+
+
+def list_readings(place: Place, values: Sequence[Place]) -> Iterator[Reading]:
+    """For a text that holds several of a list's values: cut out their stretch, and split it."""
+    ordered = sorted(values, key=lambda each: each.start)
+    gaps = {place.text[a.end : b.start] for a, b in zip(ordered, ordered[1:], strict=False)}
+    separators = sorted((gap for gap in gaps if 0 < len(gap) <= 5), key=lambda gap: (len(gap), gap))
+    if not separators:
+        return
+    splits = [Step("split", (separator,)) for separator in separators[:2]]
+    whole = place._replace(start=ordered[0].start, end=max(each.end for each in ordered))
+    for steps in [()] if whole.is_whole else cuts_for(whole):
+        yield (place.source, *steps, splits[0], *place.types[:1])
+        if len(splits) > 1:
+            yield (place.source, *steps, *splits[::-1], *place.types[:1])
+
+
+def cuts_for(place: Place) -> Iterator[tuple[Step, ...]]:
+    value = place.text[place.start : place.end]
+    for steps in dict.fromkeys(proposals(place)):
+        if cut(steps, place.text, {}) == [value]:
+            yield steps
+
+
+def proposals(place: Place) -> Iterator[tuple[Step, ...]]:
+    before, value, after = (
+        place.text[: place.start],
+        place.text[place.start : place.end],
+        place.text[place.end :],
+    )
+    lefts, rights = left_delimiters(before), right_delimiters(after)
+    lefts = [left for left in lefts if len(before[before.find(left) + len(left) :].strip()) == 0][
+        :4
+    ]
+    rights = [right for right in rights if right.strip() not in value or right not in value][:3]
+    for left in lefts:
+        for right in rights:
+            yield (Step("delimited", (left, right)),)
+        start = (Step("delimited", (left, "")),) if left else ()
+        for right in filter(None, rights[:2]):
+            yield (*start, Step("until", (right,)))
+        for right in filter(None, right_delimiters(after)[:2]):
+            yield (*start, Step("before_last", (right,)))
+        if left:
+            yield from ((*start, step) for step in tokens(value, after, place, numbers=(1,)))
+    for left in filter(None, left_delimiters(before)[:3]):
+        last = Step("after_last", (left,))
+        for right in rights[:2]:
+            yield (last, Step("delimited", ("", right))) if right else (last,)
+        for right in filter(None, right_delimiters(after)[:3]):
+            yield (Step("delimited", ("", right)), last)
+    yield from ((step,) for step in tokens(value, after, place, numbers=(1, -1, 2, -2, 3)))
+
+
+def tokens(value: str, after: str, place: Place, numbers: Sequence[int]) -> Iterator[Step]:
+    # "digits" or a pattern could take a piece of a number that is written another way.
+    kinds = ("number", "word") if place.types else TOKENS
+    for kind in kinds:
+        if re.fullmatch(TOKENS[kind], value):
+            yield from (Step("token", (kind, number)) for number in numbers)
+    if not place.types:
+        if "9" in (shape := pattern_of(value)) and 1 < len(shape) < 16:
+            yield Step("pattern", (shape,))
+        if (shape := pattern_of(after.strip())[:5].strip()).startswith("9"):
+            yield Step("before_pattern", (shape,))
+
+
+def left_delimiters(before: str) -> list[str]:
+    if not before:
+        return [""]
+    before = before[-80:]
+    starts = [piece.start() for piece in PIECE.finditer(before)][::-1][:LONGEST_DELIMITER]
+    found = []
+    for start in starts:
+        left = before[start:]
+        is_lone_mark = len(left.strip()) == 1 and not left[0].isalnum()
+        if left.rstrip().endswith((":", "：")):
+            left = left.rstrip()
+        elif is_lone_mark and before[start - 1 : start] == " " and left.endswith(" "):
+            left = " " + left
+        found.append(left)
+    return found + [" "] * before.endswith(" ")
+
+
+def right_delimiters(after: str) -> list[str]:
+    if not after:
+        return [""]
+    ends = [piece.end() for piece in PIECE.finditer(after[:80])][:LONGEST_DELIMITER]
+    found = [after[:end] for end in ends]
+    if found and not found[0][-1].isalnum() and after[ends[0] : ends[0] + 1] == " ":
+        found.insert(0, found[0] + " ")
+    return found[:2] + [" "] * after.startswith(" ") + found[2:]
+
+
+def reading_cost(reading: Reading) -> float:
+    cost = sum(VOCABULARY[step.name].cost for step in reading)
+    cuts = [step for step in reading if VOCABULARY[step.name].role == "cut"]
+    cost -= 0.7 * max(0, len(cuts) - 1)
+    for name, constants in cuts:
+        if name == "token":
+            cost += 0.3 * (abs(constants[1]) - 1) + 0.1 * (constants[1] < 0)
+            cost += {"word": 0.4, "letters": 0.4, "digits": 0.2}.get(constants[0], 0)
+        elif name not in ("pattern", "before_pattern"):
+            cost += sum(map(delimiter_cost, constants))
+    source, kind = reading[0], reading[-1].name
+    if kind in ("to_number", "to_date") and (
+        source.name == "json_text" or source.constants[:1] in [(n,) for n in MACHINE_READABLE]
+    ):
+        cost -= 1.2
+    return cost
+
+
+def delimiter_cost(delimiter: str) -> float:
+    """A label in words is safer than a lone mark; digits are most likely data."""
+    if delimiter == " ":
+        return 0.5
+    is_label = bool(re.search(r"^[^\W\d].*[:：=]\W?$", delimiter))
+    pieces = len(PIECE.findall(delimiter))
+    return 0.04 * pieces + 1.5 * any(map(str.isdigit, delimiter)) - 0.25 * is_label

@@ -1,0 +1,153 @@
+"""How much a value, or a node's surroundings, resemble the labelled ones. From 0 to 1."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ilpwrap.learning.document import Document, Item
+from ilpwrap.learning.evidence import Cache, Evidence
+from ilpwrap.learning.rule import Family, Test
+from ilpwrap.vocabulary.context import text_before
+from ilpwrap.vocabulary.cuts import pattern_of
+from ilpwrap.vocabulary.table import VOCABULARY
+
+DEAREST = 3.0  # a test that costs more says little about what a node is
+UNTELLING = frozenset(
+    "has_word word_after word_before position_from_end holds_tag child_count nth under_stem".split()
+)
+# The tests that name what a value is, and how sure a different name makes us that it is another.
+NAMING = {"label": 1.0, "column": 1.0, "row_header": 0.7, "caption": 0.6, "heading": 0.3}
+NAMING_A_LIST = {"column": 1.0, "row_header": 0.8, "caption": 0.8, "heading": 0.8}
+
+
+@lru_cache(maxsize=50_000)
+def look(text: str) -> tuple[int, float, frozenset[str]]:
+    shape = pattern_of(text[:300])
+    digits = len(re.findall(r"\d", text[:300])) / max(1, len(re.findall(r"\w", text[:300])))
+    case = "upper" if text.isupper() else "lower" if text.islower() else "mixed"
+    return len(text) + 2, digits, frozenset({*shape, "^" + shape[:1], "$" + shape[-1:], case})
+
+
+class Likeness(Cache):
+    """Maps a text to its likeness to the closest of the labelled ones."""
+
+    def __init__(self, labelled: Iterable[str]) -> None:
+        super().__init__(self.measure)
+        self.looks = list(dict.fromkeys(map(look, labelled)))[:12]
+
+    def measure(self, text: str) -> float:
+        size, digits, marks = look(text)
+        return max(
+            (
+                float((min(size, other) / max(size, other)) ** 0.3)
+                * (1 - 0.8 * abs(digits - share))
+                * (0.5 + 0.5 * len(marks & signs) / len(marks | signs))
+                for other, share, signs in self.looks
+            ),
+            default=0.0,
+        )
+
+
+class Surroundings:
+    """What the labelled nodes have in common, by which to judge another node."""
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        family: Family,
+        seeds: Sequence[tuple[Item, Any]],
+        *,
+        in_record: bool,
+        many: bool,
+        only: frozenset[str] | None = None,
+    ) -> None:
+        self.evidence, self.in_record = evidence, in_record and not family.looks_back
+        self.pages: list[Document] = list(dict.fromkeys(item.document for item, _ in seeds))
+        seeds = seeds[:: max(1, len(seeds) // 6)]
+        counts = Counter(
+            test
+            for item, node in seeds
+            for test in evidence.tests_on(family, item.scope if self.in_record else None, node)
+        )
+        groups: dict[tuple[tuple[str, ...], str], dict[tuple[Any, ...], float]] = {}
+        for test, count in counts.items():
+            if (
+                count >= len(seeds)
+                and self.is_telling(test, many)
+                and (not only or test.name in only)
+            ):
+                groups.setdefault(test[:2], {})[test.constants] = 1 / evidence.costs[test] ** 2
+        # A predicate weighs the same however many constants it has.
+        self.groups = [
+            (
+                path,
+                name,
+                {c: w * max(weights.values()) / sum(weights.values()) for c, w in weights.items()},
+            )
+            for (path, name), weights in groups.items()
+        ]
+        self.total = sum(sum(weights.values()) for _, _, weights in self.groups)
+        naming = {} if family.kind == "json" else NAMING_A_LIST if many else NAMING
+        self.names = {
+            name: (sure, names)
+            for name, sure in naming.items()
+            if (names := self.shared_names(name, [node for _, node in seeds]))
+        }
+        self.judged: dict[tuple[Any, Any], tuple[float, float]] = {}
+
+    def is_telling(self, test: Test, many: bool) -> bool:
+        if (
+            test.name in UNTELLING
+            or self.evidence.costs[test] >= DEAREST - 0.5 * VOCABULARY[test.name].quotes
+        ):
+            return False
+        steps = (*test.path[:1], test.name) if len(test.path) < 2 else ()
+        return not (many and any(VOCABULARY[step].single for step in steps))
+
+    def shared_names(self, name: str, nodes: Sequence[Any]) -> set[str]:
+        found = [self.names_of(name, node) for node in nodes]
+        names = set.intersection(*found)
+        return {each for each in names if self.is_name(name, each, nodes[0])}
+
+    def names_of(self, name: str, node: Any) -> set[str]:
+        return {constants[0] for constants in self.evidence.constants((), name, None, node)}
+
+    def is_name(self, name: str, constant: str, node: Any) -> bool:
+        """Whether a text names things, and is not itself data."""
+        if self.evidence.is_data(constant):
+            return False
+        has_colon = name == "caption" or (
+            name == "label" and text_before(node, self.evidence.memo).rstrip().endswith(":")
+        )
+        return has_colon or self.evidence.is_stable(name, constant)
+
+    def judge(self, item: Item, node: Any) -> tuple[float, float]:
+        """How alike its context is, and how surely it stands under another name."""
+        scope = item.scope if self.in_record else None
+        if (scope, node) not in self.judged:
+            shared = sum(
+                weights.get(constants, 0.0)
+                for path, name, weights in self.groups
+                for constants in set(self.evidence.constants(path, name, scope, node))
+            )
+            alike = round(shared / self.total, 6) if self.total else 1.0
+            self.judged[scope, node] = alike, self.is_neighbour(node)
+        return self.judged[scope, node]
+
+    def is_neighbour(self, node: Any) -> float:
+        surest = 0.0
+        for name, (sure, names) in self.names.items():
+            own = self.names_of(name, node)
+            if own & names:
+                if sure == 1.0:
+                    return surest
+                continue
+            for other in own:
+                if self.is_name(name, other, node):
+                    is_known = any(other in page.labels for page in self.pages)
+                    surest = max(surest, sure * (1.0 if is_known else 0.5))
+        return surest

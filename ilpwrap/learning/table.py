@@ -1,0 +1,52 @@
+"""The records that rules are tried on, and what a rule reads in each."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ilpwrap.learning.document import Item
+from ilpwrap.learning.evidence import Cache, Evidence
+from ilpwrap.learning.matching import Matcher, Picks
+from ilpwrap.learning.rule import Rule, Step, cut, source_text
+from ilpwrap.vocabulary.context import first_text
+from ilpwrap.vocabulary.nodes import is_shown_text
+
+Output = tuple[tuple[Any, Any], ...]  # (node, value); for a field of one, two if they differ
+LONGEST_LIST = 2000
+
+
+class Table:
+    def __init__(self, evidence: Evidence, items: list[Item], in_record: bool) -> None:
+        self.evidence, self.items, self.in_record = evidence, items, in_record
+        self.matchers = Cache(lambda family: Matcher(evidence, family, items))
+        self.texts = Cache(lambda key: source_text(*key))
+        self.values: dict[Any, list[Any]] = {}
+
+    def picks(self, rule: Rule) -> Picks:
+        matcher: Matcher = self.matchers[rule.family]
+        return matcher.picks(rule.tests)
+
+    def output(self, rule: Rule, number: int, many: bool) -> Output:
+        reading, memo = rule.reading, self.items[number].document.memo
+        found: list[tuple[Any, Any]] = []
+        for node in self.picks(rule)[number][:LONGEST_LIST]:
+            if (values := self.values.get((reading, node))) is None:
+                values = cut(reading[1:], self.texts[reading[0], node], memo)
+                self.values[reading, node] = values
+            for value in values:
+                if many or not found or value != found[0][1]:
+                    found.append((node, value))
+                if rule.first or (len(found) > 1 and not many):
+                    return tuple(found)
+        return tuple(found)
+
+    def has_text(self, source: Step, node: Any) -> bool:
+        if source.name == "text":
+            return bool(first_text(node) or self.texts[source, node])
+        return bool(self.texts[source, node])
+
+    def spot(self, number: int, node: Any, source: Step) -> Any:
+        """The same for a node and for those that only wrap it."""
+        if source.name in ("text", "own_text") and hasattr(node, "tag"):
+            return next(filter(is_shown_text, node.descendants), node)
+        return node

@@ -1,0 +1,97 @@
+"""What was learned, as the clauses of a wrapper: the rules first, and the bookkeeping last."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ilpwrap.learning.fields import LearnedField
+from ilpwrap.learning.nesting import LearnedRecord
+from ilpwrap.learning.ranking import Candidate
+from ilpwrap.learning.records import RecordCandidate
+from ilpwrap.learning.rule import Rule, as_clause
+from ilpwrap.logic.terms import Atom, Clause, Struct, Var
+from ilpwrap.runtime.english import english
+from ilpwrap.runtime.program import Path, declarations, fact, record_name
+
+MOST_WITNESSES = 3
+MOST_ALTERNATIVES = 3
+WITNESS_MARGIN = 0.8  # how far its score may be below the chosen rule's
+
+
+def wrapper_clauses(
+    top: LearnedRecord, parser: str, template: Sequence[str], site: str | None
+) -> list[Clause]:
+    records = [(Atom(record_name(top.field, path)), part) for path, part in with_paths(top, ())]
+    clauses = declarations(top.field, parser, [name for name, part in records if part.is_run])
+    if site:
+        comment = "Links on a page that has no address of its own start from here."
+        clauses.append(replace(fact("site", site), comment=comment))
+    witnesses: list[Clause] = []
+    bookkeeping: list[Clause] = []
+    for name, part in records:
+        if not part.field.many:
+            clauses.append(Clause(Struct("record", (name, Var("Scope"), Var("Scope")))))
+        for record in part.chosen:
+            clauses.append(described(as_clause(record.rule, name, functor="record"), name))
+        bookkeeping += alternatives(name, Atom("_record"), part.chosen[:1], part.rivals)
+        for each in part.fields:
+            field, many = Atom(each.field.name), each.field.many
+            clauses += [described(as_clause(c.rule, name, field), field, many) for c in each.chosen]
+            for rule in witnesses_of(each):
+                witnesses.append(as_clause(rule, name, field, functor="witness"))
+            bookkeeping += alternatives(name, field, each.chosen[:1], each.rivals)
+    return [
+        *clauses,
+        *headed(witnesses, "Witnesses read the same values by other evidence. They change none."),
+        *headed(
+            [fact("template", tuple(template)), *bookkeeping],
+            "Bookkeeping: the site's template, and the runners-up with their scores.",
+        ),
+    ]
+
+
+def with_paths(record: LearnedRecord, path: Path) -> Iterator[tuple[Path, LearnedRecord]]:
+    yield path, record
+    for inner in record.records:
+        yield from with_paths(inner, (*path, inner.field.name))
+
+
+def described(clause: Clause, name: str, many: bool = False) -> Clause:
+    return replace(clause, comment=f"{name}: {english(clause, many)}")
+
+
+def headed(clauses: list[Clause], comment: str) -> list[Clause]:
+    return [replace(clause, comment=comment) for clause in clauses[:1]] + clauses[1:]
+
+
+def witnesses_of(learned: LearnedField) -> list[Rule]:
+    """Runners-up that share no test with the chosen rule, and never contradict it."""
+    if len(learned.chosen) != 1:
+        return []
+    best = learned.chosen[0]
+    kept = [best]
+    for rival in learned.rivals:
+        if rival.score < best.score - WITNESS_MARGIN or len(kept) > MOST_WITNESSES:
+            break
+        is_new = all(
+            rival.rule.tests.isdisjoint(each.rule.tests)
+            and (rival.rule.family != each.rule.family or (rival.rule.tests and each.rule.tests))
+            for each in kept
+        )
+        numbers = range(len(best.outputs))
+        if is_new and all(rival.values(n) == best.values(n) for n in numbers):
+            kept.append(rival)
+    return [each.rule for each in kept[1:]]
+
+
+def alternatives(
+    record: Atom, field: Atom, chosen: Sequence[Any], rivals: Sequence[Candidate | RecordCandidate]
+) -> Iterator[Clause]:
+    runners_up = [each for each in rivals if each not in chosen][:MOST_ALTERNATIVES]
+    for rank, each in enumerate([*chosen, *runners_up]):
+        if rank:
+            yield as_clause(each.rule, record, field, rank, functor="alternative")
+        terms = (Struct(n, (round(v, 2),)) for n, v in sorted(each.terms.items()) if round(v, 2))
+        yield fact("score", record, field, rank, round(each.score, 2) + 0.0, tuple(terms))
