@@ -15,6 +15,10 @@ from ilpwrap.errors import IlpwrapError
 COMMANDS = (
     "learn",
     "extract",
+    "show",
+    "explain",
+    "shell",
+    "facts",
     "induce",
 )
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ilpwrap.vocabulary.nodes import Memo, place_in_page
+from ilpwrap.vocabulary.nodes import Memo, parts, place_in_page
 
 Readings = Sequence[tuple[Any, Any]]  # what one clause reads: (node, value), in document order
 
@@ -31,7 +31,16 @@ def every_value(by_clause: Sequence[Readings], memo: Memo) -> list[Any]:
         for reading in readings:
             seen[reading] += 1
             union[*reading, seen[reading]] = None
-    return [value for _, value, _ in sorted(union, key=lambda each: place_in_page(each[0], memo))]
+    readings = [(node, value) for node, value, _ in union]
+    return [value for _, value in in_document_order(readings, memo, repeats=True)]
+
+
+def in_document_order(readings: Readings, memo: Memo, repeats: bool) -> Readings:
+    """Several proofs of a reading count once, unless it `repeats` in a text that is split."""
+    if len(readings) < 2:
+        return readings
+    distinct = readings if repeats else dict.fromkeys(readings)
+    return sorted(distinct, key=lambda reading: place_in_page(parts(reading[0])[0], memo))
 
 
 def is_empty(value: Any) -> bool:

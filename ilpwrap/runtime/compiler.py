@@ -8,14 +8,21 @@ page text stays text.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
-from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, variables
+from turbohtml import parse_fragment
+
+from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated, variables
+from ilpwrap.runtime.combine import in_document_order
 from ilpwrap.vocabulary.nodes import Memo
 from ilpwrap.vocabulary.predicate import Predicate
 from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.vocabulary.tree import LONGEST_PATH
 
 COMBINATORS = {"parent": ">", "previous": "+"}
+NODE_KINDS = ("element", "text", "json")
+FORWARD = ("inside", "text_inside", "json_inside")
 DEEPEST_LOOP = 15  # Python refuses 20
 
 
@@ -36,6 +43,7 @@ class ClauseCompiler:
         self.kinds: dict[Var, str] = {}
         self.lines: list[str] = []
         self.loops = 0
+        self.is_ordered = True  # whether the loops give each node once, in document order
 
     def source(self, name: str) -> str:
         args = self.clause.head.args
@@ -47,14 +55,19 @@ class ClauseCompiler:
         only_first = goals[-1:] == [CUT]
         self.node = node
         self.conjunction(goals[:-1] if only_first else goals)
-        if not isinstance(node, Var) or self.kinds.get(node, "value") in ("value", "constant"):
+        if not isinstance(node, Var) or self.kinds.get(node) not in ("scope", *NODE_KINDS):
             raise NotCompilable
-        if len(args) == 5 and isinstance(value, Var) and self.kinds.get(value) != "value":
+        is_read = isinstance(value, Var) and self.kinds.get(value) in ("string", "typed")
+        if len(args) == 5 and not is_read and not (isinstance(value, str) and value):
             raise NotCompilable
         reading = f"({self.term(node)}, {self.term(value)})"
         self.emit(f"return [{reading}]" if only_first else f"found.append({reading})")
+        result = "found"
+        if not self.is_ordered:
+            self.uses["in_document_order"] = in_document_order
+            result = f"in_document_order(found, memo, repeats={splits(self.clause)})"
         return "\n".join(
-            [f"def {name}(scope, memo):", "    found = []", *self.lines, "    return found"]
+            [f"def {name}(scope, memo):", "    found = []", *self.lines, f"    return {result}"]
         )
 
     def conjunction(self, goals: list[Struct]) -> None:
@@ -77,10 +90,10 @@ class ClauseCompiler:
         name = f"v{len(self.lines)}"
         if result.name != "_":
             self.names[result] = name
-        self.kinds[result] = {"node": predicate.gives, "value": "value"}.get(
-            predicate.args[-1], "value" if predicate.args[-1] == "string" else "constant"
-        )
+        self.kinds[result] = last_kind(predicate)
         if predicate.many:
+            is_walk = predicate.name in FORWARD and result == self.node and not self.loops
+            self.is_ordered &= is_walk or predicate.role == "cut"
             answers = f"dict.fromkeys({call})" if predicate.role == "test" else call
             self.emit(f"for {name} in {answers}:")
             self.loops += 1
@@ -94,14 +107,20 @@ class ClauseCompiler:
             node = self.names.get(self.node, "None") if isinstance(self.node, Var) else "None"
             text = self.term(goal.args[0])
             self.emit(f"if {name} is None: note_misfit(memo, {node}, {text}, {english!r})")
-            self.kinds[result] = "value"
-        self.require(f"{name} is not None" + ("" if predicate.role == "step" else f" and {name} != ''"))
+        is_there = f"{name} is not None"
+        self.require(is_there if predicate.role == "step" else f"{is_there} and {name} != ''")
 
     def condition(self, goal: Struct) -> str:
         predicate = self.predicate(goal)
         if not self.applies(goal):
             return "False"
         call, result = self.call(goal, predicate), goal.args[-1]
+        if predicate.role == "type":
+            raise NotCompilable
+        # Python would take the name li for the string "li", and a run for no node at all.
+        kind = self.kinds[result] if isinstance(result, Var) and result in self.names else None
+        if kind not in (None, last_kind(predicate)):
+            raise NotCompilable
         if predicate.boolean:
             return call
         if result == Var("_"):
@@ -123,10 +142,10 @@ class ClauseCompiler:
             if not isinstance(arg, Var):
                 continue
             kind = self.kinds.get(arg)
-            if role == "node" and kind in ("element", "text", "json"):
+            if role == "node" and kind in NODE_KINDS:
                 if kind not in predicate.on:
                     return False
-            elif kind not in (("scope", "element") if role == "scope" else ("value",)) or (
+            elif kind not in (("scope", "element") if role == "scope" else ("string",)) or (
                 role in ("node", "name", "integer")
             ):
                 raise NotCompilable
@@ -148,7 +167,7 @@ class ClauseCompiler:
             if goal not in later or not isinstance(test, Struct) or test.args[:1] != (node,):
                 continue
             predicate, last = self.predicate(test), test.args[-1]
-            if predicate.css and not isinstance(last, Var) and is_selectable(last):
+            if predicate.css and is_selectable(predicate, last):
                 css = predicate.css(last)
                 if test is not goal:
                     rest += f":not({css})"
@@ -157,12 +176,16 @@ class ClauseCompiler:
                 else:
                     rest += f":is({css})" if test.name == "tag" else css
                 later.remove(goal)
-            elif goal.name in COMBINATORS and isinstance(last, Var) and self.is_new(last, goal, later):
-                if other := self.take_css(last, later):
-                    rest += f":is({other} {COMBINATORS[goal.name]} *)"
-                    used = [self.clause.head, *(each for each in later if each is not goal)]
-                    if not any(last in variables(each) for each in used):
-                        later.remove(goal)
+            elif (
+                goal.name in COMBINATORS
+                and isinstance(last, Var)
+                and self.is_new(last, goal, later)
+                and (other := self.take_css(last, later))
+            ):
+                rest += f":is({other} {COMBINATORS[goal.name]} *)"
+                used = [self.clause.head, *(each for each in later if each is not goal)]
+                if not any(last in variables(each) for each in used):
+                    later.remove(goal)
         return tag + rest
 
     def is_new(self, variable: Var, goal: Struct, later: list[Struct]) -> bool:
@@ -183,10 +206,39 @@ class ClauseCompiler:
         self.lines.append("    " * (self.loops + 1) + line)
 
 
-def is_selectable(constant: Term) -> bool:
-    """CSS has no empty names, and reads NUL and lone surrogates as other characters."""
+def last_kind(predicate: Predicate) -> str:
+    """A kind of node, or name, string, integer or typed."""
+    if predicate.role == "type":
+        return "typed"
+    return {"node": predicate.gives, "value": "string"}.get(predicate.args[-1], predicate.args[-1])
+
+
+def splits(clause: Clause) -> bool:
+    """Whether it can read a value twice from one text."""
+    return any(unnegated(goal).indicator == "split/3" for goal in clause.body)
+
+
+def is_selectable(predicate: Predicate, constant: Term) -> bool:
+    """CSS ignores the case of a tag or an attribute's name, and the vocabulary does not."""
+    is_name = predicate.args[-1] == "name" or predicate.name == "path"
+    return is_expressible(predicate, constant) and not (is_name and has_capitals(str(constant)))
+
+
+@lru_cache(maxsize=1024)
+def has_capitals(names: str) -> bool:
+    """As they are written, or as the parser spells them in SVG: "clipPath" for "clippath"."""
+    markup = "".join(f"<svg><{name} {name}>" for name in names.split("/"))
+    spelled = (n for e in parse_fragment(markup).iter_elements() for n in (e.tag, *e.attrs))
+    return any(name != name.lower() for name in (names, *spelled))
+
+
+def is_expressible(predicate: Predicate, constant: Term) -> bool:
+    """CSS and XPath have no empty names, nor ones with spaces, NUL or lone surrogates."""
     if isinstance(constant, str):
-        return constant.isprintable() and "" not in constant.removeprefix("/").split("/")
+        names = constant.removeprefix("/").split("/")
+        if predicate.name == "path" and constant[:1] != "/" and not 1 < len(names) <= LONGEST_PATH:
+            return False
+        return constant.isprintable() and " " not in constant and "" not in names
     return isinstance(constant, int) and 0 < constant < 2**31
 
 

@@ -33,7 +33,7 @@ def english(clause: Clause, many: bool = False) -> str:
     if is_first:
         article = "the" if generator and generator.name == "back_from" else "the first"
     sentence = " ".join(filter(None, [reading, article, noun, about(node, goals)]))
-    return sentence + "".join(f", where {write_term(goal)}" for goal in goals)
+    return sentence + (f", where {', '.join(map(write_term, goals))}" if goals else "")
 
 
 def role(goal: Struct) -> str:

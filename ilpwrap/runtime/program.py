@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NoReturn, get_args
 
@@ -12,8 +12,10 @@ from ilpwrap.logic.safety import check_clauses
 from ilpwrap.logic.terms import NOT, Atom, Clause, Struct, Term, Var
 from ilpwrap.pages.parse import PARSERS
 from ilpwrap.schema import Field, FieldType
+from ilpwrap.vocabulary.cuts import TOKENS
 from ilpwrap.vocabulary.predicate import CONSTANTS
 from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
+from ilpwrap.vocabulary.typed import DATE_ORDERS, NUMBER_FORMATS
 
 FORMAT = 1
 KNOWN = frozenset(predicate.indicator for predicate in PREDICATES)
@@ -21,7 +23,16 @@ DECLARATIONS = frozenset({"wrapper", "page_holds", "schema", "runs", "required"}
 RULES = {"record": 3, "field": 5, "witness": 5}
 # Bookkeeping: facts, and rules that are only shown. None of it decides a value.
 NOTES = frozenset(
-    {"site", "template", "profile", "region", "learned", "score", "alternative", "alternative_score"}
+    {
+        "site",
+        "template",
+        "profile",
+        "region",
+        "learned",
+        "score",
+        "alternative",
+        "alternative_score",
+    }
 )
 
 Path = tuple[str, ...]
@@ -32,6 +43,7 @@ class Program:
         self.name = name
         self.check_format(clauses)
         check_clauses(clauses, KNOWN, name)
+        self.as_typed = tuple(clauses)
         self.clauses = tuple(self.with_plain_constants(clause) for clause in clauses)
         self.schema = self.read_schema()
         self.record_fields = dict(self.named_records(self.schema, ()))
@@ -152,6 +164,9 @@ class Program:
                     wanted = "a variable" if kind in NODES else wanted
                     self.refuse(clause, f"argument {at + 1} of {goal.name} must be {wanted}.")
                 args[at] = CONSTANTS.get(kind, str)(arg)
+            if isinstance(args[1], str) and args[1] not in FORMATS.get(goal.name, args[1:2]):
+                known = ", ".join(map(repr, FORMATS[goal.name]))
+                self.refuse(clause, f"argument 2 of {goal.name} must be one of {known}.")
             if predicate.spelling and isinstance(args[-1], str):
                 args[-1] = predicate.spelling(args[-1])
             return Struct(goal.name, tuple(args))
@@ -165,6 +180,11 @@ class Program:
 
 
 NODES = ("scope", "node")
+FORMATS: dict[str, Collection[str]] = {
+    "token": TOKENS,
+    "to_number": NUMBER_FORMATS,
+    "to_date": DATE_ORDERS,
+}
 
 
 def record_name(schema: Field, path: Path) -> str:

@@ -1,0 +1,29 @@
+"""`ilpwrap facts`: a page as Prolog facts."""
+
+from __future__ import annotations
+
+import click
+
+from ilpwrap.cli.one_page import page_options
+from ilpwrap.files import write_text
+from ilpwrap.pages.page import Page
+from ilpwrap.runtime.facts_file import facts_text
+from ilpwrap.runtime.wrapper import load
+
+
+@click.command("facts")
+@page_options
+@click.option(
+    "--wrapper", metavar="W.pl", help="Write just what this wrapper needs, and all of it."
+)
+@click.option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")
+def command(page: Page, wrapper: str | None, output: str | None) -> None:
+    """Write a page as facts for plain SWI-Prolog.
+
+    Load them before the wrapper: swipl facts.pl W.pl, then ask page_records(Records).
+    """
+    text = facts_text(page, load(wrapper) if wrapper else None)
+    if output in (None, "-"):
+        click.echo(text, nl=False)
+    else:
+        write_text(output, text)

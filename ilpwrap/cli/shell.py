@@ -1,0 +1,18 @@
+"""`ilpwrap shell`: a Prolog top level over a page and a wrapper."""
+
+from __future__ import annotations
+
+import click
+
+from ilpwrap.cli.one_page import page_options
+from ilpwrap.pages.page import Page
+from ilpwrap.runtime.facts_file import run_shell
+from ilpwrap.runtime.wrapper import load
+
+
+@click.command("shell")
+@click.argument("wrapper", metavar="W.pl")
+@page_options
+def command(wrapper: str, page: Page) -> None:
+    """Open SWI-Prolog's top level, with a page's facts and a wrapper loaded."""
+    raise SystemExit(run_shell(load(wrapper), page))

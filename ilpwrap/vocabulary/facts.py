@@ -1,0 +1,204 @@
+"""A page as Prolog facts, worked out by the vocabulary's Python. prolog/dom.pl describes them.
+
+A predicate reaches Prolog in one of three ways. prolog/dom.pl defines it; or it is *stored*, as a
+fact for each node; or it is *asked*, as its arguments are too many or its texts too long to store.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+from itertools import takewhile
+from typing import Any
+
+from turbohtml import Element
+
+from ilpwrap.logic.safety import called
+from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var
+from ilpwrap.vocabulary.embedded import documents, json_below, json_tops
+from ilpwrap.vocabulary.nodes import Json, Memo, Node, Scope, is_shown_text, parts
+from ilpwrap.vocabulary.predicate import CONSTANTS, KINDS, Predicate
+from ilpwrap.vocabulary.table import VOCABULARY
+
+IN_PROLOG = frozenset(
+    {"inside", "text_inside", "back_from", "json_inside"}
+    | {"delimited", "until", "after_last", "before_last", "split", "contains"}
+)
+STRUCTURE = ("page_node/4", "json_top/2")
+ROOT = 1
+
+# The goals that clauses make of each predicate, by its name.
+Uses = dict[str, list[Struct]]
+
+
+def predicate_of(goal: Term) -> Predicate | None:
+    if not isinstance(goal, Struct):
+        return None
+    predicate = VOCABULARY.get(goal.name)
+    return predicate if predicate and predicate.indicator == goal.indicator else None
+
+
+def uses(clauses: Iterable[Clause]) -> Uses:
+    found: Uses = {}
+    for goal in called(goal for clause in clauses for goal in clause.body):
+        if isinstance(goal, Struct) and predicate_of(goal):
+            found.setdefault(goal.name, []).append(goal)
+    return found
+
+
+def open_goal(predicate: Predicate) -> Struct:
+    """The goal that asks for everything."""
+    return Struct(predicate.name, tuple(Var(name) for name in "ABCDEFGH"[: len(predicate.args)]))
+
+
+def is_stored(predicate: Predicate) -> bool:
+    if predicate.args[0] != "node" or predicate.boolean:
+        return False
+    return bool(predicate.choices) or (len(predicate.args) == 2 and predicate.role != "source")
+
+
+def asking_rule(predicate: Predicate) -> Clause:
+    head, anything = open_goal(predicate), Var("_")
+    nodes = (
+        Struct("page_node", (arg, anything, anything, anything))
+        for kind, arg in zip(predicate.args[:-1], head.args, strict=False)
+        if kind == "node"
+    )
+    given, answer = (
+        (head.args, Atom("true")) if predicate.boolean else (head.args[:-1], head.args[-1])
+    )
+    return Clause(head, (*nodes, Struct("from_python", (Struct(head.name, given), answer))))
+
+
+def constants_at(goals: Sequence[Struct], place: int) -> dict[Term, None] | None:
+    """The constants that the goals have for an argument, or None if one leaves it open."""
+    found = dict.fromkeys(goal.args[place] for goal in goals)
+    return None if any(isinstance(arg, Var) for arg in found) else found
+
+
+class PageFacts:
+    """A page's nodes by number. Only the JSON that the goals of json_inside name is among them."""
+
+    def __init__(self, root: Element, memo: Memo, json_goals: Sequence[Struct]) -> None:
+        self.memo = memo
+        self.tops = sourced_json(root, constants_at(json_goals, 1), memo)
+        self.nodes = list(nodes_in_order(root, self.tops))
+        self.numbers: dict[Any, int] = {node: at for at, node in enumerate(self.nodes, ROOT)}
+        self.parents = [
+            self.numbers.get((node.parent or node.host) if type(node) is Json else node.parent, 0)
+            for node in self.nodes
+        ]
+        self.lasts = list(range(len(self.nodes) + 1))
+        for number, above in reversed(list(enumerate(self.parents, ROOT))):
+            self.lasts[above] = max(self.lasts[above], self.lasts[number])
+        self.runs: dict[Struct, Scope] = {}
+
+    def structure(self) -> Iterator[Struct]:
+        kinds = {each: Atom(kind) for each, kind in KINDS.items()}
+        for number, (node, above) in enumerate(zip(self.nodes, self.parents, strict=True), ROOT):
+            yield Struct("page_node", (number, kinds[type(node)], above, self.lasts[number]))
+        for top, source in self.tops.items():
+            yield Struct("json_top", (source, self.numbers[top]))
+
+    def stored(self, predicate: Predicate, goals: Sequence[Struct]) -> Iterator[Struct]:
+        """The predicate's facts, less those that none of the goals could match."""
+        name, kinds, memo = predicate.name, predicate.args, self.memo
+        types = {each for each, kind in KINDS.items() if kind in predicate.on}
+        middles = constants_at(goals, 1) if predicate.choices else None
+        lasts = constants_at(goals, -1)
+        for number, node in enumerate(self.nodes, ROOT):
+            if type(node) not in types:
+                continue
+            if middles is None:
+                rows = predicate.constants((node,), memo)
+            else:
+                rows = [(m, a) for m in middles for a in predicate.answers((node, m), memo)]
+            if lasts is not None:
+                rows = [row for row in rows if row[-1] in lasts]
+            for row in dict.fromkeys(rows) if rows else ():
+                yield Struct(name, (number, *map(self.term, kinds[1:], row)))
+
+    def answers(self, predicate: Predicate, given: Sequence[Term]) -> list[Any]:
+        """Python's last arguments for Prolog's others. Raises TypeError for one of a wrong kind."""
+        args = tuple(map(self.argument, predicate.args, given))
+        for kind, arg in zip(predicate.args, args, strict=False):
+            if kind == "node" and KINDS.get(type(arg)) not in predicate.on:
+                return []
+        found = predicate.answers(args, self.memo)
+        if predicate.boolean:
+            return [Atom("true")] * (found == [True])
+        return list(dict.fromkeys(found)) if predicate.role == "test" else found
+
+    def argument(self, kind: str, term: Term) -> Any:
+        if kind in ("node", "scope"):
+            return self.scope(term)
+        if not isinstance(term, int if kind == "integer" else str):
+            raise TypeError("integer" if kind == "integer" else "text", term)
+        return term
+
+    def scope(self, term: Term) -> Scope:
+        match term:
+            case int() if ROOT <= term <= len(self.nodes):
+                return self.nodes[term - ROOT]
+            case Struct("run", (int(first), int(last))):
+                if term not in self.runs:
+                    anchor: Any = self.scope(first)
+                    later = () if type(anchor) is Json else anchor.next_siblings
+                    numbered = filter(self.numbers.__contains__, later)
+                    self.runs[term] = (
+                        anchor,
+                        *takewhile(lambda n: self.numbers[n] <= last, numbered),
+                    )
+                return self.runs[term]
+        raise TypeError("node", term)
+
+    def term(self, kind: str, found: Any) -> Term:
+        """What stands in Prolog for an argument of that kind."""
+        if kind == "node":
+            return self.numbers[found]
+        if kind == "scope":
+            numbers = [self.numbers[part] for part in parts(found) if part in self.numbers]
+            is_run = isinstance(found, tuple)
+            return Struct("run", (numbers[0], self.lasts[numbers[-1]])) if is_run else numbers[0]
+        term: Term = CONSTANTS[kind](found) if kind in CONSTANTS else value_term(found)
+        return term
+
+
+def value_term(value: Any) -> Term:
+    """A number is Prolog's own, so that clauses can compare it, unless a float would change it."""
+    if isinstance(value, date):
+        return Struct("date", (value.year, value.month, value.day))
+    if isinstance(value, Decimal):
+        if value == value.to_integral_value():
+            return int(value)
+        is_kept = Decimal(repr(float(value))) == value
+        return float(value) if is_kept else Struct("decimal", (str(value),))
+    term: Term = value
+    return term
+
+
+def sourced_json(root: Element, sources: Iterable[Term] | None, memo: Memo) -> dict[Json, str]:
+    """The tops of the JSON from those sources or, with None, from any."""
+    if sources is None:
+        sources = dict.fromkeys(
+            source
+            for host in (root, *root.iter_elements())
+            for name in (*host.attrs, *[""] * (host.tag == "script"))
+            for source, _ in documents(host, name, memo)
+        )
+    return {top: str(each) for each in sources for top in json_tops(root, str(each), memo)}
+
+
+def nodes_in_order(root: Element, tops: Iterable[Json]) -> Iterator[Node]:
+    hosted: dict[Element, list[Json]] = defaultdict(list)
+    for top in sorted(tops, key=lambda top: top.route):
+        hosted[top.host].append(top)
+    for node in (root, *root.descendants):
+        if type(node) is Element:
+            yield node
+            for top in hosted.get(node, ()):
+                yield from json_below(top)
+        elif is_shown_text(node):
+            yield node  # type: ignore[misc]
