@@ -12,11 +12,11 @@ from ilpwrap.learning.align import Aligner, Alignment, labelled_values
 from ilpwrap.learning.document import Item
 from ilpwrap.learning.evidence import Evidence
 from ilpwrap.learning.fields import FieldLearner, LearnedField, yield_to_others
-from ilpwrap.learning.sampling import spread
 from ilpwrap.learning.locate import nearest_text
 from ilpwrap.learning.records import Inner, RecordCandidate, RecordLearner
 from ilpwrap.learning.resemblance import Likeness
 from ilpwrap.learning.rule import Family, as_clause
+from ilpwrap.learning.sampling import spread
 from ilpwrap.learning.table import Table
 from ilpwrap.logic.task import Learner
 from ilpwrap.runtime.compiler import compile_clause

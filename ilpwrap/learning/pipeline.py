@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from ilpwrap.errors import LabelError, PageError
 from ilpwrap.labels.checking import as_text
@@ -13,15 +12,18 @@ from ilpwrap.labels.label import Label
 from ilpwrap.labels.schemas import infer_schema, typed_labels
 from ilpwrap.learning.document import Document, Item
 from ilpwrap.learning.evidence import Evidence
+from ilpwrap.learning.implied import site_address, with_implied_types
 from ilpwrap.learning.learners import make_learner
 from ilpwrap.learning.nesting import LearnedRecord, Nesting
-from ilpwrap.learning.implied import site_address, with_implied_types
-from ilpwrap.learning.writing import wrapper_clauses
+from ilpwrap.learning.profiles import profile_notes
+from ilpwrap.learning.regions import region_notes
+from ilpwrap.learning.result import Learning, all_records
+from ilpwrap.learning.writing import bookkeeping, opening, rule_clauses
 from ilpwrap.logic.task import Settings
 from ilpwrap.pages.page import Page
 from ilpwrap.runtime.template import has_template, template_of
 from ilpwrap.runtime.wrapper import Wrapper
-from ilpwrap.schema import Field, Record, values_at
+from ilpwrap.schema import Field, values_at
 
 MOST_PAGES = 24  # unlabelled pages that the ranking uses
 MOST_BYTES = 12 * 2**20  # of those pages together, once there are a few
@@ -34,25 +36,7 @@ class Options:
     parser: str = "html5"
     schema: Field | None = None
     progress: Callable[[str], None] = lambda doing: None
-
-
-@dataclass
-class Learning:
-    wrapper: Wrapper
-    record: LearnedRecord  # the rules that were chosen, and their rivals
-    labelled: list[Document]
-    unlabelled: list[Document]
-    problems: list[str]  # what could not be learned or read
-    notes: list[str]  # what the user should know, though all went well
-
-    @cached_property
-    def records(self) -> dict[Document, list[Record]]:
-        """What the wrapper itself extracts from each page."""
-        wrapper = self.wrapper
-        return {
-            each: wrapper.engine.records(each.root, wrapper.memo(each.page, each.root))
-            for each in (*self.labelled, *self.unlabelled)
-        }
+    bookkeeping: bool = True  # a preview needs no template, profiles, regions or scores
 
 
 def learn_wrapper(
@@ -74,6 +58,41 @@ def learn_wrapper(
     labels = typed_labels(labels, schema)
 
     unlabelled, notes = of_the_site(labelled, others)
+    if not unlabelled:
+        notes.append("The rules are untested: give other pages of the site with --pages.")
+    if options.learner == "lr":
+        from ilpwrap.learning.lr import lr_clauses
+
+        record = LearnedRecord(schema)
+        rules = lr_clauses(schema, labels, labelled, unlabelled, options.settings)
+    else:
+        record = learn_records(schema, labels, labelled, unlabelled, options)
+        problems += problems_of(record)
+        if not any(each.chosen for part in all_records(record) for each in part.fields):
+            raise LabelError("\n".join(problems) or "the labels hold no value. Label at least one.")
+        notes += format_notes(record)
+        rules = rule_clauses(record)
+    template = template_of([document.marks for document in (*labelled, *unlabelled)])
+    if not all(has_template(document.marks, template) for document in labelled):
+        template = ()
+    clauses = [*opening(record, options.parser, site), *rules]
+    learning = Learning(Wrapper(clauses), record, labelled, unlabelled, problems, notes)
+    if options.bookkeeping:
+        options.progress("noting how the site looks")
+        clauses += bookkeeping(
+            record, template, [*profile_notes(learning), *region_notes(learning)]
+        )
+        learning.wrapper = Wrapper(clauses)
+    return learning
+
+
+def learn_records(
+    schema: Field,
+    labels: Sequence[Label],
+    labelled: list[Document],
+    unlabelled: list[Document],
+    options: Options,
+) -> LearnedRecord:
     values = (
         as_text(value)
         for path, _ in schema.leaves()
@@ -86,20 +105,7 @@ def learn_wrapper(
         for label, document in zip(labels, labelled, strict=True)
     ] + [Item(document, document.root) for document in unlabelled]
     learner = make_learner(options.learner, options.settings)
-    record = Nesting(evidence, learner, options.progress).record(schema, outers, nested=False)
-
-    problems += problems_of(record)
-    if not any(each.chosen for part in all_records(record) for each in part.fields):
-        raise LabelError("\n".join(problems) or "the labels hold no value. Label at least one.")
-    if not unlabelled:
-        notes.append("The rules are untested: give other pages of the site with --pages.")
-    template = template_of([document.marks for document in (*labelled, *unlabelled)])
-    if not all(has_template(document.marks, template) for document in labelled):
-        template = ()
-    uses_site = any(of.type == "url" for _, of in schema.leaves())
-    clauses = wrapper_clauses(record, options.parser, template, site if uses_site else None)
-    notes += format_notes(record)
-    return Learning(Wrapper(clauses), record, labelled, unlabelled, problems, notes)
+    return Nesting(evidence, learner, options.progress).record(schema, outers, nested=False)
 
 
 def digest(page: Page) -> bytes:
@@ -151,12 +157,6 @@ def of_the_site(
         else:
             notes.append(f"{document.page.name} lacks the site's template, and was left out.")
     return kept, notes
-
-
-def all_records(record: LearnedRecord) -> Iterator[LearnedRecord]:
-    yield record
-    for inner in record.records:
-        yield from all_records(inner)
 
 
 def problems_of(record: LearnedRecord) -> list[str]:

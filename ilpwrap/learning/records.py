@@ -14,10 +14,10 @@ from typing import Any
 from ilpwrap.learning.align import Alignment, structure
 from ilpwrap.learning.document import Item
 from ilpwrap.learning.evidence import NEGATABLE, Cache, Evidence, single_cost
-from ilpwrap.learning.sampling import spread
 from ilpwrap.learning.matching import Matcher, Picks
 from ilpwrap.learning.resemblance import Surroundings
 from ilpwrap.learning.rule import Family, Rule, Test, in_order, tests_of
+from ilpwrap.learning.sampling import spread
 from ilpwrap.logic.task import Learner
 from ilpwrap.vocabulary.nodes import Json, ancestors
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ilpwrap.learning.pipeline import Learning
+from ilpwrap.learning.result import Learning
 from ilpwrap.runtime.english import english
 from ilpwrap.schema import values_at
 

@@ -20,36 +20,41 @@ MOST_ALTERNATIVES = 3
 WITNESS_MARGIN = 0.8  # how far its score may be below the chosen rule's
 
 
-def wrapper_clauses(
-    top: LearnedRecord, parser: str, template: Sequence[str], site: str | None
-) -> list[Clause]:
-    records = [(Atom(record_name(top.field, path)), part) for path, part in with_paths(top, ())]
-    clauses = declarations(top.field, parser, [name for name, part in records if part.is_run])
-    if site:
+def named(top: LearnedRecord) -> list[tuple[Atom, LearnedRecord]]:
+    return [(Atom(record_name(top.field, path)), part) for path, part in with_paths(top, ())]
+
+
+def opening(top: LearnedRecord, parser: str, site: str | None) -> list[Clause]:
+    clauses = declarations(top.field, parser, [name for name, part in named(top) if part.is_run])
+    if site and any(field.type == "url" for _, field in top.field.leaves()):
         comment = "Links on a page that has no address of its own start from here."
         clauses.append(replace(fact("site", site), comment=comment))
+    return clauses
+
+
+def rule_clauses(top: LearnedRecord) -> list[Clause]:
+    clauses: list[Clause] = []
     witnesses: list[Clause] = []
-    bookkeeping: list[Clause] = []
-    for name, part in records:
+    for name, part in named(top):
         if not part.field.many:
             clauses.append(Clause(Struct("record", (name, Var("Scope"), Var("Scope")))))
         for record in part.chosen:
             clauses.append(described(as_clause(record.rule, name, functor="record"), name))
-        bookkeeping += alternatives(name, Atom("_record"), part.chosen[:1], part.rivals)
         for each in part.fields:
             field, many = Atom(each.field.name), each.field.many
             clauses += [described(as_clause(c.rule, name, field), field, many) for c in each.chosen]
-            for rule in witnesses_of(each):
-                witnesses.append(as_clause(rule, name, field, functor="witness"))
-            bookkeeping += alternatives(name, field, each.chosen[:1], each.rivals)
-    return [
-        *clauses,
-        *headed(witnesses, "Witnesses read the same values by other evidence. They change none."),
-        *headed(
-            [fact("template", tuple(template)), *bookkeeping],
-            "Bookkeeping: the site's template, and the runners-up with their scores.",
-        ),
-    ]
+            witnesses += [as_clause(r, name, field, functor="witness") for r in witnesses_of(each)]
+    comment = "Witnesses read the same values by other evidence. They change none."
+    return clauses + headed(witnesses, comment)
+
+
+def bookkeeping(top: LearnedRecord, template: Sequence[str], notes: list[Clause]) -> list[Clause]:
+    clauses = [fact("template", tuple(template)), *notes]
+    for name, part in named(top):
+        clauses += alternatives(name, Atom("_record"), part.chosen[:1], part.rivals)
+        for each in part.fields:
+            clauses += alternatives(name, Atom(each.field.name), each.chosen[:1], each.rivals)
+    return headed(clauses, "Bookkeeping: how the site looks, and the runners-up with their scores.")
 
 
 def with_paths(record: LearnedRecord, path: Path) -> Iterator[tuple[Path, LearnedRecord]]:
