@@ -23,6 +23,8 @@ A scope is a node, or run(Anchor, Last): the anchor and its later siblings, as f
 :- use_module(library(lists), [member/2]).
 :- set_prolog_flag(optimise, true).
 
+:- thread_local kept/3.
+
 :- meta_predicate
     inside(:, ?),
     text_inside(:, ?),
@@ -204,12 +206,21 @@ trimmed(Text, Value) :-
 from_python(Page:Call, Answer) :-
     (   \+ ground(Call)
     ->  throw(error(instantiation_error, _))
-    ;   Page:python_answers(Call, Answers)
+    ;   kept_answers(Page, Call, Answers)
     ->  (   Answers = error(Error)
         ->  throw(error(Error, _))
         ;   member(Answer, Answers)
         )
     ;   throw(error(ilpwrap_unanswered(Call), _))
+    ).
+
+% A record's fields ask the same of the same nodes. The engine starts a thread for each page.
+kept_answers(Page, Call, Answers) :-
+    term_hash(Page:Call, Hash),
+    (   kept(Hash, Page:Call, Answers)
+    ->  true
+    ;   once(Page:python_answers(Call, Answers)),
+        assertz(kept(Hash, Page:Call, Answers))
     ).
 
 :- multifile prolog:error_message//1.

@@ -8,17 +8,19 @@ from typing import Any
 
 import click
 
+from ilpwrap.cli.reading import reading_options
+from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.sources import read_page
 
 
 def page_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add PAGE and its options to a command, which is then given the `page`, already read."""
+    """Add PAGE and the reading options to a command, which is then given the `page`, read."""
 
     @click.argument("page")
-    @click.option("--base-url", metavar="URL", help="The page's address, for its relative links.")
-    @click.option("--encoding", help="The page's encoding, where it states none or a wrong one.")
+    @reading_options
     @functools.wraps(command)
-    def with_page(page: str, base_url: str | None, encoding: str | None, **options: Any) -> Any:
-        return command(page=read_page(page, url=base_url, encoding=encoding), **options)
+    def with_page(page: str, reading: ReadOptions, **options: Any) -> Any:
+        read = read_page(page, url=reading.base_url, encoding=reading.encoding, fetch=reading.fetch)
+        return command(page=read, **options)
 
     return with_page
