@@ -18,6 +18,7 @@ COMMANDS = (
     "show",
     "explain",
     "shell",
+    "outline",
     "facts",
     "induce",
 )

@@ -1,0 +1,1 @@
+"""The model behind `label` and `outline`. It has no terminal code."""
