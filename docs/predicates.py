@@ -20,12 +20,12 @@ These are the literals that a clause can use; [rules.md](rules.md) shows how the
 `python docs/predicates.py` writes this page from `ilpwrap/vocabulary/table.py`.
 
 The last argument is worked out from the others. A `Name` is an atom such as `td`, a `String` is in
-double quotes, and `N` is a whole number. *On* lists the kinds of node that a predicate takes; of any
-other kind it is false. The learner prefers literals of low *cost*.
+double quotes, and `N` is a whole number. *On* lists the kinds of node that a predicate takes; of
+any other kind it is false. The learner prefers literals of low *cost*.
 """
 SECTIONS = {
-    "generator": ("Generators", "A clause starts with one, which binds `Node` to each of these."),
-    "step": ("Steps", "A step leads to at most one element. It binds `Other` to that."),
+    "generator": ("Generators", "A clause starts with one. It binds `Node` to each of these."),
+    "step": ("Steps", "A step binds `Other` to at most one element."),
     "test": (
         "Tests",
         "A test marked \\* compares labels: a colon, a plural ending and spacing do not matter.",

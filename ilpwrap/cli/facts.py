@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from ilpwrap.cli.one_page import page_options
+from ilpwrap.cli.terminal import say
 from ilpwrap.files import write_text
 from ilpwrap.pages.page import Page
 from ilpwrap.runtime.facts_file import facts_text
@@ -22,8 +23,12 @@ def command(page: Page, wrapper: str | None, output: str | None) -> None:
 
     Load them before the wrapper: swipl facts.pl W.pl, then ask page_records(Records).
     """
-    text = facts_text(page, load(wrapper) if wrapper else None)
+    problems: list[str] = []
+    text = facts_text(page, load(wrapper) if wrapper else None, problems.append)
     if output in (None, "-"):
         click.echo(text, nl=False)
     else:
         write_text(output, text)
+    if problems:
+        say("\n".join(problems))
+        raise SystemExit(1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from ilpwrap.cli.one_page import page_options
+from ilpwrap.cli.terminal import say
 from ilpwrap.pages.page import Page
 from ilpwrap.runtime.facts_file import run_shell
 from ilpwrap.runtime.wrapper import load
@@ -15,4 +16,4 @@ from ilpwrap.runtime.wrapper import load
 @page_options
 def command(wrapper: str, page: Page) -> None:
     """Open SWI-Prolog's top level, with a page's facts and a wrapper loaded."""
-    raise SystemExit(run_shell(load(wrapper), page))
+    raise SystemExit(run_shell(load(wrapper), page, say))

@@ -6,6 +6,7 @@ import json
 
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated
 from ilpwrap.logic.writer import write_term
+from ilpwrap.vocabulary.facts import predicate_of
 from ilpwrap.vocabulary.predicate import Predicate
 from ilpwrap.vocabulary.table import VOCABULARY
 
@@ -25,7 +26,8 @@ def english(clause: Clause, many: bool = False) -> str:
     if generator is not None:
         goals.remove(generator)
         noun = phrase(generator)
-        if tag := next((g for g in goals if g.name == "tag" and g.args[0] == node), None):
+        tags = (g for g in goals if g.indicator == "tag/2" and isinstance(g.args[1], str))
+        if tag := next((g for g in tags if g.args[0] == node), None):
             goals.remove(tag)
             noun = noun.replace("element", f"<{tag.args[1]}>")
     is_first = CUT in clause.body
@@ -37,8 +39,8 @@ def english(clause: Clause, many: bool = False) -> str:
 
 
 def role(goal: Struct) -> str:
-    predicate = VOCABULARY.get(goal.name)
-    return predicate.role if predicate and predicate.indicator == goal.indicator else ""
+    predicate = predicate_of(goal)
+    return predicate.role if predicate else ""
 
 
 def reading_of(value: Term | None, goals: list[Struct]) -> str:

@@ -219,9 +219,9 @@ def describe(node: Scope) -> str:
 
 
 def brief(term: Term, longest: int = LONGEST_TEXT) -> str:
-    if isinstance(term, str) and len(term) > longest:
-        term = term[: longest - 1] + "…"
-    return quoted(term) if type(term) is str else write_term(term)
+    shown = term if type(term) is str else write_term(term)
+    shown = shown if len(shown) <= longest else shown[: longest - 1] + "…"
+    return quoted(shown) if type(term) is str else shown
 
 
 def listed(values: Sequence[Term]) -> str:

@@ -6,11 +6,11 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ilpwrap.errors import MissingDependency
+from ilpwrap.errors import MissingDependency, PageError
 from ilpwrap.files import write_text
 from ilpwrap.logic.swipl import prolog_file
 from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var, substitute
@@ -20,6 +20,7 @@ from ilpwrap.pages.parse import parse
 from ilpwrap.runtime.program import NOTES, RULES, Program
 from ilpwrap.runtime.prolog_engine import PrologEngine
 from ilpwrap.runtime.wrapper import Wrapper
+from ilpwrap.vocabulary.cuts import TOKENS, pattern_search
 from ilpwrap.vocabulary.facts import (
     IN_PROLOG,
     STRUCTURE,
@@ -35,7 +36,10 @@ from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
 # A person who explores wants these as facts, though the engine asks for them one at a time.
 WRITTEN_TEXTS = frozenset({"text", "own_text", "json_text"})
 # A wrapper groups its clauses by record and field, not by predicate.
-SCATTERED = ("schema/2", "runs/1", "required/2", "alternative/6", "score/5")
+SCATTERED = (
+    *(f"{name}/{arity}" for name, arity in RULES.items()),
+    *("schema/2", "runs/1", "required/2", "alternative/6", "score/5"),
+)
 WELCOME = """\
 The page's facts and the wrapper are loaded. Try:
     page_records(Records).
@@ -44,27 +48,27 @@ The page's facts and the wrapper are loaded. Try:
 Leave with halt. or Ctrl-D."""
 
 
-def facts_text(page: Page, wrapper: Wrapper | None = None, everything: bool = False) -> str:
-    """With a wrapper, only the predicates that it uses, unless `everything` is asked for."""
+def facts_text(
+    page: Page, wrapper: Wrapper | None, report: Callable[[str], None], everything: bool = False
+) -> str:
+    """With a wrapper, only the predicates that it uses, unless `everything` is asked for.
+
+    A clause that stops is reported, and the facts are written all the same: they help to mend it.
+    """
     root = parse(page, wrapper.program.parser if wrapper else "html5")
     memo = wrapper.memo(page, root) if wrapper else {"page": page, "root": root}
-    if wrapper is None or everything:
-        used = {predicate.name: [open_goal(predicate)] for predicate in PREDICATES}
-    else:
+    used = {predicate.name: [open_goal(predicate)] for predicate in PREDICATES}
+    if wrapper and not everything:
         used = uses(wrapper.program.clauses)
     facts = PageFacts(root, memo, used.get("json_inside", ()))
     predicates = [each for each in PREDICATES if each.name in used.keys() - IN_PROLOG]
-    answers = python_answers(facts, wrapper.program) if wrapper else {}
-    scattered = (*(f"{name}/{arity}" for name, arity in RULES.items()), *SCATTERED)
+    answers = python_answers(facts, wrapper.program, report) if wrapper else {}
     lines = [
         "% The facts of a page. Load them first, then a wrapper, and ask page_records(Records).",
         ":- encoding(utf8).",
         ":- set_prolog_flag(encoding, utf8).",
-        *(
-            f":- use_module({write_term(Atom(prolog_file(n).as_posix()))})."
-            for n in ("dom", "engine")
-        ),
-        f":- discontiguous {', '.join(scattered)}.",
+        *map(import_line, ("dom", "engine")),
+        f":- discontiguous {', '.join(SCATTERED)}.",
         f":- dynamic {', '.join((*STRUCTURE, 'python_answers/2', 'record/3', 'field/5'))}.",
         *(respellings(wrapper.program) if wrapper else ()),
         "",
@@ -73,8 +77,21 @@ def facts_text(page: Page, wrapper: Wrapper | None = None, everything: bool = Fa
         *(line for predicate in predicates for line in definition(predicate, facts)),
         "",
         *written(Struct("python_answers", pair) for pair in answers.items()),
+        *(stand_ins() if everything or not wrapper else ()),
     ]
     return "\n".join(lines).rstrip() + "\n"
+
+
+def import_line(name: str) -> str:
+    return f":- use_module({write_term(Atom(prolog_file(name).as_posix()))})."
+
+
+def stand_ins() -> Iterator[str]:
+    """What prolog/standalone.pl needs, to answer for clauses that we have not seen."""
+    patterns = TOKENS | {mark: pattern_search(mark).pattern for mark in "9A"}
+    yield import_line("standalone")
+    yield "python_answers(Call, Answers) :- without_python(Call, Answers)."
+    yield from written(Struct("text_pattern", (Atom(name), patterns[name])) for name in patterns)
 
 
 def respellings(program: Program) -> Iterable[str]:
@@ -88,10 +105,8 @@ def respellings(program: Program) -> Iterable[str]:
                 if write_term(typed) != write_term(meant):
                     assert isinstance(variable, Var)
                     pair = (head, substitute(head, {variable: meant}))
-                    rule = Clause(
-                        Struct("goal_expansion", pair), (Struct("==", (variable, typed)),)
-                    )
-                    rules[write_clause(rule)] = None
+                    is_typed = Struct("==", (variable, typed))
+                    rules[write_clause(Clause(Struct("goal_expansion", pair), (is_typed,)))] = None
     return rules
 
 
@@ -112,7 +127,9 @@ def written(facts: Iterable[Struct]) -> Iterator[str]:
     return (f"{write_term(fact)}." for fact in facts)
 
 
-def python_answers(facts: PageFacts, program: Program) -> dict[Struct, Term]:
+def python_answers(
+    facts: PageFacts, program: Program, report: Callable[[str], None]
+) -> dict[Struct, Term]:
     """All that the wrapper's clauses can ask of Python on this page. Prolog has to try them."""
     witnesses = [clause for clauses in program.witnesses.values() for clause in clauses]
     used = uses(clause for clause in program.clauses if clause.head.name not in NOTES)
@@ -129,12 +146,16 @@ def python_answers(facts: PageFacts, program: Program) -> dict[Struct, Term]:
             Struct("call", (body,)),
             Struct("fail"),
         )
-        engine.ask((), goals)
+        try:
+            engine.ask((), goals)
+        except PageError as error:
+            report(str(error))
+            break
     given = engine.python.given
     return {call: found for call, found in given.items() if call.name not in WRITTEN_TEXTS}
 
 
-def run_shell(wrapper: Wrapper, page: Page) -> int:
+def run_shell(wrapper: Wrapper, page: Page, report: Callable[[str], None]) -> int:
     """SWI-Prolog reads the clauses that were checked, never the wrapper's own file."""
     swipl = shutil.which("swipl")
     if swipl is None:
@@ -150,7 +171,7 @@ def run_shell(wrapper: Wrapper, page: Page) -> int:
     clauses = (write_clause(replace(clause, comment="")) for clause in wrapper.program.clauses)
     with tempfile.TemporaryDirectory(prefix="ilpwrap-") as folder:
         facts, rules = Path(folder, "facts.pl"), Path(folder, "wrapper.pl")
-        write_text(facts, facts_text(page, wrapper, everything=True))
+        write_text(facts, facts_text(page, wrapper, report, everything=True))
         write_text(rules, "\n".join([*settings, *clauses, ""]))
         welcome = write_term(Struct("writeln", (Atom("user_error"), WELCOME)))
         with subprocess.Popen([swipl, "-q", "-g", welcome, facts, rules]) as shell:

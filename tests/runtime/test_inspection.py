@@ -3,19 +3,27 @@
 import os
 import subprocess
 import sys
+from itertools import product
+from pathlib import Path
 from random import Random
 
 import pytest
 from click.testing import CliRunner
-from generated import Drawer, make_page
+from generated import TEXTS, Drawer, make_markup, make_page
 from wrappers import HEADER, NAME, PAGE, TAGS, WHOLE
 
 from ilpwrap.cli import main
-from ilpwrap.logic.terms import substitute
+from ilpwrap.logic.terms import Atom, Struct, substitute
+from ilpwrap.logic.writer import write_term
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.parse import parse
 from ilpwrap.runtime.compiler import compile_clause
 from ilpwrap.runtime.program import Program
 from ilpwrap.runtime.proof import Prover
-from ilpwrap.vocabulary.facts import ROOT
+from ilpwrap.vocabulary.cuts import TOKENS, pattern_of
+from ilpwrap.vocabulary.facts import ROOT, PageFacts, open_goal
+from ilpwrap.vocabulary.nodes import runs
+from ilpwrap.vocabulary.table import VOCABULARY
 
 RUNNERS_UP = """\
 witness(item, name, S, N, V) :- inside(S, N), nth(S, N, 1), tag(N, b), text(N, V).
@@ -57,6 +65,13 @@ def test_plain_swipl_gives_the_records_without_a_warning(run):
     assert swipl('record_scope(item, S), witness(item, name, S, _, "Red")').returncode == 0
 
 
+def test_facts_are_written_though_a_clause_stops(run):
+    broken = WHOLE + "field(item, tags, S, N, V) :- inside(S, N), text(N, T), V is T + 1."
+    output = run("facts", "p.html", "--wrapper", "w.pl", wrapper=broken, status=1)
+    assert "\ntag(1, html)." in output
+    assert "p.html: w.pl:8: this clause stopped" in output
+
+
 def test_facts_hold_only_what_the_wrapper_uses(run):
     facts = run("facts", "p.html", "--wrapper", "w.pl")
     assert "\ntag(1, html)." in facts
@@ -67,7 +82,31 @@ def test_facts_without_a_wrapper_serve_any_that_needs_no_python(run):
     run("facts", "p.html", "-o", "facts.pl", wrapper=HEADER + NAME + TAGS)
     result = swipl('page_records([_, Second]), memberchk(tags=["c"], Second), class(_, "results")')
     assert (result.returncode, result.stderr) == (0, "")
-    assert "ilpwrap facts PAGE --wrapper" in swipl('token("a 1", number, 1, _)').stderr
+    assert "ilpwrap facts PAGE --wrapper" in swipl('to_url("/a", _)').stderr
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_prologs_stand_ins_answer_as_python_does(run, seed):
+    random = Random(seed)
+    source = "".join(make_markup(random) for _ in range(4)) + "<p>" + "<b>1</b>" * 60
+    run("facts", "p.html", "-o", "facts.pl", page=source)
+    page = PageFacts(parse(Page("p.html", source)), {}, [open_goal(VOCABULARY["json_inside"])])
+    anchors = [*random.sample(page.nodes, 4), page.nodes[0]]
+    scopes = [page.term("scope", scope) for scope in (*anchors, *runs(anchors))]
+    texts = [" ".join(" ".join(random.sample(TEXTS, 3)).split()) for _ in range(30)]
+    pieces = [(text, text[random.randrange(4) :][: random.randrange(6)]) for text in texts]
+    calls = [
+        *product(["depth", "nth"], scopes, range(ROOT, len(page.nodes) + 1)),
+        *product(["token"], texts, map(Atom, TOKENS), [-1, 0, 1, 2]),
+        *((n, text, pattern_of(p)) for n in ("pattern", "before_pattern") for text, p in pieces),
+    ]
+    cases = (
+        Struct("case", (Struct(name, tuple(given)), tuple(page.answers(VOCABULARY[name], given))))
+        for name, *given in calls
+    )
+    Path("w.pl").write_text("".join(f"{write_term(case)}.\n" for case in cases), encoding="utf-8")
+    result = swipl("forall((case(C, As), \\+ findall(A, call(C, A), As)), (print(C-As), nl))")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
 
 def test_shell_answers_a_query(run):
