@@ -15,6 +15,7 @@ from ilpwrap.errors import IlpwrapError
 COMMANDS = (
     "learn",
     "extract",
+    "crawl",
     "show",
     "explain",
     "shell",
