@@ -2,41 +2,106 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import click
 
-from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.batch.inputs import count_pages, sparing
+from ilpwrap.batch.running import read_all
+from ilpwrap.batch.tally import Tally
+from ilpwrap.cli.output import Output, alarms_of, deliver, output_options, sum_up
+from ilpwrap.cli.progress import Progress
+from ilpwrap.cli.reading import reading_options
 from ilpwrap.cli.terminal import say
 from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.sources import find_pages
 from ilpwrap.runtime.wrapper import ENGINES, load
-from ilpwrap.writers import FORMATS, open_writer
+from ilpwrap.writers import FORMATS
 
 
 @click.command("extract")
 @click.argument("wrapper_file", metavar="WRAPPER")
 @click.argument("pages", nargs=-1, required=True)
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--format", "format_", type=click.Choice(FORMATS))
+@output_options
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many processes read pages. By default all cores, if the batch is big enough.",
+)
 @click.option("--engine", type=click.Choice(ENGINES), default=ENGINES[0], show_default=True)
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on this Dask cluster, which writes part files into the folder that -o names.",
+)
+@click.option("--resume", is_flag=True, help="Go on with a cluster's run that was cut short.")
 @reading_options
 def command(
     wrapper_file: str,
     pages: tuple[str, ...],
-    output: Path | None,
-    format_: str | None,
+    output: Output,
+    jobs: int | None,
     engine: str,
+    scheduler: str | None,
+    resume: bool,
     reading: ReadOptions,
 ) -> None:
-    """Extract the records of pages: files, folders, globs, archives or URLs."""
-    wrapper = load(wrapper_file, engine=engine)
-    problems: list[str] = []
-    with open_writer(output, format_, wrapper.schema) as writer:
-        for page in readable(find_pages(pages, reading), problems):
-            outcome = wrapper.read(page)
-            problems += outcome.problems
-            writer.write({**record, "_page": page.name} for record in outcome.records)
-    for problem in problems:
-        say(problem)
-    raise SystemExit(bool(problems))
+    """Extract the records of pages: files, folders, globs, archives or URLs.
+
+    \b
+    ilpwrap extract books.pl saved/ -o books.csv
+    ilpwrap extract books.pl saved/ -o books.db --append --key isbn
+    """
+    if resume and not scheduler:
+        raise click.UsageError("--resume needs --scheduler. On one machine, use --append --key.")
+    if scheduler and (output.name is None or output.key or jobs):
+        raise click.UsageError(
+            "--scheduler needs -o FOLDER, and takes neither --append nor --jobs."
+        )
+    tally = Tally(load(wrapper_file, engine=engine))
+    extra = ("_page",)
+    if scheduler:
+        raise SystemExit(on_cluster(scheduler, tally, pages, output, extra, reading, resume))
+    sources = sparing(output.path, (wrapper_file, *pages), find_pages(pages, reading))
+    status = deliver(
+        lambda writer: read_all(sources, tally, jobs),
+        {"": tally},
+        output,
+        tally.wrapper.schema,
+        extra,
+        total=lambda: count_pages(pages),
+    )
+    raise SystemExit(status)
+
+
+def on_cluster(
+    address: str,
+    tally: Tally,
+    pages: Sequence[str],
+    output: Output,
+    extra: tuple[str, ...],
+    reading: ReadOptions,
+    resume: bool,
+) -> int:
+    import pickle
+
+    from ilpwrap.batch.cluster import Job, connect, run_shares
+    from ilpwrap.batch.folder import Folder
+
+    folder, format = Folder(str(output.name)), output.format or "jsonl"
+    if output.format is None and Path(folder.name).suffix[1:] in FORMATS:
+        raise click.UsageError("With --scheduler, -o names a folder. Give the format by --format.")
+    job = Job(pickle.dumps(tally.wrapper), folder, format, extra, reading)
+    with connect(address) as client:
+        settings = (str(tally.wrapper), format, extra, reading.encoding, reading.base_url)
+        folder.plan(pages, settings, resume=resume)
+        with closing(run_shares(client, job, tally)) as shares, Progress([tally]) as progress:
+            for messages in shares:
+                for message in messages:
+                    say(message)
+                progress.update()
+    return sum_up({"": tally}, alarms_of({"": tally}))

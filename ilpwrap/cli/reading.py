@@ -22,9 +22,11 @@ def header(ctx: click.Context, param: object, given: tuple[str, ...]) -> tuple[A
     return tuple(tuple(map(str.strip, each.split(":", 1))) for each in given)
 
 
+BASE_URL = click.option(
+    "--base-url", metavar="URL", help="The address of saved pages, for their links."
+)
 OPTIONS = (
     click.option("--encoding", help="Decode pages with this, whatever they say."),
-    click.option("--base-url", metavar="URL", help="The address of saved pages, for their links."),
     click.option(
         "--header",
         multiple=True,
@@ -45,11 +47,16 @@ OPTIONS = (
 
 def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options to a command, which is then given `reading`."""
+    return BASE_URL(fetching_options(command))
+
+
+def fetching_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """As `reading_options`, for a command that reads no saved pages."""
 
     @functools.wraps(command)
     def with_reading(*args: Any, **options: Any) -> Any:
         fetch = FetchOptions(options.pop("header"), options.pop("proxy"), options.pop("timeout"))
-        reading = ReadOptions(options.pop("encoding"), options.pop("base_url"), fetch)
+        reading = ReadOptions(options.pop("encoding"), options.pop("base_url", None), fetch)
         return command(*args, reading=reading, **options)
 
     for option in reversed(OPTIONS):

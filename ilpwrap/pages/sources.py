@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import heapq
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 from ilpwrap.errors import PageError
@@ -35,6 +37,9 @@ __all__ = [
 
 STDIN = "-"
 _DEFAULTS = ReadOptions()
+_FOLDER = "\0/"  # no name holds either, and it sorts before all that could stand in its place
+_RUN_NAMES = 4096
+_PACKED = re.compile("[^\0]+(?:\0/)?")
 
 
 class FileSource(Source):
@@ -158,26 +163,36 @@ def _walk(folder: str, options: ReadOptions, above: tuple[str, ...]) -> Iterator
         return
     try:
         with reading(folder), os.scandir(folder) as scan:
-            entries = sorted(_entries(scan))
+            entries = _in_order(_entries(scan))
     except PageError as error:
         yield Unreadable(folder, error)
         return
-    for path, is_folder in entries:
-        if not is_folder:
+    inside = os.path.join(folder, "")  # noqa: PTH118 (names as given)
+    for entry in entries:
+        path = inside + entry.removesuffix(_FOLDER)
+        if not entry.endswith(_FOLDER):
             yield from _screened(path, options)
         elif not is_asset_folder(path, os.path.isfile):
             yield from _walk(path, options, (*above, real))
 
 
-def _entries(scan: Iterable[os.DirEntry[str]]) -> Iterator[tuple[str, bool]]:
-    """Each path, and whether it is a folder. Pipes are left out, as opening one would wait."""
+def _entries(scan: Iterable[os.DirEntry[str]]) -> Iterator[str]:
+    """Each name, marked if it is a folder's. Pipes are left out, as opening one would wait."""
     for entry in scan:
         if is_hidden(entry.name):
             continue
         if entry.is_symlink() and not os.path.exists(entry):  # noqa: PTH110 (it never raises)
-            yield entry.path, False  # a broken link gets its error when it is read
+            yield entry.name  # a broken link gets its error when it is read
         elif entry.is_file() or entry.is_dir():
-            yield entry.path, entry.is_dir()
+            yield entry.name + _FOLDER * entry.is_dir()
+
+
+def _in_order(names: Iterator[str]) -> Iterator[str]:
+    """As `sorted`, in a fraction of its memory: the names wait in sorted runs, each one string."""
+    runs = []
+    while run := sorted(islice(names, _RUN_NAMES)):
+        runs.append("\0\0".join(run))
+    return heapq.merge(*((name[0] for name in _PACKED.finditer(run)) for run in runs))
 
 
 def _glob(pattern: str, options: ReadOptions) -> Iterator[Source]:
@@ -188,7 +203,8 @@ def _glob(pattern: str, options: ReadOptions) -> Iterator[Source]:
     if start != "." and pattern.startswith(start):
         pattern = glob.escape(start) + pattern[len(start) :]
     walked: set[str] = set()
-    for path in sorted(set(glob.iglob(pattern, recursive=True))):  # noqa: PTH207 (names as given)
+    matches = glob.iglob(pattern, recursive=True)  # noqa: PTH207 (names as given)
+    for path, _ in groupby(_in_order(matches)):
         folders = _folders_above(path, len(start) if start != "." else 0)
         if any(up in walked or is_asset_folder(up, os.path.isfile) for up in folders):
             continue

@@ -19,7 +19,7 @@ def is_remote(name: str) -> bool:
 def open_file(name: str) -> IO[bytes]:
     if not is_remote(name):
         return Path(name).open("rb")
-    system, path = _file_system(name)
+    system, path = file_system(name)
     file: IO[bytes] = system.open(path, "rb")
     return file
 
@@ -34,7 +34,7 @@ def version(name: str) -> object:
 
 def list_remote(name: str) -> tuple[str, list[str]] | None:
     """The folder that a URL or glob starts in, and the files below it. None for one file."""
-    system, path = _file_system(name)
+    system, path = file_system(name)
     if system.isfile(path):
         return None
     if system.isdir(path):
@@ -51,7 +51,7 @@ def list_remote(name: str) -> tuple[str, list[str]] | None:
     )
 
 
-def _file_system(name: str) -> tuple[Any, str]:
+def file_system(name: str) -> tuple[Any, str]:
     try:
         from fsspec.core import url_to_fs
     except ImportError as error:

@@ -46,6 +46,13 @@ class Key:
         for part in self._parts(record, self.lists):
             yield [value_at(part, path) for path in self.paths]
 
+    def holds(self, record: Record) -> bool:
+        query = "SELECT 1 FROM seen WHERE key = ?"
+        return all(
+            all(texts) and self._seen.execute(query, (dumps(texts),)).fetchone()
+            for texts in map(self._texts, self.values_in(record))
+        )
+
     def unseen(self, record: Record, depth: int = 0) -> Record | None:
         """The record without what was seen before, or None if that leaves nothing."""
         if depth < len(self.lists) and (items := value_at(record, path := self.lists[depth])):
@@ -97,17 +104,21 @@ def _with(record: Record | None, path: FieldPath, value: Any) -> Record:
     return {**record, path[0]: inner}
 
 
-def _find(name: str, fields: dict[FieldPath, Field]) -> FieldPath:
+def find_field(name: str, fields: dict[FieldPath, Field], role: str) -> FieldPath:
     """A field by its dotted path, or by its own name where only one field has it."""
     paths = [path for path in fields if ".".join(path) == name]
     paths = paths or [path for path in fields if path[-1] == name]
     if len(paths) != 1:
         known = ", ".join(".".join(path) for path in paths or fields)
         problem = "could be several fields" if paths else "is not a field"
-        raise IlpwrapError(f"The key {name!r} {problem}. Choose from: {known}.")
-    if fields[paths[0]].many:
-        raise IlpwrapError(f"The key {name!r} is a list. Choose fields that have one value.")
+        raise IlpwrapError(f"The {role} {name!r} {problem}. Choose from: {known}.")
     return paths[0]
+
+
+def _find(name: str, fields: dict[FieldPath, Field]) -> FieldPath:
+    if fields[path := find_field(name, fields, "key")].many:
+        raise IlpwrapError(f"The key {name!r} is a list. Choose fields that have one value.")
+    return path
 
 
 def _lists_above(path: FieldPath, schema: Field) -> list[FieldPath]:

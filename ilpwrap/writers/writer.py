@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from itertools import count, islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NoReturn
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import cannot_write, draft_for, explaining, is_stream
@@ -60,12 +60,20 @@ class Writer:
         while batch := list(islice(remaining, _BATCH)):
             try:
                 self._sink.write(batch)
-            except BrokenPipeError:
-                self.pipe_closed = True
-                raise
             except OSError as error:
-                raise cannot_write(self.path or "the output", error) from error
+                self._fail(error)
             self.written += len(batch)
+
+    def flush(self) -> None:
+        """Let the reader of a pipe have what is written so far."""
+        try:
+            self._sink.stream.flush()
+        except OSError as error:
+            self._fail(error)
+
+    def holds(self, record: Record) -> bool:
+        """Whether the record's key is filled in, and the file being appended to has it."""
+        return self._key is not None and self._key.holds(record)
 
     def divert(self) -> Path | None:
         """Leave an existing output as it is, and write beside it.
@@ -75,6 +83,12 @@ class Writer:
         if self._replaces and self.path is not None and self._diverted is None:
             self.path = self._diverted = _free_name_beside(self.path)
         return self._diverted
+
+    def _fail(self, error: OSError) -> NoReturn:
+        if isinstance(error, BrokenPipeError):
+            self.pipe_closed = True
+            raise error
+        raise cannot_write(self.path or "the output", error) from error
 
     def _unseen(self, records: Iterable[Record], key: Key) -> Iterator[Record]:
         for record in records:

@@ -1,0 +1,165 @@
+"""Worker processes that read chunks of pages.
+
+They are plain subprocesses. The multiprocessing module would run the user's script again in each
+worker, or fork a process that holds threads and SWI-Prolog, and one crash would end its whole pool.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+from ilpwrap.batch.running import take
+from ilpwrap.batch.tally import Reader, Result, Tally
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.pages.source import Source
+
+_CHUNK_SECONDS = 0.1
+_CHUNK_PAGES = 500
+_CHUNK_BYTES = 4 * 2**20
+_CHUNKS_AHEAD = 3  # for each worker, so that one slow page does not leave the others idle
+_START = "import sys; sys.path[:] = sys.argv[1:]; from ilpwrap.batch.pool import serve; serve()"
+
+
+class Chunk(NamedTuple):
+    results: list[Result]
+    tally: Tally
+    seconds: float
+
+
+def read_in_workers(
+    sources: Iterator[Source], tally: Tally, jobs: int
+) -> Generator[Result, None, None]:
+    """Each source's result, in order. A page that kills its worker fails, and no other does."""
+    pickled = pickle.dumps(tally.wrapper)
+    workers = [Worker(tally.wrapper, pickled) for _ in range(jobs)]
+    idle: SimpleQueue[Worker] = SimpleQueue()
+    for worker in workers:
+        idle.put(worker)
+
+    def read(chunk: list[Source]) -> Chunk:
+        worker = idle.get()
+        try:
+            return worker.read(chunk)
+        finally:
+            idle.put(worker)
+
+    threads = ThreadPoolExecutor(jobs)
+    pending: deque[Future[Chunk]] = deque()
+    size, more = 1, True
+    try:
+        while more or pending:
+            while more and len(pending) < _CHUNKS_AHEAD * jobs:
+                chunk, more = take(sources, size, _CHUNK_BYTES)
+                if chunk:
+                    pending.append(threads.submit(read, chunk))
+            if pending:
+                done = pending.popleft().result()
+                fitting = int(_CHUNK_SECONDS * len(done.results) / max(done.seconds, 1e-6))
+                size = max(1, min(fitting, 4 * size, _CHUNK_PAGES))
+                tally.merge(done.tally)
+                yield from done.results
+    finally:
+        for worker in workers:
+            worker.kill()
+        threads.shutdown(cancel_futures=True)
+        for worker in workers:
+            worker.stop()
+
+
+class Worker:
+    """One process, started when it is first needed and again after a crash."""
+
+    def __init__(self, wrapper: Reader, pickled: bytes) -> None:
+        self._wrapper, self._pickled = wrapper, pickled
+        self._process: subprocess.Popen[bytes] | None = None
+        self._killed = False
+
+    def read(self, sources: list[Source]) -> Chunk:
+        if self._process is None:
+            self._start()
+        if (chunk := self._ask(pickle.dumps(sources))) is not None:
+            assert isinstance(chunk, Chunk)
+            return chunk
+        status = self.stop()
+        tally = Tally(self._wrapper)
+        if len(sources) == 1:
+            name = sources[0].name
+            reason = f"the process that read it died (status {status}). Is memory short?"
+            return Chunk([tally.fail(name, f"{name}: {reason}")], tally, _CHUNK_SECONDS)
+        results = []
+        for source in sources:
+            alone = self.read([source])
+            results += alone.results
+            tally.merge(alone.tally)
+        return Chunk(results, tally, _CHUNK_SECONDS)
+
+    def kill(self) -> None:
+        """End the process for good. Unlike the other methods, any thread may call it."""
+        self._killed = True
+        if process := self._process:
+            process.kill()
+
+    def stop(self) -> int | None:
+        process, self._process = self._process, None
+        if process is None:
+            return None
+        with suppress(OSError), process:
+            process.kill()
+        return process.wait()
+
+    def _start(self) -> None:
+        if not self._killed:
+            # In a session of its own, the worker leaves Ctrl-C to its parent.
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _START, *sys.path],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                start_new_session=True,
+            )
+        if self._killed or self._ask(self._pickled) is None:
+            raise IlpwrapError("A worker process could not start. Try again with one job.")
+
+    def _ask(self, question: bytes) -> Any:
+        """The process's answer, or None if it died."""
+        assert self._process and self._process.stdin and self._process.stdout
+        try:
+            self._process.stdin.write(question)
+            self._process.stdin.flush()
+            answer = pickle.load(self._process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        if isinstance(answer, IlpwrapError):
+            raise answer
+        return answer
+
+
+def serve() -> None:
+    """A worker's life: take a wrapper, then answer chunks until the parent goes away."""
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a library prints must not get among the answers
+
+    def answer(value: object) -> None:
+        answers.write(pickle.dumps(value))
+        answers.flush()
+
+    with suppress(EOFError, OSError, KeyboardInterrupt, pickle.UnpicklingError), answers:
+        try:
+            wrapper = pickle.load(sys.stdin.buffer)
+            answer(True)
+            while True:
+                sources = pickle.load(sys.stdin.buffer)
+                tally, start = Tally(wrapper), time.perf_counter()
+                results = list(map(tally.read, sources))
+                answer(Chunk(results, tally, time.perf_counter() - start))
+        except IlpwrapError as error:
+            answer(error)

@@ -1,0 +1,76 @@
+"""Reading a stream of pages in order, with as many processes as pay."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain
+
+from ilpwrap.batch.tally import Result, Tally
+from ilpwrap.pages.source import Loaded, Source
+from ilpwrap.pages.sources import UrlSource
+
+TRIAL_SECONDS = 0.1  # of reading in this process, which tells what a page costs
+PAYING_SECONDS = 0.6  # of work left, for it to outweigh starting the workers
+_LOOK_AHEAD_BYTES = 64 * 2**20
+
+
+def read_all(
+    sources: Iterable[Source], tally: Tally, jobs: int | None = None
+) -> Generator[Result, None, None]:
+    """Each source's result, in order. Close the generator to stop early.
+
+    With no `jobs`, a batch starts in this process, and moves to all cores if much is left.
+    """
+    remaining = iter(sources)
+    if jobs is None:
+        jobs = cores()
+        if jobs > 1 and (remaining := (yield from _trial(remaining, tally))) is _NOTHING:
+            return
+    if jobs == 1:
+        yield from map(tally.read, remaining)
+    else:
+        from ilpwrap.batch.pool import read_in_workers
+
+        yield from read_in_workers(remaining, tally, jobs)
+
+
+_NOTHING: Iterator[Source] = iter(())
+
+
+def _trial(sources: Iterator[Source], tally: Tally) -> Generator[Result, None, Iterator[Source]]:
+    """Read pages here until workers would pay, and return the sources that are left for them."""
+    spent, pages = 0.0, 0
+    for source in sources:
+        start = time.perf_counter()
+        result = tally.read(source)
+        # Waiting for a server is no reason to send it a request from every core.
+        if not isinstance(source, UrlSource):
+            spent += time.perf_counter() - start
+            pages += 1
+        yield result
+        if spent >= TRIAL_SECONDS and pages > 1:
+            ahead, more = take(sources, int(PAYING_SECONDS * pages / spent) + 2, _LOOK_AHEAD_BYTES)
+            if more and not any(isinstance(each, UrlSource) for each in ahead):
+                return chain(ahead, sources)
+            yield from map(tally.read, ahead)
+    return _NOTHING
+
+
+def take(sources: Iterator[Source], count: int, size: int) -> tuple[list[Source], bool]:
+    """The next sources, up to a count or a size in memory, and whether there may be more."""
+    taken = []
+    for source in sources:
+        taken.append(source)
+        if type(source) is Loaded:
+            size -= len(source.page.content)
+        if len(taken) >= count or size <= 0:
+            return taken, True
+    return taken, False
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,133 @@
+"""What came of a run, in memory that does not grow with it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any, NamedTuple, Protocol
+
+from ilpwrap.errors import IlpwrapError, PageError
+from ilpwrap.pages.content import Skipped
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.source import Source
+from ilpwrap.runtime.wrapper import Outcome
+from ilpwrap.schema import Field, Record
+
+
+class Reader(Protocol):
+    """A wrapper, strict or not."""
+
+    @property
+    def schema(self) -> Field: ...
+
+    def read(self, page: Page) -> Outcome: ...
+
+
+class Result(NamedTuple):
+    """One page's records, and the sentences to show about it."""
+
+    page: str
+    records: list[Record]
+    messages: list[str]
+
+
+class Tally:
+    """Reads pages with a wrapper, and counts. A copy that is pickled leaves the wrapper behind."""
+
+    def __init__(self, wrapper: Reader) -> None:
+        self.wrapper = wrapper
+        # pages, failed, troubled (read, with a problem), barren (read, with no record), skipped
+        self.counts: Counter[str] = Counter()
+        self.records: Counter[str] = Counter()  # by the prefix of their fields: "", "tracks."
+        self.empty: Counter[str] = Counter()  # by dotted name
+        self.earlier_alarms: list[str] = []
+        self._watch = None
+        self._schema = wrapper.schema
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "wrapper": None}
+
+    def read(self, source: Source) -> Result:
+        """Whatever goes wrong with one page is that page's failure, and stops no other."""
+        try:
+            outcome = self.wrapper.read(source.read())
+        except Skipped as skipped:
+            self.counts["skipped"] += 1
+            return Result(source.name, [], [str(skipped)])
+        except PageError as error:
+            return self.fail(source.name, str(error))
+        except IlpwrapError:
+            raise
+        except MemoryError:
+            return self.fail(source.name, f"{source.name}: there is not enough memory to read it.")
+        except Exception as error:
+            return self.fail(source.name, f"{source.name}: ilpwrap failed on it with {error!r}.")
+        self.counts["pages"] += 1
+        if outcome.failed or outcome.problems:
+            self.counts["failed" if outcome.failed else "troubled"] += 1
+        if outcome.records:
+            self._count(outcome.records, self._schema, "")
+        elif not outcome.failed:
+            self.counts["barren"] += 1
+        return Result(outcome.page, outcome.records, outcome.problems)
+
+    def fail(self, page: str, message: str) -> Result:
+        """Count a page that the wrapper never saw, which says nothing about drift."""
+        self.counts.update(("pages", "failed"))
+        return Result(page, [], [message])
+
+    def merge(self, other: Tally) -> None:
+        self.counts.update(other.counts)
+        self.records.update(other.records)
+        self.empty.update(other.empty)
+
+    def alarms(self) -> list[str]:
+        """Why the records as a whole cannot be trusted, if they cannot."""
+        if not self.counts["pages"]:
+            return ["No page was read."] if self.counts["skipped"] else []
+        alarms = self.drift() or self.earlier_alarms
+        if 2 * self.counts["failed"] > self.counts["pages"] > 1:
+            return ["Most pages failed.", *alarms]
+        return alarms
+
+    def drift(self) -> list[str]:
+        return []
+
+    @property
+    def all_failed(self) -> bool:
+        return self.counts["failed"] == self.counts["pages"] > 0
+
+    @property
+    def has_problems(self) -> bool:
+        return bool(self.counts["failed"] or self.counts["troubled"])
+
+    def summary(self) -> str:
+        counts = self.counts
+        parts = [plural(counts["pages"], "page"), plural(self.records[""], "record")]
+        parts += [f"{count:,} in {prefix[:-1]}" for prefix, count in self.records.items() if prefix]
+        parts += [
+            f"{plural(counts[name], noun)} {words}"
+            for name, noun, words in (
+                ("failed", "page", "failed"),
+                ("troubled", "page", "with a problem"),
+                ("barren", "page", "with no record"),
+                ("skipped", "file", "skipped"),
+            )
+            if counts[name]
+        ]
+        names = (".".join(path) for path, _ in self._schema.leaves())
+        empty = ", ".join(f"{name} in {self.empty[name]:,}" for name in names if self.empty[name])
+        return ", ".join(parts) + (f". Empty: {empty}." if empty else ".")
+
+    def _count(self, records: list[Record], schema: Field, prefix: str) -> None:
+        self.records[prefix] += len(records)
+        for field in schema.fields:
+            name = field.name
+            for record in records:
+                if not (value := record.get(name)):
+                    self.empty[prefix + name] += value != 0
+                elif field.fields:
+                    self._count(value if field.many else [value], field, f"{prefix}{name}.")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,185 @@
+"""Where records go, and how a run reports itself. `extract` and `crawl` share it."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ilpwrap.batch.tally import Result, Tally, plural
+from ilpwrap.cli.progress import Progress
+from ilpwrap.cli.terminal import print_table, say
+from ilpwrap.errors import IlpwrapWarning
+from ilpwrap.pages.storage import is_remote
+from ilpwrap.schema import Field, Record
+from ilpwrap.writers import FORMATS, Writer, open_writer
+
+_TABLE_ROWS = 200
+_FLUSH_SECONDS = 0.1
+
+OPTIONS = (
+    click.option(
+        "-o", "--output", metavar="FILE", help="Write here, in the format of its extension."
+    ),
+    click.option(
+        "--format",
+        type=click.Choice(FORMATS),
+        help="By default JSON Lines, or a table on a terminal.",
+    ),
+    click.option("--append", is_flag=True, help="Add only the records that the file lacks."),
+    click.option(
+        "--key",
+        multiple=True,
+        metavar="FIELDS",
+        help="The fields that identify a record for --append, with commas between.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str | None
+    format: str | None
+    key: tuple[str, ...]
+
+    @property
+    def path(self) -> Path | None:
+        if self.name is not None and is_remote(self.name):
+            raise click.UsageError("-o takes a URL only with --scheduler. Name a file.")
+        return None if self.name is None else Path(self.name)
+
+    @property
+    def on_terminal(self) -> bool:
+        return self.name is None and sys.stdout.isatty()
+
+
+def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options to a command, which is then given `output`."""
+
+    @functools.wraps(command)
+    def with_output(*args: Any, output: str | None, **options: Any) -> Any:
+        names = (name.strip() for given in options.pop("key") for name in given.split(","))
+        key = tuple(filter(None, names))
+        if options.pop("append") != bool(key):
+            raise click.UsageError("--append and --key go together, as in --append --key isbn.")
+        chosen = Output(None if output == "-" else output, options.pop("format"), key)
+        return command(*args, output=chosen, **options)
+
+    for option in reversed(OPTIONS):
+        option(with_output)
+    return with_output
+
+
+class Table:
+    """Records on a terminal, a block at a time, so that memory stays bounded."""
+
+    def __init__(self, schema: Field, extra: Sequence[str]) -> None:
+        self._names = [*(field.name for field in schema.fields), *extra]
+        self._rows: list[list[Any]] = []
+
+    def write(self, records: Iterable[Record]) -> None:
+        self._rows += ([record.get(name) for name in self._names] for record in records)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._rows) >= _TABLE_ROWS
+
+    def show(self) -> None:
+        if self._rows:
+            print_table(self._names, self._rows, stderr=False)
+        self._rows = []
+
+
+def deliver(
+    run: Callable[[Writer], Generator[Result, None, None]],
+    tallies: Mapping[str, Tally],
+    output: Output,
+    schema: Field,
+    extra: Sequence[str] = ("_page",),
+    total: Callable[[], int | None] = lambda: None,
+) -> int:
+    """Write what a run yields, sum it up, and give the exit status.
+
+    `tallies` are those that the run fills, each under the words that start its summary.
+    """
+    table = Table(schema, extra) if output.on_terminal and not output.format else None
+    alarms: list[str] = []
+    diverted = None
+    with (
+        _warnings_said() as warned,
+        open_writer(output.path, output.format, schema, key=output.key, extra=extra) as writer,
+    ):
+        with (
+            closing(run(writer)) as results,
+            Progress(tallies.values(), total, hidden=output.on_terminal and not table) as progress,
+        ):
+            flushed = 0.0
+            for page, records, messages in results:
+                for message in messages:
+                    say(message)
+                (table or writer).write([{**record, "_page": page} for record in records])
+                if table and table.is_full:
+                    progress.hide()
+                    table.show()
+                if (now := time.monotonic()) > flushed + _FLUSH_SECONDS:
+                    writer.flush()
+                    progress.update()
+                    flushed = now
+        if table:
+            table.show()
+        alarms = alarms_of(tallies)
+        if alarms or any(tally.all_failed for tally in tallies.values()):
+            diverted = writer.divert()
+    if writer.pipe_closed:
+        return 0
+    status = sum_up(tallies, alarms)
+    if diverted:
+        say(f"{output.name} is left as it was. The records are in {diverted}.")
+    elif output.key:
+        say(_appended(writer))
+    return status or int(bool(warned))
+
+
+def alarms_of(tallies: Mapping[str, Tally]) -> list[str]:
+    return [words + alarm for words, tally in tallies.items() for alarm in tally.alarms()]
+
+
+def sum_up(tallies: Mapping[str, Tally], alarms: list[str]) -> int:
+    """Close a run with its alarms and counts, and give the exit status."""
+    for line in (*alarms, *(words + tally.summary() for words, tally in tallies.items())):
+        say(line)
+    return int(bool(alarms) or any(tally.has_problems for tally in tallies.values()))
+
+
+def _appended(writer: Writer) -> str:
+    keyless = f" {writer.keyless:,} had an empty key, and went in unchecked."
+    return (
+        f"Added {plural(writer.written, 'record')} to {writer.path}, "
+        f"which had {writer.seen_before:,} of them already.{keyless if writer.keyless else ''}"
+    )
+
+
+@contextmanager
+def _warnings_said() -> Iterator[set[type[Warning]]]:
+    """A writer warns of a value that its format cannot hold. Say that as any other problem."""
+    warned: set[type[Warning]] = set()
+    show = warnings.showwarning
+
+    def said(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+        if issubclass(category, IlpwrapWarning):
+            warned.add(category)
+            say(str(message))
+        else:
+            show(message, category, *where, **more)
+
+    with warnings.catch_warnings(action="always", category=IlpwrapWarning):
+        warnings.showwarning = said
+        yield warned

@@ -1,0 +1,1 @@
+"""Following a site's links with wrappers."""

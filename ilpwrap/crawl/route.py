@@ -1,0 +1,109 @@
+"""Which of a wrapper's fields are links to follow, and the records that following them makes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ilpwrap.batch.tally import Reader, Tally
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.schema import Field, Record, values_at
+from ilpwrap.writers.keys import find_field
+from ilpwrap.writers.sink import FieldPath, Names
+
+NEXT_NAMES = ("next", "next_page", "next_url", "next_link")
+
+
+@dataclass(frozen=True)
+class Detail:
+    """A link field, and the wrapper for the pages behind it."""
+
+    path: FieldPath
+    tally: Tally
+    names: dict[str, str]  # each of the detail page's fields, and its name in the merged record
+    list_name: str | None  # where a link gives several records, the list that holds them
+
+    def holders(self, record: Record) -> list[Record]:
+        """The records, this one or those inside it, that have the link field."""
+        return values_at(record, self.path[:-1])
+
+    def merge(self, holder: Record, records: list[Record]) -> None:
+        if self.list_name:
+            holder[self.list_name] = records
+            return
+        for field in self.tally.wrapper.schema.fields:
+            absent: object = [] if field.many else None
+            holder[self.names[field.name]] = records[0][field.name] if records else absent
+
+
+class Route:
+    def __init__(self, wrapper: Reader, next: Sequence[str], follow: Mapping[str, Reader]) -> None:
+        """With no `next` fields named, one that has a usual name is taken."""
+        self.tally = Tally(wrapper)
+        schema = wrapper.schema
+        paths = [path for path, _ in schema.leaves()]
+        usual = [path for path in paths if path[-1].lower() in NEXT_NAMES]
+        self.next = [_link_field(name, schema) for name in next] or usual
+        self.details: list[Detail] = []
+        for name, reader in follow.items():
+            schema = self._add_detail(schema, _link_field(name, wrapper.schema), reader)
+        # A page of only its pager and one list gives that list's records.
+        rest = [field for field in schema.fields if (field.name,) not in self.next]
+        only_list = len(rest) == 1 < len(schema.fields) and rest[0].fields and rest[0].many
+        self._list = rest[0].name if only_list else None
+        self.schema = rest[0] if only_list else schema
+
+    @property
+    def tallies(self) -> dict[str, Tally]:
+        """Each under the words that start its summary."""
+        behind = {f"Behind {'.'.join(each.path)}: ": each.tally for each in self.details}
+        return {"Listings: " if behind else "": self.tally, **behind}
+
+    def items(self, records: list[Record]) -> Iterator[tuple[Record, Record]]:
+        """Each record to write, and the same inside a page's record that holds no other."""
+        for record in records:
+            if self._list is None:
+                yield record, record
+            else:
+                yield from ((item, {self._list: [item]}) for item in record[self._list])
+
+    def _add_detail(self, schema: Field, path: FieldPath, reader: Reader) -> Field:
+        link, inner = path[-1], reader.schema
+        holder = schema
+        for name in path[:-1]:
+            holder = _child(holder, name)
+        taken = [field.name.lower() for field in holder.fields]
+        claim = Names(*taken).claim
+        if inner.many or _child(holder, link).many:
+            added = [replace(inner, name=claim(f"{link}_{inner.name}"), many=True)]
+            self.details.append(Detail(path, Tally(reader), {}, added[0].name))
+        else:
+            names = {
+                name: claim(f"{link}_{name}" if name.lower() in taken else name)
+                for name in (field.name for field in inner.fields)
+            }
+            added = [replace(field, name=names[field.name]) for field in inner.fields]
+            self.details.append(Detail(path, Tally(reader), names, None))
+        return _with_fields(schema, path[:-1], added)
+
+
+def _child(record: Field, name: str) -> Field:
+    return next(field for field in record.fields if field.name == name)
+
+
+def _with_fields(record: Field, path: FieldPath, added: list[Field]) -> Field:
+    if not path:
+        return replace(record, fields=(*record.fields, *added))
+    fields = (
+        _with_fields(field, path[1:], added) if field.name == path[0] else field
+        for field in record.fields
+    )
+    return replace(record, fields=tuple(fields))
+
+
+def _link_field(name: str, schema: Field) -> FieldPath:
+    fields = dict(schema.leaves())
+    field = fields[path := find_field(name, fields, "link")]
+    if field.type not in ("text", "url"):
+        raise IlpwrapError(f"The link {name!r} is a {field.type}, and not text or a URL.")
+    return path

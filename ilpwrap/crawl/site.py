@@ -1,0 +1,89 @@
+"""A site's pages: from the store if they are there, else downloaded within the crawl's bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import httpx
+
+from ilpwrap.crawl.bounds import Bounds
+from ilpwrap.crawl.downloads import Download, downloads
+from ilpwrap.crawl.store import Store
+from ilpwrap.errors import PageError
+from ilpwrap.pages import guard
+from ilpwrap.pages.content import Skipped
+from ilpwrap.pages.fetch import Fetcher
+from ilpwrap.pages.options import ReadOptions
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.source import Source
+
+
+@dataclass(frozen=True)
+class Manners:
+    delay: float = 0.5
+    concurrency: int = 1
+    robots: bool = True
+    hosts: tuple[str, ...] = ()  # beside the start host
+
+
+class Request(Source):
+    """A page on its way. Once it is read, it has the `page` or the `error`."""
+
+    __slots__ = ("_get", "error", "page", "stored")
+
+    def __init__(self, url: str, get: Callable[[], Page], *, stored: bool = False) -> None:
+        self.name, self._get, self.stored = url, get, stored
+        self.page: Page | None = None
+        self.error: PageError | None = None
+
+    def read(self) -> Page:
+        try:
+            self.page = self._get()
+        except PageError as error:
+            self.error = error
+            raise
+        return self.page
+
+
+@dataclass(frozen=True)
+class Site:
+    store: Store
+    bounds: Bounds
+    download: Download
+
+    def request(self, url: str, source: str | None) -> Request:
+        """Start getting a URL that the page `source` links to."""
+        if url in self.store:
+            return Request(url, lambda: self.store.get(url), stored=True)
+        try:
+            if reason := self.bounds.refusal(url, source):
+                raise Skipped(f"{url}: not followed, as {reason}.")
+        except PageError as error:
+            return Request(url, _raising(error))
+        return Request(url, self.download(url, self.bounds.delay(url)).result)
+
+
+def _raising(error: PageError) -> Callable[[], Page]:
+    def get() -> Page:
+        raise error
+
+    return get
+
+
+@contextmanager
+def open_site(
+    start: str,
+    store: Store,
+    manners: Manners,
+    reading: ReadOptions,
+    *,
+    client: httpx.Client | None = None,
+    resolve: guard.Resolver = guard.resolve,
+) -> Iterator[Site]:
+    for_robots = Fetcher(start, reading, client=client, resolve=resolve)
+    bounds = Bounds(start, manners.hosts, for_robots if manners.robots else None, resolve)
+    fetcher = Fetcher(start, reading, refuse=bounds.refusal, client=client, resolve=resolve)
+    with downloads(fetcher.page, manners.delay, manners.concurrency) as download:
+        yield Site(store, bounds, download)

@@ -1,0 +1,260 @@
+"""The walk from listing to listing, and to the pages behind their records.
+
+Listings are taken one at a time, and their detail pages together, so that the records come in the
+site's own order however the downloads finish.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ilpwrap.batch.tally import Result, Tally, plural
+from ilpwrap.crawl.pager import unfollowed_pager
+from ilpwrap.crawl.route import Detail, Route
+from ilpwrap.crawl.site import Request, Site
+from ilpwrap.pages.content import Skipped
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.parse import parse
+from ilpwrap.pages.responses import StatusError
+from ilpwrap.schema import Record, values_at
+from ilpwrap.vocabulary.links import base_url
+from ilpwrap.vocabulary.typed import absolute_url
+from ilpwrap.writers import Writer
+
+EMPTY_IN_A_ROW = 3  # listings with no record, after which a pager counts as endless
+REFUSALS_IN_A_ROW = 5  # lasting answers of 429 or 503, after which the site is left alone
+_REQUESTS_AHEAD = 16
+
+
+@dataclass(frozen=True)
+class Reach:
+    depth_first: bool = False
+    max_depth: int | None = None
+    max_pages: int | None = None
+    until_seen: bool = False
+    appending: bool = False
+
+
+class Step(NamedTuple):
+    url: str
+    source: str | None
+    depth: int
+    empty_before: int
+
+
+class Walk:
+    def __init__(self, start: str, route: Route, site: Site, reach: Reach) -> None:
+        self.reasons: dict[str, None] = {}  # why it went no further, in order
+        self.unfinished = True  # whether resuming, perhaps with a higher limit, could get more
+        self.incomplete = False  # whether the site has more than could be reached
+        self._route, self._site, self._reach = route, site, reach
+        self._frontier = deque([Step(start, None, 0, 0)])
+        self._queued = {start}
+        self._contents: set[bytes] = set()
+        self._counted: set[tuple[int, str]] = set()
+        self._missed: dict[tuple[int, str], bool] = {}  # and whether another try might get it
+        self._refusals = 0
+        self._cut_short = False
+
+    def results(self, writer: Writer) -> Generator[Result, None, None]:
+        """The records, as soon as each has its details, and the messages about every page."""
+        pages, reach = 0, self._reach
+        while self._frontier and not self._is_refused:
+            if pages == reach.max_pages:
+                self._stop(f"the limit of {plural(pages, 'listing')} was reached", cut_short=True)
+                break
+            pages += 1
+            step = self._frontier.pop() if reach.depth_first else self._frontier.popleft()
+            yield from self._visit(step, writer)
+        if self._is_refused:
+            self._stop("the site keeps answering 429 or 503 (try a longer --delay)", cut_short=True)
+        failed = any(tally.counts["failed"] for tally in self._route.tallies.values())
+        self.unfinished = self._cut_short or failed
+
+    @property
+    def _is_refused(self) -> bool:
+        return self._refusals >= REFUSALS_IN_A_ROW
+
+    def _stop(self, reason: str, *, cut_short: bool = False) -> None:
+        self.reasons[reason] = None
+        self._cut_short |= cut_short
+
+    def _visit(self, step: Step, writer: Writer) -> Iterator[Result]:
+        request = self._site.request(step.url, step.source)
+        result, failed = self._read(request, self._route.tally)
+        yield result._replace(records=[])
+        if failed or request.page is None:
+            self._stop("a listing " + ("failed" if failed else "could not be followed"))
+            return
+        page = request.page
+        self._queued.add(page.url or step.url)
+        resolve = _resolver(page)
+        links = [link for path in self._route.next for link in values_at(result.records, path)]
+        items = list(self._route.items(result.records))
+        for _, alone in items:
+            self._make_absolute(alone, resolve)
+        content = self._content(items)
+        if content in self._contents:
+            self._stop("a listing repeated the records of an earlier one")
+            return
+        if content:
+            self._contents.add(content)
+
+        new = [(item, alone) for item, alone in items if not writer.holds(item)]
+        writer.seen_before += len(items) - len(new)
+        before = writer.seen_before
+        yield from self._with_details(new, page)
+        all_seen = writer.seen_before - before == len(new)
+        # A listing from before the interruption may be seen only because that run wrote it.
+        if self._reach.until_seen and content and all_seen and not request.stored:
+            self._stop("a listing had nothing new")
+        elif (empty := 0 if content else step.empty_before + 1) >= EMPTY_IN_A_ROW:
+            self._stop(f"{EMPTY_IN_A_ROW} listings in a row had no records")
+        else:
+            urls = [url for url in map(resolve, links) if url and url != page.url]
+            yield from self._go_on(step._replace(empty_before=empty), page, urls)
+
+    def _go_on(self, step: Step, page: Page, urls: list[str]) -> Iterator[Result]:
+        fresh = [url for url in dict.fromkeys(urls) if url not in self._queued]
+        if not urls:
+            yield from self._last_page(step, page)
+        elif not fresh:
+            self._stop("a listing led only to pages that were seen")
+        elif step.depth == self._reach.max_depth:
+            self._stop(f"the depth limit of {step.depth} was reached", cut_short=True)
+        else:
+            self._queued.update(fresh)
+            steps = [Step(url, page.url, step.depth + 1, step.empty_before) for url in fresh]
+            self._frontier += steps[::-1] if self._reach.depth_first else steps
+
+    def _last_page(self, step: Step, page: Page) -> Iterator[Result]:
+        words, kind = unfollowed_pager(parse(page)) or ("", None)
+        # Once links have led here, a script that says "next" is a pager's dead end.
+        if kind is None or (step.depth and kind != "link"):
+            self._stop("there was no next page" if self._route.next else "no field is a next link")
+            return
+        if kind != "link":
+            advice = f"is a {kind}, which a crawl cannot follow. Save those pages from a browser"
+        elif self._route.next:
+            advice = "is a link that the wrapper does not read. Label this page too"
+        else:
+            advice = "is not followed. To follow it, label its address as the field 'next'"
+        self.incomplete |= kind != "link" or bool(self._route.next)
+        self._stop(f"the pager is a {kind} that was not followed")
+        yield Result(page.name, [], [f"{page.name}: the pager {words!r} {advice}."])
+
+    def _make_absolute(self, record: Record, resolve: Callable[[str], str | None]) -> None:
+        for detail in self._route.details:
+            name = detail.path[-1]
+            for holder in detail.holders(record):
+                if isinstance(value := holder[name], list):
+                    holder[name] = [resolve(link) or link for link in value]
+                elif value:
+                    holder[name] = resolve(value) or value
+
+    def _content(self, items: list[tuple[Record, Record]]) -> bytes:
+        """A digest of a listing's values apart from its pager. It is empty if they are."""
+        schema = self._route.tally.wrapper.schema
+        paths = [path for path, _ in schema.leaves() if path not in self._route.next]
+        values = [values_at(alone, path) for _, alone in items for path in paths]
+        return hashlib.sha256(ascii(values).encode()).digest() if any(values) else b""
+
+    def _with_details(self, items: list[tuple[Record, Record]], page: Page) -> Iterator[Result]:
+        details = list(enumerate(self._route.details))
+        upcoming = (
+            (number, url)
+            for _, alone in items
+            for number, detail in details
+            for holder in detail.holders(alone)
+            for url in _links(detail, holder, page)
+        )
+        requests: dict[tuple[int, str], Request] = {}
+        for item, alone in items:
+            messages: list[str] = []
+            whole = True
+            for number, detail in details:
+                for holder in detail.holders(alone):
+                    records: list[Record] = []
+                    for url in _links(detail, holder, page):
+                        if self._is_refused:
+                            return
+                        self._request_ahead(requests, upcoming, page)
+                        found = self._detail((number, url), requests, page)
+                        records += found.records
+                        messages += found.messages
+                        whole &= not self._missed.get((number, url), False)
+                    detail.merge(holder, records)
+            # A record that is appended is never updated, so it waits for a run that gets it whole.
+            if self._reach.appending and not whole:
+                yield Result(page.name, [], [*messages, "Its record is left for the next run."])
+            else:
+                yield Result(page.name, [item], messages)
+
+    def _request_ahead(
+        self,
+        requests: dict[tuple[int, str], Request],
+        upcoming: Iterator[tuple[int, str]],
+        page: Page,
+    ) -> None:
+        # Once the site objects, nothing more is queued behind the request that is needed.
+        while not self._refusals and len(requests) < _REQUESTS_AHEAD:
+            if (link := next(upcoming, None)) is None:
+                return
+            if link not in requests and link not in self._counted:
+                requests[link] = self._site.request(link[1], page.url)
+
+    def _detail(
+        self, link: tuple[int, str], requests: dict[tuple[int, str], Request], page: Page
+    ) -> Result:
+        """A page that several records link to is fetched, counted and reported once."""
+        number, url = link
+        tally = self._route.details[number].tally
+        if link in self._missed:
+            return Result(url, [], [])
+        if link in self._counted:
+            return Result(url, tally.wrapper.read(self._site.store.get(url)).records, [])
+        self._counted.add(link)
+        request = requests.pop(link, None) or self._site.request(url, page.url)
+        result, failed = self._read(request, tally)
+        if failed or request.page is None:
+            is_gone = isinstance(request.error, StatusError) and request.error.status in (404, 410)
+            self._missed[link] = failed and not is_gone
+        return result
+
+    def _read(self, request: Request, tally: Tally) -> tuple[Result, bool]:
+        """A page's result, and whether it failed. One that did is not kept: it may be a bot check."""
+        failures = tally.counts["failed"]
+        result = tally.read(request)
+        failed = tally.counts["failed"] > failures
+        if isinstance(request.error, StatusError) and request.error.status in (429, 503):
+            self._refusals += 1
+        elif not (request.stored or isinstance(request.error, Skipped)):
+            self._refusals = 0
+        if request.page and not failed and not request.stored:
+            self._site.store.put(request.page)
+        return result, failed
+
+
+def _resolver(page: Page) -> Callable[[str], str | None]:
+    base = base_url(parse(page), page.url)
+
+    def resolve(link: str) -> str | None:
+        return None if link.lstrip().startswith("#") else address(link, base)
+
+    return resolve
+
+
+def _links(detail: Detail, holder: Record, page: Page) -> list[str]:
+    """The pages behind a record. A link to a place on the listing itself leads to none."""
+    urls = (address(link, None) for link in values_at(holder, detail.path[-1:]))
+    return [url for url in dict.fromkeys(urls) if url and url != page.url]
+
+
+def address(link: str, base: str | None) -> str | None:
+    """A link's URL, without the fragment, which no server sees."""
+    url = absolute_url(link, base)
+    return url and url.partition("#")[0]
