@@ -1,6 +1,167 @@
+"""Learning regions: for each clause, a landmark and the head of a small element around it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ilpwrap.learning.document import Document
 from ilpwrap.learning.result import Learning
-from ilpwrap.logic.terms import Clause
+from ilpwrap.logic.terms import Atom, Clause
+from ilpwrap.pages.slices import START_TAG, Unsure, element_end, outermost
+from ilpwrap.runtime.shortcuts import quick_clause
+from ilpwrap.runtime.landmarks import IN_TABLE, Guard, Landmark, landmarks
+from ilpwrap.runtime.program import fact
+from ilpwrap.runtime.regions import Cutter, Region, as_bytes, make_cutter, rules, seal
+from ilpwrap.schema import values_at
+
+LEAST_PAGES = 2
+TRIED_PAGES = 6  # that each head is tried on; the regions that are kept are checked on all
+MOST_LEVELS = 6
+FURTHEST_HEAD = 20_000  # bytes before the landmark
+LARGEST_SHARE = 0.5  # of a page's bytes; larger regions do not pay for finding them
+LEAST_USE = 0.6  # the share of pages on which the guards must pass
+HIT_BYTES = 150  # looking at one place of a landmark takes as long as parsing these
+
+
+class Fit(NamedTuple):
+    cost: float  # as a share of the cost of parsing whole pages
+    region: Region
 
 
 def region_notes(learning: Learning) -> list[Clause]:
-    return []
+    wrapper, documents = learning.wrapper, [*learning.labelled, *learning.unlabelled]
+    program = wrapper.program
+    if len(documents) < LEAST_PAGES or not wrapper.can_use_regions:
+        return []
+    outer = [rule for rule in rules(program, program.schema) if rule.is_outer]
+    if not outer or not all(any(landmarks(rule.clause)) for rule in outer):
+        return []
+    regions = []
+    for rule in outer:
+        if (fit := best_fit(rule.clause, documents, rule.is_run)) is None:
+            return []
+        regions.append(fit.region)
+    try:
+        counts = places(make_cutter(program, regions), learning)
+    except Unsure:
+        return []
+    notes: list[tuple[Any, ...]] = []
+    for rule, region, most in zip(outer, regions, counts, strict=False):
+        is_filled = all(values_at(found, rule.path) for found in learning.records.values())
+        notes.append((
+            Atom(program.record_name(rule.path)),
+            region.landmark.needle,
+            region.head.decode(),
+            Atom("many" if most > 1 else "one"),
+            Atom("always" if is_filled else "sometimes"),
+        ))  # fmt: skip
+    return [*(fact("region", *note) for note in notes), fact("region", seal(program, notes))]
+
+
+def places(cutter: Cutter, learning: Learning) -> list[int]:
+    """The most places that each region has on a page. Unsure if regions are wrong or do not pay."""
+    wrapper, counts, parsed, whole = learning.wrapper, [], 0, 0
+    for document, expected in learning.records.items():
+        try:
+            root, _ = cutter.cut(document.page)
+        except Unsure:
+            continue
+        if wrapper.engine.records(root, wrapper.memo(document.page, root)) != expected:
+            raise Unsure
+        data = as_bytes(document.page)
+        found = cutter.spans(data)
+        counts.append([len(own) for own in found])
+        parsed += sum(end - start for start, end in outermost([s for own in found for s in own]))
+        whole += len(data)
+    enough = max(LEAST_PAGES, LEAST_USE * len(learning.records))
+    if len(counts) < enough or parsed > LARGEST_SHARE * whole:
+        raise Unsure
+    return [max(column) for column in zip(*counts, strict=True)]
+
+
+def best_fit(clause: Clause, documents: Sequence[Document], is_run: bool = False) -> Fit | None:
+    """The cheapest region in which the clause reads what it reads in whole pages."""
+    offered = {each.needle: each for each in reversed(list(landmarks(clause)))}
+    if not offered:
+        return None
+    read = quick_clause(clause)
+    expected = {each: values(read, each.root, each.memo) for each in documents[:TRIED_PAGES]}
+    fits = []
+    for landmark in offered.values():
+        try:
+            guard = Guard(clause, landmark, is_run)
+            for head in heads(landmark, [each for each, found in expected.items() if found]):
+                region = Region(landmark, head)
+                if (cost := cost_of(Cutter([region], [guard]), read, expected)) < LARGEST_SHARE:
+                    fits.append(Fit(cost, region))
+                    break
+        except Unsure:
+            continue
+    return min(fits, key=lambda fit: fit.cost, default=None)
+
+
+def values(read: Any, root: Any, memo: Any) -> list[Any]:
+    """Nodes of different trees are compared by their text."""
+    found = (value for _, value in read(root, memo))
+    return [getattr(each, "value", None) or getattr(each, "text", each) for each in found]
+
+
+def cost_of(cutter: Cutter, read: Any, expected: dict[Document, list[Any]]) -> float:
+    cost = 0.0
+    for document, wanted in expected.items():
+        try:
+            root, memo = cutter.cut(document.page)
+            known = {key: document.memo.get(key) for key in ("page", "root", "site")}
+            if values(read, root, memo | known) != wanted:
+                return 1.0
+            data = as_bytes(document.page)
+            parsed = sum(end - start for start, end in cutter.spans(data)[0])
+            parsed += HIT_BYTES * sum(1 for _ in cutter.scanner.hits(data))
+            cost += parsed / len(data) / len(expected)
+        except Unsure:
+            cost += 1 / len(expected)
+        if cost >= min(LARGEST_SHARE, 1.9 / len(expected)):
+            return 1.0
+    return cost
+
+
+def heads(landmark: Landmark, documents: Sequence[Document]) -> Iterator[bytes]:
+    """How the elements around the landmark start, from the inside out."""
+    if landmark.literal and landmark.literal.name in IN_TABLE:
+        yield b"<table"  # a header's cells are anywhere in the nearest one
+        return
+    if landmark.kind != "text":
+        yield b"<"
+    if landmark.kind == "script" or not documents:
+        return
+    data = as_bytes(documents[0].page)
+    hits = Cutter([Region(landmark, b"<")], []).scanner.hits(data)
+    live = (at for _, at, hider, _ in hits if hider is None and landmark.may_hold(data, at))
+    tried = set()
+    for at in islice(live, 2):
+        for tag in islice(tags_around(data, at), MOST_LEVELS):
+            # Digits and other scripts' letters are likely to be data.
+            named = re.match(rb"<[\w:-]+[ -/:-~]{0,60}", tag[0])
+            for head in (b"<" + tag[1], named[0] if named else b"<"):
+                if head not in tried:
+                    tried.add(head)
+                    yield head
+
+
+def tags_around(data: bytes, at: int) -> Iterator[re.Match[bytes]]:
+    """The start tags before the offset that no end tag has balanced, nearest first."""
+    closed: dict[bytes, int] = {}
+    found = re.compile(rb"<(/?)([a-zA-Z][\w:-]*)").finditer(data, max(0, at - FURTHEST_HEAD), at)
+    for each in reversed(list(found)):
+        name = each[2].lower()
+        if each[1] or closed.get(name):
+            closed[name] = closed.get(name, 0) + (1 if each[1] else -1)
+        elif name not in (b"html", b"body") and (tag := START_TAG.match(data, each.start())):
+            try:
+                if element_end(data, tag) > at:
+                    yield tag
+            except Unsure:
+                continue

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 
-
 import turbohtml
 from turbohtml import Element, Text
 
@@ -31,15 +30,27 @@ def parse(page: Page, parser: str = "html5") -> Element:
         raise PageError(f"{page.name}: the page is empty")
     if len(content) > 3 * limits.PAGE_TAGS and count_tags(content) > limits.PAGE_TAGS:
         raise PageError(f"{page.name}: more tags than the limit of {limits.PAGE_TAGS:,}")
-    start = content[:512]
     try:
-        if FEED.match(start if isinstance(start, str) else start.decode("latin-1")):
+        if is_feed(content):
             return parse_feed(page)
         root = parse_lxml(source_text(page)) if parser == "lxml" else parse_html5(page).root
     except LookupError:
         raise IlpwrapError(f"{page.name}: {page.encoding!r} is not a known encoding") from None
     assert root is not None
     return tidy(root)
+
+
+def is_feed(content: bytes | str) -> bool:
+    start = content[:512]
+    return FEED.match(start if isinstance(start, str) else start.decode("latin-1")) is not None
+
+
+def keeps_ascii(encoding: str) -> bool:
+    """Whether it is a known encoding, and one in which markup is spelled as in ASCII."""
+    try:
+        return turbohtml.parse(b"markup", encoding=encoding).text == "markup"
+    except LookupError:
+        return False
 
 
 def count_tags(content: bytes | str) -> int:
@@ -79,11 +90,11 @@ def parse_feed(page: Page) -> Element:
     import lxml.etree
     from turbohtml.etree import from_lxml
 
-    is_text = isinstance(page.content, str)
-    content = page.content.encode() if isinstance(page.content, str) else page.content
-    parser = lxml.etree.XMLParser(
-        encoding="utf-8" if is_text else page.encoding, resolve_entities=False
-    )
+    # lxml knows fewer names of encodings than HTTP uses, so it is given none of them.
+    source = source_text(page) if page.encoding else page.content
+    is_text = isinstance(source, str)
+    content = source.encode() if isinstance(source, str) else source
+    parser = lxml.etree.XMLParser(encoding="utf-8" if is_text else None, resolve_entities=False)
     try:
         tree = lxml.etree.fromstring(content.lstrip(), parser)
     except lxml.etree.XMLSyntaxError as error:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import islice
+from math import ceil
 
 from turbohtml import Element
 
 from ilpwrap.vocabulary.nodes import is_shown_text
+from ilpwrap.vocabulary.selectors import css_string
 from ilpwrap.vocabulary.texts import collapse
 from ilpwrap.vocabulary.tree import classes
 
@@ -42,3 +45,14 @@ def template_of(pages: Sequence[Counter[str]]) -> tuple[str, ...]:
 
 def has_template(page: Collection[str], template: Collection[str]) -> bool:
     return sum(mark in page for mark in template) >= LEAST_SHARE * len(template)
+
+
+def shows_template(root: Element, template: Collection[str]) -> bool:
+    """As `has_template`, but a page that has enough of the classes and ids is not walked."""
+    named = (mark for mark in template if mark[:1] in (".", "#") and mark.isprintable())
+    selectors = {
+        mark: f"[{'id=' if mark[0] == '#' else 'class~='}{css_string(mark[1:])}]" for mark in named
+    }
+    found = (mark for mark, css in selectors.items() if root.select_one(css) is not None)
+    enough = list(islice(found, ceil(LEAST_SHARE * len(template))))
+    return has_template(enough, template) or has_template(marks(root), template)

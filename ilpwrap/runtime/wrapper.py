@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -18,10 +18,12 @@ from ilpwrap.logic.terms import Clause
 from ilpwrap.logic.writer import write_clause
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
+from ilpwrap.pages.slices import Unsure
 from ilpwrap.runtime.compiler import NotCompilable
 from ilpwrap.runtime.engine import CompiledEngine, Engine
 from ilpwrap.runtime.program import Program
-from ilpwrap.runtime.template import has_template, marks
+from ilpwrap.runtime.regions import read_regions
+from ilpwrap.runtime.template import shows_template
 from ilpwrap.schema import Field, Record, values_at
 from ilpwrap.vocabulary.nodes import Memo
 
@@ -43,13 +45,26 @@ class Wrapper:
     """Rules that extract records from the pages of one site."""
 
     def __init__(
-        self, clauses: Sequence[Clause], name: str = "wrapper", engine: str = "compiled"
+        self,
+        clauses: Sequence[Clause],
+        name: str = "wrapper",
+        engine: str = "compiled",
+        whole_page: bool = False,
     ) -> None:
         self.program = Program(clauses, name)
         self.engine = make_engine(self.program, engine)
         self.template: tuple[str, ...] = next(iter(self.program.facts("template")), [()])[0]
         self.site: str | None = next(iter(self.program.facts("site")), [None])[0]
         self.leaves = list(self.schema.leaves())
+        self.has_required = bool(self.program.facts("required"))
+        self.settings = name, engine, whole_page
+        is_compiled = isinstance(self.engine, CompiledEngine)
+        self.can_use_regions = is_compiled and self.program.parser == "html5" and not whole_page
+        self.regions = read_regions(self.program) if self.can_use_regions else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Generated functions do not pickle, so they are made again from the clauses.
+        return type(self), (self.program.as_typed, *self.settings)
 
     @property
     def schema(self) -> Field:
@@ -57,7 +72,9 @@ class Wrapper:
 
     def __str__(self) -> str:
         return "".join(
-            "\n" * bool(at and (clause.comment or clause.body)) + write_clause(clause).rstrip() + "\n"
+            "\n" * bool(at and (clause.comment or clause.body))
+            + write_clause(clause).rstrip()
+            + "\n"
             for at, clause in enumerate(self.program.clauses)
         )
 
@@ -71,12 +88,45 @@ class Wrapper:
             warnings.warn(problem, IlpwrapWarning, stacklevel=2)
         return outcome.records
 
+    def extract_many(
+        self, pages: Iterable[Any], jobs: int | None = None
+    ) -> Generator[list[Record], None, None]:
+        """Each page's records, in order. By default a big batch uses all cores."""
+        from ilpwrap.batch import extract_many
+
+        return extract_many(self, pages, jobs=jobs)
+
     def read(self, page: Page) -> Outcome:
         """As `extract`, but problems are returned, not warned of."""
+        if records := self.read_regions(page):
+            return Outcome(page.name, records)
         try:
             return self.read_tree(page, parse(page, self.program.parser))
         except PageError as error:
             return Outcome(page.name, problems=[str(error)], failed=True)
+
+    def read_regions(self, page: Page) -> list[Record] | None:
+        """The records, if the regions give them and nothing is amiss. Else the whole page must."""
+        if self.regions is None:
+            return None
+        cutter, always_filled = self.regions
+        try:
+            root, memo = cutter.cut(page)
+        except Unsure:
+            return None
+        memo |= self.memo(page, root)
+        records = self.engine.records(root, memo)
+        if self.is_half_empty(records) or self.problems(records, memo):
+            return None
+        return records if all(has_value(records, path) for path in always_filled) else None
+
+    def is_half_empty(self, records: list[Record]) -> bool:
+        empty = sum([not has_value(records, path) for path, _ in self.leaves])
+        return 2 * empty >= len(self.leaves)
+
+    def problems(self, records: list[Record], memo: Memo) -> list[str]:
+        found = misfits(memo) if "misfits" in memo else []
+        return found + missing_required(records, self.schema) if self.has_required else found
 
     def memo(self, page: Page, root: Element) -> Memo:
         return {"page": page, "root": root, "site": self.site}
@@ -84,18 +134,22 @@ class Wrapper:
     def read_tree(self, page: Page, root: Element) -> Outcome:
         memo = self.memo(page, root)
         records = self.engine.records(root, memo)
-        empty = sum(not values_at(records, path) for path, _ in self.leaves)
-        if 2 * empty >= len(self.leaves) and not has_template(marks(root), self.template):
+        if self.is_half_empty(records) and not shows_template(root, self.template):
             raise PageError(f"{page.name}: {foreign_page(root)}")
-        problems = [*misfits(memo), *missing_required(records, self.schema)]
+        problems = self.problems(records, memo)
         if not records and not self.schema.many and not problems:
             raise PageError(f"{page.name}: no field matched. If it should have, label this page.")
         return Outcome(page.name, records, [f"{page.name}: {problem}" for problem in problems])
 
 
-def load(path: str | PathLike[str], *, engine: str = "compiled") -> Wrapper:
-    """Read a wrapper's file. Nothing in it runs until a page is extracted."""
-    return Wrapper(read_file(Path(path)), str(path), engine)
+def load(
+    path: str | PathLike[str], *, engine: str = "compiled", whole_page: bool = False
+) -> Wrapper:
+    """Read a wrapper's file. Nothing in it runs until a page is extracted.
+
+    With `whole_page`, every page is parsed whole, and the wrapper's regions are not used.
+    """
+    return Wrapper(read_file(Path(path)), str(path), engine, whole_page)
 
 
 def make_engine(program: Program, engine: str) -> Engine:
@@ -134,6 +188,16 @@ def foreign_page(root: Element) -> str:
         "it lacks both the site's template and most fields. "
         "Is it a bot check, a login or an error page, or has the site changed?"
     )
+
+
+def has_value(records: list[Record], path: tuple[str, ...]) -> bool:
+    """Unlike `values_at`, it stops at the first, so a long listing costs no more than a short."""
+    for record in records:
+        value = record[path[0]] if path else record
+        if value is not None and value != []:
+            if len(path) < 2 or has_value(value if type(value) is list else [value], path[1:]):
+                return True
+    return False
 
 
 def misfits(memo: Memo) -> list[str]:

@@ -96,9 +96,17 @@ def json_below(top: Json) -> Iterator[Json]:
 def json_tops(scope: Scope, source: str, memo: Memo) -> list[Json]:
     if isinstance(anchor := parts(scope)[0], Json):
         return [anchor]
+    known: list[Json] | None = memo.get((json_tops, scope, source))
+    if known is None:
+        known = memo[json_tops, scope, source] = hosted_tops(scope, source, memo)
+    return known
+
+
+def hosted_tops(scope: Scope, source: str, memo: Memo) -> list[Json]:
     name = source[1:] if source.startswith("@") else ""
     if name:
-        hosts = [host for host in inside(scope) if host.attr(name)]
+        css = f"[{name}]" if re.fullmatch(r"data-[a-z\d-]+", name) else "*"
+        hosts = [host for host in inside(scope, css) if host.attr(name)]
     elif source == "ld+json":
         hosts = inside(scope, 'script[type*="ld+json"]')
     elif source.startswith("#"):
@@ -111,6 +119,44 @@ def json_tops(scope: Scope, source: str, memo: Memo) -> list[Json]:
 
 def json_inside(scope: Scope, source: str, memo: Memo) -> list[Json]:
     return [node for top in json_tops(scope, source, memo) for node in json_below(top)]
+
+
+def containers(top: Json, memo: Memo) -> tuple[list[Any], list[int]]:
+    """Every object and list in the value, and the place in that list of each one's holder."""
+    known: tuple[list[Any], list[int]] | None = memo.get((containers, top))
+    if known is None:
+        found, holders = [top.value] * (type(top.value) in (dict, list)), [-1]
+        for at, each in enumerate(found):
+            for inner in each.values() if type(each) is dict else each:
+                if type(inner) is not str and (type(inner) is dict or type(inner) is list):
+                    found.append(inner)
+                    holders.append(at)
+        known = memo[containers, top] = found, holders
+    return known
+
+
+def json_with_key(scope: Scope, source: str, key: str, memo: Memo) -> list[Json]:
+    """Those of `json_inside` that have the key. Nodes are made only on the way to them."""
+    found = []
+    for top in json_tops(scope, source, memo):
+        values, holders = containers(top, memo)
+        on_the_way = set()
+        for at in [at for at, each in enumerate(values) if key in each and type(each) is dict]:
+            while at >= 0 and id(values[at]) not in on_the_way:
+                on_the_way.add(id(values[at]))
+                at = holders[at]
+        pending = [top]
+        while pending:
+            node = pending.pop()
+            if has_key := node.key == key:
+                found.append(node)
+            if id(node.value) in on_the_way or (has_key and type(node.value) is list):
+                pending += [
+                    child
+                    for child in reversed(json_children(node))
+                    if child.key == key or id(child.value) in on_the_way
+                ]
+    return found
 
 
 def json_key(node: Json) -> tuple[str]:

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import count, repeat
+from typing import Any, NamedTuple
 
 from turbohtml import Element
 
 from ilpwrap.vocabulary.context import as_label
-from ilpwrap.vocabulary.nodes import Dom, Memo, parent
+from ilpwrap.vocabulary.nodes import Dom, Memo, Scope
 from ilpwrap.vocabulary.texts import is_tag, text
+from ilpwrap.vocabulary.tree import inside
 
 CELLS = frozenset({"td", "th"})
 SECTIONS = frozenset({"thead", "tbody", "tfoot"})
+HEAD = frozenset({"thead"})
 WIDEST_SPAN = 1000  # as in browsers
 
+Placed = tuple[Element, int, int]  # a cell, its column and its width
 
-class Slot(NamedTuple):
-    column: int
-    headers: tuple[str, ...]
-    row_start: Element
+
+class Row(NamedTuple):
+    columns: dict[Element, int]  # of its own cells
+    headers: dict[int, tuple[str, ...]]  # of each column; the rows under one header share them
+    named: dict[str | int, list[int]]  # the columns that have each header
+    start: Element
 
 
 def span(cell: Element, name: str) -> int:
@@ -26,85 +33,138 @@ def span(cell: Element, name: str) -> int:
     return int(value) if value.isdecimal() and len(value) < 7 else 1
 
 
-def grid_rows(table: Element) -> list[list[tuple[Element, int, int]]]:
-    """Each row's cells with their columns and widths. A cell stands in every row it spans."""
-    rows = []
+def placed_rows(table: Element) -> Iterator[tuple[Element, list[Placed], list[Placed]]]:
+    """Each row, with its own cells and with those that hang into it from above."""
     for section in (table, *(child for child in table if is_tag(child, SECTIONS))):
         hanging: dict[int, tuple[Element, int, int]] = {}
         for row in section:
             if type(row) is not Element or row.tag != "tr":
                 continue
-            placed = [(cell, at, width) for at, (cell, width, _) in hanging.items()]
-            above = hanging
+            cells = [cell for cell in row if type(cell) is Element and cell.tag in CELLS]
+            if not hanging and row.select_one("[colspan],[rowspan]") is None:
+                yield row, list(zip(cells, count(1), repeat(1))), []
+                continue
+            above, placed, at = hanging, [], 1
             hanging = {at: (c, w, left - 1) for at, (c, w, left) in above.items() if left != 1}
-            at = 1
-            for cell in row:
-                if type(cell) is Element and cell.tag in CELLS:
-                    while at in above:
-                        at += above[at][1]
-                    width = min(span(cell, "colspan"), WIDEST_SPAN) or 1
-                    if (height := span(cell, "rowspan")) != 1:
-                        hanging[at] = cell, width, height - 1
-                    placed.append((cell, at, width))
-                    at += width
-            rows.append(sorted(placed, key=lambda each: each[1]) if above else placed)
-    return rows
+            for cell in cells:
+                while at in above:
+                    at += above[at][1]
+                width = min(span(cell, "colspan"), WIDEST_SPAN) or 1
+                if (height := span(cell, "rowspan")) != 1:
+                    hanging[at] = cell, width, height - 1
+                placed.append((cell, at, width))
+                at += width
+            yield row, placed, [(cell, at, width) for at, (cell, width, _) in above.items()]
 
 
-def is_header_row(row: list[tuple[Element, int, int]]) -> bool:
+def merged(own: list[Placed], hanging: list[Placed]) -> list[Placed]:
+    return sorted(hanging + own, key=lambda each: each[1]) if hanging else own
+
+
+def grid_rows(table: Element) -> list[list[Placed]]:
+    """Each row's cells with their columns and widths. A cell stands in every row it spans."""
+    return [merged(own, hanging) for _, own, hanging in placed_rows(table)]
+
+
+def is_header_row(row: list[Placed]) -> bool:
     if len(row) < 2:
         return False
-    section = row[-1][0].parent.parent  # type: ignore[union-attr]
-    return is_tag(section, frozenset({"thead"})) or all(cell.tag == "th" for cell, _, _ in row[1:])
+    last = row[-1][0]
+    if is_tag(last.parent.parent, HEAD):  # type: ignore[union-attr]
+        return True
+    return last.tag == "th" and all(cell.tag == "th" for cell, _, _ in row[1:])
 
 
-def slots(table: Element) -> dict[Element, Slot]:
+def table_rows(table: Element) -> dict[Element, Row]:
     """Headers are the nearest rows of <th> above; in a table that has none, its first row."""
-    rows = grid_rows(table)
-    marked = [is_header_row(row) for row in rows]
+    rows = [(row, own, merged(own, hanging)) for row, own, hanging in placed_rows(table)]
+    marked = [is_header_row(cells) for _, _, cells in rows]
     if not any(marked):
-        first = next((at for at, row in enumerate(rows) if len(row) > 1), None)
+        first = next((at for at, (_, _, cells) in enumerate(rows) if len(cells) > 1), None)
         marked = [at == first for at in range(len(rows))]
-    found: dict[Element, Slot] = {}
+    found: dict[Element, Row] = {}
     headers: dict[int, tuple[str, ...]] = {}
-    for number, row in enumerate(rows):
+    named: dict[str | int, list[int]] = {}
+    for number, (row, own, cells) in enumerate(rows):
         if marked[number] and not (number and marked[number - 1]):
-            headers = {}
-        for cell, at, width in row:
-            if cell not in found:
-                found[cell] = Slot(at, () if marked[number] else headers.get(at, ()), row[0][0])
-                if marked[number] and (name := as_label(text(cell))):
-                    for column in range(at, at + width):
-                        headers[column] = (*headers.get(column, ()), name)
+            headers, named = {}, {}
+        if not own:
+            continue
+        columns = {cell: at for cell, at, _ in own}
+        if not marked[number]:
+            found[row] = Row(columns, headers, named, cells[0][0])
+            continue
+        found[row] = Row(columns, {}, {}, cells[0][0])
+        for cell, at, width in own:
+            if name := as_label(text(cell)):
+                named[name] = sorted({*named.get(name, ()), *range(at, at + width)})
+                for column in range(at, at + width):
+                    headers[column] = (*headers.get(column, ()), name)
     return found
 
 
-def slot(node: Dom, memo: Memo) -> tuple[Element, Slot] | None:
-    element = node if type(node) is Element else parent(node)
-    cell = element and element.closest("td,th")
-    table = cell and cell.closest("table")
-    if cell is None or table is None:
+def row_of(element: Any, memo: Memo) -> Row | None:
+    if (table := element.closest("table")) is None:
         return None
-    if (grid := memo.get((slots, table))) is None:
-        grid = memo[slots, table] = slots(table)
-    return (cell, grid[cell]) if cell in grid else None
+    rows: dict[Element, Row] | None = memo.get((table_rows, table))
+    if rows is None:
+        rows = memo[table_rows, table] = table_rows(table)
+    return rows.get(element)
+
+
+def slot(node: Dom, memo: Memo) -> tuple[Element, Row] | None:
+    """The node's cell, and that cell's row."""
+    element = node if type(node) is Element else node.parent
+    cell = element.closest("td,th") if type(element) is Element else None
+    if cell is None or type(above := cell.parent) is not Element:
+        return None
+    row = row_of(above, memo)
+    return None if row is None else (cell, row)
 
 
 def column(node: Dom, memo: Memo) -> tuple[str, ...]:
     found = slot(node, memo)
-    return found[1].headers if found else ()
+    return found[1].headers.get(found[1].columns[found[0]], ()) if found else ()
 
 
 def column_number(node: Dom, memo: Memo) -> int | None:
     found = slot(node, memo)
-    return found[1].column if found else None
+    return found[1].columns[found[0]] if found else None
+
+
+def in_column(scope: Scope, which: str | int, css: str, memo: Memo) -> list[Element]:
+    """The scope's elements that match, in the column with that header or number."""
+    known = memo.get(in_column)
+    if known is None or known[0] is not scope:
+        known = memo[in_column] = scope, *plain_row(scope, memo)
+    _, row, cells = known
+    if row is None or scope.matches(css):  # type: ignore[union-attr]
+        if isinstance(which, int):
+            return [each for each in inside(scope, css) if column_number(each, memo) == which]
+        return [each for each in inside(scope, css) if which in column(each, memo)]
+    found: list[Element] = []
+    for at in row.named.get(which, ()) if type(which) is str else (which,):
+        if (cell := cells.get(at)) is not None:
+            if cell.matches(css):
+                found.append(cell)
+            found += cell.select(css)
+    return found
+
+
+def plain_row(scope: Scope, memo: Memo) -> tuple[Row | None, dict[int, Element]]:
+    """The scope as a row, with the cell of each column, if it holds cells and nothing else."""
+    if type(scope) is Element and scope.tag == "tr" and (row := row_of(scope, memo)):
+        cells = {at: cell for cell, at in row.columns.items()}
+        if len(scope.select("td,th,:scope>*")) == len(cells):
+            return row, cells
+    return None, {}
 
 
 def row_header(node: Dom, memo: Memo) -> str | None:
     found = slot(node, memo)
-    if found is None or found[1].row_start == found[0]:
+    if found is None or found[1].start == found[0]:
         return None
-    start = found[1].row_start
+    start = found[1].start
     if (name := memo.get((row_header, start))) is None:
         name = memo[row_header, start] = as_label(text(start))
     return str(name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from itertools import takewhile
+from operator import attrgetter
 from typing import Any
 
 from turbohtml import Element, Text
@@ -17,7 +18,9 @@ BLOCKS = HEADINGS | frozenset(
     "figcaption figure footer form head header hgroup hr li main menu nav ol option p pre section "
     "table tbody td tfoot th thead title tr ul".split()
 )
-NOT_INLINE = ",".join(sorted(BLOCKS | HIDDEN))
+NOT_INLINE_TAGS = BLOCKS | HIDDEN
+NOT_INLINE = ",".join(sorted(NOT_INLINE_TAGS))
+TAG = attrgetter("tag")
 
 
 def collapse(raw: str) -> str:
@@ -28,7 +31,7 @@ def text(node: Dom) -> str:
     """The text as a browser shows it, with whitespace collapsed."""
     if type(node) is Text:
         return " ".join(node.data.split())
-    if node.select_one("*") is None or node.select_one(NOT_INLINE) is None:
+    if node.select_one("*") is None or NOT_INLINE_TAGS.isdisjoint(map(TAG, node.iter_elements())):
         return "" if node.tag in HIDDEN else " ".join(node.text.split())  # type: ignore[union-attr]
     return joined(node)
 
@@ -48,7 +51,10 @@ def joined(nodes: Iterable[Any], without: Iterable[Element] = ()) -> str:
                 pieces.append(" ")
                 pending.append(" ")
             if not left_out or node not in left_out:
-                pending.extend(reversed(node.children))
+                if node.select_one("*") is None:
+                    pieces.append(node.text)
+                else:
+                    pending += node.children[::-1]
     return collapse("".join(pieces))
 
 

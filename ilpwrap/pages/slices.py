@@ -1,0 +1,209 @@
+"""Elements found in a page's bytes, and parsed without the page around them.
+
+Whatever is not as expected raises Unsure, and the caller then parses the whole page.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+from turbohtml import Element
+
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.parse import parse_html5, tidy
+
+Span = tuple[int, int]
+
+# What these hold is no markup, or is never shown.
+OPAQUE = b"script style title textarea iframe template noframes noembed xmp".split()
+# After these, or an escape into ISO-2022, the bytes do not mean what they seem to.
+UPSETTING = (b"<plaintext", b"<frameset", b"\x1b$B", b"\x1b$@", b"\x1b(I", b"\x1b(J")
+VOID = frozenset(b"area base br embed hr img input link meta param source track wbr".split())
+START_TAG = re.compile(
+    rb"""<([a-zA-Z][\w:-]*+)(?=[\s/>])(?:[^=>]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+>"""
+)
+DOCTYPE = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s++|<\?[^>]*+>|<!--.*?-->)*+(<!doctype[^>]*+>)", re.I | re.S
+)
+DECLARED = re.compile(rb"<meta\s[^<>]*?charset[^<>]*+>", re.I)
+COMMENT_END = re.compile(rb"--!?>")
+MOST_TRIES = 12  # earlier heads, when the nearest has closed
+
+# An end tag that would close something around a slice closes one of these, and so is noticed.
+SURROUNDINGS = b"<table slice><tr><td><center><section><li><ul><font><b><div><span>"
+EDGE = b"<style slice-edge></style>"
+# Between slices stands a text that is a label, a caption and a heading to any node that looks out.
+OUTSIDE = "outside\ue000"
+FENCE = b"<legend>outside&#xe000;:</legend>"
+CONTEXTS = {
+    **dict.fromkeys((b"td", b"th"), (b"<table slice><tr>", b"</table>")),
+    **dict.fromkeys((b"tbody", b"thead", b"tfoot", b"caption"), (b"<table slice>", b"</table>")),
+    **dict.fromkeys(b"a b em font i label small span strong time".split(), (b"<p>", b"</p>")),
+    b"tr": (b"<table slice><tbody>", b"</table>"),
+}
+
+
+class Unsure(Exception):
+    """Only the whole page can tell."""
+
+
+class Slices(NamedTuple):
+    root: Element
+    tops: list[Element]  # the element of each slice
+
+
+def spellings(markup: bytes) -> list[bytes]:
+    return list(dict.fromkeys((markup.lower(), markup.upper(), markup.title())))
+
+
+class Scanner:
+    """Finds byte strings in one pass, and knows which stand in a script or a comment."""
+
+    def __init__(self, needles: Sequence[Sequence[bytes]]) -> None:
+        openers = {each: tag for tag in OPAQUE for each in spellings(b"<" + tag)}
+        openers |= {b"<!--": b"!"} | {
+            each: b"" for mark in UPSETTING for each in (mark, mark.upper())
+        }
+        patterns = list(dict.fromkeys([*openers, *(each for group in needles for each in group)]))
+        self.find = BytesAhoCorasick(patterns, MatchKind.LeftmostLongest).find_matches_as_indexes
+        self.opens = [openers.get(pattern) for pattern in patterns]
+        # Matches never overlap, so each stands for every needle that it holds.
+        self.holds = [
+            [
+                (n, pattern.find(each))
+                for n, group in enumerate(needles)
+                for each in group
+                if each in pattern
+            ]
+            for pattern in patterns
+        ]
+
+    def hits(self, data: bytes) -> Iterator[tuple[int, int, bytes | None, Span]]:
+        """Each needle's number and offset, with the tag and span of what hides it, if anything."""
+        matches, opens, holds = self.find(data), self.opens, self.holds
+        while matches and not holds[matches[-1][0]]:
+            matches.pop()
+        hider, start, end, comment = None, 0, 0, -1
+        for pattern, at, after in matches:
+            tag = opens[pattern]
+            if at >= end:
+                hider = None
+                if tag == b"!":
+                    hider, start, end = tag, at, comment_end(data, at)
+                elif tag == b"":
+                    raise Unsure
+                elif tag and data[after : after + 1] in b"> \t\r\n\f/":
+                    if not (closer := CLOSERS[tag](data, after)):
+                        raise Unsure
+                    hider, start, end = tag, at, closer.end()
+            elif tag == b"!":
+                comment = at
+            elif tag == hider == b"template":
+                raise Unsure
+            elif (
+                tag == hider == b"script" and start < comment and comment_end(data, comment) >= end
+            ):
+                # A script's own "<!-- <script>" makes the parser pass over one "</script>".
+                if not (closer := CLOSERS[b"script"](data, end)):
+                    raise Unsure
+                end = closer.end()
+            for number, offset in holds[pattern]:
+                yield number, at + offset, hider, (start, end)
+
+
+def comment_end(data: bytes, start: int) -> int:
+    found = COMMENT_END.search(data, start + 2)
+    return found.end() if found else len(data)
+
+
+CLOSERS = {tag: re.compile(rb"</%b(?:[\s/][^<>]*+)?>" % tag, re.I).search for tag in OPAQUE}
+
+
+@lru_cache(maxsize=128)
+def own_tags(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(rb"<(/)?%b(?=[\s/>])" % re.escape(name), re.I)
+
+
+def element_end(data: bytes, tag: re.Match[bytes]) -> int:
+    """Where its end tags balance. A guess, which `parse_slices` checks."""
+    name, depth = tag[1].lower(), 1
+    if name in VOID:
+        return tag.end()
+    for found in own_tags(name).finditer(data, tag.end()):
+        if not found.lastindex:
+            depth += 1
+        elif not (depth := depth - 1):
+            return data.find(b">", found.end()) + 1
+    raise Unsure
+
+
+def element_around(data: bytes, at: int, head: bytes) -> Span:
+    """The nearest element that holds the offset, and whose start tag begins with `head`."""
+    start = at + len(head)
+    for _ in range(MOST_TRIES):
+        if (start := data.rfind(head, 0, start)) < 0:
+            break
+        tag = START_TAG.match(data, start)
+        if tag and (head == b"<" or tag.end(1) <= start + len(head)):
+            if (end := element_end(data, tag)) > at:
+                if data.rfind(b"<", 0, start) > data.rfind(b">", 0, start):
+                    break  # it may stand in another tag's attribute
+                return start, end
+    raise Unsure
+
+
+def outermost(spans: Sequence[Span]) -> list[Span]:
+    kept: list[Span] = []
+    for start, end in sorted(spans):
+        if not kept or start >= kept[-1][1]:
+            kept.append((start, end))
+        elif end > kept[-1][1]:
+            raise Unsure
+    return kept
+
+
+def whole_encoding(page: Page, data: bytes) -> str:
+    """The encoding that the whole page would be read in. The parser says, from its start."""
+    start = parse_html5(Page(page.name, data[:1024], encoding=page.encoding))
+    if start.encoding_confidence != "certain":
+        if declared := DECLARED.search(data):
+            start = parse_html5(Page(page.name, data[: declared.end()]))
+            if start.encoding_confidence != "certain":
+                raise Unsure
+        else:
+            try:
+                data.decode()
+            except UnicodeDecodeError:
+                raise Unsure from None
+            return "utf-8"
+    return start.encoding or "utf-8"
+
+
+def parse_slices(page: Page, data: bytes, spans: Sequence[Span]) -> Slices:
+    """Each span must be one whole element. `data` is the page's bytes, or its text in UTF-8."""
+    doctype = DOCTYPE.match(data)  # in quirks mode, a table does not close a paragraph
+    pieces = [doctype[1] if doctype else b"", SURROUNDINGS, FENCE]
+    for start, end in spans:
+        if not (tag := START_TAG.match(data, start)):
+            raise Unsure
+        before, after = CONTEXTS.get(tag[1].lower(), (b"", b""))
+        pieces += before, EDGE, data[start:end], EDGE, after, FENCE
+    markup = b"".join(pieces)
+    is_plain = isinstance(page.content, str) or markup.isascii()
+    encoding = "utf-8" if is_plain else whole_encoding(page, data)
+    html = parse_html5(Page(page.name, markup, encoding=encoding)).root
+    root = html and html.select_one("span")
+    edges = root.select("[slice-edge]") if root else []
+    if root is None or len(edges) != 2 * len(spans):
+        raise Unsure
+    tops = []
+    for first, last in zip(edges[::2], edges[1::2], strict=True):
+        top = first.next_sibling
+        if type(top) is not Element or top.next_sibling != last:
+            raise Unsure
+        tops.append(top)
+    return Slices(tidy(root), tops)

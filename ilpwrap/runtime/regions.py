@@ -1,0 +1,160 @@
+"""Regions: the few elements of a page that the clauses look at. docs/regions.md has the guards."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from turbohtml import Element
+
+from ilpwrap import limits
+from ilpwrap.logic.terms import Clause
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.parse import is_feed, keeps_ascii
+from ilpwrap.pages.slices import Scanner, Span, Unsure, element_around, outermost, parse_slices
+from ilpwrap.runtime.landmarks import ADDRESS_LANDMARKS, Guard, Landmark, landmarks
+from ilpwrap.runtime.program import Path, Program
+from ilpwrap.schema import Field
+from ilpwrap.vocabulary.nodes import Memo
+
+MOST_HITS = 2000  # past this many, parsing the page is as cheap as looking at them
+
+
+class Region(NamedTuple):
+    landmark: Landmark
+    head: bytes  # how the element around the landmark starts; "<" is the one that bears it
+    is_single: bool = False  # on every page seen, one element held all of the landmark's places
+
+
+class Cutter:
+    """Cuts the regions out of a page, as a small tree on which the clauses read the same."""
+
+    def __init__(self, regions: Sequence[Region], guards: Sequence[Guard]) -> None:
+        """The first guards are those of the regions' clauses, in the same order."""
+        self.regions = regions
+        self.guards = [(number, guard) for number, guard in enumerate(guards) if guard.is_needed]
+        self.scanner = Scanner([region.landmark.needles for region in regions])
+
+    def spans(self, data: bytes) -> list[list[Span]]:
+        """Of each region."""
+        found: list[list[Span]] = [[] for _ in self.regions]
+        budget = MOST_HITS
+        for number, at, hider, hidden in self.scanner.hits(data):
+            own = found[number]
+            if own and at < own[-1][1]:
+                continue
+            landmark, head, is_single = self.regions[number]
+            if landmark.kind == "script":
+                if hider == b"script":
+                    own.append(hidden)
+                continue
+            if hider is not None:
+                # Its own start tag is markup, and a title's text is shown.
+                is_seen = hider not in (b"script", b"style") or data.find(b">", hidden[0], at) < 0
+                if is_seen and hider not in (b"!", b"template") and landmark.may_hold(data, at):
+                    if landmark.kind != "text" and at > data.find(b">", hidden[0]):
+                        continue
+                    own.append(hidden)
+                continue
+            if not (budget := budget - 1):
+                raise Unsure
+            if landmark.may_hold(data, at):
+                if own and is_single:
+                    raise Unsure
+                own.append(element_around(data, at, head))
+        return found
+
+    def cut(self, page: Page) -> tuple[Element, Memo]:
+        """The tree, and what the guards have worked out about it."""
+        data = as_bytes(page)
+        found = self.spans(data)
+        spans = outermost([span for own in found for span in own])
+        slices = parse_slices(page, data, spans)
+        memo: Memo = {}
+        for number, guard in self.guards:
+            own = slices.tops
+            if number < len(found) and len(own) > 1:
+                starts = found[number]
+                own = [
+                    top
+                    for top, (start, end) in zip(own, spans, strict=True)
+                    if any(start <= at < end for at, _ in starts)
+                ]
+            guard.check(slices, own, memo)
+        return slices.root, memo
+
+
+def as_bytes(page: Page) -> bytes:
+    content = page.content
+    # A page that may be past a limit is left to the parser, which refuses it.
+    if len(content) > min(limits.PAGE_BYTES, 3 * limits.PAGE_TAGS) or is_feed(content):
+        raise Unsure
+    if isinstance(content, str):
+        try:
+            return content.encode()
+        except UnicodeEncodeError:
+            raise Unsure from None
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise Unsure
+    if page.encoding is not None and not keeps_ascii(page.encoding):
+        raise Unsure
+    return content
+
+
+class Rule(NamedTuple):
+    path: Path  # of its field or record
+    clause: Clause
+    is_outer: bool  # its scope is the page
+    is_run: bool
+
+
+def rules(
+    program: Program, record: Field, path: Path = (), is_outer: bool = True
+) -> Iterator[Rule]:
+    name = program.record_name(path)
+    anchors = [clause for clause in program.records.get(name, ()) if clause.body]
+    yield from (Rule(path, clause, is_outer, name in program.runs) for clause in anchors)
+    is_outer = is_outer and not anchors
+    for field in record.fields:
+        if field.type == "record":
+            yield from rules(program, field, (*path, field.name), is_outer)
+        for clause in program.fields.get((name, field.name), ()):
+            yield Rule((*path, field.name), clause, is_outer, False)
+
+
+def make_cutter(program: Program, regions: Sequence[Region]) -> Cutter:
+    """`regions` go with the outer rules, one each."""
+    every = list(rules(program, program.schema))
+    outer = (rule for rule in every if rule.is_outer)
+    guards = [Guard(r.clause, at.landmark, r.is_run) for r, at in zip(outer, regions, strict=True)]
+    extra = []
+    if any(goal.name == "to_url" for rule in every for goal in rule.clause.body):
+        extra = [Region(landmark, b"<") for landmark in ADDRESS_LANDMARKS]
+    guards += [Guard(Clause(every[0].clause.head), None) for _ in extra]
+    guards += [Guard(rule.clause, None, rule.is_run) for rule in every if not rule.is_outer]
+    return Cutter([*regions, *extra], guards)
+
+
+def seal(program: Program, notes: Sequence[Any]) -> str:
+    """A checksum of the rules and of their regions, by which an edit of either is noticed."""
+    every = [
+        (r.path, r.clause.head, r.clause.body, r.is_run) for r in rules(program, program.schema)
+    ]
+    return f"{crc32(ascii((program.parser, every, list(notes))).encode()):08x}"
+
+
+def read_regions(program: Program) -> tuple[Cutter, list[Path]] | None:
+    """With the fields that no page seen was without. None if the rules are not as learned."""
+    notes = program.facts("region")
+    if not notes or notes[-1] != (seal(program, notes[:-1]),):
+        return None
+    outer = [rule for rule in rules(program, program.schema) if rule.is_outer]
+    regions, filled = [], []
+    for rule, (_, needle, head, places, presence) in zip(outer, notes[:-1], strict=True):
+        landmark = next((each for each in landmarks(rule.clause) if each.needle == needle), None)
+        if landmark is None:
+            return None
+        regions.append(Region(landmark, head.encode(), places == "one"))
+        filled += [rule.path] * (presence == "always")
+    return make_cutter(program, regions), filled

@@ -1,0 +1,145 @@
+"""The clause compiler, taught to start from the few nodes that can pass a clause's tests."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import takewhile
+from typing import Any
+
+from turbohtml import Element
+
+from ilpwrap.logic.terms import Clause, Struct, Term, Var
+from ilpwrap.runtime import finding
+from ilpwrap.runtime.compiler import FORWARD, ClauseCompiler, is_selectable
+from ilpwrap.vocabulary.embedded import json_with_key
+from ilpwrap.vocabulary.nodes import Memo
+from ilpwrap.vocabulary.predicate import Predicate
+from ilpwrap.vocabulary.selectors import css_name, css_string
+from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.vocabulary.tables import in_column
+
+STEPS = ("parent", "previous", "next")
+# CSS that says just what the test does, from its constant.
+EXACT: dict[str, Callable[[str], str]] = {
+    "has_child": lambda tag: f":has(> {css_name(tag)})",
+    "holds_tag": lambda tag: f":has({css_name(tag)})",
+    "holds_class": lambda name: f":has([class~={css_string(name)}])",
+}
+# CSS that every element which passes the test matches, from a piece of its constant.
+LOOSE = {
+    "class_stem": "[class*={0}]",
+    "id_stem": "[id*={0}]",
+    "url_word": ":is([href*={0}], [src*={0}])",
+    "under_stem": ":is([class*={0}] *, [id*={0}] *)",
+    "attribute": "[{1}*={0}]",
+    "under_marker": ":is([{1}*={0}] *)",
+}
+# The arguments of each cut that its text must hold.
+REQUIRED_PARTS = {"delimited": (1, 2), "after_last": (1,), "before_last": (1,), "contains": (1,)}
+
+
+class QuickCompiler(ClauseCompiler):
+    def literal(self, goal: Struct, later: list[Struct]) -> None:
+        self.later = later
+        if goal.indicator == "text/2" and self.kinds.get(goal.args[0]) == "element":  # type: ignore[arg-type]
+            self.skip_unless_shown(goal)
+        super().literal(goal, later)
+
+    def tests(self, later: list[Struct]) -> list[Struct]:
+        """The goals that may be tried early: none after a typed reading, whose misfits count."""
+        known = takewhile(
+            lambda g: g.name not in VOCABULARY or VOCABULARY[g.name].role != "type", later
+        )
+        return [
+            g for g in known if g.name in VOCABULARY and VOCABULARY[g.name].indicator == g.indicator
+        ]
+
+    def use(self, function: Callable[..., Any], *args: str) -> str:
+        self.uses[function.__name__] = function
+        return f"{function.__name__}({', '.join(args)})"
+
+    def skip_unless_shown(self, goal: Struct) -> None:
+        """The text of a large element is dear, and most lack the delimiter that is looked for."""
+        node, text = goal.args
+        cuts = (cut for cut in self.tests(self.later) if cut.args[0] == text != Var("_"))
+        parts = (cut.args[at] for cut in cuts for at in REQUIRED_PARTS.get(cut.name, ()))
+        pieces = (piece for part in parts if isinstance(part, str) for piece in part.split())
+        if isinstance(text, Var) and len(piece := max(pieces, key=len, default="")) > 2:
+            self.require(self.use(finding.may_show, self.term(node), repr(piece)))
+
+    def take_css(self, node: Var, later: list[Struct]) -> str:
+        css = super().take_css(node, later)
+        for goal in self.tests(later) if node.name != "_" else ():
+            constant = goal.args[-1]
+            if goal.args[0] != node or not isinstance(constant, str):
+                continue
+            if goal.name in EXACT and is_selectable(VOCABULARY[goal.name], constant):
+                css += EXACT[goal.name](constant)
+                later.remove(goal)
+            elif goal.name in LOOSE and (piece := finding.spelled_piece(constant)).isprintable():
+                name = goal.args[1] if len(goal.args) == 3 else "id"
+                if piece and isinstance(name, str) and is_selectable(VOCABULARY["tag"], name):
+                    css += LOOSE[goal.name].format(css_string(piece), css_name(name))
+        return css
+
+    def call(self, goal: Struct, predicate: Predicate, css: str = "") -> str:
+        plain, node = super().call(goal, predicate, css), goal.args[-1]
+        is_new = isinstance(node, Var) and node not in self.names and node.name != "_"
+        if goal.name not in FORWARD or not is_new:
+            return plain
+        assert isinstance(node, Var)
+        scope, clue = self.term(goal.args[0]), self.clue(node)
+        if goal.name == "json_inside":
+            key = self.take_test(node, "key")
+            source = self.term(goal.args[1])
+            return self.use(json_with_key, scope, source, key, "memo") if key else plain
+        if goal.name == "text_inside":
+            if clue:
+                return self.use(finding.texts_near, scope, repr(clue), "memo")
+            css = self.parent_css(node)
+            return self.use(finding.texts_of, scope, repr(css)) if css else plain
+        if column := self.take_test(node, "column") or self.take_test(node, "column_number"):
+            return self.use(in_column, scope, column, repr(css or "*"), "memo")
+        if css:
+            self.uses["Element"] = Element
+            is_simple = f"type({scope}) is Element and not {scope}.matches({css!r})"
+            plain = f"({scope}.select({css!r}) if {is_simple} else {plain})"
+        return self.use(finding.elements_near, plain, repr(clue), "memo") if clue else plain
+
+    def take_test(self, node: Var, name: str) -> str:
+        """Remove a test of the node that has a constant, and give the constant's source."""
+        for goal in self.tests(self.later):
+            if (goal.name, goal.args[0]) == (name, node) and isinstance(goal.args[1], str | int):
+                self.later.remove(goal)
+                return self.term(goal.args[1])
+        return ""
+
+    def relatives(self, node: Var) -> dict[Term, tuple[str, ...]]:
+        """The steps from the node to each relative that the clause names."""
+        ways: dict[Term, tuple[str, ...]] = {node: ()}
+        for goal in self.tests(self.later):
+            if goal.name in STEPS and goal.args[0] in ways and goal.args[1] != Var("_"):
+                ways.setdefault(goal.args[1], (*ways[goal.args[0]], goal.name))
+        return ways
+
+    def clue(self, node: Var) -> finding.Clue | None:
+        ways = self.relatives(node)
+        clues = [
+            (str(goal.name), str(constant), tuple(map(str, ways[goal.args[0]])))
+            for goal in self.tests(self.later)
+            if goal.name in finding.WORDED_TESTS and goal.args[0] in ways
+            if isinstance(constant := goal.args[1], str) and finding.spelled_piece(constant)
+        ]
+        return min(clues, key=lambda clue: clue[0] in ("caption", "heading"), default=None)
+
+    def parent_css(self, node: Var) -> str:
+        above = next((v for v, way in self.relatives(node).items() if way == ("parent",)), None)
+        return self.take_css(above, self.tests(self.later)) if isinstance(above, Var) else ""
+
+
+def quick_clause(clause: Clause) -> Callable[[Any, Memo], list[tuple[Any, Any]]]:
+    """As `compile_clause`, for a caller that keeps one memo for one page."""
+    namespace: dict[str, Any] = {}
+    exec(QuickCompiler(clause, namespace).source("clause"), namespace)
+    function: Callable[[Any, Memo], list[tuple[Any, Any]]] = namespace["clause"]
+    return function
