@@ -22,6 +22,9 @@ COMMANDS = (
     "outline",
     "facts",
     "induce",
+    "suggest",
+    "evaluate",
+    "compare",
 )
 
 

@@ -18,6 +18,7 @@ from ilpwrap.vocabulary.selectors import (
     xpath_string,
     xpath_tag,
 )
+from ilpwrap.vocabulary.spans import scan, span, span_within
 
 NAME, STRING, NUMBER = ("node", "name"), ("node", "string"), ("node", "integer")
 SCOPE, STEP, READ = ("scope", "node"), ("node", "node"), ("node", "value")
@@ -32,6 +33,10 @@ PREDICATES = (
       cost=1.5),
     P("json_inside", "generator", ("scope", "string", "node"), embedded.json_inside,
       "value in the JSON of {0}", gives="json", many=True, cost=0.3),
+    P("span", "generator", ("scope", "string", "node"), span, "span of the source like {0}",
+      many=True),
+    P("span_within", "generator", ("scope", "string", "string", "node"), span_within,
+      "span of the source, within {0}, like {1}", many=True),
 
     P("parent", "step", STEP, nodes.parent, "parent", cost=0.3, xpath=lambda: "parent::*"),
     P("previous", "step", STEP, tree.previous_element, "previous sibling", cost=0.8, single=True,
@@ -148,6 +153,8 @@ PREDICATES = (
     P("script_text", "source", READ, texts.script_text, "the code", ELEMENT, cost=1.5),
     P("json_text", "source", READ, embedded.json_text, "the text", JSON, cost=0),
     P("json_html", "source", READ, embedded.json_html, "the HTML, as text,", JSON, cost=0.1),
+    P("scan", "source", ("scope", "string", "value"), scan,
+      "the last gap of {0}, in the source,", ELEMENT),
 
     P("delimited", "cut", ("text", "string", "string", "value"), cuts.delimited,
       "between {0} and {1}", cost=1.0),

@@ -1,0 +1,53 @@
+"""`ilpwrap evaluate`."""
+
+from __future__ import annotations
+
+import click
+
+from ilpwrap.cli.reading import reading_options
+from ilpwrap.cli.terminal import print_table, say
+from ilpwrap.experiments.accuracy import evaluate
+from ilpwrap.labels.reading import read_labels
+from ilpwrap.pages.options import ReadOptions
+from ilpwrap.runtime.wrapper import ENGINES, load
+from ilpwrap.writers.jsonl import dumps
+
+MOST_SHOWN = 20
+
+
+@click.command("evaluate")
+@click.argument("wrapper_file", metavar="WRAPPER")
+@click.argument("labels")
+@click.option(
+    "--min-f1", type=click.FloatRange(0, 1), help="Exit with 1 if any field's F1 is below this."
+)
+@click.option("--json", "as_json", is_flag=True, help="Give the scores and differences as JSON.")
+@click.option("--engine", type=click.Choice(ENGINES), default=ENGINES[0], show_default=True)
+@reading_options
+def command(
+    wrapper_file: str,
+    labels: str,
+    min_f1: float | None,
+    as_json: bool,
+    engine: str,
+    reading: ReadOptions,
+) -> None:
+    """Score a wrapper on labelled pages: precision, recall, F1 and the values that differ."""
+    wrapper = load(wrapper_file, engine=engine)
+    given = read_labels(labels, encoding=reading.encoding, base_url=reading.base_url)
+    accuracy = evaluate(wrapper, given)
+    if as_json:
+        click.echo(dumps(accuracy.as_data()))
+    else:
+        headers = ("field", "precision", "recall", "F1", "labelled")
+        print_table(headers, accuracy.rows(), stderr=False)
+        if differences := accuracy.differences:
+            click.echo()
+            rows = differences[:MOST_SHOWN]
+            print_table(("page", "field", "missed", "wrong"), rows, stderr=False)
+        if len(differences) > MOST_SHOWN:
+            say(f"{len(differences) - MOST_SHOWN} more differ. --json lists them all.")
+    problems = accuracy.problems + accuracy.shortfalls(min_f1 or 0)
+    for problem in problems:
+        say(problem)
+    raise SystemExit(bool(problems))

@@ -1,0 +1,60 @@
+"""`ilpwrap suggest`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+import click
+
+from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.study import study_options
+from ilpwrap.cli.terminal import say, status
+from ilpwrap.labels.reading import read_labels
+from ilpwrap.labels.schemas import read_schema
+from ilpwrap.learning.doubts import doubts
+from ilpwrap.learning.pipeline import Options, learn_wrapper
+from ilpwrap.learning.sampling import sampled_sources
+from ilpwrap.logic.task import Settings
+from ilpwrap.pages.options import ReadOptions
+from ilpwrap.pages.parse import PARSERS
+from ilpwrap.pages.sources import find_pages
+from ilpwrap.writers.jsonl import dumps
+
+
+@click.command("suggest")
+@click.argument("labels")
+@click.option(
+    "--pages", multiple=True, metavar="PAGES", help="Other pages of the site, unlabelled."
+)
+@click.option("--schema", metavar="FILE", help="The fields' types, and which are required.")
+@click.option("--parser", type=click.Choice(PARSERS), default=PARSERS[0], show_default=True)
+@study_options
+@reading_options
+def command(
+    labels: str,
+    pages: tuple[str, ...],
+    schema: str | None,
+    parser: str,
+    learner: str,
+    settings: Settings,
+    reading: ReadOptions,
+) -> None:
+    """Say what to label next: a line of JSON for each doubt, the most pressing first."""
+    if learner == "lr":
+        raise click.UsageError("The lr learner keeps no rival clauses. Choose foil or golem.")
+    given = read_labels(labels, encoding=reading.encoding, base_url=reading.base_url)
+    problems: list[str] = []
+    with status() as progress:
+        declared = read_schema(schema) if schema else None
+        options = Options(learner, settings, parser, declared, progress, bookkeeping=False)
+        others = readable(sampled_sources(find_pages(pages, reading)), problems)
+        learning = learn_wrapper(given, others, options)
+        found = doubts(learning)
+    for doubt in found:
+        click.echo(dumps(asdict(doubt)))
+    problems += learning.problems
+    for message in (*learning.notes, *problems):
+        say(message)
+    if learning.unlabelled and not found:
+        say("Nothing is in doubt.")
+    raise SystemExit(bool(problems))
