@@ -13,6 +13,7 @@ from ilpwrap.labels.schemas import infer_schema, typed_labels
 from ilpwrap.learning.document import Document, Item
 from ilpwrap.learning.evidence import Evidence
 from ilpwrap.learning.implied import site_address, with_implied_types
+from ilpwrap.learning.landmarks import add_landmarks
 from ilpwrap.learning.learners import make_learner
 from ilpwrap.learning.nesting import LearnedRecord, Nesting
 from ilpwrap.learning.profiles import profile_notes
@@ -71,6 +72,8 @@ def learn_wrapper(
         if not any(each.chosen for part in all_records(record) for each in part.fields):
             raise LabelError("\n".join(problems) or "the labels hold no value. Label at least one.")
         notes += format_notes(record)
+        if options.bookkeeping and options.parser == "html5":
+            add_landmarks(record, [*labelled, *unlabelled])
         rules = rule_clauses(record)
     template = template_of([document.marks for document in (*labelled, *unlabelled)])
     if not all(has_template(document.marks, template) for document in labelled):

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from ilpwrap.learning.document import Document
 from ilpwrap.learning.result import Learning
 from ilpwrap.logic.terms import Atom, Clause
-from ilpwrap.pages.slices import START_TAG, Unsure, element_end, outermost
+from ilpwrap.pages.scanning import Scanner, Unsure
+from ilpwrap.pages.slices import START_TAG, element_end, outermost
 from ilpwrap.runtime.shortcuts import quick_clause
 from ilpwrap.runtime.landmarks import IN_TABLE, Guard, Landmark, landmarks
 from ilpwrap.runtime.program import fact
@@ -84,9 +85,17 @@ def places(cutter: Cutter, learning: Learning) -> list[int]:
 
 def best_fit(clause: Clause, documents: Sequence[Document], is_run: bool = False) -> Fit | None:
     """The cheapest region in which the clause reads what it reads in whole pages."""
+    known: dict[Any, Fit | None] = documents[0].memo.setdefault(best_fit, {})
+    if (key := (clause.body, is_run)) not in known:
+        fits = fitting(clause, documents, is_run)
+        known[key] = min(fits, key=lambda fit: fit.cost, default=None)
+    return known[key]
+
+
+def fitting(clause: Clause, documents: Sequence[Document], is_run: bool) -> list[Fit]:
     offered = {each.needle: each for each in reversed(list(landmarks(clause)))}
     if not offered:
-        return None
+        return []
     read = quick_clause(clause)
     expected = {each: values(read, each.root, each.memo) for each in documents[:TRIED_PAGES]}
     fits = []
@@ -100,7 +109,7 @@ def best_fit(clause: Clause, documents: Sequence[Document], is_run: bool = False
                     break
         except Unsure:
             continue
-    return min(fits, key=lambda fit: fit.cost, default=None)
+    return fits
 
 
 def values(read: Any, root: Any, memo: Any) -> list[Any]:
@@ -119,7 +128,7 @@ def cost_of(cutter: Cutter, read: Any, expected: dict[Document, list[Any]]) -> f
                 return 1.0
             data = as_bytes(document.page)
             parsed = sum(end - start for start, end in cutter.spans(data)[0])
-            parsed += HIT_BYTES * sum(1 for _ in cutter.scanner.hits(data))
+            parsed += HIT_BYTES * len(cutter.scanner.scan(data)[0])
             cost += parsed / len(data) / len(expected)
         except Unsure:
             cost += 1 / len(expected)
@@ -138,10 +147,10 @@ def heads(landmark: Landmark, documents: Sequence[Document]) -> Iterator[bytes]:
     if landmark.kind == "script" or not documents:
         return
     data = as_bytes(documents[0].page)
-    hits = Cutter([Region(landmark, b"<")], []).scanner.hits(data)
-    live = (at for _, at, hider, _ in hits if hider is None and landmark.may_hold(data, at))
+    hits, hiders = Scanner([landmark.needles]).scan(data)
+    live = (at for _, at in hits if landmark.may_hold(data, at) and not hiders.at(at))
     tried = set()
-    for at in islice(live, 2):
+    for at in islice(live, 3):
         for tag in islice(tags_around(data, at), MOST_LEVELS):
             # Digits and other scripts' letters are likely to be data.
             named = re.match(rb"<[\w:-]+[ -/:-~]{0,60}", tag[0])

@@ -6,22 +6,18 @@ Whatever is not as expected raises Unsure, and the caller then parses the whole 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ahocorasick_rs import BytesAhoCorasick, MatchKind
 from turbohtml import Element
 
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse_html5, tidy
+from ilpwrap.pages.scanning import Unsure
 
 Span = tuple[int, int]
 
-# What these hold is no markup, or is never shown.
-OPAQUE = b"script style title textarea iframe template noframes noembed xmp".split()
-# After these, or an escape into ISO-2022, the bytes do not mean what they seem to.
-UPSETTING = (b"<plaintext", b"<frameset", b"\x1b$B", b"\x1b$@", b"\x1b(I", b"\x1b(J")
 VOID = frozenset(b"area base br embed hr img input link meta param source track wbr".split())
 START_TAG = re.compile(
     rb"""<([a-zA-Z][\w:-]*+)(?=[\s/>])(?:[^=>]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+>"""
@@ -30,7 +26,6 @@ DOCTYPE = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s++|<\?[^>]*+>|<!--.*?-->)*+(<!doctype[^>]*+>)", re.I | re.S
 )
 DECLARED = re.compile(rb"<meta\s[^<>]*?charset[^<>]*+>", re.I)
-COMMENT_END = re.compile(rb"--!?>")
 MOST_TRIES = 12  # earlier heads, when the nearest has closed
 
 # An end tag that would close something around a slice closes one of these, and so is noticed.
@@ -47,80 +42,9 @@ CONTEXTS = {
 }
 
 
-class Unsure(Exception):
-    """Only the whole page can tell."""
-
-
 class Slices(NamedTuple):
     root: Element
     tops: list[Element]  # the element of each slice
-
-
-def spellings(markup: bytes) -> list[bytes]:
-    return list(dict.fromkeys((markup.lower(), markup.upper(), markup.title())))
-
-
-class Scanner:
-    """Finds byte strings in one pass, and knows which stand in a script or a comment."""
-
-    def __init__(self, needles: Sequence[Sequence[bytes]]) -> None:
-        openers = {each: tag for tag in OPAQUE for each in spellings(b"<" + tag)}
-        openers |= {b"<!--": b"!"} | {
-            each: b"" for mark in UPSETTING for each in (mark, mark.upper())
-        }
-        patterns = list(dict.fromkeys([*openers, *(each for group in needles for each in group)]))
-        self.find = BytesAhoCorasick(patterns, MatchKind.LeftmostLongest).find_matches_as_indexes
-        self.opens = [openers.get(pattern) for pattern in patterns]
-        # Matches never overlap, so each stands for every needle that it holds.
-        self.holds = [
-            [
-                (n, pattern.find(each))
-                for n, group in enumerate(needles)
-                for each in group
-                if each in pattern
-            ]
-            for pattern in patterns
-        ]
-
-    def hits(self, data: bytes) -> Iterator[tuple[int, int, bytes | None, Span]]:
-        """Each needle's number and offset, with the tag and span of what hides it, if anything."""
-        matches, opens, holds = self.find(data), self.opens, self.holds
-        while matches and not holds[matches[-1][0]]:
-            matches.pop()
-        hider, start, end, comment = None, 0, 0, -1
-        for pattern, at, after in matches:
-            tag = opens[pattern]
-            if at >= end:
-                hider = None
-                if tag == b"!":
-                    hider, start, end = tag, at, comment_end(data, at)
-                elif tag == b"":
-                    raise Unsure
-                elif tag and data[after : after + 1] in b"> \t\r\n\f/":
-                    if not (closer := CLOSERS[tag](data, after)):
-                        raise Unsure
-                    hider, start, end = tag, at, closer.end()
-            elif tag == b"!":
-                comment = at
-            elif tag == hider == b"template":
-                raise Unsure
-            elif (
-                tag == hider == b"script" and start < comment and comment_end(data, comment) >= end
-            ):
-                # A script's own "<!-- <script>" makes the parser pass over one "</script>".
-                if not (closer := CLOSERS[b"script"](data, end)):
-                    raise Unsure
-                end = closer.end()
-            for number, offset in holds[pattern]:
-                yield number, at + offset, hider, (start, end)
-
-
-def comment_end(data: bytes, start: int) -> int:
-    found = COMMENT_END.search(data, start + 2)
-    return found.end() if found else len(data)
-
-
-CLOSERS = {tag: re.compile(rb"</%b(?:[\s/][^<>]*+)?>" % tag, re.I).search for tag in OPAQUE}
 
 
 @lru_cache(maxsize=128)
@@ -154,6 +78,16 @@ def element_around(data: bytes, at: int, head: bytes) -> Span:
                     break  # it may stand in another tag's attribute
                 return start, end
     raise Unsure
+
+
+def region_around(data: bytes, at: int, head: bytes) -> Span:
+    """Where the landmark turns up far from its usual head, any element around it will do."""
+    try:
+        return element_around(data, at, head)
+    except Unsure:
+        if head == b"<table":
+            raise
+        return element_around(data, at, b"<div")
 
 
 def outermost(spans: Sequence[Span]) -> list[Span]:

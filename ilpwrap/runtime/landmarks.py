@@ -12,14 +12,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from turbohtml import Element
+from turbohtml import Element, unescape
 
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated
-from ilpwrap.pages.slices import OUTSIDE, START_TAG, Slices, Unsure, spellings
+from ilpwrap.pages.scanning import AFTER_NAME, Unsure, spellings
+from ilpwrap.pages.slices import OUTSIDE, START_TAG, Slices
 from ilpwrap.runtime.shortcuts import quick_clause
+from ilpwrap.vocabulary.context import as_label
 from ilpwrap.vocabulary.nodes import Memo, ancestors, parent
 from ilpwrap.vocabulary.predicate import KINDS
 from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.vocabulary.texts import text
 
 # Tests and sources that look at nothing but the node and what it holds.
 LOCAL = frozenset(
@@ -42,6 +45,7 @@ ATTRIBUTES = {
 WHOLE_TEXTS = frozenset(
     "label caption heading under_label followed_by starts_with column row_header".split()
 )
+MANY_TEXTS = frozenset({"heading", "column", "row_header"})  # they quote an element's whole text
 WORDS = frozenset("first_words has_word word_before word_after".split())
 RARE_TAGS = frozenset(
     "title h1 h2 h3 h4 h5 h6 address article blockquote cite dd dt figcaption main pre time".split()
@@ -49,6 +53,7 @@ RARE_TAGS = frozenset(
 NO_LETTERS = re.compile(rb"&#?\w+;?|[^A-Za-z0-9]")
 LONGEST_ATTRIBUTE = 400  # that is looked back over; a longer one counts as a match
 PLURAL_LETTERS = 4
+LONGEST_TEXT = 2000  # likewise
 
 
 @dataclass(frozen=True)
@@ -73,23 +78,30 @@ class Landmark:
         return re.compile(pattern.encode(), re.I).match
 
     @cached_property
-    def most_letters(self) -> int:
-        quoted = str(self.literal.args[-1]) if self.literal else ""
-        return len(NO_LETTERS.sub(b"", quoted.replace("&", "").encode("utf-8", "replace")))
+    def endings(self) -> list[bytes]:
+        """As `needles`, but with what can follow a whole token, for a needle that is a common word."""
+        is_common = self.kind == "value" and self.is_whole and self.needle.isalpha()
+        ends = "\"' >\n\r\t" if is_common and len(self.needle) < 10 else ""
+        return [(self.needle + end).encode() for end in ends] or self.needles
+
+    def text_may_hold(self, data: bytes, at: int) -> bool:
+        start, end = data.rfind(b">", 0, at) + 1, data.find(b"<", at)
+        if (opened := data.rfind(b"<", start, at)) >= 0 and START_TAG.match(data, opened):
+            return False
+        if not self.is_whole or not 0 < end - start < LONGEST_TEXT or self.literal is None:
+            return True
+        raw, quoted = data[start:end], str(self.literal.args[-1])
+        if self.literal.name in MANY_TEXTS or not raw.isascii():
+            return len(NO_LETTERS.sub(b"", raw)) <= len(quoted) + PLURAL_LETTERS
+        return as_label(unescape(raw.decode())) == quoted
 
     def may_hold(self, data: bytes, at: int) -> bool:
         """False only where the bytes at this offset cannot make the literal hold."""
+        if self.kind == "text":
+            return self.text_may_hold(data, at)
         end = at + len(self.needle)
         if self.kind == "tag":
-            return data[end : end + 1] in b"> \t\r\n\f/"
-        if self.kind == "text":
-            start = data.rfind(b">", 0, at)
-            if (opened := data.rfind(b"<", start + 1, at)) >= 0 and START_TAG.match(data, opened):
-                return False
-            if not self.is_whole:
-                return True
-            letters = NO_LETTERS.sub(b"", data[start + 1 : max(end, data.find(b"<", end))])
-            return len(letters) <= self.most_letters + PLURAL_LETTERS
+            return data[end : end + 1] in AFTER_NAME
         if self.is_whole and (data[at - 1] not in EDGES or data[end : end + 1] not in EDGES):
             return False
         if self.kind == "value":
@@ -161,8 +173,10 @@ def offered(goal: Struct, clause: Clause) -> Iterator[Landmark]:
         yield Landmark("script", longest(r"\w+", constant), literal=goal)
     elif name in WHOLE_TEXTS | WORDS and not (name == "has_word" and not tag):
         # "Category" is also the label "Categories".
-        word = longest(r"[A-Za-z]+", constant).removesuffix("y")
-        yield Landmark("text", word, is_whole=name in WHOLE_TEXTS, literal=goal)
+        spelled = r"[A-Za-z]+" if name in MANY_TEXTS else r"[A-Za-z\d]+"
+        word = longest(spelled, str(constant).removesuffix("y"))
+        is_whole = name in WHOLE_TEXTS and not {"<", ">"} & set(str(constant))
+        yield Landmark("text", word, is_whole=is_whole, literal=goal)
 
 
 def answers(name: str, node: Any, memo: Memo, *constants: Term) -> list[Any]:
@@ -233,12 +247,14 @@ class Guard:
     def reaches_out(self, mark: Struct, top: Element, memo: Memo) -> bool:
         """Whether the landmark in this region can make its literal hold for a node outside."""
         name, constant = mark.name, mark.args[-1]
-        if name in WHOLE_TEXTS or name in LOOKING_BACK:
-            edge = top.next_sibling
-            if name != "starts_with" and constant in answers("label", edge, memo):
+        # The region may be only a piece of the heading or the cell.
+        if name in MANY_TEXTS and len(top.text) < LONGEST_TEXT:
+            if len(text(top)) <= len(str(constant)) + PLURAL_LETTERS:
                 return True
-            if name in LOOKING_BACK:
-                return name != "label" and constant in answers(name, edge, memo)
+        if name in LOOKING_BACK or name == "under_label":
+            asked = {"caption": ("caption", "label"), "under_label": ("label",)}.get(name, (name,))
+            if any(constant in answers(each, top.next_sibling, memo) for each in asked):
+                return True
         if name in LOOKING_ON:
             return constant in answers(name, top.previous_sibling, memo)
         if name in ("starts_with", "under_label"):

@@ -12,13 +12,14 @@ from ilpwrap import limits
 from ilpwrap.logic.terms import Clause
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import is_feed, keeps_ascii
-from ilpwrap.pages.slices import Scanner, Span, Unsure, element_around, outermost, parse_slices
+from ilpwrap.pages.scanning import COMMENT, MOST_PATTERNS, OPENERS, Hider, Scanner, Unsure
+from ilpwrap.pages.slices import START_TAG, Span, outermost, parse_slices, region_around
 from ilpwrap.runtime.landmarks import ADDRESS_LANDMARKS, Guard, Landmark, landmarks
 from ilpwrap.runtime.program import Path, Program
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary.nodes import Memo
 
-MOST_HITS = 2000  # past this many, parsing the page is as cheap as looking at them
+MOST_HITS = 3000  # past this many, parsing the page is as cheap as looking at them
 
 
 class Region(NamedTuple):
@@ -34,35 +35,36 @@ class Cutter:
         """The first guards are those of the regions' clauses, in the same order."""
         self.regions = regions
         self.guards = [(number, guard) for number, guard in enumerate(guards) if guard.is_needed]
-        self.scanner = Scanner([region.landmark.needles for region in regions])
+        needles = [region.landmark.needles for region in regions]
+        for number, region in enumerate(regions):
+            rarer = region.landmark.endings
+            if len({*OPENERS, *rarer, *(n for group in needles for n in group)}) <= MOST_PATTERNS:
+                needles[number] = rarer
+        self.scanner = Scanner(needles)
 
     def spans(self, data: bytes) -> list[list[Span]]:
         """Of each region."""
         found: list[list[Span]] = [[] for _ in self.regions]
-        budget = MOST_HITS
-        for number, at, hider, hidden in self.scanner.hits(data):
+        hits, hiders = self.scanner.scan(data)
+        if len(hits) > MOST_HITS:
+            raise Unsure
+        for number, at in hits:
             own = found[number]
             if own and at < own[-1][1]:
                 continue
             landmark, head, is_single = self.regions[number]
             if landmark.kind == "script":
-                if hider == b"script":
-                    own.append(hidden)
+                if (hider := hiders.at(at)) and hider.tag == b"script":
+                    own.append(hider[1:])
+            elif at < hiders.last.end and not is_exposed(landmark, hiders.last, data, at):
                 continue
-            if hider is not None:
-                # Its own start tag is markup, and a title's text is shown.
-                is_seen = hider not in (b"script", b"style") or data.find(b">", hidden[0], at) < 0
-                if is_seen and hider not in (b"!", b"template") and landmark.may_hold(data, at):
-                    if landmark.kind != "text" and at > data.find(b">", hidden[0]):
-                        continue
-                    own.append(hidden)
-                continue
-            if not (budget := budget - 1):
-                raise Unsure
-            if landmark.may_hold(data, at):
-                if own and is_single:
-                    raise Unsure
-                own.append(element_around(data, at, head))
+            elif landmark.may_hold(data, at):
+                if (hider := hiders.at(at)) is None:
+                    if own and is_single:
+                        raise Unsure
+                    own.append(region_around(data, at, head))
+                elif is_exposed(landmark, hider, data, at):
+                    own.append(hider[1:])
         return found
 
     def cut(self, page: Page) -> tuple[Element, Memo]:
@@ -85,6 +87,16 @@ class Cutter:
         return slices.root, memo
 
 
+def is_exposed(landmark: Landmark, hider: Hider, data: bytes, at: int) -> bool:
+    """A hider's own start tag is markup, and the text of a title or a text area is shown."""
+    if hider.tag in (COMMENT, b"template"):
+        return False
+    if landmark.kind == "text":
+        return hider.tag not in (b"script", b"style")
+    tag = START_TAG.match(data, hider.start)
+    return not tag or at < tag.end()
+
+
 def as_bytes(page: Page) -> bytes:
     content = page.content
     # A page that may be past a limit is left to the parser, which refuses it.
@@ -95,7 +107,8 @@ def as_bytes(page: Page) -> bytes:
             return content.encode()
         except UnicodeEncodeError:
             raise Unsure from None
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+    # In UTF-16, and after an escape into ISO-2022, bytes are not what they seem.
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\x1b" in content:
         raise Unsure
     if page.encoding is not None and not keeps_ascii(page.encoding):
         raise Unsure

@@ -18,7 +18,7 @@ from ilpwrap.logic.terms import Clause
 from ilpwrap.logic.writer import write_clause
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
-from ilpwrap.pages.slices import Unsure
+from ilpwrap.pages.scanning import Unsure
 from ilpwrap.runtime.compiler import NotCompilable
 from ilpwrap.runtime.engine import CompiledEngine, Engine
 from ilpwrap.runtime.program import Program

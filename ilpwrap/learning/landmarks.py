@@ -1,0 +1,72 @@
+"""Giving a landmark to a rule that lacks one, so that the wrapper can have regions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from ilpwrap.learning.document import Document
+from ilpwrap.learning.nesting import LearnedRecord
+from ilpwrap.learning.regions import LARGEST_SHARE, best_fit
+from ilpwrap.learning.rule import Rule, Test, as_clause
+from ilpwrap.logic.terms import Atom
+from ilpwrap.runtime.shortcuts import quick_clause
+from ilpwrap.vocabulary.nodes import ancestors
+from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.vocabulary.tree import own_id, classes
+
+LEAST_PAGES = 4  # on which the rule must read, before a test is trusted to hold on others
+MOST_TRIED = 5
+CHEAP = 0.08  # a rule whose region costs less than this share of a page is left as it is
+WORDS = re.compile(r"[A-Za-z][A-Za-z_-]{3,}")  # a name with digits may be generated
+
+
+def add_landmarks(record: LearnedRecord, documents: Sequence[Document]) -> None:
+    """Add a test that every node read on every page passes, but only if regions come of it."""
+    if record.field.many or len(documents) < LEAST_PAGES:
+        return
+    if not all(c.rule.tests for inner in record.records for c in inner.chosen):
+        return
+    changes, total = [], 0.0
+    for candidate in (c for each in record.fields for c in each.chosen):
+        least, best = cost(candidate.rule, documents), candidate.rule
+        for rule in islice(with_landmarks(best, documents), MOST_TRIED if least > CHEAP else 0):
+            if (share := cost(rule, documents)) < least / 2:
+                least, best = share, rule
+                if least < CHEAP:
+                    break
+        if (total := total + least) > LARGEST_SHARE:
+            return
+        changes.append((candidate, best))
+    for candidate, rule in changes:
+        candidate.rule = rule
+
+
+def cost(rule: Rule, documents: Sequence[Document]) -> float:
+    fit = best_fit(as_clause(rule, Atom("record"), Atom("field")), documents)
+    return 1.0 if fit is None else fit.cost
+
+
+def with_landmarks(rule: Rule, documents: Sequence[Document]) -> Iterator[Rule]:
+    if rule.family.kind == "json" or rule.family.looks_back:
+        return
+    read = quick_clause(as_clause(rule, Atom("record"), Atom("field")))
+    found = [(each, [node for node, _ in read(each.root, each.memo)]) for each in documents]
+    found = [(each, nodes) for each, nodes in found if nodes]
+    if len(found) < LEAST_PAGES:
+        return
+    for name, constant in dict.fromkeys(names_above(found[0][1][0])):
+        holds = VOCABULARY[name].function
+        if all(constant in holds(node, each.memo) for each, nodes in found for node in nodes):
+            yield rule._replace(tests=rule.tests | {Test((), name, (constant,))})
+
+
+def names_above(node: Any) -> Iterator[tuple[str, str]]:
+    """The ids and classes of its ancestors, nearest first."""
+    for element in ancestors(node):
+        if element.tag in ("body", "html"):
+            return
+        yield from (("under_id", name) for name in own_id(element) if WORDS.fullmatch(name))
+        yield from (("under_class", name) for name in classes(element) if WORDS.fullmatch(name))

@@ -1,0 +1,118 @@
+"""Finding byte strings in a page's source, and telling which stand in a script or a comment."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
+COMMENT = b"!--"
+# What these hold is no markup, or is never shown.
+OPAQUE = b"script style title textarea iframe template noframes noembed xmp".split()
+# After these, no tag means what it seems to.
+UPSETTING = (b"plaintext", b"frameset")
+CLOSERS = {tag: re.compile(rb"</%b(?:[\s/][^<>]*+)?>" % tag, re.I).search for tag in OPAQUE}
+CLOSERS[COMMENT] = re.compile(rb"--!?>").search
+AFTER_NAME = b"> \t\r\n\f/"
+MOST_PATTERNS = 64  # with more, the search loses its vector instructions
+
+
+class Unsure(Exception):
+    """Only the whole page can tell."""
+
+
+class Hider(NamedTuple):
+    """A comment, or an element that holds no markup."""
+
+    tag: bytes
+    start: int
+    end: int
+
+
+def spellings(markup: bytes) -> list[bytes]:
+    return list(dict.fromkeys((markup.lower(), markup.upper(), markup.title())))
+
+
+OPENERS = {each: tag for tag in (*OPAQUE, *UPSETTING, COMMENT) for each in spellings(b"<" + tag)}
+
+
+class Scanner:
+    """Finds groups of needles in one pass."""
+
+    def __init__(self, needles: Sequence[Sequence[bytes]]) -> None:
+        patterns = list(dict.fromkeys([*OPENERS, *(each for group in needles for each in group)]))
+        self.find = BytesAhoCorasick(patterns, MatchKind.LeftmostLongest).find_matches_as_indexes
+        self.opens = [OPENERS.get(pattern) for pattern in patterns]
+        # Matches never overlap, so each stands for every needle that it holds.
+        self.holds = [
+            [
+                (number, pattern.find(each))
+                for number, group in enumerate(needles)
+                for each in group
+                if each in pattern
+            ]
+            for pattern in patterns
+        ]
+
+    def scan(self, data: bytes) -> tuple[list[tuple[int, int]], Hiders]:
+        """The group and offset of each needle found, in order."""
+        matches, opens, holds = self.find(data), self.opens, self.holds
+        hits = [(group, at + offset) for found, at, _ in matches for group, offset in holds[found]]
+        return hits, Hiders(data, [(at, tag) for found, at, _ in matches if (tag := opens[found])])
+
+
+class Hiders:
+    """Says what hides an offset, if anything. It is asked of offsets in rising order."""
+
+    def __init__(self, data: bytes, openers: list[tuple[int, bytes]]) -> None:
+        self.data, self.openers = data, openers
+        self.done = 0  # the openers before this one are accounted for
+        self.last = Hider(b"", 0, 0)
+
+    def at(self, offset: int) -> Hider | None:
+        if offset >= self.last.end:
+            stop = bisect_left(self.openers, (offset + 1,))
+            if not self.pass_over(stop, offset):
+                self.pass_over(stop - 1, self.openers[stop - 1][0])
+                while self.done < stop:
+                    self.enter()
+        return self.last if self.last.start <= offset < self.last.end else None
+
+    def pass_over(self, stop: int, offset: int) -> bool:
+        """Nothing is open at the offset if the last opener of each kind has closed by then."""
+        if stop > self.done:
+            latest = {tag: at for at, tag in self.openers[self.done : stop]}
+            for tag, at in latest.items():
+                if tag in (b"template", *UPSETTING) or not CLOSERS[tag](self.data, at + 2, offset):
+                    return False
+            self.done = stop
+        return True
+
+    def enter(self) -> None:
+        """Follow the next opener to its end, as the parser would."""
+        data, (start, tag) = self.data, self.openers[self.done]
+        self.done += 1
+        after = start + len(tag) + 1
+        if tag != COMMENT and data[after : after + 1] not in AFTER_NAME:
+            return
+        end, comment = self.end(tag, start), 0
+        while self.done < len(self.openers) and self.openers[self.done][0] < end:
+            at, inner = self.openers[self.done]
+            self.done += 1
+            if inner == COMMENT:
+                comment = at
+            elif inner == tag == b"template":
+                raise Unsure
+            elif inner == tag == b"script" and comment:
+                # A script's own "<!-- <script>" makes the parser pass over one "</script>".
+                if not CLOSERS[COMMENT](data, comment + 2, end):
+                    end = self.end(tag, end - 2)
+        self.last = Hider(tag, start, end)
+
+    def end(self, tag: bytes, start: int) -> int:
+        if tag in UPSETTING or not (closer := CLOSERS[tag](self.data, start + 2)):
+            raise Unsure
+        return closer.end()
