@@ -13,6 +13,7 @@ from ilpwrap.cli.terminal import say
 from ilpwrap.errors import IlpwrapError
 
 COMMANDS = (
+    "label",
     "learn",
     "extract",
     "crawl",

@@ -38,7 +38,9 @@ class Piece(NamedTuple):
 
 @dataclass(slots=True)
 class Part:
-    kind: str  # page, section, text, line (of a <pre>), list, item, table, row, cell, figure, region
+    kind: (
+        str  # page, section, text, line (of a <pre>), list, item, table, row, cell, figure, region
+    )
     element: Element | None = None
     pieces: list[Piece] = field(default_factory=list)  # of a section, its heading
     parts: list[Part] = field(default_factory=list)

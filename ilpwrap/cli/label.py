@@ -1,0 +1,124 @@
+"""`ilpwrap label`."""
+
+from __future__ import annotations
+
+import io
+import os
+import shlex
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from ilpwrap.cli.fetching import sample_option, saved_locally
+from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.study import study_options
+from ilpwrap.cli.terminal import print_table, say, status
+from ilpwrap.labelling.proposals import propose
+from ilpwrap.labelling.session import Session, Study
+from ilpwrap.labelling.store import Store, pages_folder, save_wrapper
+from ilpwrap.labelling.worker import Worker
+from ilpwrap.learning.sampling import sampled_sources
+from ilpwrap.logic.task import Settings
+from ilpwrap.pages.options import ReadOptions
+from ilpwrap.pages.parse import PARSERS
+from ilpwrap.pages.sources import STDIN, find_pages
+from ilpwrap.runtime.wrapper import load
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("label")
+@click.argument("pages", nargs=-1, required=True)
+@click.option("-o", "--output", required=True, type=FILE, help="The labels to write, or resume.")
+@click.option("--wrapper", type=FILE, help="The wrapper to write. By default, -o's name with .pl.")
+@click.option("--from", "start", metavar="WRAPPER", help="Start from this wrapper's columns.")
+@click.option("--plain", is_flag=True, help="Ask by prompts, as in a pipe or a dumb terminal.")
+@click.option("--parser", type=click.Choice(PARSERS), help="By default --from's, or html5.")
+@sample_option
+@study_options
+@reading_options
+def command(
+    pages: tuple[str, ...],
+    output: Path,
+    wrapper: Path | None,
+    start: str | None,
+    plain: bool,
+    parser: str | None,
+    sample: int | None,
+    learner: str,
+    settings: Settings,
+    reading: ReadOptions,
+) -> None:
+    """Point at values in a page, answer the learner's questions, and get a wrapper.
+
+    \b
+    ilpwrap label saved/ -o books.jsonl
+    ilpwrap label https://example.com/books/dune -o books.jsonl
+    """
+    if STDIN in pages:
+        raise click.UsageError("The answers come from stdin, so save the page and name its file.")
+    store, proposer = Store(output, reading), load(start) if start else None
+    wrapper = wrapper or output.with_suffix(".pl")
+    if wrapper.suffix != ".pl":
+        raise click.UsageError("--wrapper must name a .pl file.")
+    names = saved_locally(pages, pages_folder(output), reading, sample, reuse=True)
+    parser = parser or (proposer.program.parser if proposer else PARSERS[0])
+    study = Study(learner, settings, parser)
+    session = Session(sampled_sources(find_pages(names, reading)), store, study)
+    opening, refused = propose(session, proposer) if proposer else None, 0
+    if (
+        plain
+        or os.environ.get("TERM") == "dumb"
+        or not (sys.stdin.isatty() and sys.stderr.isatty())
+    ):
+        from ilpwrap.tui.plain import Plain
+
+        if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+            sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
+        prompts = Plain(session, iter(sys.stdin), say)
+        is_done, refused = prompts.run(opening), prompts.refused * (not sys.stdin.isatty())
+    else:
+        from ilpwrap.tui.app import LabelApp
+
+        study.settings = replace(settings, trace=None)
+        with closing(Worker(session.sources)) as worker:
+            app = LabelApp(session, worker, opening)
+            is_done = bool(app.run())
+        if app.return_code:
+            raise SystemExit(2)
+    if not session.fields:
+        say("Nothing is labelled, so there is no wrapper.")
+    elif not is_done:
+        say(f"The labels are in {output}. Run this again to go on.")
+    else:
+        refused += finish(session, wrapper, pages, reading)
+    raise SystemExit(bool(refused))
+
+
+def finish(session: Session, path: Path, pages: tuple[str, ...], reading: ReadOptions) -> bool:
+    """Learn in full and save. Returns whether there were problems."""
+    from ilpwrap.learning.doubts import doubt_lines, doubts
+    from ilpwrap.learning.pipeline import Options, learn_wrapper
+    from ilpwrap.learning.summary import summary
+
+    study, problems = session.study, list[str]()
+    with status() as progress:
+        options = Options(study.learner, study.settings, study.parser, progress=progress)
+        learning = learn_wrapper(session.store.labels, readable(session.sources, problems), options)
+        rows, doubted = summary(learning), doubt_lines(doubts(learning))
+    backup = save_wrapper(learning.wrapper, path)
+    print_table(("field", "rule", "pages", "values"), rows)
+    problems += learning.problems
+    for message in (*learning.notes, *doubted, *problems):
+        say(message)
+    kept = f" The earlier wrapper is {backup}." if backup else ""
+    say(f"Wrote {session.store.path} and {path}.{kept} To extract, run:")
+    words = ["ilpwrap", "extract", str(path), *(pages if len(pages) < 4 else ["PAGES..."])]
+    for option, value in (("--encoding", reading.encoding), ("--base-url", reading.base_url)):
+        words += [option, value] if value else []
+    say("  " + (subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)))
+    return bool(problems)

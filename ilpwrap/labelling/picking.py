@@ -1,0 +1,223 @@
+"""Giving a field its value. A second value for one field is how lists come about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ilpwrap.errors import LabelError
+from ilpwrap.labelling import edits
+from ilpwrap.labelling.asking import Asking, Dialogue, Entry, Option, choose, quoted
+from ilpwrap.labelling.naming import dotted, fields_named, meant, typed_value
+from ilpwrap.labelling.places import branch, closeness, common_ancestor, kind, line
+from ilpwrap.labelling.rows import Row, key
+from ilpwrap.labelling.selection import Selection
+from ilpwrap.labelling.session import Session
+from ilpwrap.labels.checking import as_list, fields_of
+from ilpwrap.runtime.program import Path
+from ilpwrap.schema import Field
+from ilpwrap.vocabulary.embedded import json_below
+from ilpwrap.vocabulary.nodes import Json
+
+NAME_HINT = "tags[] makes a list, price:number a number"
+
+
+def name_selection(session: Session, name: str | None = None) -> Dialogue:
+    place = session.selection
+    if place is None or not place.text:
+        raise LabelError("There is no text here. Move to a value, or press @ for an attribute.")
+    if name is None:
+        names = list(map(dotted, session.fields))
+        title = f"Name the field of {quoted([place.text], 30)}"
+        name = yield Entry(
+            title if names else f"{title} ({NAME_HINT})", likely_name(session), names
+        )
+    fields = fields_named(name, session.store.schema)
+    value = yield from meant(fields[-1], place.value(session.page.memo))
+    return (yield from Pick(session, fields, value, place).make())
+
+
+def likely_name(session: Session) -> str:
+    """That of a value in a like place, or what the page calls it, or the field that lacks one."""
+    place = session.selection
+    assert place is not None
+    if session.wanted in session.fields:
+        return dotted(session.wanted or ())
+    marks = [mark for mark in session.marks() if mark.place.attribute == place.attribute]
+    same = [mark for mark in marks if mark.place.node == place.node]
+    own = place.name(session.page.memo)
+    alike = [m for m in marks if route(m.place.node) == route(place.node)]
+    alike = [m for m in alike[:50] if m.place.name(session.page.memo) == own]
+    if (same and not place.span) or (len({m.path for m in alike}) == 1 and not same):
+        return dotted((same or alike)[0].path)
+    empty = [c.path for c in session.cells() if c.path == session.current and not c.values]
+    return dotted(empty[0]) if empty and not own else own
+
+
+def type_value(session: Session, name: str | None = None, text: str | None = None) -> Dialogue:
+    from ilpwrap.learning.locate import nearest_text
+
+    if name is None:
+        names = list(map(dotted, session.fields))
+        name = yield Entry("Type a value for which field?", dotted(session.current or ()), names)
+    fields, page = fields_named(name, session.store.schema), session.page
+    if text is None:
+        text = yield Entry(f"The value of {fields[-1].name}, as the page shows it")
+    value = typed_value(fields[-1], text.strip())
+    if not (places := page.find(value)):
+        near = nearest_text(page, page.root, value)
+        raise LabelError(f"{quoted([value])} is not in this page. {near}")
+    place, in_list = places[0], any(each.many for each in fields[:-1])
+    if in_list and (cursor := session.selection):
+        place = max(places, key=lambda each: closeness(each.node, cursor.node))
+    session.selection = place
+    # Of several places the learner finds the right one, but a list's record needs its own.
+    return (yield from Pick(session, fields, value, place, in_list or len(places) == 1).make())
+
+
+@dataclass
+class Pick:
+    session: Session
+    fields: list[Field]  # the page's record, any nested ones, and the field
+    value: Any
+    place: Selection
+    is_pinned: bool = True
+
+    @property
+    def of(self) -> Field:
+        return self.fields[-1]
+
+    @property
+    def path(self) -> Path:
+        return tuple(each.name for each in self.fields[1:])
+
+    def make(self) -> Dialogue:
+        row, node, name = self.session.top, self.place.node, self.of.name
+        is_new = self.path not in self.session.fields
+        if is_new and len(self.path) == 1 and row.inner(self.fields[0]).is_outside(node):
+            options = [("a value of the page as a whole", True), ("a heading of records", False)]
+            if (yield from choose(f"This {name} is outside the records. It is:", options)):
+                return (yield from self.for_the_page())
+        for record in self.fields[:-1]:
+            row = row.inner(record).owner(node, name)
+        held = as_list((row.label or {}).get(name))
+        earlier = row.places(name) if held else []
+        is_same = any(each.node in line(node) or node in line(each.node) for each in earlier)
+        if self.of.many:
+            return (yield from self.add_value(row))
+        if not held or is_same or (key(held[0]) == key(self.value) and not row.of.many):
+            return self.put(row)
+        return (yield from self.second_value(row, earlier))
+
+    def put(self, row: Row, values: list[Any] | None = None, nodes: list[Any] | None = None) -> str:
+        with self.session.store.change():
+            self.write(row, values, nodes)
+        return self.said(values)
+
+    def write(
+        self, row: Row, values: list[Any] | None = None, nodes: list[Any] | None = None
+    ) -> None:
+        for depth, each in enumerate(self.fields):
+            if each.many:
+                edits.make_many(self.session.store, self.path[:depth])
+        nodes = nodes or [self.place.node] * self.is_pinned
+        edits.set_values(row.labelled(), self.of, values or [self.value], nodes)
+        edits.identify(row.outer)
+
+    def said(self, values: list[Any] | None = None) -> str:
+        self.session.field, self.session.wanted = self.path, None
+        return f"{dotted(self.path)} is {quoted(values or [self.value])}."
+
+    def second_value(self, row: Row, earlier: list[Selection]) -> Dialogue:
+        near = self.neighbours(row, earlier[0].node) if earlier else {self.of.name}
+        is_whole = near >= fields_of(row.label or {}).keys()
+        options = [
+            ("is in another record" + ": the page is a list" * (not row.of.many), "record"),
+            (f"is one more {self.of.name}: the field is a list", "value"),
+            (f"is in another record of a nested list, with {', '.join(sorted(near))}", "nested"),
+            ("replaces it", "replace"),
+        ]
+        if not earlier or route(earlier[0].node) != route(self.place.node):
+            options.insert(0, options.pop())
+        elif not is_whole:
+            options.insert(0, options.pop(1 if len(near) == 1 else 2))
+        title = f"{self.of.name} is already {quoted(row.values(self.of.name), 25)}. "
+        match (yield from choose(f"{title}{quoted([self.value], 25)}:", options)):
+            case "value":
+                self.fields[-1] = replace(self.of, many=True)
+                return (yield from self.add_value(row))
+            case "record":
+                self.fields[-2] = replace(row.of, many=True)
+                return self.put(Row(row.page, self.fields[-2], outer=row.outer))
+            case "nested":
+                inner = yield from self.list_name(row.of)
+                with self.session.store.change():
+                    edits.nest(self.session.store, row.path, inner.name, near.__contains__)
+                    self.fields.insert(-1, inner)
+                    self.write(Row(row.page, inner, outer=row))
+                return self.said()
+        return self.put(row)
+
+    def neighbours(self, row: Row, earlier: Any) -> set[str]:
+        """The fields that repeat with this one: those from its first place up to its second."""
+        position, top = row.page.position, common_ancestor(earlier, self.place.node)
+        start, other = branch(top, earlier) or top, branch(top, self.place.node) or top
+        found = {self.of.name}
+        for name in dict(row.plain_values):
+            for place in row.places(name)[:1]:
+                is_between = position(start) <= position(place.node) < position(other)
+                if is_between or start in line(place.node):
+                    found.add(name)
+        return found
+
+    def list_name(self, within: Field) -> Asking[Field]:
+        name = (yield Entry("Name the list of records", "items")).removesuffix("[]")
+        if (made := fields_named(f"{name}[].name", within)[1]) in within.fields or made.fields:
+            raise LabelError(f"There is already a {name}. Choose another name.")
+        return made
+
+    def for_the_page(self) -> Dialogue:
+        inner = yield from self.list_name(Field("", "record", fields=(self.of,)))
+        store = self.session.store
+        with store.change():
+            edits.lift(store, inner.name)
+            record = store.draft(self.session.page.page).top.setdefault("", {})
+            edits.set_values(record, self.of, [self.value], [self.place.node] * self.is_pinned)
+        return self.said()
+
+    def add_value(self, row: Row) -> Dialogue:
+        """A list of values must be whole, so offer all that look like the picked ones."""
+        name, page = self.of.name, row.page
+        values = row.values(name) if row.has_label(name) else []
+        places = row.places(name) if values else []
+        if key(self.value) in map(key, values):
+            return f"{name} already has {quoted([self.value])}."
+        pairs = [*zip(places, values, strict=False), (self.place, self.value)]
+        if len(pairs) <= len(values):
+            return self.put(row, [*values, self.value])
+        pairs.sort(key=lambda pair: page.position(pair[0].node))
+        alike = look_alikes([place for place, _ in pairs]) if self.of.type == "text" else []
+        if len(alike) > len(pairs) and all(p.value(page.memo) == v for p, v in pairs):
+            every = [(each, each.value(page.memo)) for each in alike]
+            options = [
+                (Option(f"all like these: {quoted([v for _, v in every])}", alike[-1]), every),
+                (Option(f"only {quoted([v for _, v in pairs])}", self.place), pairs),
+            ]
+            pairs = yield from choose(f"{name} needs all of its values. They are:", options)
+        nodes = [place.node for place, _ in pairs]
+        return self.put(row, [value for _, value in pairs], nodes if self.is_pinned else None)
+
+
+def route(node: Any) -> list[Any]:
+    """The same for the nodes of one field in the records of a list."""
+    return [kind(each)[: 2 if at < 2 else 1] for at, each in enumerate(line(node))]
+
+
+def look_alikes(places: list[Selection]) -> list[Selection]:
+    first, last = places[0], places[-1]
+    top, wanted = common_ancestor(first.node, last.node), route(first.node)
+    if any(route(each.node) != wanted for each in places) or first.node == last.node:
+        return []
+    inner = json_below(top) if isinstance(top, Json) else top.descendants
+    alike = (node for node in inner if type(node) is type(first.node) and route(node) == wanted)
+    return [place for node in alike if (place := Selection(node, first.attribute)).text]

@@ -1,0 +1,1 @@
+"""The screen of `label`, and its plain prompts."""
