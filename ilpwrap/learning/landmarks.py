@@ -11,7 +11,7 @@ from ilpwrap.learning.document import Document
 from ilpwrap.learning.nesting import LearnedRecord
 from ilpwrap.learning.regions import LARGEST_SHARE, best_fit
 from ilpwrap.learning.rule import Rule, Test, as_clause
-from ilpwrap.logic.terms import Atom
+from ilpwrap.logic.terms import Atom, Clause
 from ilpwrap.runtime.shortcuts import quick_clause
 from ilpwrap.vocabulary.nodes import ancestors
 from ilpwrap.vocabulary.table import VOCABULARY
@@ -27,32 +27,38 @@ def add_landmarks(record: LearnedRecord, documents: Sequence[Document]) -> None:
     """Add a test that every node read on every page passes, but only if regions come of it."""
     if record.field.many or len(documents) < LEAST_PAGES:
         return
-    if not all(c.rule.tests for inner in record.records for c in inner.chosen):
-        return
-    changes, total = [], 0.0
+    total = sum(cost(c.rule, documents) for inner in record.records for c in inner.chosen)
+    changes = []
     for candidate in (c for each in record.fields for c in each.chosen):
-        least, best = cost(candidate.rule, documents), candidate.rule
-        for rule in islice(with_landmarks(best, documents), MOST_TRIED if least > CHEAP else 0):
-            if (share := cost(rule, documents)) < least / 2:
-                least, best = share, rule
-                if least < CHEAP:
-                    break
-        if (total := total + least) > LARGEST_SHARE:
+        if total > LARGEST_SHARE:
             return
+        least, best = cost(candidate.rule, documents), candidate.rule
+        for test in islice(true_landmarks(best, documents), MOST_TRIED if least > CHEAP else 0):
+            rule = candidate.rule._replace(tests=candidate.rule.tests | {test})
+            if (share := cost(rule, documents, test.constants[0])) < least / 2:
+                least, best = share, rule
+                break
+        total += least
         changes.append((candidate, best))
-    for candidate, rule in changes:
+    for candidate, rule in changes if total <= LARGEST_SHARE else ():
         candidate.rule = rule
 
 
-def cost(rule: Rule, documents: Sequence[Document]) -> float:
-    fit = best_fit(as_clause(rule, Atom("record"), Atom("field")), documents)
+def clause_of(rule: Rule) -> Clause:
+    if rule.reading:
+        return as_clause(rule, Atom("record"), Atom("field"))
+    return as_clause(rule, Atom("record"), functor="record")
+
+
+def cost(rule: Rule, documents: Sequence[Document], only: str = "") -> float:
+    fit = best_fit(clause_of(rule), documents, only=only)
     return 1.0 if fit is None else fit.cost
 
 
-def with_landmarks(rule: Rule, documents: Sequence[Document]) -> Iterator[Rule]:
+def true_landmarks(rule: Rule, documents: Sequence[Document]) -> Iterator[Test]:
     if rule.family.kind == "json" or rule.family.looks_back:
         return
-    read = quick_clause(as_clause(rule, Atom("record"), Atom("field")))
+    read = quick_clause(clause_of(rule))
     found = [(each, [node for node, _ in read(each.root, each.memo)]) for each in documents]
     found = [(each, nodes) for each, nodes in found if nodes]
     if len(found) < LEAST_PAGES:
@@ -60,7 +66,7 @@ def with_landmarks(rule: Rule, documents: Sequence[Document]) -> Iterator[Rule]:
     for name, constant in dict.fromkeys(names_above(found[0][1][0])):
         holds = VOCABULARY[name].function
         if all(constant in holds(node, each.memo) for each, nodes in found for node in nodes):
-            yield rule._replace(tests=rule.tests | {Test((), name, (constant,))})
+            yield Test((), name, (constant,))
 
 
 def names_above(node: Any) -> Iterator[tuple[str, str]]:

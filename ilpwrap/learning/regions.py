@@ -19,7 +19,7 @@ from ilpwrap.runtime.regions import Cutter, Region, as_bytes, make_cutter, rules
 from ilpwrap.schema import values_at
 
 LEAST_PAGES = 2
-TRIED_PAGES = 6  # that each head is tried on; the regions that are kept are checked on all
+TRIED_PAGES = 5  # that each head is tried on; the regions that are kept are checked on all
 MOST_LEVELS = 6
 FURTHEST_HEAD = 20_000  # bytes before the landmark
 LARGEST_SHARE = 0.5  # of a page's bytes; larger regions do not pay for finding them
@@ -83,17 +83,23 @@ def places(cutter: Cutter, learning: Learning) -> list[int]:
     return [max(column) for column in zip(*counts, strict=True)]
 
 
-def best_fit(clause: Clause, documents: Sequence[Document], is_run: bool = False) -> Fit | None:
-    """The cheapest region in which the clause reads what it reads in whole pages."""
+def best_fit(
+    clause: Clause, documents: Sequence[Document], is_run: bool = False, only: str = ""
+) -> Fit | None:
+    """The cheapest region in which the clause reads what it reads in whole pages.
+
+    `only` names the one landmark to try.
+    """
     known: dict[Any, Fit | None] = documents[0].memo.setdefault(best_fit, {})
     if (key := (clause.body, is_run)) not in known:
-        fits = fitting(clause, documents, is_run)
+        fits = fitting(clause, documents, is_run, only)
         known[key] = min(fits, key=lambda fit: fit.cost, default=None)
     return known[key]
 
 
-def fitting(clause: Clause, documents: Sequence[Document], is_run: bool) -> list[Fit]:
+def fitting(clause: Clause, documents: Sequence[Document], is_run: bool, only: str) -> list[Fit]:
     offered = {each.needle: each for each in reversed(list(landmarks(clause)))}
+    offered = {needle: each for needle, each in offered.items() if only in ("", needle)}
     if not offered:
         return []
     read = quick_clause(clause)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
@@ -17,6 +18,9 @@ UPSETTING = (b"plaintext", b"frameset")
 CLOSERS = {tag: re.compile(rb"</%b(?:[\s/][^<>]*+)?>" % tag, re.I).search for tag in OPAQUE}
 CLOSERS[COMMENT] = re.compile(rb"--!?>").search
 AFTER_NAME = b"> \t\r\n\f/"
+NEVER_PASSED = frozenset({b"template", *UPSETTING})  # templates nest
+Match = tuple[int, int, int]  # a pattern's number, its start and its end
+START, PATTERN_AND_START = itemgetter(1), itemgetter(0, 1)
 MOST_PATTERNS = 64  # with more, the search loses its vector instructions
 
 
@@ -57,57 +61,64 @@ class Scanner:
             for pattern in patterns
         ]
 
+        self.plain_openers = {number for number, held in enumerate(self.holds) if not held}
+
     def scan(self, data: bytes) -> tuple[list[tuple[int, int]], Hiders]:
         """The group and offset of each needle found, in order."""
-        matches, opens, holds = self.find(data), self.opens, self.holds
-        hits = [(group, at + offset) for found, at, _ in matches for group, offset in holds[found]]
-        return hits, Hiders(data, [(at, tag) for found, at, _ in matches if (tag := opens[found])])
+        matches, holds, plain = self.find(data), self.holds, self.plain_openers
+        found = [match for match in matches if match[0] not in plain]
+        hits = [(group, at + offset) for each, at, _ in found for group, offset in holds[each]]
+        return hits, Hiders(data, matches, self.opens)
 
 
 class Hiders:
     """Says what hides an offset, if anything. It is asked of offsets in rising order."""
 
-    def __init__(self, data: bytes, openers: list[tuple[int, bytes]]) -> None:
-        self.data, self.openers = data, openers
-        self.done = 0  # the openers before this one are accounted for
+    def __init__(self, data: bytes, matches: list[Match], opens: list[bytes | None]) -> None:
+        self.data, self.matches, self.opens = data, matches, opens
+        self.done = 0  # the matches before this one are accounted for
         self.last = Hider(b"", 0, 0)
 
     def at(self, offset: int) -> Hider | None:
         if offset >= self.last.end:
-            stop = bisect_left(self.openers, (offset + 1,))
+            stop = bisect_right(self.matches, offset, self.done, key=START)
             if not self.pass_over(stop, offset):
-                self.pass_over(stop - 1, self.openers[stop - 1][0])
+                # Most often it is the last opener that is open, and all before it have closed.
+                last = stop - 1
+                while self.opens[self.matches[last][0]] is None:
+                    last -= 1
+                self.pass_over(last, self.matches[last][1])
                 while self.done < stop:
                     self.enter()
         return self.last if self.last.start <= offset < self.last.end else None
 
     def pass_over(self, stop: int, offset: int) -> bool:
         """Nothing is open at the offset if the last opener of each kind has closed by then."""
-        if stop > self.done:
-            latest = {tag: at for at, tag in self.openers[self.done : stop]}
-            for tag, at in latest.items():
-                if tag in (b"template", *UPSETTING) or not CLOSERS[tag](self.data, at + 2, offset):
+        for pattern, at in dict(map(PATTERN_AND_START, self.matches[self.done : stop])).items():
+            if tag := self.opens[pattern]:
+                if tag in NEVER_PASSED or not CLOSERS[tag](self.data, at + 2, offset):
                     return False
-            self.done = stop
+        self.done = stop
         return True
 
     def enter(self) -> None:
         """Follow the next opener to its end, as the parser would."""
-        data, (start, tag) = self.data, self.openers[self.done]
+        data, (pattern, start, after) = self.data, self.matches[self.done]
+        tag = self.opens[pattern]
         self.done += 1
-        after = start + len(tag) + 1
-        if tag != COMMENT and data[after : after + 1] not in AFTER_NAME:
+        if tag is None or (tag != COMMENT and data[after : after + 1] not in AFTER_NAME):
             return
         end, comment = self.end(tag, start), 0
-        while self.done < len(self.openers) and self.openers[self.done][0] < end:
-            at, inner = self.openers[self.done]
+        while self.done < len(self.matches) and self.matches[self.done][1] < end:
+            pattern, at, _ = self.matches[self.done]
+            inner = self.opens[pattern]
             self.done += 1
             if inner == COMMENT:
                 comment = at
             elif inner == tag == b"template":
                 raise Unsure
+            # A script's own "<!-- <script>" makes the parser pass over one "</script>".
             elif inner == tag == b"script" and comment:
-                # A script's own "<!-- <script>" makes the parser pass over one "</script>".
                 if not CLOSERS[COMMENT](data, comment + 2, end):
                     end = self.end(tag, end - 2)
         self.last = Hider(tag, start, end)

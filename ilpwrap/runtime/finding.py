@@ -5,19 +5,32 @@ The compiled clause still makes the test, so each function here only has to lose
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from itertools import chain
+from itertools import chain, islice
+from operator import attrgetter
 from typing import Any
 
 from turbohtml import Element, Text
 
-from ilpwrap.vocabulary.context import as_caption, as_heading, worded
-from ilpwrap.vocabulary.nodes import Memo, Scope, is_shown_text, node_before, root_of
+from ilpwrap.vocabulary.context import LETTER, as_caption, as_heading, as_label, first_text, worded
+from ilpwrap.vocabulary.nodes import (
+    HIDDEN,
+    Memo,
+    Scope,
+    ancestors,
+    is_shown_text,
+    node_before,
+    root_of,
+)
 from ilpwrap.vocabulary.texts import HEADINGS
 from ilpwrap.vocabulary.tree import text_inside
 
-FEW_NODES = 3  # are tested sooner than the page's texts are listed
+DATA = attrgetter("data")
+COLON = re.compile("[:：]").search
+FEW_NODES = 100  # are tested sooner than the page's texts are listed
+FEW_STEPS = 30  # that a glance at the text before a node takes
 AFTER_TEXT = ("label", "word_before")
 BEFORE_TEXT = ("followed_by", "word_after")
 AROUND_TEXT = ("starts_with", "first_words", "has_word")
@@ -32,49 +45,56 @@ def spelled_piece(constant: str) -> str:
 
 
 def texts_with(root: Element, piece: str, memo: Memo) -> list[Any]:
+    """The page's text nodes that hold the piece. No parser leaves a NUL in a text."""
     if (index := memo.get((texts_with, root))) is None:
-        texts = [node for node in root.descendants if type(node) is Text]
-        index = memo[texts_with, root] = texts, [node.data for node in texts]
-    texts, strings = index
-    return [texts[at] for at, string in enumerate(strings) if piece in string]
-
-
-def onward(starts: Iterable[Any], is_last: Callable[[Any], Any]) -> set[Any]:
-    found = set()
-    for start in starts:
-        for node in chain(start.descendants, start.following):
-            if node in found:
-                break
-            found.add(node)
-            if is_last(node):
-                break
+        texts = list(filter(Text.__instancecheck__, root.descendants))
+        index = memo[texts_with, root] = texts, "\0".join(map(DATA, texts)) + "\0"
+    texts, joined = index
+    found, number, end = [], 0, 0
+    while 0 <= (at := joined.find(piece, end)) < len(joined) - 1:
+        number += joined.count("\0", end, at)
+        found.append(texts[number])
+        number, end = number + 1, joined.find("\0", at) + 1
     return found
 
 
-def with_ancestors(node: Any, found: set[Any]) -> None:
-    found.add(node)
-    found.update(node.ancestors)
+def onward(starts: Iterable[Any], is_last: Callable[[Any], Any], of: type = Text) -> set[Any]:
+    """The nodes after each start, up to the first of its kind that is the last."""
+    found = set()
+    for start in starts:
+        for node in start.following if of is Text else chain(start.descendants, start.following):
+            if node in found:
+                break
+            found.add(node)
+            if type(node) is of and is_last(node):
+                break
+    return found
 
 
 def near_text(root: Element, test: str, constant: str, memo: Memo) -> set[Any]:
     if test == "heading":
         headings = root.iter_elements(HEADINGS, include_self=True)
         starts = (each for each in headings if as_heading(each) == constant)
-        return onward(starts, lambda node: type(node) is Element and node.tag in HEADINGS)
+        return onward(starts, lambda node: node.tag in HEADINGS, Element)
     texts = texts_with(root, spelled_piece(constant), memo)
+    if test in ("label", "caption", "followed_by", "starts_with"):
+        texts = [node for node in texts if as_label(node.data) == constant]
     if test in AFTER_TEXT:
         return onward(texts, worded)
     if test == "caption":
-        return onward(texts, lambda node: as_caption(node) not in (None, constant))
+        return onward(texts, lambda n: COLON(n.data) and as_caption(n) not in (None, constant))
     found: set[Any] = set()
-    for node in texts:
+    for node in filter(worded, texts) if test != "has_word" else texts:
         if test in BEFORE_TEXT:
-            if not worded(node):
-                continue
             while (node := node_before(node)) is not None and not worded(node):
                 found.add(node)
-        if node is not None:
-            with_ancestors(node, found)
+            found.update(() if node is None else (node, *node.ancestors))
+            continue
+        found.update((node, node.parent))
+        for above in islice(ancestors(node), 1, None) if test != "has_word" else ():
+            if first_text(above) != node.data:
+                break
+            found.add(above)
     return found
 
 
@@ -102,32 +122,59 @@ def near(node: Any, clue: Clue, memo: Memo) -> set[Any]:
 
 
 def elements_near(elements: list[Element], clue: Clue, memo: Memo) -> list[Element]:
-    if not elements or (len(elements) <= FEW_NODES and clue not in memo):
+    if len(elements) <= FEW_NODES:
         return elements
     found = near(elements[0], clue, memo)
     return [element for element in elements if element in found]
 
 
-def texts_near(scope: Scope, clue: Clue, memo: Memo) -> list[Any]:
-    if type(scope) is not Element:
-        return text_inside(scope)
+def texts_near(scope: Scope, css: str, clue: Clue, memo: Memo) -> list[Any]:
+    """`css` is what the parents of the texts match."""
+    if type(scope) is not Element or len(scope.select(css)) <= FEW_NODES // 2:
+        return texts_of(scope, css)
     found = near(scope, clue, memo)
-    if len(found) < 50 and scope == memo.get("root"):
+    if len(found) <= FEW_NODES:
         texts = [node for node in found if is_shown_text(node) and scope in node.ancestors]
         if len(texts) < 2:  # and so in document order
             return texts
     return [node for node in scope.descendants if node in found and is_shown_text(node)]
 
 
+def may_follow(node: Any, piece: str) -> bool:
+    """False only if the nearest shown words before the node lack the piece."""
+    for before in islice(node.preceding, FEW_STEPS):
+        if type(before) is Text and not (data := before.data).isspace():
+            if piece in data:
+                return True
+            if LETTER.search(data) and before.parent.tag not in HIDDEN:  # type: ignore[union-attr]
+                return False
+    return True
+
+
 def texts_of(scope: Scope, css: str) -> list[Any]:
     """The scope's texts, less some whose parent does not match."""
     if type(scope) is not Element:
         return text_inside(scope)
-    parents = scope.select(css) + [scope] * scope.matches(css)
-    if len(parents) < 2:
-        return [node for parent in parents for node in parent if is_shown_text(node)]
-    children = {node for parent in parents for node in parent if type(node) is Text}
-    return [node for node in scope.descendants if node in children and is_shown_text(node)]
+    parents = scope.select(css)
+    if scope.matches(css):
+        parents.insert(0, scope)
+    texts = [node for parent in parents for node in parent if type(node) is Text]
+    if len(parents) > 1 and any(parent.select_one(css) for parent in parents):
+        children = set(texts)  # parents that nest give their texts out of order
+        texts = [node for node in scope.descendants if node in children]
+    return [node for node in texts if is_shown_text(node)]
+
+
+def by_parent(function: Callable[[Any, Memo], Any], node: Any, memo: Memo) -> Any:
+    """What the function says of the node, where it says the same of all its siblings."""
+    if (known := memo.get(key := (function, node.parent))) is None:
+        known = memo[key] = function(node, memo)
+    return known
+
+
+def may_start(node: Any, piece: str) -> bool:
+    """False only if the node's text lacks the piece."""
+    return piece in node.text
 
 
 def may_show(element: Element, piece: str) -> bool:

@@ -17,12 +17,13 @@ from turbohtml import Element, unescape
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated
 from ilpwrap.pages.scanning import AFTER_NAME, Unsure, spellings
 from ilpwrap.pages.slices import OUTSIDE, START_TAG, Slices
+from ilpwrap.runtime.finding import may_follow, spelled_piece
 from ilpwrap.runtime.shortcuts import quick_clause
 from ilpwrap.vocabulary.context import as_label
 from ilpwrap.vocabulary.nodes import Memo, ancestors, parent
 from ilpwrap.vocabulary.predicate import KINDS
 from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.vocabulary.texts import text
+from ilpwrap.vocabulary.texts import collapse, text
 
 # Tests and sources that look at nothing but the node and what it holds.
 LOCAL = frozenset(
@@ -46,7 +47,13 @@ WHOLE_TEXTS = frozenset(
     "label caption heading under_label followed_by starts_with column row_header".split()
 )
 MANY_TEXTS = frozenset({"heading", "column", "row_header"})  # they quote an element's whole text
-WORDS = frozenset("first_words has_word word_before word_after".split())
+IN_TEXT: dict[str, Callable[[str, str], bool]] = {
+    "first_words": str.startswith,
+    "word_after": str.startswith,
+    "word_before": str.endswith,
+    "has_word": str.__contains__,
+}
+WORDS = frozenset(IN_TEXT)
 RARE_TAGS = frozenset(
     "title h1 h2 h3 h4 h5 h6 address article blockquote cite dd dt figcaption main pre time".split()
 )
@@ -61,7 +68,7 @@ class Landmark:
     kind: str  # where its bytes stand: tag, name (of an attribute), value, text or script
     needle: str
     attributes: str = ""  # of which it is a value
-    is_whole: bool = False  # the needle is a whole token, or its literal quotes a whole text
+    is_whole: bool = False  # the needle is a whole token, or its literal can be tried on the bytes
     tag: str = ""  # of the element that bears it, if the clause says
     literal: Struct | None = None
 
@@ -90,10 +97,13 @@ class Landmark:
             return False
         if not self.is_whole or not 0 < end - start < LONGEST_TEXT or self.literal is None:
             return True
-        raw, quoted = data[start:end], str(self.literal.args[-1])
-        if self.literal.name in MANY_TEXTS or not raw.isascii():
-            return len(NO_LETTERS.sub(b"", raw)) <= len(quoted) + PLURAL_LETTERS
-        return as_label(unescape(raw.decode())) == quoted
+        raw, name, quoted = data[start:end], self.literal.name, str(self.literal.args[-1])
+        if name in MANY_TEXTS or not raw.isascii():
+            return name in WORDS or len(NO_LETTERS.sub(b"", raw)) <= len(quoted) + PLURAL_LETTERS
+        shown = unescape(raw.decode())
+        return (
+            IN_TEXT[name](collapse(shown), quoted) if name in WORDS else as_label(shown) == quoted
+        )
 
     def may_hold(self, data: bytes, at: int) -> bool:
         """False only where the bytes at this offset cannot make the literal hold."""
@@ -175,7 +185,7 @@ def offered(goal: Struct, clause: Clause) -> Iterator[Landmark]:
         # "Category" is also the label "Categories".
         spelled = r"[A-Za-z]+" if name in MANY_TEXTS else r"[A-Za-z\d]+"
         word = longest(spelled, str(constant).removesuffix("y"))
-        is_whole = name in WHOLE_TEXTS and not {"<", ">"} & set(str(constant))
+        is_whole = not {"<", ">"} & set(str(constant))
         yield Landmark("text", word, is_whole=is_whole, literal=goal)
 
 
@@ -215,7 +225,8 @@ class Guard:
             elif predicate.args[0] == "node":
                 self.doubts.append(test)
         if generator.name == "text_inside":  # a text is never a region's top
-            self.doubts = [g for g in self.doubts if (g.name, g.args[0]) != ("parent", self.node)]
+            among = AMONG_SIBLINGS | {"parent", "previous", "next"}
+            self.doubts = [g for g in self.doubts if g.name not in among or g.args[0] != self.node]
         if self.doubts or is_run:
             head = Struct("record", ("candidate", generator.args[0], self.node))
             self.candidates = quick_clause(Clause(head, tuple(sure)))
@@ -253,7 +264,10 @@ class Guard:
                 return True
         if name in LOOKING_BACK or name == "under_label":
             asked = {"caption": ("caption", "label"), "under_label": ("label",)}.get(name, (name,))
-            if any(constant in answers(each, top.next_sibling, memo) for each in asked):
+            edge = top.next_sibling
+            if name != "heading" and not may_follow(edge, spelled_piece(str(constant))):
+                asked = asked[: name == "caption"]
+            if any(constant in answers(each, edge, memo) for each in asked):
                 return True
         if name in LOOKING_ON:
             return constant in answers(name, top.previous_sibling, memo)

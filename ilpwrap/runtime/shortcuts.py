@@ -34,6 +34,11 @@ LOOSE = {
     "attribute": "[{1}*={0}]",
     "under_marker": ":is([{1}*={0}] *)",
 }
+# A quick look that most nodes fail, ahead of the test itself.
+GLANCES = {
+    **dict.fromkeys(finding.AFTER_TEXT, finding.may_follow),
+    **dict.fromkeys(("starts_with", "first_words"), finding.may_start),
+}
 # The arguments of each cut that its text must hold.
 REQUIRED_PARTS = {"delimited": (1, 2), "after_last": (1,), "before_last": (1,), "contains": (1,)}
 
@@ -43,6 +48,10 @@ class QuickCompiler(ClauseCompiler):
         self.later = later
         if goal.indicator == "text/2" and self.kinds.get(goal.args[0]) == "element":  # type: ignore[arg-type]
             self.skip_unless_shown(goal)
+        elif goal.name in GLANCES and len(goal.args) == 2 and self.applies(goal):
+            piece = finding.spelled_piece(goal.args[1]) if isinstance(goal.args[1], str) else ""
+            if piece:
+                self.require(self.use(GLANCES[goal.name], self.term(goal.args[0]), repr(piece)))
         super().literal(goal, later)
 
     def tests(self, later: list[Struct]) -> list[Struct]:
@@ -84,6 +93,8 @@ class QuickCompiler(ClauseCompiler):
 
     def call(self, goal: Struct, predicate: Predicate, css: str = "") -> str:
         plain, node = super().call(goal, predicate, css), goal.args[-1]
+        if goal.name == "under_label":
+            return self.use(finding.by_parent, goal.name, self.term(goal.args[0]), "memo")
         is_new = isinstance(node, Var) and node not in self.names and node.name != "_"
         if goal.name not in FORWARD or not is_new:
             return plain
@@ -94,9 +105,9 @@ class QuickCompiler(ClauseCompiler):
             source = self.term(goal.args[1])
             return self.use(json_with_key, scope, source, key, "memo") if key else plain
         if goal.name == "text_inside":
-            if clue:
-                return self.use(finding.texts_near, scope, repr(clue), "memo")
             css = self.parent_css(node)
+            if clue:
+                return self.use(finding.texts_near, scope, repr(css or "*"), repr(clue), "memo")
             return self.use(finding.texts_of, scope, repr(css)) if css else plain
         if column := self.take_test(node, "column") or self.take_test(node, "column_number"):
             return self.use(in_column, scope, column, repr(css or "*"), "memo")
@@ -133,8 +144,16 @@ class QuickCompiler(ClauseCompiler):
         return min(clues, key=lambda clue: clue[0] in ("caption", "heading"), default=None)
 
     def parent_css(self, node: Var) -> str:
+        """What the parent of a text that passes the tests must match."""
+        tests = self.tests(self.later)
         above = next((v for v, way in self.relatives(node).items() if way == ("parent",)), None)
-        return self.take_css(above, self.tests(self.later)) if isinstance(above, Var) else ""
+        css = self.take_css(above, list(tests)) if isinstance(above, Var) else ""
+        for goal in tests:
+            if goal.name in ("under_id", "under_class") and goal.args[0] == node:
+                own = VOCABULARY[goal.name.removeprefix("under_")]
+                if own.css and is_selectable(own, goal.args[1]):
+                    css += ":is({0}, {0} *)".format(own.css(goal.args[1]))
+        return css
 
 
 def quick_clause(clause: Clause) -> Callable[[Any, Memo], list[tuple[Any, Any]]]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import chain, count
 from typing import Any, TypeAlias
 
 from turbohtml import Element, Text
 
 HIDDEN = frozenset({"script", "style"})
+UNNOTED_STEPS = 4  # most searches end within these, sooner than they could be noted
 
 
 class Json:
@@ -83,7 +85,7 @@ def order(node: Dom, memo: Memo) -> int:
     numbers: dict[Any, int] = memo.setdefault(order, {})
     if node not in numbers:
         root = root_of(node)
-        numbers.update({each: at for at, each in enumerate((root, *root.descendants))})
+        numbers.update(zip(chain((root,), root.descendants), count()))
     return numbers[node]
 
 
@@ -101,8 +103,9 @@ def last_inside(node: Any) -> Any:
 
 
 def node_before(node: Any) -> Any:
-    before = node.previous_sibling
-    return node.parent if before is None else last_inside(before)
+    if (before := node.previous_sibling) is None:
+        return node.parent
+    return last_inside(before) if type(before) is Element else before
 
 
 def node_after(node: Any) -> Any:
@@ -120,9 +123,12 @@ def nearest(
     node: Any, step: Callable[[Any], Any], read: Callable[[Any], str | None], memo: Memo
 ) -> str | None:
     """The first thing that `read` finds, stepping from node. The memo keeps a page linear."""
+    for _ in range(UNNOTED_STEPS):
+        if node is None or (found := read(node)) is not None:
+            return None if node is None else found
+        node = step(node)
     known: dict[Any, str | None] = memo.setdefault((step, read), {})
     passed = []
-    found = None
     while node is not None:
         if node in known:
             found = known[node]

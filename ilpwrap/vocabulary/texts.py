@@ -59,7 +59,13 @@ def joined(nodes: Iterable[Any], without: Iterable[Element] = ()) -> str:
 
 
 def own_text(node: Element) -> str:
-    return joined((node,), (child for child in node if type(child) is Element))
+    pieces = [
+        child.data
+        if type(child) is Text
+        else " " * (type(child) is Element and child.tag in BLOCKS)
+        for child in node
+    ]
+    return "" if node.tag in HIDDEN else collapse("".join(pieces))
 
 
 def text_without(node: Element, tag: str) -> str:
