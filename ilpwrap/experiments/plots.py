@@ -14,7 +14,7 @@ from ilpwrap.files import atomic_write
 
 FORMATS = (".png", ".svg", ".pdf")
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")  # Okabe and Ito's
-STYLE = {
+STYLE: Any = {
     "text.parse_math": False,
     "svg.hashsalt": "ilpwrap",
     "axes.spines.top": False,
