@@ -16,6 +16,8 @@ COMMANDS = (
     "label",
     "learn",
     "extract",
+    "check",
+    "repair",
     "crawl",
     "show",
     "explain",

@@ -1,0 +1,64 @@
+"""`ilpwrap check`."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+
+import click
+
+from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.terminal import harmless, print_table, say, status
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.pages.options import ReadOptions
+from ilpwrap.pages.sources import find_pages
+from ilpwrap.runtime.wrapper import load
+from ilpwrap.upkeep.check import Report, check
+from ilpwrap.upkeep.telling import command_line
+
+MOST_PROBLEMS = 10
+
+
+@click.command("check")
+@click.argument("wrapper_file", metavar="WRAPPER")
+@click.argument("pages", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@reading_options
+def command(wrapper_file: str, pages: tuple[str, ...], as_json: bool, reading: ReadOptions) -> None:
+    """Say, field by field, whether a wrapper still fits its site. Exits with 1 if it does not."""
+    wrapper, unread = load(wrapper_file), list[str]()
+    with status() as progress:
+        progress("checking the pages")
+        report = check(wrapper, readable(find_pages(pages, reading), unread))
+    if not report.pages:
+        raise IlpwrapError("\n".join([*unread, "there is no page to check."]))
+    report.problems.extend(unread)
+    if as_json:
+        print(json.dumps(asdict(report), indent=2))
+    else:
+        print_report(report)
+    for problem in report.problems[:MOST_PROBLEMS]:
+        say(problem)
+    if len(report.problems) > MOST_PROBLEMS:
+        say(f"... and {len(report.problems) - MOST_PROBLEMS:,} more. --json lists them all.")
+    if report.drifted:
+        mend = command_line("repair", wrapper_file, *pages[:3], "--labels", "LABELS", "-o", "NEW.pl")
+        say(f"The site has drifted. To mend the wrapper: {mend}")
+    else:
+        say("No drift.")
+    raise SystemExit(report.drifted or bool(report.problems))
+
+
+def print_report(report: Report) -> None:
+    rows = [
+        (each.field, each.verdict, *("{}/{}".format(*n) for n in (each.filled, each.filled_before)))
+        for each in report.fields
+    ]
+    print_table(("field", "verdict", "pages filled", "when learned"), rows, stderr=False)
+    for each in report.fields:
+        if each.examples:
+            print(harmless(f"\n{each.field}, on {each.pages_affected} of {report.pages} pages:"))
+        for example in each.examples:
+            print(harmless("  " + ": ".join(filter(None, example.values()))))
+    if report.template < 1:
+        print(f"\nThe most changed page has {report.template:.0%} of the site's template.")

@@ -1,0 +1,70 @@
+"""`ilpwrap repair`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.terminal import harmless, say, status
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.labels.reading import read_labels
+from ilpwrap.learning.sampling import sampled_sources
+from ilpwrap.pages.options import ReadOptions
+from ilpwrap.pages.sources import find_pages
+from ilpwrap.runtime.wrapper import load
+from ilpwrap.upkeep.repair import MOST_NEW, repair
+from ilpwrap.upkeep.saving import free_labels_path, save_labels
+from ilpwrap.upkeep.telling import command_line, rules_diff, told
+
+
+@click.command("repair")
+@click.argument("wrapper_file", metavar="WRAPPER")
+@click.argument("pages", nargs=-1, required=True, metavar="NEW_PAGES...")
+@click.option(
+    "--labels", required=True, metavar="LABELS", help="The labels that it was learned from."
+)
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The wrapper to write. It may not be the old one.",
+)
+@reading_options
+def command(
+    wrapper_file: str, pages: tuple[str, ...], labels: str, output: Path, reading: ReadOptions
+) -> None:
+    """Find a wrapper's fields again on a changed site, and write a new wrapper."""
+    old = load(wrapper_file)
+    given = read_labels(labels, encoding=reading.encoding, base_url=reading.base_url)
+    for kept in map(Path, (wrapper_file, labels, *pages, *(each.page.name for each in given))):
+        if output.exists() and kept.is_file() and output.samefile(kept):
+            raise click.UsageError(f"-o would replace {kept}. Name another file.")
+    problems: list[str] = []
+    with status() as progress:
+        new_pages = list(readable(sampled_sources(find_pages(pages, reading), MOST_NEW), problems))
+        for problem in problems:
+            say(problem)
+        repaired = repair(old, given, new_pages, progress)
+    new_labels = free_labels_path(output)
+    if repaired.wrapper:
+        repaired.wrapper.save(output)
+        save_labels(repaired.labels, new_labels)
+        for line in rules_diff(old, repaired.wrapper, str(output)):
+            print(harmless(line))
+    for line in (*repaired.problems, *(line for each in repaired.verdicts for line in told(each))):
+        say(line)
+    if repaired.wrapper:
+        say(f"Wrote {output}, and the labels that it was learned from to {new_labels}.")
+    if empty := [each for each in repaired.verdicts if each.failure]:
+        names = ", ".join(".".join(each.path) for each in empty)
+        shown = dict.fromkeys(each.page.name for each in empty)
+        others = (word for each in pages[:3] for word in ("--pages", each))
+        say(f"To settle {names}:")
+        say("  " + command_line("label", *shown, "-o", new_labels))
+        say("  " + command_line("learn", new_labels, *others, "-o", output))
+    if not repaired.wrapper:
+        raise IlpwrapError("no field could be placed, so nothing was written.")
+    raise SystemExit(bool(empty or problems or repaired.problems))

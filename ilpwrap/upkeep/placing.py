@@ -1,0 +1,297 @@
+"""Finding each field again on a new page. A reading's score is a short sum of named terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from math import log2
+
+from ilpwrap.labels.checking import as_text
+from ilpwrap.learning.document import Document
+from ilpwrap.learning.resemblance import Likeness
+from ilpwrap.learning.sampling import spread
+from ilpwrap.runtime.program import Path
+from ilpwrap.schema import Field, Record
+from ilpwrap.upkeep.columns import Sheet, Unit
+from ilpwrap.upkeep.items import plain_text
+from ilpwrap.upkeep.likeness import is_distinctive, likeness, name_likeness, name_of, plain
+from ilpwrap.upkeep.readings import Reading, wanted_in
+from ilpwrap.upkeep.spots import from_heading, is_aside
+from ilpwrap.upkeep.traces import Trace, Traces
+
+WEIGHTS = {
+    "value": 2.5,  # it reads the old label's value, for the same item
+    "known": 0.8,  # it reads values that other items had
+    "clause": 1.5,  # an old clause still reads it
+    "name": 2.0,  # its label, header or key is the old one, or the field's name
+    "markup": 1.0,  # its classes and ids have the old words
+    "near": 0.4,  # it is as near the main heading as it was
+    "shape": 3.0,  # the values look like the old ones; mostly, this counts against
+    "neighbour": -1.5,  # its name is one that the old page gave to something else
+    "constant": -1.5,  # pages about other items have the same text
+    "aside": -0.6,  # it is in a menu or footer, or is one of many teasers
+    "cut": -0.4,  # it is cut out of a text in a new way
+}
+CLAUSE_TRUST = {"field": 1.0, "witness": 0.8, "alternative": 0.6}
+SUPPORT = (1.0, 0.5, 0.3, 0.2)  # from the best reading of each kind that says the same
+USUAL_LIKENESS = 0.75
+SAME = 0.6  # the likeness from which two readings are not rivals
+MOST_COMPARED = 60
+LEAST_SCORE = 1.2
+LEAST_LEAD = 0.3
+
+
+@dataclass(eq=False)
+class Scored:
+    reading: Reading
+    terms: dict[str, float]
+    name: str = ""  # that the name term rests on
+    total: float = 0.0  # with the support of other readings
+    backers: list[Scored] = field(default_factory=list)
+
+    @property
+    def own(self) -> float:
+        return sum(self.terms.values())
+
+
+@dataclass
+class Choice:
+    """The best reading of a field on one page, and the best that says otherwise."""
+
+    best: Scored
+    rival: Scored | None
+
+    @property
+    def lead(self) -> float:
+        return self.best.total - max(self.rival.total if self.rival else 0, 0)
+
+    @property
+    def strength(self) -> float:
+        return self.best.total + self.lead
+
+    @property
+    def is_likely(self) -> bool:
+        return self.best.total >= LEAST_SCORE
+
+    @property
+    def is_sure(self) -> bool:
+        return self.is_likely and self.lead >= LEAST_LEAD
+
+
+@dataclass
+class Placement:
+    records: list[Record]  # a label for each unit, with the fields that are sure
+    choices: dict[Path, Choice]
+    merit: float = 0.0
+
+
+class Judge:
+    """Scores the readings of one field on one sheet."""
+
+    def __init__(self, trace: Trace, sheet: Sheet, elsewhere: Sequence[str]) -> None:
+        self.trace, self.sheet, self.elsewhere = trace, sheet, elsewhere
+        self.wanted = wanted_in(sheet, trace.field)
+        self.known = {plain(value) for value in trace.values}
+        self.looks = Likeness(map(as_text, spread(trace.values, 40)))
+        self.name = name_of(trace.field.name)
+        is_telling = any(is_distinctive(v) for values in self.wanted.values() for v in values)
+        self.telling = 1.0 if is_telling or len(self.wanted) > 2 else 0.6
+
+    def score(self, reading: Reading) -> Scored | None:
+        trace = self.trace
+        values = spread([value for each in reading.values.values() for value in each], 8)
+        same = likeness(reading.values, self.wanted)
+        shape = max(self.shape(reading, values), 0.0 if same > SAME else -1.0)
+        if shape < -0.5:
+            return None
+        terms = {"shape": shape, "value": self.telling * max(0.0, same - 0.3) / 0.7}
+        texts = [plain(value) for value in values]
+        known = sum(text in self.known and is_distinctive(text) for text in texts) / len(texts)
+        terms["known"] = known * (not self.wanted or len(self.sheet.units) > 1) * (1 - same)
+        if not known and same < SAME and self.elsewhere and len(self.sheet.units) == 1:
+            shown = [text for text in texts if is_distinctive(text)]
+            everywhere = sum(all(text in page for page in self.elsewhere) for text in shown)
+            terms["constant"] = everywhere / len(texts) * self.varied()
+        elif len(reading.values) > 3 and len(set(texts)) == 1 and not known:
+            terms["constant"] = self.varied()
+        name = ""
+        if reading.clause:
+            terms["clause"] = CLAUSE_TRUST[reading.clause.role]
+        else:
+            terms["name"], name = self.named(reading)
+            terms |= self.surroundings(reading, terms["name"])
+        # A column that few records have cannot be a field that most had.
+        filled, records = trace.profile.filled
+        cover = min(1.0, len(reading.values) / len(self.sheet.units) * records / max(filled, 1))
+        weighted = {key: WEIGHTS[key] * value for key, value in terms.items() if value}
+        return Scored(reading, {k: v * cover if v > 0 else v for k, v in weighted.items()}, name)
+
+    def varied(self) -> float:
+        distinct, values = self.trace.profile.distinct
+        return distinct / max(values, 1)
+
+    def shape(self, reading: Reading, values: list[object]) -> float:
+        profile = self.trace.profile
+        alike = sum(self.looks[as_text(v)] for v in values) / len(values)  # type: ignore[arg-type]
+        fit = sum(map(profile.fits, values)) / len(values)
+        counts = [profile.fits_count(len(each)) for each in reading.values.values()]
+        counted = sum(counts) / len(counts) if self.trace.field.many else 1.0
+        return (min(alike - USUAL_LIKENESS, 0.1) if self.trace.values else 0) - 0.3 * (2 - fit - counted)
+
+    def named(self, reading: Reading) -> tuple[float, str]:
+        best = 0.0, ""
+        for text, sure in reading.names.items():
+            name = name_of(text)
+            best = max(best, (0.7 * sure * name_likeness(name, self.name), text))
+            for (kind, old), (trust, _) in self.trace.names.items():
+                across = 1.0 if kind == reading.kind else 0.6
+                best = max(best, (across * min(sure, trust) * name_likeness(name, old) ** 2, text))
+        return best
+
+    def surroundings(self, reading: Reading, named: float) -> dict[str, float]:
+        assert reading.column
+        trace, column, first = self.trace, reading.column, reading.column.spots[0]
+        own = sum(column.markup.get(word, 0) for word in self.name) / len(self.name)
+        old = sorted(sure * trace.words.get(word, 0) for word, sure in column.markup.items())
+        names = {(reading.kind, name_of(n)) for n, sure in reading.names.items() if sure >= 0.9}
+        is_teaser = column.siblings > 2 and not trace.field.many and len(self.sheet.units) == 1
+        terms = {
+            "markup": min(1.0, 0.7 * own + 0.5 * sum(old[-3:])),
+            "neighbour": bool(names & trace.other_names and names.isdisjoint(trace.names)),
+            "aside": (is_aside(first) and not trace.was_aside) + (is_teaser and named < 0.5),
+            "cut": bool(reading.cut.steps) and reading.cut not in trace.cuts,
+        }
+        if reading.kind not in trace.kinds and reading.kind != "shown":
+            terms["aside"] += 0.5
+        if len(self.sheet.units) == 1 and (at := from_heading(first, column.document)) is not None:
+            terms["near"] = max((1 / (1 + abs(at - was) / 5) for was in trace.distances), default=0)
+        return terms
+
+    def ranked(self) -> list[Scored]:
+        scored = filter(None, map(self.score, self.trace.readings(self.sheet)))
+        everything = sorted(scored, key=lambda each: -each.own)
+        best = everything[:MOST_COMPARED]
+        backers = [each for each in best if each.own > 0]
+        for each in best:
+            back(each, backers)
+        best.sort(key=lambda each: -each.total)
+        if best and self.trace.kinds.get("shown", 0) >= max(self.trace.kinds.values(), default=1):
+            best.insert(0, self.as_shown(best[0], everything))
+        return best
+
+    def as_shown(self, best: Scored, scored: list[Scored]) -> Scored:
+        """The user labelled what the page shows. Its metadata may put that a little differently."""
+        theirs = best.reading.values
+        options = [
+            (alike + 0.1 * each.own, alike, at)
+            for at, each in enumerate(scored)
+            if each.reading.kind == "shown" and (alike := agreement(each.reading, best.reading)) > SAME
+        ]
+        if best.reading.kind == "shown" or not options:
+            return best
+        _, alike, at = max(options)
+        shown = scored[at]
+        number = next(iter(theirs.keys() & shown.reading.values.keys()))
+        inner, outer = plain(theirs[number][0]), plain(shown.reading.values[number][0])
+        if alike < 1 and inner in outer and 0 < len(outer) - len(inner) < 8:
+            return best  # the page only adds a word, such as "By"
+        return Scored(shown.reading, shown.terms, shown.name, best.total, [shown, *best.backers])
+
+
+def agreement(one: Reading, other: Reading) -> float:
+    fuller, rest = sorted((one.values, other.values), key=len, reverse=True)
+    return likeness(rest, fuller)
+
+
+def back(scored: Scored, backers: Sequence[Scored]) -> None:
+    """Readings of other kinds that give the same values are evidence for them too."""
+    by_kind: dict[str, tuple[float, Scored]] = {}
+    for other in backers:
+        kind = other.reading.kind
+        if kind != scored.reading.kind and (alike := agreement(scored.reading, other.reading)) > SAME:
+            # The old value is one piece of evidence, however often the page has it.
+            worth = alike**2 * (other.own - other.terms.get("value", 0))
+            if worth > by_kind.get(kind, (0.0,))[0]:
+                by_kind[kind] = worth, other
+    value = scored.terms.get("value", 0)
+    own = scored.own - value
+    parts = sorted([(max(own, 0), scored), *by_kind.values()], key=lambda each: -each[0])
+    support = sum(share * worth for share, (worth, _) in zip(SUPPORT, parts, strict=False))
+    scored.total = value + support + min(own, 0) + 0.1 * own
+    scored.backers = [each for _, each in parts]
+
+
+def choices(ranked: dict[Path, list[Scored]]) -> Iterator[tuple[Path, Choice]]:
+    """The surest field chooses first, and no other may read the same from its nodes."""
+    taken: list[Reading] = []
+    for path in sorted(ranked, key=lambda each: -max((s.total for s in ranked[each]), default=0)):
+        free = [
+            each
+            for each in ranked[path]
+            if not any(t.nodes & each.reading.nodes and agreement(t, each.reading) > SAME for t in taken)
+        ]
+        if free:
+            rivals = (each for each in free if is_rival(each.reading, free[0].reading))
+            choice = Choice(free[0], next(rivals, None))
+            if choice.is_sure:
+                taken += [each.reading for each in choice.best.backers]
+            yield path, choice
+
+
+def is_rival(one: Reading, best: Reading) -> bool:
+    """A part of the same values is no other place for the field."""
+    shared = one.values.keys() & best.values.keys()
+    is_part = all(set(one.values[n]) <= set(best.values[n]) for n in shared)
+    return not is_part and agreement(one, best) <= SAME
+
+
+@dataclass
+class Placer:
+    traces: Traces
+    document: Document
+    others: Sequence[Document]  # pages about other items
+
+    def page(self, old: Record | list[Record] | None) -> Placement:
+        schema = self.traces.program.schema
+        return self.inside(schema, (), [Unit(self.document.root, {schema.name: old})])
+
+    def inside(self, of: Field, path: Path, outers: list[Unit]) -> Placement:
+        """The layout in which the fields are placed best, as labels of the outer units."""
+        layouts = self.traces.layouts(self.document, of, path, outers)
+        placed = [(self.fields(of, path, units), units) for units in layouts]
+        records: list[Record] = [{} for _ in outers]
+        if not placed:
+            return Placement(records, {})
+        best, units = max(placed, key=lambda each: each[0].merit)
+        fullest = max(map(len, best.records))
+        for unit, record in zip(units, best.records, strict=True):
+            if record and not of.many:
+                records[unit.outer][of.name] = record
+            elif 2 * len(record) > fullest:
+                records[unit.outer].setdefault(of.name, []).append(record)
+        return Placement(records, best.choices, best.merit)
+
+    def fields(self, of: Field, path: Path, units: list[Unit]) -> Placement:
+        sheet = Sheet(self.document, units)
+        elsewhere = [plain_text(other) for other in self.others]
+        ranked = {
+            (*path, each.name): Judge(self.traces.fields[*path, each.name], sheet, elsewhere).ranked()
+            for each in of.fields
+            if each.type != "record"
+        }
+        placement = Placement([{} for _ in units], dict(choices(ranked)))
+        for own, choice in placement.choices.items():
+            placement.merit += max(0.0, choice.best.total) * (1 if choice.is_sure else 0.5)
+            trace = self.traces.fields[own]
+            for number, values in choice.best.reading.values.items() if choice.is_sure else ():
+                placement.records[number][own[-1]] = values if trace.field.many else values[0]
+        for each in of.fields:
+            if each.type == "record":
+                inner = self.inside(each, (*path, each.name), units)
+                placement.choices |= inner.choices
+                placement.merit += inner.merit
+                for record, part in zip(placement.records, inner.records, strict=True):
+                    record |= part
+        # Of two layouts that hold the same fields, the one with more records is the finer.
+        placement.merit *= 1 + 0.1 * log2(units[0].among)
+        return placement

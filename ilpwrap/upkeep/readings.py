@@ -1,0 +1,192 @@
+"""What a field could read: a column's texts, whole or cut, or what an old clause still reads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from ilpwrap.labels.checking import as_list
+from ilpwrap.learning.locate import breaks_word, spans
+from ilpwrap.learning.rule import Step, cut
+from ilpwrap.logic.terms import Clause, Struct
+from ilpwrap.runtime.combine import one_value
+from ilpwrap.runtime.compiler import NotCompilable, compile_clause
+from ilpwrap.runtime.program import Program
+from ilpwrap.schema import Field
+from ilpwrap.upkeep.columns import Column, Sheet
+from ilpwrap.upkeep.spots import Spot
+from ilpwrap.vocabulary.nodes import Memo, Scope
+
+LONGEST_AROUND = 200  # characters beside a value that is cut out
+MOST_AFFIXES = 6
+MACHINE_TYPES = {
+    "number": Step("to_number", ("1234.5",)),
+    "date": Step("to_date", ("ymd", "en")),
+    "url": Step("to_url"),
+}
+SEPARATORS = (", ", " / ", " | ", "; ")
+INLINE_LABEL = re.compile(r"([^\d:：]{2,40})[:：]")
+
+Compiled = Callable[[Scope, Memo], list[tuple[Any, Any]]]
+
+
+class Cut(NamedTuple):
+    steps: tuple[Step, ...] = ()
+    name: str = ""  # the words that it cuts at, which say what the value is
+
+
+AFTER_LABEL = Cut((Step("delimited", (":", "")),))
+
+
+class OldClause(NamedTuple):
+    role: str  # field, witness, alternative or record
+    line: int
+    run: Compiled
+
+
+@dataclass(eq=False)
+class Reading:
+    values: dict[int, list[Any]]  # by unit
+    nodes: frozenset[Any]
+    column: Column | None = None
+    cut: Cut = field(default_factory=Cut)
+    clause: OldClause | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.column.spots[0].kind if self.column else "clause"
+
+    @property
+    def names(self) -> dict[str, float]:
+        if self.column is None:
+            return {}
+        if self.cut == AFTER_LABEL and (label := INLINE_LABEL.match(self.column.spots[0].text)):
+            return {label[1].strip(): 1.0}
+        return self.column.names | ({self.cut.name: 0.8} if self.cut.name else {})
+
+
+def old_clauses(program: Program, record: str, name: str | None) -> list[OldClause]:
+    """Those of a field or, with no name, of the record."""
+    own = program.records.get(record, ()) if name is None else program.fields.get((record, name), ())
+    clauses = [*own, *program.witnesses.get((record, name or ""), ())]
+    for clause in program.clauses:
+        if clause.head.name == "alternative" and clause.head.args[:2] == (record, name or "_record"):
+            args = clause.head.args
+            unranked = args[:2] + args[3:] if name else args[:1] + args[3:5]
+            clauses.append(replace(clause, head=Struct("alternative", unranked)))
+    found = []
+    for clause in clauses:
+        with suppress(NotCompilable):
+            found.append(OldClause(clause.head.name, clause.line, compile_clause(clause)))
+    return found
+
+
+def type_steps(clauses: Sequence[Clause], of: Field) -> list[Step]:
+    """How the old rules read its type, and then how a machine writes it."""
+    if of.type not in MACHINE_TYPES:
+        return []
+    last = MACHINE_TYPES[of.type]
+    goals = (goal for clause in clauses for goal in clause.body if goal.name == last.name)
+    return list(dict.fromkeys([*(Step(g.name, g.args[1:-1]) for g in goals), last]))
+
+
+def wanted_in(sheet: Sheet, of: Field) -> dict[int, list[Any]]:
+    """The old values, by the unit that shows the same item."""
+    olds = ((n, as_list((unit.old or {}).get(of.name))) for n, unit in enumerate(sheet.units))
+    return {number: values for number, values in olds if values}
+
+
+def cuts_around(sheet: Sheet, wanted: dict[int, list[Any]]) -> list[Cut]:
+    """The cuts that give the old values, where they are only part of a text."""
+    found: dict[Cut, int] = {}
+    for number, values in list(wanted.items())[:3]:
+        if not isinstance(value := values[0], str):
+            continue
+        for spot in sheet.spots[number]:
+            if value in spot.text and 0 < len(spot.text) - len(value) < LONGEST_AROUND:
+                for start, end in spans(spot.text, value):
+                    if not (breaks_word(spot.text, start) or breaks_word(spot.text, end)):
+                        each = cut_between(spot.text[:start], spot.text[end:])
+                        found[each] = min(found.get(each, len(spot.text)), len(spot.text))
+    return sorted(found, key=found.__getitem__)[:MOST_AFFIXES]
+
+
+def cut_between(before: str, after: str) -> Cut:
+    left = re.search(r"(?:[^\W\d]+|\S)?\s*$", before[-40:])
+    right = re.match(r"\s*(?:[^\W\d]+|\S)?", after)
+    assert left and right
+    words = re.split(r"[\d.,;|]", before)[-1].split()[-3:] or right[0].split()
+    name = " ".join(words).strip(":")
+    return Cut((Step("delimited", (left[0], right[0])),), name * any(map(str.isalpha, name)))
+
+
+def usual_cuts(of: Field, shapes: Sequence[str]) -> list[Cut]:
+    cuts = [Cut(), AFTER_LABEL]
+    if of.type == "text" and len(shapes) == 1 and shapes[0] in ("number", "price"):
+        cuts.append(Cut((Step("token", (shapes[0], 1)),)))
+    if of.many:
+        splits = [Step("split", (separator,)) for separator in SEPARATORS]
+        cuts += [Cut((*each.steps, split)) for each in cuts[:2] for split in splits]
+    return cuts
+
+
+def column_readings(
+    sheet: Sheet, of: Field, cuts: Sequence[Cut], types: Sequence[Step], longest: int
+) -> Iterator[Reading]:
+    """`longest` is the length of a value, beyond which none is of interest."""
+    memo = sheet.document.memo
+    for column in sheet.columns(of.many):
+        first = column.spots[0]
+        if len(first.text) > longest * (1 + 10 * of.many) + LONGEST_AROUND:
+            continue
+        seen: list[dict[int, list[Any]]] = []
+        for each in cuts:
+            if each.steps and not applies(each, column):
+                continue
+            values = {
+                number: found
+                for number, cell in column.cells.items()
+                if (found := [v for spot in cell for v in read(spot, each, types, memo)])
+            }
+            if values and values not in seen:
+                seen.append(values)
+                yield Reading(values, frozenset(spot.node for spot in column.spots), column, each)
+
+
+def applies(each: Cut, column: Column) -> bool:
+    first, last = column.spots[0], each.steps[-1]
+    if last.name == "split" and (
+        len(column.spots) > len(column.cells) or all(last.constants[0] not in s.text for s in column.spots)
+    ):
+        return False
+    if each.steps[0] == AFTER_LABEL.steps[0]:
+        return first.kind == "shown" and bool(INLINE_LABEL.match(first.text))
+    return last.name != "token" or len(first.text) < 60
+
+
+def read(spot: Spot, each: Cut, types: Sequence[Step], memo: Memo) -> list[Any]:
+    texts = cut(each.steps, spot.text, memo)
+    if not types:
+        return texts
+    if types[-1].name == "to_url":
+        is_link = spot.source in ("href", "src", "data-src") or spot.text.startswith("http")
+        texts = texts if is_link else []
+    # Machines write numbers and dates in one way, whatever the page shows.
+    ways = types if spot.kind == "shown" else types[::-1]
+    typed = (next(filter(None, (cut([way], text, memo) for way in ways)), []) for text in texts)
+    return [value for values in typed for value in values]
+
+
+def clause_readings(sheet: Sheet, of: Field, clauses: Sequence[OldClause]) -> Iterator[Reading]:
+    for clause in clauses:
+        values, nodes = {}, set()
+        for number, unit in enumerate(sheet.units):
+            found = clause.run(unit.scope, sheet.document.memo)
+            if own := [v for _, v in found] if of.many else as_list(one_value([found])):
+                values[number] = own
+                nodes.update(node for node, _ in found)
+        if values:
+            yield Reading(values, frozenset(nodes), clause=clause)

@@ -1,0 +1,266 @@
+"""Repair: label the new pages from what the old ones show, and learn again from those labels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ilpwrap.errors import IlpwrapError, LabelError, PageError
+from ilpwrap.labels.checking import as_list
+from ilpwrap.labels.label import Label
+from ilpwrap.labels.schemas import infer_schema, typed_labels
+from ilpwrap.learning.document import Document
+from ilpwrap.learning.pipeline import Options, digest, labelled_document, learn_wrapper
+from ilpwrap.learning.result import Learning
+from ilpwrap.learning.sampling import spread
+from ilpwrap.pages.page import Page
+from ilpwrap.runtime.program import Path
+from ilpwrap.runtime.wrapper import Wrapper
+from ilpwrap.schema import Field, Record, values_at
+from ilpwrap.upkeep.items import sameness
+from ilpwrap.upkeep.keeping import with_old_rules
+from ilpwrap.upkeep.likeness import list_likeness, plain
+from ilpwrap.upkeep.placing import SAME, Choice, Placement, Placer
+from ilpwrap.upkeep.traces import Traces
+
+MOST_NEW = 100  # pages, among which the old items are looked for
+MOST_OLD = 30  # labelled pages, whose items are looked for
+MOST_STUDIED = 3
+MOST_MATCHED = 3  # new pages that show an old item
+MOST_OTHERS = 3
+
+Data = Record | list[Record]
+
+
+@dataclass(eq=False)
+class NewPage:
+    document: Document
+    old: Data | None = None  # the label of the same item
+    placement: Placement = field(default_factory=lambda: Placement([{}], {}))
+    labelled: set[Path] = field(default_factory=set)  # the fields that are learned from it
+
+
+@dataclass(frozen=True)
+class Verdict:
+    path: Path
+    page: Page  # where it was placed best, or is best labelled
+    choice: Choice | None
+    failure: str = ""  # why it is left empty
+
+
+@dataclass
+class Repair:
+    wrapper: Wrapper | None  # None if no field could be placed
+    labels: list[Label]  # of new pages, made from the evidence
+    verdicts: list[Verdict]
+    problems: list[str]
+
+
+def repair(
+    wrapper: Wrapper,
+    labels: Sequence[Label],
+    pages: Iterable[Page],
+    progress: Callable[[str], None] = lambda doing: None,
+) -> Repair:
+    """`labels` are those that the wrapper was learned from, and name the old pages."""
+    progress("studying the old pages")
+    olds = old_pages(wrapper, labels)
+    traces = Traces(wrapper.program, [as_list(data) for _, data in olds])
+    for document, data in covering(olds, wrapper.schema):
+        traces.study(document, data)
+    progress("reading the new pages")
+    given, problems = sorted({digest(page): page for page in pages}.items()), list[str]()
+    unlabelled = [page for _, page in given]
+    news = new_pages(wrapper, olds, unlabelled, problems)
+    for each in news:
+        progress(f"finding the fields in {each.document.page.name}")
+        others = [other.document for other in news if other is not each]
+        others += [document for document, data in olds[:1] if each.old is None and not others]
+        each.placement = Placer(traces, each.document, others).page(each.old)
+    options = Options(parser=wrapper.program.parser, schema=wrapper.schema, progress=progress)
+    found = Relearning(news, unlabelled, options).repair()
+    if found.wrapper:
+        found.wrapper = with_old_rules(found.wrapper, wrapper, [each.document for each in news])
+    return replace(found, problems=problems)
+
+
+def old_pages(wrapper: Wrapper, labels: Sequence[Label]) -> list[tuple[Document, Data]]:
+    schema = wrapper.schema
+    labels = typed_labels(labels, infer_schema(labels, schema))
+    if not any(values_at(label.data, path) for label in labels for path, _ in schema.leaves()):
+        raise LabelError(
+            f"the labels give no field of {wrapper.program.name} a value. "
+            "Name the labels that it was learned from."
+        )
+    olds: list[tuple[Document, Data]] = []
+    for label in spread(sorted(labels, key=lambda each: digest(each.page)), MOST_OLD):
+        document, data = labelled_document(label, wrapper.program.parser), label.data
+        document.memo["site"] = wrapper.site
+        if schema.many:
+            # A listing's label may hold only a few records, and the wrapper knows the rest.
+            data = max(as_list(data), wrapper.read(label.page).records, key=len)
+        olds.append((document, data))
+    return olds
+
+
+def covering(olds: list[tuple[Document, Data]], schema: Field) -> list[tuple[Document, Data]]:
+    """A few of the pages, and any more that it takes to show every field."""
+    kept, shown = list[tuple[Document, Data]](), set[Path]()
+    for document, data in olds:
+        filled = {path for path, _ in schema.leaves() if values_at(data, path)}
+        if len(kept) < MOST_STUDIED or not filled <= shown:
+            kept.append((document, data))
+            shown |= filled
+    return kept
+
+
+def new_pages(
+    wrapper: Wrapper, olds: list[tuple[Document, Data]], pages: list[Page], problems: list[str]
+) -> list[NewPage]:
+    """The best page for each of a few old items, and a few others."""
+    best: dict[int, tuple[float, Page]] = {}
+    readable = []
+    for page in pages:
+        try:
+            document = Document(page, wrapper.program.parser)
+        except PageError as error:
+            problems.append(str(error))
+            continue
+        readable.append(page)
+        shares = [sameness(data, wrapper.schema, old, document) for old, data in olds]
+        number = shares.index(share := max(shares))
+        if share > best.get(number, (0.0,))[0]:
+            best[number] = share, page
+    if not readable:
+        raise IlpwrapError("\n".join([*problems, "there is no new page to repair from."]))
+    numbers = sorted(best, key=lambda number: -best[number][0])[:MOST_MATCHED]
+    chosen: dict[Page, Data | None] = {best[number][1]: olds[number][1] for number in numbers}
+    others = [page for page in readable if page not in chosen]
+    chosen |= dict.fromkeys(spread(others, MOST_OTHERS + (MOST_MATCHED - len(chosen)) // 2))
+    news = [NewPage(Document(page, wrapper.program.parser), old) for page, old in chosen.items()]
+    for each in news:
+        each.document.memo["site"] = wrapper.site
+    return news
+
+
+class Relearning:
+    """Each field is learned from its surest page. The other pages then test what was learned."""
+
+    def __init__(self, news: list[NewPage], pages: list[Page], options: Options) -> None:
+        assert options.schema
+        self.news, self.pages, self.options, self.schema = news, pages, options, options.schema
+        self.paths = [path for path, _ in self.schema.leaves()]
+        self.failures: dict[Path, str] = {}
+
+    def placed(self, page: NewPage) -> Data:
+        data: Data = page.placement.records[0].get(self.schema.name) or {}
+        return data
+
+    def sure(self, path: Path) -> list[NewPage]:
+        """The pages on which the field is placed, surest first."""
+        found = [page for page in self.news if values_at(self.placed(page), path)]
+        if self.schema.many or len(path) > 1:  # a record's fields are best labelled together
+            return sorted(found, key=lambda page: -page.placement.merit)
+        return sorted(found, key=lambda page: -page.placement.choices[path].strength)
+
+    def labels(self) -> list[Label]:
+        return [
+            Label(page.document.page, only(self.placed(page), page.labelled), where="repair")
+            for page in self.news
+            if page.labelled
+        ]
+
+    def learn(self) -> Learning | None:
+        try:
+            return learn_wrapper(self.labels(), self.pages, self.options) if self.labels() else None
+        except LabelError:
+            return None
+
+    def repair(self) -> Repair:
+        for path in self.paths:
+            for page in self.sure(path)[:1]:
+                page.labelled.add(path)
+        learning = self.learn()
+        if [path for path in self.paths if self.label_more(learning, path)]:
+            learning = self.learn()
+        if [path for path in self.paths if self.give_up(learning, path)]:
+            learning = self.learn()
+        verdicts = [self.verdict(learning, path) for path in self.paths]
+        return Repair(learning and learning.wrapper, self.labels(), verdicts, [])
+
+    def compared(self, learning: Learning | None, path: Path) -> list[tuple[NewPage, float | None]]:
+        """On each page, how far the wrapper agrees with the evidence. None if it reads nothing."""
+        found = []
+        for page in self.sure(path):
+            placed = values_at(self.placed(page), path)
+            read = values_at(self.records(learning, page), path)
+            if self.schema.many or len(path) > 1:  # only a sample of the records was placed
+                known = set(map(plain, read))
+                alike = sum(plain(value) in known for value in placed) / len(placed)
+            else:
+                alike = list_likeness(read, placed)
+            found.append((page, alike if read else None))
+        return found
+
+    def records(self, learning: Learning | None, page: NewPage) -> list[Record]:
+        if learning is None:
+            return []
+        root, wrapper = page.document.root, learning.wrapper
+        key = NewPage, wrapper
+        if key not in page.document.memo:
+            memo = wrapper.memo(page.document.page, root)
+            page.document.memo[key] = wrapper.engine.records(root, memo)
+        records: list[Record] = page.document.memo[key]
+        return records
+
+    def label_more(self, learning: Learning | None, path: Path) -> bool:
+        """Where the first rule reads nothing, or reads against evidence nearly as strong."""
+        compared = self.compared(learning, path)
+        for page, alike in compared[1:]:
+            own, first = (each.placement.choices[path].strength for each in (page, compared[0][0]))
+            if (alike or 0) < 0.9 and own > 0.7 * first:
+                page.labelled |= {path} if len(path) == 1 and not self.schema.many else {
+                    each for each in self.paths if page in self.sure(each) and each[:-1] == path[:-1]
+                }
+                return True
+        return False
+
+    def give_up(self, learning: Learning | None, path: Path) -> bool:
+        """A rule that most of the evidence contradicts is worse than none."""
+        votes = [
+            page.placement.choices[path].strength * (1 if alike > SAME else -1)
+            for page, alike in self.compared(learning, path)
+            if alike is not None
+        ]
+        if sum(votes) >= 0:
+            return False
+        self.failures[path] = "the new pages point to different places"
+        for page in self.news:
+            page.labelled.discard(path)
+        return True
+
+    def verdict(self, learning: Learning | None, path: Path) -> Verdict:
+        if sure := self.sure(path):
+            is_read = any(values_at(self.records(learning, page), path) for page in sure)
+            failure = self.failures.get(path, "" if is_read else "no clause reads the place found")
+            return Verdict(path, sure[0].document.page, sure[0].placement.choices[path], failure)
+        page = max(
+            self.news,
+            key=lambda p: c.best.total if (c := p.placement.choices.get(path)) else float("-inf"),
+        )
+        choice = page.placement.choices.get(path)
+        failure = "two places fit it equally" if choice and choice.is_likely else "nothing fits it"
+        return Verdict(path, page.document.page, choice, failure)
+
+
+def only(data: Any, paths: set[Path]) -> Any:
+    """The data with these fields alone. The others are then not labelled."""
+    if isinstance(data, list):
+        return [record for each in data if (record := only(each, paths))]
+    kept = {}
+    for name, value in data.items():
+        inner = {path[1:] for path in paths if path[0] == name}
+        if inner and (own := value if () in inner else only(value, inner)) not in ({}, []):
+            kept[name] = own
+    return kept
