@@ -113,6 +113,8 @@ class Aligner:
         best = [each for each in found if each.merit()[:2] >= (most, found[0].merit()[1] - 0.15)]
         for each in best:
             each.repeats = len(self.records) > 1 or self.has_like(each.anchors[0], self.outer.scope)
+        # Where records repeat a value, a run could start one sibling late and still hold them all.
+        best.sort(key=lambda each: min(map(self.document.position, each.anchors)))
         best.sort(
             key=lambda a: (a.repeats, *a.merit()[1:], len(signature(a.anchors[0]))), reverse=True
         )
@@ -189,7 +191,7 @@ class Aligner:
                     needed[name].add(number)
         ends = {number: {True: 0, False: 0} for number in anchors}
         for name, numbers in needed.items():
-            sides = [side for side in (True, False) if numbers <= reach[name][side].keys()]
+            sides = [side for side in (False, True) if numbers <= reach[name][side].keys()]
             if sides:
                 side = min(sides, key=lambda each: sum(reach[name][each].values()))
                 for number in numbers:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice, takewhile
 from math import inf
 from typing import Any, Generic, TypeVar
 
@@ -18,9 +19,21 @@ from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
 from ilpwrap.runtime.template import marks
 from ilpwrap.schema import Record
-from ilpwrap.vocabulary.context import as_label
+from ilpwrap.vocabulary.context import LONGEST_LABEL, as_label, first_text
 from ilpwrap.vocabulary.embedded import documents, json_below, json_html, json_text
-from ilpwrap.vocabulary.nodes import Json, Memo, Scope, last_inside, parts, place_in_page
+from ilpwrap.vocabulary.nodes import (
+    Json,
+    Memo,
+    Scope,
+    ancestors,
+    is_shown_text,
+    last_inside,
+    next_node,
+    parts,
+    place_in_page,
+)
+from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.vocabulary.texts import HEADINGS
 from ilpwrap.vocabulary.tree import inside, text_inside
 
 T = TypeVar("T")
@@ -112,8 +125,65 @@ class Document:
         return " ".join(mark for mark in self.marks if mark[0] != ">")
 
     @cached_property
-    def labels(self) -> frozenset[str]:
-        return frozenset(as_label(mark[1:]) for mark in self.marks if mark[0] == ">")
+    def source(self) -> str:
+        return self.root.html
+
+    @cached_property
+    def labels(self) -> dict[str, list[Any]]:
+        """Its short texts, each as a label, with their nodes."""
+        found: dict[str, list[Any]] = {}
+        for node in self.texts.owners:
+            if len(raw := node.data.strip()) < 2 * LONGEST_LABEL:
+                found.setdefault(as_label(raw), []).append(node)
+        return found
+
+    @cached_property
+    def size(self) -> int:
+        return len(inside(self.root))
+
+    def texts_under(self, name: str) -> Counter[str]:
+        """How many texts come under each caption, or under each heading."""
+        if (Counter, name) not in self.memo:
+            above = VOCABULARY[name].function
+            self.memo[Counter, name] = Counter(above(n, self.memo) for n in self.texts.owners)
+        counts: Counter[str] = self.memo[Counter, name]
+        return counts
+
+    def looseness(self, label: str) -> float:
+        """0 if the page sets this text as a label, and 1 if it is a link, a button or prose."""
+        if (Document.looseness, label) not in self.memo:
+            found = map(looseness, self.labels.get(label, ())[:20])
+            self.memo[Document.looseness, label] = min(found, default=1.0)
+        loose: float = self.memo[Document.looseness, label]
+        return loose
+
+
+def looseness(node: Any) -> float:
+    after = next_text(node)
+    if node.data.rstrip().endswith((":", "：")) or (after and after.data.lstrip()[0] in ":："):
+        return 0.0
+    holders = {after, *ancestors(after)} if after else set()
+    own = list(takewhile(lambda each: each not in holders, ancestors(node)))
+    tags = {element.tag for element in own}
+    names = " ".join(element.attr("class") or "" for element in own[:2])
+    if tags & {"th", "dt", "label"} or re.search("label|key|term", names, re.I):
+        return 0.0
+    # A label has its cell or line to itself, and opens the row that holds its value.
+    top = own[-1] if own else node
+    is_alone = top.text.strip() == node.data.strip()
+    opens = top.parent is not None and first_text(top.parent) == node.data
+    is_pair = opens and len(list(islice(filter(is_shown_text, top.parent.descendants), 7))) < 7
+    if is_alone and tags & HEADINGS:
+        return 0.3
+    if is_alone and (is_pair or tags & {"td", "b", "strong"}):
+        return 0.4 if tags & {"a", "button"} else 0.1
+    return 1.0
+
+
+def next_text(node: Any) -> Any:
+    while (node := next_node(node)) is not None and not is_shown_text(node):
+        pass
+    return node
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import cache
 from math import inf
 from typing import Any
 
-from ilpwrap.learning.document import Document, fold
+from ilpwrap.learning.document import Document, Item, fold
 from ilpwrap.learning.rule import Family, Test, takes_scope
 from ilpwrap.logic.task import Arg, Bag, Example, Mode, Relation, Settings, Task
+from ilpwrap.vocabulary.context import LONGEST_LABEL, as_label
 from ilpwrap.vocabulary.nodes import Memo, Scope
 from ilpwrap.vocabulary.predicate import Predicate
 from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
-from ilpwrap.vocabulary.tree import MARKER
+from ilpwrap.vocabulary.texts import words
+from ilpwrap.vocabulary.tree import MARKER, text_inside
 
 NAMES = ("tag", "id", "class", "class_stem", "id_stem")
 # The relatives that a clause may look at, and what it may ask of each.
@@ -33,6 +36,9 @@ NEGATABLE = frozenset(
 ATTRIBUTE_COST = 0.6
 NEGATION_COST = 0.8
 UNSTABLE_COST = 2.0
+LOOSE_COST = 1.2
+WIDE_COST = 0.8
+FAR_TEXTS = 100  # a heading over this many texts is no longer about each of them
 NAME_TESTS = frozenset(
     "id class id_stem class_stem under_id under_class under_stem holds_class".split()
 )
@@ -54,13 +60,25 @@ class Evidence:
         self, documents: Sequence[Document], values: Iterable[str], settings: Settings
     ) -> None:
         self.documents = documents
+        values = list(values)
         self.values = frozenset(map(fold, values))  # of the labels: text that is known to be data
+        self.words = frozenset(word for value in values for word in words(value) if len(word) > 3)
+        self.record_text: str | None = None
         self.settings = settings
         self.memo: Memo = {}
         self.answers = Cache(lambda name: Cache(self.answerer(VOCABULARY[name])))
         self.spread = Cache(self.count_pages)
         self.costs = Cache(self.cost_of)
         self.modes = Cache(lambda key: list(self.modes_for(*key)))
+
+    def within(self, records: Sequence[Item]) -> Evidence:
+        """The same for fields of a record, where text outside the records says little."""
+        labelled = [item.scope for item in records if item.label is not None]
+        texts = (node.data for scope in labelled[:12] for node in text_inside(scope))
+        inner = copy(self)
+        inner.record_text = fold("".join(texts))
+        inner.costs = Cache(inner.cost_of)
+        return inner
 
     def answerer(self, predicate: Predicate) -> Callable[[Example], Sequence[tuple[Any, ...]]]:
         memo, function = self.memo, predicate.function
@@ -119,12 +137,13 @@ class Evidence:
         name, constant = key
         if name in NAME_TESTS:
             return sum(constant in document.names for document in self.documents)
-        if VOCABULARY[name].spelling and len(constant) <= 35:
+        if name != "word" and VOCABULARY[name].spelling:
             return sum(constant in document.labels for document in self.documents)
         needle = fold(constant)
-        if name in ("beside", "has_word"):
-            streams = [(d.texts.text, d.scripts.text) for d in self.documents]
-            return sum(needle in texts or needle in scripts for texts, scripts in streams)
+        if name in ("word", "beside", "has_word"):
+            return sum(
+                needle in each.texts.text or needle in each.source for each in self.documents
+            )
         return sum(needle in document.texts.text for document in self.documents)
 
     def is_stable(self, name: str, constant: str) -> bool:
@@ -136,6 +155,45 @@ class Evidence:
     def is_data(self, constant: str) -> bool:
         needle = fold(constant)
         return needle in self.values or f"{needle}s" in self.values
+
+    def is_word_of_data(self, word: str) -> bool:
+        return word in self.words or not self.is_stable("word", word)
+
+    def is_label(self, value: Any) -> bool:
+        """Whether it is a text that the first page sets as a label."""
+        if not isinstance(value, str) or len(value) > LONGEST_LABEL or self.is_data(value):
+            return False
+        return self.documents[0].looseness(as_label(value)) == 0
+
+    def is_translation(self, page: Document, original: Document) -> bool:
+        """Whether the page has few of the original's texts, as when it is in another language."""
+        if (page, original) not in self.memo:
+            texts = [text for text in original.labels if len(text) > 3 and text[0].isalpha()]
+            counts = [
+                sum(text in each.labels for text in texts) for each in (page, *self.documents)
+            ]
+            typical = sorted(counts[1:])[-3:][0]
+            self.memo[page, original] = counts[0] < max(0.4 * typical, 0.05 * len(texts))
+        return bool(self.memo[page, original])
+
+    def width(self, name: str, constant: str) -> float:
+        """The share of the page that is under this class or id: the less, the more it says."""
+        css, root = VOCABULARY[name].css, self.documents[0].root
+        if not (name.startswith("under_") and css and constant.isprintable()):
+            return 0.0
+        return len(root.select(css(constant))) / (self.documents[0].size or 1)
+
+    def looseness(self, name: str, constant: str) -> float:
+        """From 0 for a text that is set as a label, to 1 for one that only happens to be near."""
+        if name == "column":
+            return 0.0
+        if self.record_text is not None and fold(constant)[:-1] not in self.record_text:
+            return 2.0
+        if name in ("caption", "heading") and self.record_text is None:
+            return min(1.0, self.documents[0].texts_under(name)[constant] / FAR_TEXTS)
+        if name not in ("label", "row_header", "under_label"):
+            return 0.0
+        return min(document.looseness(constant) for document in self.documents[:3])
 
     def cost_of(self, test: Test) -> float:
         steps = sum(VOCABULARY[step].cost for step in test.path)
@@ -152,7 +210,8 @@ class Evidence:
             return 0.05 * constant.count("/")
         if name in NAME_TESTS:
             is_stable = self.is_stable(name, constant)
-            return generated_cost(constant) + UNSTABLE_COST * (not is_stable)
+            cost = generated_cost(constant) + UNSTABLE_COST * (not is_stable)
+            return cost + WIDE_COST * self.width(name, constant)
         if name == "attribute":
             is_marker = bool(MARKER.fullmatch(constants[0]))
             return 1.3 * (not is_marker) + generated_cost(constant) + 3 * self.is_data(constant)
@@ -165,10 +224,12 @@ class Evidence:
         if not is_stable and (has_digit or is_part or self.is_data(constant)):
             return inf
         needle = fold(constant)
-        is_data = self.is_data(constant) or (is_part and any(needle in v for v in self.values))
+        is_own = is_part or name == "starts_with"
+        is_data = self.is_data(constant) or (is_own and any(needle in v for v in self.values))
         return (
             UNSTABLE_COST * (not is_stable)
             + 2.0 * is_data
+            + LOOSE_COST * self.looseness(name, constant)
             + 1.0 * has_digit
             + 0.02 * max(0, len(constant) - 25)
             - 0.3 * (is_part and constant.endswith(":"))
@@ -221,7 +282,7 @@ def generated_cost(constant: str) -> float:
 
 def single_cost(name: str) -> float:
     """In a list, a test that can match only one node stops at the first value."""
-    return 1.5 * (name in VOCABULARY and VOCABULARY[name].single)
+    return 2.2 * (name in VOCABULARY and VOCABULARY[name].single)
 
 
 @cache

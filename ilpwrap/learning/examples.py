@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from ilpwrap.labels.checking import as_list
 from ilpwrap.labels.label import PICKED, REJECTED
 from ilpwrap.learning.document import Item, fold
-from ilpwrap.learning.locate import Link, Place, Value, hits, places, places_at
+from ilpwrap.learning.locate import Link, Place, Value, hits, is_shown, places, places_at
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary.nodes import address, ancestors
 
 NEAREST_EARLIER = 3
 
 
+@lru_cache(maxsize=50_000)
 def key_of(value: Any) -> Hashable:
     return fold(value) if isinstance(value, str) else value  # type: ignore[no-any-return]
 
@@ -50,8 +52,10 @@ def examples_of(of: Field, items: list[Item], in_record: bool) -> list[Example]:
         wanted = Counter(map(key_of, values)) if of.name in label else None
         example = Example(number, item, wanted, rejected, {key_of(v): v for v in values})
         picks = set(as_list(label.get(PICKED, {}).get(of.name)))
+        # A page that shows part of a list may have all of it in its JSON.
+        deep = not all(is_shown(item.document, value) for value in values)
         for key, value in example.values.items():
-            found = places(item.document, item.scope, value)
+            found = places(item.document, item.scope, value, deep)
             if picked := [place for place in found if picks and is_at(place.node, picks)]:
                 example.picked |= {place.node for place in picked}
             example.bags[key] = picked or found

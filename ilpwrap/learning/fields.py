@@ -13,8 +13,8 @@ from ilpwrap.learning.examples import Example, examples_of, key_of
 from ilpwrap.learning.locate import Place, nearest_text
 from ilpwrap.learning.matching import members
 from ilpwrap.learning.ranking import Bag, Candidate, Ranker, weighted
-from ilpwrap.learning.readings import list_readings, reading_cost, readings
-from ilpwrap.learning.rule import Family, Reading, Rule, Step, Test, cut, in_order, tests_of
+from ilpwrap.learning.readings import list_readings, readings
+from ilpwrap.learning.rule import Family, Reading, Rule, Step, cut, in_order, tests_of
 from ilpwrap.learning.sampling import spread
 from ilpwrap.learning.table import Table
 from ilpwrap.logic.task import Learner
@@ -23,14 +23,19 @@ from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.vocabulary.tree import paths
 
 MOST_GROUPS = 7
-DEAREST_GROUP = 2.6  # above the cheapest
+VOTING_GROUPS = 4
+GROUP_MARGIN = 0.5  # how far behind the best a group may be, and still be searched for its vote
+MOST_PLACES = 8  # of one group
+PROBES = 6
+LEAST_RULES = 8
+RULE_MARGIN = 0.4
 MOST_BAGS = 12  # that the search is given; every label checks what it finds
 MOST_NEGATIVES = 1500
-MOST_READINGS = 4
+MOST_READINGS = 3
 MOST_CLAUSES = 8
 REFINED = 4
 
-Tests = frozenset[Test]
+Merit = Callable[[Candidate], tuple[int, float]]
 
 
 class Group(NamedTuple):
@@ -88,6 +93,8 @@ class FieldLearner:
             if not self.field.many:
                 done = {number for number, _ in ranked[0].explained}
                 examples = [each for each in examples if each.number not in done]
+        if self.field.many:
+            learned.chosen = without_redundant(learned.chosen)
         learned.problems = list(self.problems(missing, list(todo)))
         return learned
 
@@ -115,11 +122,13 @@ class FieldLearner:
         groups = self.groups(todo)
         found: list[Candidate] = []
         for thorough in (False, True):
-            for group in groups[:MOST_GROUPS] if not thorough else groups[: 3 * MOST_GROUPS]:
-                most = -min(map(merit, found), default=(0, 0))[0]
-                if len(group.bags) >= most + thorough and (
-                    not found or thorough or group.cost <= groups[0].cost + DEAREST_GROUP
-                ):
+            for number, group in enumerate(groups[: MOST_GROUPS * (1 + thorough)]):
+                best = min(found, key=merit, default=None)
+                most = -merit(best)[0] if best else 0
+                if len(group.bags) < most + thorough:
+                    break
+                margin = GROUP_MARGIN if number < VOTING_GROUPS else 0.0
+                if len(group.bags) > most or self.ranker.could_rival(best, group.cost + 1, margin):
                     found += self.candidates(group, examples, thorough, merit)
         found = [each for each in found if merit(each)[0]]
         if not found or not self.settings.rank:
@@ -129,7 +138,8 @@ class FieldLearner:
         for each in found:
             starts.setdefault((each.seeds[0], each.rule.reading[0]), each)
         for start in list(starts.values())[:REFINED]:
-            found += self.refinements(start, examples, merit)
+            if start.score > found[0].score - 2 * GROUP_MARGIN:
+                found += self.refinements(start, examples, merit)
         most = min(map(merit, found))[0]
         found = list({each.rule: each for each in found if merit(each)[0] == most}.values())
         self.ranker.add_agreement(found, found)
@@ -165,36 +175,38 @@ class FieldLearner:
         group: Group,
         examples: list[Example],
         thorough: bool,
-        merit: Callable[[Candidate], tuple[int, float]],
+        merit: Merit,
     ) -> list[Candidate]:
-        def tried(tests: Tests, first: bool, reading: Reading) -> Candidate | None:
-            return self.ranker.candidate(Rule(group.family, tests, reading, first), examples)
-
         ways = self.readings(group)
+        by_place: dict[Any, list[Rule]] = defaultdict(list)
+        for rule in self.locators(group, examples, thorough) if ways else ():
+            by_place[self.table.labelled_picks(rule)].append(rule)
         found: list[Candidate] = []
-        best_ways: dict[Any, list[Reading]] = {}
-        for tests, first in self.locators(group, examples, thorough) if ways else ():
-            # Try every reading once for each labelled node, and then only the best.
-            picks = self.table.picks(Rule(group.family, tests))
-            labelled = tuple(picks[example.number] for example in examples[:MOST_BAGS])
-            results = [
-                c for way in best_ways.get(labelled, ways) if (c := tried(tests, first, way))
-            ]
-            found += results
-            if labelled not in best_ways and (
-                len(found) > 20 * len(ways)
-                or not self.ranker.unlabelled
-                or any(
-                    2 * sum("context" in t for t in c.by_item.values())
-                    > len(self.ranker.unlabelled)
-                    for c in results
-                )
-            ):
-                distinct: dict[Any, Reading] = {}
-                for each in sorted(results, key=merit):
-                    distinct.setdefault(tuple(each.outputs), each.rule.reading)
-                best_ways[labelled] = list(distinct.values())[:MOST_READINGS]
+        for rules in list(by_place.values())[:MOST_PLACES]:
+            rules.sort(key=self.ranker.locating_cost)
+            # Every reading is tried with one rule, and only the best of them with the others.
+            probe = max(rules[:PROBES], key=self.ranker.reach) if len(ways) > 2 else None
+            best_ways = ways if probe is None else self.best_readings(probe, ways, examples, merit)
+            best = None
+            for number, rule in enumerate(rules):
+                for way in best_ways:
+                    cost = self.ranker.locating_cost(rule) + self.ranker.reading_cost(way)
+                    margin = RULE_MARGIN if number < LEAST_RULES else 0.0
+                    if self.ranker.could_rival(best, cost, margin) and (
+                        each := self.ranker.candidate(rule._replace(reading=way), examples)
+                    ):
+                        found.append(each)
+                        best = min(best or each, each, key=merit)
         return found
+
+    def best_readings(
+        self, probe: Rule, ways: list[Reading], examples: list[Example], merit: Merit
+    ) -> list[Reading]:
+        tried = (self.ranker.candidate(probe._replace(reading=way), examples) for way in ways)
+        distinct: dict[Any, Reading] = {}
+        for each in sorted(filter(None, tried), key=merit):
+            distinct.setdefault(tuple(each.outputs), each.rule.reading)
+        return list(distinct.values())[:MOST_READINGS]
 
     def readings(self, group: Group) -> list[Reading]:
         proposed: dict[Reading, None] = {}
@@ -218,14 +230,14 @@ class FieldLearner:
             w for w in proposed if reach[w] and self.table.evidence.allows(s.name for s in w)
         ]
         most = max((reach[way] for way in allowed), default=0)
-        return sorted((way for way in allowed if reach[way] == most), key=reading_cost)[:40]
+        return sorted((way for way in allowed if reach[way] == most), key=self.ranker.reading_cost)[
+            :24
+        ]
 
-    def locators(
-        self, group: Group, examples: list[Example], thorough: bool
-    ) -> list[tuple[Tests, bool]]:
+    def locators(self, group: Group, examples: list[Example], thorough: bool) -> list[Rule]:
         """The learner's part: the tests that tell the group's places from the other nodes."""
         back = group.family.looks_back
-        found: dict[tuple[Tests, bool], None] = {}
+        found: dict[Rule, None] = {}
         for first in (False, True) if thorough and not (self.field.many or back) else (back,):
             for bags in self.variants(group):
                 positives, negatives = self.labelled_nodes(group, bags, examples, first)
@@ -238,9 +250,9 @@ class FieldLearner:
                     negated=thorough,
                 )
                 search = self.learner.candidates if self.settings.rank else self.learner.theory
-                found |= {(tests_of(clause), first): None for clause in search(task)}
+                found |= {Rule(group.family, tests_of(c), (), first): None for c in search(task)}
         # A reading's delimiters may be all the test that is needed.
-        return [*found, (frozenset(), back)]
+        return list(found | {Rule(group.family, frozenset(), (), back): None})
 
     def variants(self, group: Group) -> Iterator[dict[Bag, list[Place]]]:
         """Where a page shows a list twice, each copy is learned by itself as well."""
@@ -297,7 +309,7 @@ class FieldLearner:
         self,
         best: Candidate,
         examples: list[Example],
-        merit: Callable[[Candidate], tuple[int, float]],
+        merit: Merit,
     ) -> list[Candidate]:
         """Climb the score, a literal at a time: the labels alone cannot show what a rule lacks."""
         found: list[Candidate] = []
@@ -316,7 +328,7 @@ class FieldLearner:
             yield rule._replace(tests=rule.tests - {test})
             if not self.field.many:
                 yield rule._replace(tests=rule.tests - {test}, first=True)
-        is_doubtful = any(sum(terms.values()) < 0.6 for terms in best.by_item.values())
+        is_doubtful = any(sum(terms.values()) < 0.4 for terms in best.by_item.values())
         if not (is_doubtful or self.field.many):
             return
         if not self.field.many:
@@ -327,6 +339,15 @@ class FieldLearner:
         for test in evidence.tests_on(rule.family, scope, node):
             if evidence.costs[test] < 3:
                 yield rule._replace(tests=rule.tests | {test})
+
+
+def without_redundant(chosen: list[Candidate]) -> list[Candidate]:
+    for each in list(chosen):
+        if each.explained <= {
+            bag for other in chosen if other is not each for bag in other.explained
+        }:
+            chosen.remove(each)
+    return chosen
 
 
 def yield_to_others(fields: Sequence[LearnedField], unlabelled: Sequence[int]) -> None:

@@ -23,6 +23,8 @@ from ilpwrap.vocabulary.typed import find_dates, find_numbers
 
 MOST_HITS = 60  # in one scope
 LONGEST_CONTEXT = 600  # characters around a value that is cut out
+UNSEEN_COST = 0.4
+NEEDLESS_CUT = 1.5
 TEXT = Step("text")
 UNSPACED = 0x2E80  # from here on, scripts put no space between words
 
@@ -62,11 +64,16 @@ class Place(NamedTuple):
         return self.end - self.start == len(self.text)
 
 
-def hits(document: Document, value: Value) -> list[Hit]:
-    key = (hits, type(value), value)
+def is_shown(document: Document, value: Value) -> bool:
+    return any(hit.fills and not hit.json for hit in hits(document, value))
+
+
+def hits(document: Document, value: Value, deep: bool = False) -> list[Hit]:
+    """`deep` looks in all JSON, even for a value that is on show."""
+    key = (hits, type(value), value, deep and is_shown(document, value))
     if key not in document.memo:
         if isinstance(value, str):
-            found = list(text_hits(document, value))
+            found = list(text_hits(document, value, deep))
             found += link_hits(document, value) if isinstance(value, Link) else ()
         else:
             found = list(typed_hits(document, value))
@@ -75,20 +82,19 @@ def hits(document: Document, value: Value) -> list[Hit]:
     return sorted_hits
 
 
-def hits_in(document: Document, scope: Scope, value: Value) -> list[Hit]:
-    found = hits(document, value)
+def hits_in(document: Document, scope: Scope, value: Value, deep: bool = False) -> list[Hit]:
+    found = hits(document, value, deep)
     start, end = (bisect_left(found, (edge,)) for edge in document.extent(scope))
     return found[start:end]
 
 
-def text_hits(document: Document, value: str) -> Iterator[Hit]:
+def text_hits(document: Document, value: str, deep: bool) -> Iterator[Hit]:
     needle, at = fold(value), document.position
     found = [Hit(at(a), a, TEXT, fills, b) for a, b, fills in document.texts.find(needle)]
     for (element, name), _, fills in document.attributes.find(needle):
         found.append(Hit(at(element), element, Step("attribute", (name,)), fills))
     yield from found
-    is_shown = any(hit.fills for hit in found)
-    in_json = list(json_hits(document, needle, is_shown))
+    in_json = list(json_hits(document, needle, not deep and any(hit.fills for hit in found)))
     yield from in_json
     if not any(hit.fills for hit in found + in_json):
         for script, _, _ in document.scripts.find(needle):
@@ -205,8 +211,16 @@ def breaks_word(shown: str, at: int) -> bool:
     return len(pair) == 2 and pair.isalpha() and ord(max(pair)) < UNSPACED
 
 
-def places(document: Document, scope: Scope, value: Value) -> list[Place]:
-    return places_at(document, hits_in(document, scope, value), value, parts(scope))
+def places(document: Document, scope: Scope, value: Value, deep: bool = False) -> list[Place]:
+    found = places_at(document, hits_in(document, scope, value, deep), value, parts(scope))
+    # Cutting a value out of a node is no way to read what a node inside it holds whole.
+    around = {
+        above for p in found if p.is_whole and p.source == TEXT for above in ancestors(p.node)
+    }
+    return [
+        p._replace(cost=p.cost + NEEDLESS_CUT) if p.node in around and not p.is_whole else p
+        for p in found
+    ]
 
 
 def places_at(
@@ -226,8 +240,18 @@ def places_at(
     return [
         place
         for (node, source), (cost, json) in reversed(ways.items())
-        for place in islice(places_in(document, node, source, value, cost, json), 3)
+        for place in islice(
+            places_in(document, node, source, value, cost + unseen(node, source, value), json), 3
+        )
     ]
+
+
+def unseen(node: Any, source: Step, value: Value) -> float:
+    """A user who types a text has most likely seen it in the page."""
+    is_hidden = source.name in ("attribute", "json_text", "json_html") or (
+        type(node) is Element and node.tag in ("title", "option")
+    )
+    return UNSEEN_COST * (is_hidden and isinstance(value, str))
 
 
 def text_sources(hit: Hit, limit: Any) -> Iterator[tuple[Any, Step, float]]:

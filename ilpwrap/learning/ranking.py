@@ -6,27 +6,30 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from math import exp, log2
+from math import exp, inf, log2
 from typing import Any
 
 from ilpwrap.labels.checking import as_text
-from ilpwrap.learning.evidence import single_cost
+from ilpwrap.learning.evidence import Cache, single_cost
 from ilpwrap.learning.examples import Example, key_of
 from ilpwrap.learning.readings import reading_cost
 from ilpwrap.learning.resemblance import Likeness, Surroundings
-from ilpwrap.learning.rule import Rule
+from ilpwrap.learning.rule import Family, Reading, Rule, Step
 from ilpwrap.learning.table import Output, Table
 from ilpwrap.schema import Field
+from ilpwrap.vocabulary.cuts import pattern_of
 from ilpwrap.vocabulary.table import VOCABULARY
 
 WEIGHTS = {
     "cost": -0.16,  # of the literals and the reading
-    "named": 0.1,  # a constant has a word of the field's name
+    "named": 0.35,  # the labelled node's label, class or key is the field's name
     "context": 2.0,  # the nodes' surroundings are like the labelled nodes'
-    "likeness": 1.6,  # the values look like the labels
+    "likeness": 1.2,  # the values look like the labels
     "neighbour": -2.0,  # the nodes stand under another label or header
+    "label": -1.5,  # the values are themselves labels
+    "edges": -0.8,  # a cut starts or ends beside other characters than in the labels
     "ambiguous": -0.15,  # it reads different values where one is wanted
-    "constant": -0.6,  # it reads the same text everywhere
+    "constant": -0.5,  # it reads the same text everywhere
     "agreement": 0.7,  # rules that look elsewhere read the same
     "length": 0.25,  # a list has more values
     "repeats": -1.0,  # a list has values twice
@@ -36,6 +39,9 @@ WEIGHTS = {
 CONTEXT_RANGE = 0.5, 0.9
 LIKENESS_RANGE = 0.55, 0.9
 VOTE_SHARPNESS = 3.0
+COVERAGE = 0.6  # 1 scores the sum over all records, and 0 the mean over those where a rule fires
+NAMING_TESTS = ("label", "column", "row_header", "caption", "id", "class", "attribute")
+READING_FACTOR = 1.5
 MOST_JUDGED = 12  # values of one list
 
 Bag = tuple[int, Hashable]  # an item's number, and one of its labelled values
@@ -49,6 +55,7 @@ class Candidate:
     seeds: tuple[tuple[int, Any], ...]  # the labelled nodes that it reads
     by_item: dict[int, dict[str, float]]  # the terms, in each unlabelled item where it fires
     terms: dict[str, float] = field(default_factory=dict)
+    share: float = 1.0  # of an item's terms in the whole
 
     @property
     def score(self) -> float:
@@ -64,13 +71,16 @@ class Ranker:
         labelled = {example.number for example in examples if example.wanted is not None}
         self.unlabelled = [n for n in range(len(table.items)) if n not in labelled]
         self.likeness = Likeness(as_text(v) for each in examples for v in each.values.values())
-        self.words = {w.removesuffix("s") for w in re.findall(r"[a-z]{3,}", of.name.lower())}
+        self.words = name_words(of.name)
         self.place_costs = {
             (place.node, place.source): place.cost
             for each in examples
             for bag in (*each.bags.values(), *each.earlier.values())
             for place in reversed(bag)
         }
+        self.labels = {key for each in examples for key in each.values}
+        self.is_label = Cache(table.evidence.is_label)
+        self.named = Cache(self.name_match)
         self.surroundings: dict[Any, Surroundings] = {}
         self.judged: dict[Any, Candidate | None] = {}
 
@@ -83,22 +93,56 @@ class Ranker:
         if (like := self.judged[key]) is None:
             return None
         terms = like.terms | self.prior(rule, like.seeds)
-        return Candidate(rule, like.outputs, like.explained, like.seeds, like.by_item, terms)
+        return Candidate(
+            rule, like.outputs, like.explained, like.seeds, like.by_item, terms, like.share
+        )
 
-    def prior(self, rule: Rule, seeds: Sequence[tuple[int, Any]]) -> dict[str, float]:
+    def locating_cost(self, rule: Rule) -> float:
         costs = self.table.evidence.costs
-        cost = sum(sorted(costs[test] for test in rule.tests)) + reading_cost(rule.reading)
-        cost += VOCABULARY[rule.family.generator.name].cost + 0.9 * rule.first
-        cost += min(self.place_costs.get((node, rule.reading[0]), 0.0) for _, node in seeds)
+        cost: float = sum(sorted(costs[test] for test in rule.tests))
         # A tag alone is weak evidence, unless it says what the element is.
         cost += 0.0 if rule.tests or is_telling(rule) else 1.0
-        if self.field.many and rule.reading[-1].name != "split":
+        return cost + VOCABULARY[rule.family.generator.name].cost + 0.9 * rule.first
+
+    def reading_cost(self, reading: Reading) -> float:
+        return READING_FACTOR * reading_cost(reading, self.table.evidence)
+
+    def prior(self, rule: Rule, seeds: Sequence[tuple[int, Any]]) -> dict[str, float]:
+        cost = self.locating_cost(rule) + self.reading_cost(rule.reading)
+        source = rule.reading[0]
+        cost += READING_FACTOR * min(self.place_costs.get((n, source), 0.0) for _, n in seeds)
+        if self.field.many and len(set(seeds)) == len(seeds):
             for test in rule.tests:
                 steps = (*test.path[:1], test.name)
                 cost += single_cost(steps[0]) or 0.4 * single_cost(test.name)
-        tests = (*rule.tests, *filter(None, [rule.family.test]), *rule.reading)
-        said = " ".join(str(c) for test in tests for c in test.constants).lower()
-        return weighted(cost=cost, named=any(word in said for word in self.words))
+        return weighted(cost=cost, named=self.named[rule.family, seeds[0][1], source])
+
+    def name_match(self, key: tuple[Family, Any, Step]) -> float:
+        """How nearly the page calls this node what the user calls the field."""
+        family, node, source = key
+        evidence = self.table.evidence
+        names = [str(constant) for constant in source.constants]
+        for path, name in evidence.questions(family.kind, False):
+            if name in NAMING_TESTS and (not path or path == ("parent",)):
+                names += [found[-1] for found in evidence.constants(path, name, None, node)]
+        names += [node.key] if family.kind == "json" else []
+        said = [name_words(name) for name in names if len(name) < 60]
+        return max((len(self.words & s) / len(self.words | s) for s in said if s), default=0.0)
+
+    def could_rival(self, best: Candidate | None, cost: float, margin: float) -> bool:
+        """Whether a rule of this cost would come near the best, if it read every record well."""
+        if best is None:
+            return True
+        perfect = weighted(context=within(1, CONTEXT_RANGE), likeness=within(1, LIKENESS_RANGE))
+        bound = sum(perfect.values()) * self.share(len(self.unlabelled)) * len(self.unlabelled)
+        bound += best.terms.get("length", 0.0) + 0.25 * self.field.many
+        bound += max(best.terms["named"], WEIGHTS["named"] / 2)
+        return bound + WEIGHTS["cost"] * cost + margin > best.score
+
+    def reach(self, rule: Rule) -> int:
+        picks = self.table.picks(rule)
+        most = inf if self.field.many or rule.first else 1
+        return sum(0 < len(picks[number]) <= most for number in self.unlabelled)
 
     def judge(self, rule: Rule, examples: Sequence[Example]) -> Candidate | None:
         explained, seeds, wrong, repeats = set(), [], 0, 0.0
@@ -125,17 +169,21 @@ class Ranker:
         for terms in by_item.values():
             for name, value in terms.items():
                 sums[name] += value
-        candidate.terms = {name: value / self.room for name, value in sums.items()}
-        is_constant = self.is_constant(rule, outputs, seeds)
-        candidate.terms |= weighted(
-            repeats=repeats, constant=is_constant * len(by_item) / self.room
-        )
+        fired = sum("context" in terms for terms in by_item.values())
+        share = candidate.share = self.share(fired)
+        candidate.terms = {name: value * share for name, value in sums.items()}
+        if "ambiguous" in sums:
+            candidate.terms["ambiguous"] = sums["ambiguous"] / len(self.unlabelled)
+        constant = self.constancy(rule, outputs, seeds) * fired * share
+        candidate.terms |= weighted(repeats=repeats, constant=constant)
+        if "length" in sums:
+            # Even if few records have a longer list, the rule that reads it all is the right one.
+            candidate.terms["length"] = (sums["length"] * share * WEIGHTS["length"]) ** 0.5
         return candidate
 
-    @property
-    def room(self) -> float:
-        """What the sums are divided by: a few unlabelled records say less than many."""
-        return len(self.unlabelled) + 0.3
+    def share(self, fired: int) -> float:
+        """The weight of each record where a rule fires. Firing everywhere is not the aim."""
+        return float(1 / (fired + 0.3) ** (1 - COVERAGE) / (len(self.unlabelled) + 0.3) ** COVERAGE)
 
     def measure(
         self, rule: Rule, outputs: Sequence[Output], seeds: list[tuple[int, Any]]
@@ -154,6 +202,12 @@ class Ranker:
         around = self.surroundings[key]
         is_cut = len(rule.reading) > 1 and source.name != "script_text"
         sources = Likeness(table.texts[source, node] for _, node in seeds) if is_cut else None
+        sides = {
+            side
+            for number, _ in seeds[:MOST_JUDGED]
+            for node, value in (outputs[number] if is_cut else ())
+            for side in enumerate(edges(table.texts[source, node], value))
+        }
         by_item = {}
         for number in self.unlabelled:
             if not (output := outputs[number]):
@@ -162,16 +216,29 @@ class Ranker:
                 by_item[number] = weighted(ambiguous=1)
                 continue
             judged = output[:: -(-len(output) // MOST_JUDGED)]
-            context = neighbour = likeness = 0.0
+            context = neighbour = likeness = label = odd_edges = 0.0
             for node, value in judged:
                 alike, other = around.judge(table.items[number], node)
                 like = self.likeness[as_text(value)]
                 if sources is not None:
-                    like = 0.7 * like + 0.3 * sources[table.texts[source, node]]
-                context += within(alike, CONTEXT_RANGE) / len(judged)
-                likeness += within(like, LIKENESS_RANGE) / len(judged)
-                neighbour += other / len(judged)
-            by_item[number] = weighted(context=context, likeness=likeness, neighbour=neighbour)
+                    # A pattern's output always looks right, so its source is judged too.
+                    text = table.texts[source, node]
+                    like = 0.6 * like + 0.4 * sources[text]
+                    if rule.reading[-1].name != "split":
+                        found = enumerate(edges(text, value))
+                        odd_edges += any(side[1] and side not in sides for side in found)
+                context += within(alike, CONTEXT_RANGE)
+                likeness += within(like, LIKENESS_RANGE)
+                neighbour += other
+                label += self.is_label[value]
+            by_item[number] = weighted(
+                1 / len(judged),
+                context=context,
+                likeness=likeness,
+                neighbour=neighbour,
+                label=label,
+                edges=odd_edges,
+            )
             if many:
                 distinct_values = len({value for _, value in output})
                 by_item[number] |= weighted(
@@ -180,14 +247,16 @@ class Ranker:
                 )
         return by_item
 
-    def is_constant(
+    def constancy(
         self, rule: Rule, outputs: Sequence[Output], seeds: list[tuple[int, Any]]
-    ) -> bool:
+    ) -> float:
+        """Near 1 if the values, and the texts that they come from, are always the labelled ones."""
         texts, source = self.table.texts, rule.reading[0]
         labelled = {texts[source, node] for _, node in seeds}
-        return all(
-            texts[source, node] in labelled for n in self.unlabelled for node, _ in outputs[n]
-        )
+        read = [each for number in self.unlabelled for each in outputs[number][:MOST_JUDGED]]
+        same_texts = sum(texts[source, node] in labelled for node, _ in read)
+        same_values = sum(key_of(value) in self.labels for _, value in read)
+        return sum((same / (len(read) or 1)) ** 3 for same in (same_texts, same_values)) / 2
 
     def add_agreement(self, candidates: Sequence[Candidate], voters: Iterable[Candidate]) -> None:
         """Each labelled place has one vote in each item, which its best rule there casts."""
@@ -195,21 +264,26 @@ class Ranker:
         best = voters[0].score
         votes: dict[int, dict[Any, float]] = {n: defaultdict(float) for n in self.unlabelled}
         strength: dict[Any, float] = {}
-        cast: set[tuple[int, Any]] = set()
+        own: dict[tuple[int, Any], float] = {}
         for voter in voters:
             place = self.table.spot(*voter.seeds[0], voter.rule.reading[0])
             weight = exp(VOTE_SHARPNESS * (voter.score - best))
             strength.setdefault(place, weight)
             for number, terms in voter.by_item.items():
-                if (number, place) not in cast and sum(terms.values()) > 0:
-                    cast.add((number, place))
+                if (number, place) not in own and sum(terms.values()) > 0:
                     votes[number][voter.values(number)] += weight
+                    own[number, place] = weight
         total = sum(strength.values())
         shares: dict[int, float] = {}
         for each in candidates:
             if id(each.outputs) not in shares:
-                share = sum(votes[n].get(each.values(n), 0.0) for n in each.by_item)
-                shares[id(each.outputs)] = share / total / self.room
+                place, share = self.table.spot(*each.seeds[0], each.rule.reading[0]), 0.0
+                for number in each.by_item:
+                    vote = votes[number].get(values := each.values(number), 0.0)
+                    # Places that all still say what the label said prove nothing by agreeing.
+                    is_stale = not self.table.in_record and self.labels.issuperset(values)
+                    share += min(vote, own.get((number, place), 0.0)) if is_stale else vote
+                shares[id(each.outputs)] = share / total * each.share
             each.terms |= weighted(agreement=shares[id(each.outputs)])
 
 
@@ -221,6 +295,16 @@ def is_allowed(keys: Counter[Hashable], output: Output, example: Example) -> boo
     return example.wanted is None or all(key in example.wanted for key in keys)
 
 
+def name_words(name: str) -> set[str]:
+    return {w.lower().removesuffix("s") for w in re.findall(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+", name)}
+
+
+def edges(text: str, value: Any) -> tuple[str, str]:
+    """The kind of character on each side of a value in its text."""
+    before, _, after = text.partition(value) if isinstance(value, str) else ("", "", "")
+    return pattern_of(before.rstrip()[-1:]), pattern_of(after.lstrip()[:1])
+
+
 def is_telling(rule: Rule) -> bool:
     test = rule.family.test
     return test is not None and (test.name == "key" or test.constants[0] in ("h1", "title", "time"))
@@ -230,5 +314,5 @@ def within(resemblance: float, bounds: tuple[float, float]) -> float:
     return min(resemblance, bounds[1]) - bounds[0]
 
 
-def weighted(**terms: float) -> dict[str, float]:
-    return {name: WEIGHTS[name] * value for name, value in terms.items()}
+def weighted(scale: float = 1.0, /, **terms: float) -> dict[str, float]:
+    return {name: scale * WEIGHTS[name] * value for name, value in terms.items()}

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from ilpwrap.learning.evidence import Evidence
 from ilpwrap.learning.locate import Place
 from ilpwrap.learning.rule import Reading, Step, cut
 from ilpwrap.vocabulary.cuts import TOKENS, pattern_of
 from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.vocabulary.texts import words
 
 PIECE = re.compile(r"[\u2e80-\U0010ffff]|[^\W\d\u2e80-\U0010ffff]+|\d+|\S")
 LONGEST_DELIMITER = 6  # pieces
@@ -64,7 +66,7 @@ def proposals(place: Place) -> Iterator[tuple[Step, ...]]:
     lefts = [left for left in lefts if len(before[before.find(left) + len(left) :].strip()) == 0][
         :4
     ]
-    rights = [right for right in rights if right.strip() not in value or right not in value][:3]
+    rights = [right for right in rights if not right or right not in value][:3]
     for left in lefts:
         for right in rights:
             yield (Step("delimited", (left, right)),)
@@ -124,16 +126,16 @@ def right_delimiters(after: str) -> list[str]:
     return found[:2] + [" "] * after.startswith(" ") + found[2:]
 
 
-def reading_cost(reading: Reading) -> float:
+def reading_cost(reading: Reading, evidence: Evidence) -> float:
     cost = sum(VOCABULARY[step.name].cost for step in reading)
     cuts = [step for step in reading if VOCABULARY[step.name].role == "cut"]
     cost -= 0.7 * max(0, len(cuts) - 1)
     for name, constants in cuts:
         if name == "token":
             cost += 0.3 * (abs(constants[1]) - 1) + 0.1 * (constants[1] < 0)
-            cost += {"word": 0.4, "letters": 0.4, "digits": 0.2}.get(constants[0], 0)
+            cost += {"word": 0.6, "letters": 0.6, "digits": 0.2}.get(constants[0], 0)
         elif name not in ("pattern", "before_pattern"):
-            cost += sum(map(delimiter_cost, constants))
+            cost += sum(delimiter_cost(each, evidence) for each in constants)
     source, kind = reading[0], reading[-1].name
     if kind in ("to_number", "to_date") and (
         source.name == "json_text" or source.constants[:1] in [(n,) for n in MACHINE_READABLE]
@@ -142,10 +144,13 @@ def reading_cost(reading: Reading) -> float:
     return cost
 
 
-def delimiter_cost(delimiter: str) -> float:
-    """A label in words is safer than a lone mark; digits are most likely data."""
+def delimiter_cost(delimiter: str, evidence: Evidence) -> float:
+    """A label in words is safer than a lone mark; digits, and words of one page, are data."""
     if delimiter == " ":
         return 0.5
     is_label = bool(re.search(r"^[^\W\d].*[:：=]\W?$", delimiter))
     pieces = len(PIECE.findall(delimiter))
-    return 0.04 * pieces + 1.5 * any(map(str.isdigit, delimiter)) - 0.25 * is_label
+    is_data = any(map(str.isdigit, delimiter)) or any(
+        map(evidence.is_word_of_data, words(delimiter))
+    )
+    return 0.04 * pieces + 1.5 * is_data - 0.25 * is_label

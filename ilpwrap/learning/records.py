@@ -20,6 +20,7 @@ from ilpwrap.learning.rule import Family, Rule, Test, in_order, tests_of
 from ilpwrap.learning.sampling import spread
 from ilpwrap.logic.task import Learner
 from ilpwrap.vocabulary.nodes import Json, ancestors
+from ilpwrap.vocabulary.table import VOCABULARY
 
 # Where a record stands, as against what it holds.
 PLACING = frozenset(
@@ -30,6 +31,7 @@ COST_WEIGHT = 0.25  # in records
 THRESHOLD = 0.55  # a node that resembles the labelled records less counts against a rule
 BOILERPLATE = 0.3
 MOST_ANCHORS = 12
+HIDDEN = '.hide, .hidden, .d-none, [hidden], [style*="display:none"], [style*="display: none"]'
 MOST_NEGATIVES = 600
 
 Inner = Callable[[Item, Any], float]  # how much what a node holds is like a record
@@ -131,9 +133,11 @@ class RecordLearner:
             return "" if isinstance(node, Json) else "".join(p.text for p in self.stretch(node))
 
         likeness = {}
+        shown = next((anchor for anchor in self.anchors if not is_hidden_list(anchor)), None)
         for node, (number, *_) in self.matcher.owners.items():
             outer = self.outers[number]
             placing = 0.0 if node in self.forbidden else self.around.judge(outer, node)[0]
+            placing *= shown is None or not is_hidden_list(node)
             likeness[node] = (
                 placing and placing > 0.3 and (0.3 + 0.7 * placing) * inner(outer, node)
             )
@@ -142,7 +146,8 @@ class RecordLearner:
         repeated = {text for text, found in pages.items() if len(found) == everywhere > 1 and text}
         if repeated and repeated.isdisjoint(map(words, self.anchors)):
             for node, like in likeness.items():
-                if like > THRESHOLD and words(node) in repeated:
+                # Two pages of a listing may overlap, so a perfect likeness is never doubted.
+                if THRESHOLD < like < 0.97 and words(node) in repeated:
                     likeness[node] = like * BOILERPLATE
         return {
             node: 1.0 if node in self.anchors else max(-1.0, (like - THRESHOLD) / (1 - THRESHOLD))
@@ -194,7 +199,7 @@ class RecordLearner:
         explained = len(self.anchors.intersection(nodes))
         if not explained or len(self.forbidden.intersection(nodes)) > self.evidence.settings.noise:
             return None
-        cost = sum(sorted(self.evidence.costs[t] + single_cost(t.name) for t in tests))
+        cost = sum(sorted(self.evidence.costs[test] + wordy_cost(test) for test in tests))
         # With no test at all, any node of that tag on a later page would be a record.
         cost = cost if tests or self.nested else 1.7
         terms = {
@@ -227,5 +232,19 @@ class RecordLearner:
         for node in spread(bad, 3):
             for test in tests_on(node):
                 is_negatable = test.name in NEGATABLE or test.name == "starts_with"
-                if is_negatable and not test.path and test not in own[0]:
+                is_cheap = self.evidence.costs[test] < 2.8
+                if is_negatable and is_cheap and not test.path and test not in own[0]:
                     yield tests | {test._replace(negated=True)}
+
+
+def wordy_cost(test: Test) -> float:
+    """Text that merely comes before a list says less about it than its own markup does."""
+    is_distant = test.name in ("caption", "heading", "under_label") or bool(test.path)
+    return single_cost(test.name) + (is_distant and VOCABULARY[test.name].quotes)
+
+
+def is_hidden_list(node: Any) -> bool:
+    """Whether it is in a tab that the page does not show. A hidden row of a shown list is not."""
+    above = node.parent if not isinstance(node, Json) else None
+    above = above and above.parent
+    return hasattr(above, "tag") and above.closest(HIDDEN) is not None

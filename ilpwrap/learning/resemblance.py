@@ -11,7 +11,6 @@ from typing import Any
 from ilpwrap.learning.document import Document, Item
 from ilpwrap.learning.evidence import Cache, Evidence
 from ilpwrap.learning.rule import Family, Test
-from ilpwrap.vocabulary.context import text_before
 from ilpwrap.vocabulary.cuts import pattern_of
 from ilpwrap.vocabulary.table import VOCABULARY
 
@@ -111,34 +110,38 @@ class Surroundings:
     def shared_names(self, name: str, nodes: Sequence[Any]) -> set[str]:
         found = [self.names_of(name, node) for node in nodes]
         names = set.intersection(*found)
-        return {each for each in names if self.is_name(name, each, nodes[0])}
+        return {each for each in names if self.is_name(name, each, self.pages)}
 
     def names_of(self, name: str, node: Any) -> set[str]:
         return {constants[0] for constants in self.evidence.constants((), name, None, node)}
 
-    def is_name(self, name: str, constant: str, node: Any) -> bool:
+    def is_name(self, name: str, constant: str, pages: Sequence[Document]) -> bool:
         """Whether a text names things, and is not itself data."""
-        if self.evidence.is_data(constant):
+        if self.evidence.is_data(constant) or self.evidence.looseness(name, constant) > 1:
             return False
-        has_colon = name == "caption" or (
-            name == "label" and text_before(node, self.evidence.memo).rstrip().endswith(":")
-        )
-        return has_colon or self.evidence.is_stable(name, constant)
+        loose = min(page.looseness(constant) for page in pages)
+        if name in ("label", "row_header") and loose > 0.2:
+            return False
+        return name == "caption" or loose == 0 or self.evidence.is_stable(name, constant)
 
     def judge(self, item: Item, node: Any) -> tuple[float, float]:
         """How alike its context is, and how surely it stands under another name."""
         scope = item.scope if self.in_record else None
         if (scope, node) not in self.judged:
+            groups, total = self.groups, self.total
+            if self.evidence.is_translation(item.document, self.pages[0]):
+                groups = [group for group in groups if not VOCABULARY[group[1]].quotes]
+                total = sum(sum(weights.values()) for _, _, weights in groups)
             shared = sum(
                 weights.get(constants, 0.0)
-                for path, name, weights in self.groups
+                for path, name, weights in groups
                 for constants in set(self.evidence.constants(path, name, scope, node))
             )
-            alike = round(shared / self.total, 6) if self.total else 1.0
-            self.judged[scope, node] = alike, self.is_neighbour(node)
+            alike = round(shared / total, 6) if total else 1.0
+            self.judged[scope, node] = alike, self.is_neighbour(item.document, node)
         return self.judged[scope, node]
 
-    def is_neighbour(self, node: Any) -> float:
+    def is_neighbour(self, page: Document, node: Any) -> float:
         surest = 0.0
         for name, (sure, names) in self.names.items():
             own = self.names_of(name, node)
@@ -147,7 +150,8 @@ class Surroundings:
                     return surest
                 continue
             for other in own:
-                if self.is_name(name, other, node):
-                    is_known = any(other in page.labels for page in self.pages)
-                    surest = max(surest, sure * (1.0 if is_known else 0.5))
+                if any(other in each.labels for each in self.pages):
+                    surest = max(surest, sure * self.is_name(name, other, self.pages))
+                elif not self.evidence.is_translation(page, self.pages[0]):
+                    surest = max(surest, 0.6 * sure * self.is_name(name, other, [page]))
         return surest

@@ -17,8 +17,11 @@ LONGEST_LIST = 2000
 
 class Table:
     def __init__(self, evidence: Evidence, items: list[Item], in_record: bool) -> None:
+        evidence = evidence.within(items) if in_record else evidence
         self.evidence, self.items, self.in_record = evidence, items, in_record
         self.matchers = Cache(lambda family: Matcher(evidence, family, items))
+        labelled = [item for item in items if item.label is not None][:12]
+        self.labelled = Cache(lambda family: Matcher(evidence, family, labelled))
         self.texts = Cache(lambda key: source_text(*key))
         self.values: dict[Any, list[Any]] = {}
 
@@ -26,12 +29,18 @@ class Table:
         matcher: Matcher = self.matchers[rule.family]
         return matcher.picks(rule.tests)
 
+    def labelled_picks(self, rule: Rule) -> Picks:
+        """What it picks in the labelled records alone, which is quicker to find."""
+        matcher: Matcher = self.labelled[rule.family]
+        return tuple(nodes[:1] if rule.first else nodes for nodes in matcher.picks(rule.tests))
+
     def output(self, rule: Rule, number: int, many: bool) -> Output:
         reading, memo = rule.reading, self.items[number].document.memo
         found: list[tuple[Any, Any]] = []
         for node in self.picks(rule)[number][:LONGEST_LIST]:
             if (values := self.values.get((reading, node))) is None:
-                values = cut(reading[1:], self.texts[reading[0], node], memo)
+                text = self.texts[reading[0], node]
+                values = cut(reading[1:], text, memo) if len(reading) > 1 or not text else [text]
                 self.values[reading, node] = values
             for value in values:
                 if many or not found or value != found[0][1]:

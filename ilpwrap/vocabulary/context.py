@@ -20,6 +20,7 @@ from ilpwrap.vocabulary.nodes import (
     node_before,
 )
 from ilpwrap.vocabulary.texts import HEADINGS, NOT_INLINE, collapse, is_tag, text, words
+from ilpwrap.vocabulary.tree import next_element, previous_element
 
 LONGEST_LABEL = 60
 LABELLED_LEVELS = 5
@@ -28,7 +29,9 @@ PLURAL = re.compile(r"(?<=[^\W\d_]{2})(?:(?<![siu])s)?(?:\(s\))?$")
 SHAPES = {
     "digits": re.compile(r"\d+"),
     "number": re.compile(r"[-+−]?\d[\d.,]*"),
-    "price": re.compile(rf"\D{{0,4}}[{CURRENCY}] ?\d[\d., ]*|\d[\d., ]*(?:[{CURRENCY}]|[A-Z]{{3}})"),
+    "price": re.compile(
+        rf"\D{{0,4}}[{CURRENCY}] ?\d[\d., ]*|\d[\d., ]*(?:[{CURRENCY}]|[A-Z]{{3}})"
+    ),
     "date": re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|(?:\d\d?\.? \D{3,12}|\D{3,12}\d\d?,) \d{4}"),
     "words": re.compile(r"\D+"),
     "mixed": re.compile(r".+"),
@@ -49,8 +52,16 @@ def worded(node: Any) -> str | None:
     return node.data if is_shown_text(node) and LETTER.search(node.data) else None
 
 
+def worded_or_gap(node: Any) -> str | None:
+    """A row that ends in an empty cell has a label with no value, which is not the next row's."""
+    if type(node) is not Element:
+        return worded(node)
+    is_gap = node.tag in ("td", "dd") and not node.text.strip() and not next_element(node)
+    return "" if is_gap and previous_element(node) and not node.select_one("img") else None
+
+
 def text_before(node: Dom, memo: Memo) -> str:
-    return nearest(node_before(node), node_before, worded, memo) or ""
+    return nearest(node_before(node), node_before, worded_or_gap, memo) or ""
 
 
 def text_after(node: Dom, memo: Memo) -> str:
