@@ -206,7 +206,9 @@ class Search:
         while starts := find_in_order(text, delimiters, max(at, 0)):
             values, worth = self.read(sheet, delimiters, starts)
             is_record = starts[0] == own or self.is_labelled(sheet, values)
-            if is_record or (worth > 0 and not sheet.complete):
+            # A stray left delimiter makes a record that ends where the next one does.
+            is_stray = find_in_order(text, delimiters, starts[0] + 1)[-1:] == starts[-1:]
+            if is_record or (worth > 0 and not sheet.complete and not is_stray):
                 rows.append(starts)
                 at = starts[-1]
             elif sheet.complete and starts[0] > own:
@@ -301,7 +303,7 @@ class Search:
         text, start, end = sheet.source.text, gaps[0][0], gaps[-1][1]
         tags = tags_in(text, start, end)
         shared = ((tags & self.tags).total() + 4) / ((tags | self.tags).total() + 4)
-        like = (min(likes) + sum(likes) / len(likes)) / 1.4 * min(1.0, shared / 0.7)
+        like = (min(likes) + sum(likes) / len(likes)) / 1.4 * min(0.9 + 0.1 * shared, shared / 0.7)
         # A list's first and last records have an unusual neighbour on one side, but not on both.
         is_usual = self.many and self.beside(text, end, True) in self.afters
         if not (is_usual or self.beside(text, start, False) in self.befores):
