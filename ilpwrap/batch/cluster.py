@@ -22,6 +22,7 @@ from ilpwrap.batch.pool import read_in_workers
 from ilpwrap.batch.tally import Tally
 from ilpwrap.errors import IlpwrapError, MissingDependency
 from ilpwrap.pages.options import ReadOptions
+from ilpwrap.runtime.watch import Watch
 from ilpwrap.writers import open_writer
 
 try:
@@ -58,7 +59,7 @@ def run_shares(client: Any, job: Job, tally: Tally) -> Generator[list[str], None
     drifted = []
     for number in sorted(reported):
         report = job.folder.report(number)
-        report.add_to(tally)
+        tally.add(report.numbers)
         drifted += [report.alarms] if report.alarms else []
         yield report.messages
     if 2 * len(drifted) > len(reported):
@@ -70,7 +71,7 @@ def run_shares(client: Any, job: Job, tally: Tally) -> Generator[list[str], None
     unfinished = 0
     for future in _completed(client, job, waiting):
         try:
-            messages, counted = future.result()
+            report, watch = future.result()
         except distributed.KilledWorker:
             unfinished += 1
         except IlpwrapError:
@@ -80,8 +81,9 @@ def run_shares(client: Any, job: Job, tally: Tally) -> Generator[list[str], None
                 f"The cluster failed with {error!r}. Add --resume to go on from here."
             ) from error
         else:
-            tally.merge(counted)
-            yield messages
+            tally.add(report.numbers)
+            tally.watch.merge(watch)
+            yield report.messages
     if unfinished:
         raise IlpwrapError(
             f"Workers kept dying, so {unfinished} of the parts are missing. "
@@ -105,7 +107,7 @@ def _completed(client: Any, job: Job, shares: Iterator[Share]) -> Iterator[Any]:
         yield future
 
 
-def run_share(job: Job, share: Share) -> tuple[list[str], Tally]:
+def run_share(job: Job, share: Share) -> tuple[Report, Watch]:
     """On a worker. A process of its own reads the pages, so that a crash loses only one."""
     job.folder.check_shared()
     tally = Tally(pickle.loads(job.wrapper))
@@ -121,5 +123,6 @@ def run_share(job: Job, share: Share) -> tuple[list[str], Tally]:
                 name = page.removeprefix(prefix) if share.relative else page
                 writer.write({**record, "_page": name} for record in records)
                 messages += said
-        job.folder.add_part(share.number, job.format, part, Report.of(tally, messages))
-    return messages, tally
+        report = Report(tally.numbers, tally.watch.alarms(), messages)
+        job.folder.add_part(share.number, job.format, part, report)
+    return report, tally.watch

@@ -5,14 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ilpwrap.batch.tally import Tally
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.files import explaining
 from ilpwrap.pages import storage
@@ -51,21 +50,9 @@ class Share:
 class Report:
     """What came of a share. It is JSON: reading a shared folder must not run anything."""
 
-    counts: dict[str, int]
-    records: dict[str, int]
-    empty: dict[str, int]
+    numbers: Sequence[Mapping[str, int]]
     alarms: list[str]
     messages: list[str]
-
-    @classmethod
-    def of(cls, tally: Tally, messages: list[str]) -> Report:
-        counters = map(dict, (tally.counts, tally.records, tally.empty))
-        return cls(next(counters), next(counters), next(counters), tally.drift(), messages)
-
-    def add_to(self, tally: Tally) -> None:
-        tally.counts.update(self.counts)
-        tally.records.update(self.records)
-        tally.empty.update(self.empty)
 
 
 class Folder:
@@ -123,7 +110,7 @@ class Folder:
         with self._writing(f"{_stem(number)}.{format}") as draft:
             system.put_file(str(part), draft)
         with self._writing(f"{_WORK}/{_stem(number)}.json") as draft:
-            system.pipe_file(draft, _line(asdict(report)))
+            system.pipe_file(draft, _line(vars(report)))
 
     def mark_success(self) -> None:
         system, path = self._at(_SUCCESS)

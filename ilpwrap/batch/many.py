@@ -9,17 +9,17 @@ from os import PathLike, fspath
 from typing import Any
 
 from ilpwrap.batch.running import read_all
-from ilpwrap.batch.tally import Reader, Tally
+from ilpwrap.batch.tally import Tally
 from ilpwrap.errors import IlpwrapWarning, PageError
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.source import Loaded, Source, Unreadable
 from ilpwrap.pages.sources import read_page
-from ilpwrap.runtime.wrapper import as_page
+from ilpwrap.runtime.wrapper import Wrapper, as_page
 from ilpwrap.schema import Record
 
 
 def extract_many(
-    wrapper: Reader, pages: Iterable[Any], jobs: int | None = None
+    wrapper: Wrapper, pages: Iterable[Any], jobs: int | None = None
 ) -> Generator[list[Record], None, None]:
     """Each page's records, in order: one list a page, which is empty for a page that fails.
 
@@ -42,7 +42,7 @@ def _records(
             for message in result.messages:
                 warnings.warn(message, IlpwrapWarning, stacklevel=2)
             yield result.records
-    for alarm in tally.drift():
+    for alarm in tally.watch.alarms():
         warnings.warn(alarm, IlpwrapWarning, stacklevel=2)
 
 

@@ -19,9 +19,10 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from ilpwrap.batch.running import take
-from ilpwrap.batch.tally import Reader, Result, Tally
+from ilpwrap.batch.tally import Numbers, Result, Tally
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.pages.source import Source
+from ilpwrap.runtime.watch import Watch
 
 _CHUNK_SECONDS = 0.1
 _CHUNK_PAGES = 500
@@ -32,7 +33,7 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from ilpwrap.batch.pool import
 
 class Chunk(NamedTuple):
     results: list[Result]
-    tally: Tally
+    numbers: Numbers
     seconds: float
 
 
@@ -41,7 +42,7 @@ def read_in_workers(
 ) -> Generator[Result, None, None]:
     """Each source's result, in order. A page that kills its worker fails, and no other does."""
     pickled = pickle.dumps(tally.wrapper)
-    workers = [Worker(tally.wrapper, pickled) for _ in range(jobs)]
+    workers = [Worker(tally, pickled) for _ in range(jobs)]
     idle: SimpleQueue[Worker] = SimpleQueue()
     for worker in workers:
         idle.put(worker)
@@ -66,8 +67,10 @@ def read_in_workers(
                 done = pending.popleft().result()
                 fitting = int(_CHUNK_SECONDS * len(done.results) / max(done.seconds, 1e-6))
                 size = max(1, min(fitting, 4 * size, _CHUNK_PAGES))
-                tally.merge(done.tally)
+                tally.add(done.numbers)
                 yield from done.results
+        for watch in filter(None, map(Worker.watch, workers)):
+            tally.watch.merge(watch)
     finally:
         for worker in workers:
             worker.kill()
@@ -79,8 +82,8 @@ def read_in_workers(
 class Worker:
     """One process, started when it is first needed and again after a crash."""
 
-    def __init__(self, wrapper: Reader, pickled: bytes) -> None:
-        self._wrapper, self._pickled = wrapper, pickled
+    def __init__(self, tally: Tally, pickled: bytes) -> None:
+        self._tally, self._pickled = tally, pickled
         self._process: subprocess.Popen[bytes] | None = None
         self._killed = False
 
@@ -91,17 +94,21 @@ class Worker:
             assert isinstance(chunk, Chunk)
             return chunk
         status = self.stop()
-        tally = Tally(self._wrapper)
+        tally = Tally(self._tally.wrapper, self._tally.watch)
         if len(sources) == 1:
             name = sources[0].name
             reason = f"the process that read it died (status {status}). Is memory short?"
-            return Chunk([tally.fail(name, f"{name}: {reason}")], tally, _CHUNK_SECONDS)
+            return Chunk([tally.fail(name, f"{name}: {reason}")], tally.numbers, _CHUNK_SECONDS)
         results = []
         for source in sources:
             alone = self.read([source])
             results += alone.results
-            tally.merge(alone.tally)
-        return Chunk(results, tally, _CHUNK_SECONDS)
+            tally.add(alone.numbers)
+        return Chunk(results, tally.numbers, _CHUNK_SECONDS)
+
+    def watch(self) -> Watch | None:
+        """What the process has seen of drift. One watch for all its chunks samples least."""
+        return self._ask(pickle.dumps(None)) if self._process else None
 
     def kill(self) -> None:
         """End the process for good. Unlike the other methods, any thread may call it."""
@@ -155,11 +162,12 @@ def serve() -> None:
     with suppress(EOFError, OSError, KeyboardInterrupt, pickle.UnpicklingError), answers:
         try:
             wrapper = pickle.load(sys.stdin.buffer)
+            watch = Watch(wrapper)
             answer(True)
-            while True:
-                sources = pickle.load(sys.stdin.buffer)
-                tally, start = Tally(wrapper), time.perf_counter()
+            while sources := pickle.load(sys.stdin.buffer):
+                tally, start = Tally(wrapper, watch), time.perf_counter()
                 results = list(map(tally.read, sources))
-                answer(Chunk(results, tally, time.perf_counter() - start))
+                answer(Chunk(results, tally.numbers, time.perf_counter() - start))
+            answer(watch)
         except IlpwrapError as error:
             answer(error)

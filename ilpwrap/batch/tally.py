@@ -3,23 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.pages.content import Skipped
-from ilpwrap.pages.page import Page
 from ilpwrap.pages.source import Source
-from ilpwrap.runtime.wrapper import Outcome
+from ilpwrap.runtime.watch import Watch
+from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, Record
-
-
-class Reader(Protocol):
-    """A wrapper, strict or not."""
-
-    @property
-    def schema(self) -> Field: ...
-
-    def read(self, page: Page) -> Outcome: ...
 
 
 class Result(NamedTuple):
@@ -30,26 +22,30 @@ class Result(NamedTuple):
     messages: list[str]
 
 
+class Numbers(NamedTuple):
+    counts: Counter[str]  # pages, failed, troubled (has a problem), barren (no record), skipped
+    records: Counter[str]  # by the prefix of their fields: "", "tracks."
+    empty: Counter[str]  # by dotted name
+
+    @classmethod
+    def zero(cls) -> Numbers:
+        return cls(Counter(), Counter(), Counter())
+
+
 class Tally:
-    """Reads pages with a wrapper, and counts. A copy that is pickled leaves the wrapper behind."""
+    """Reads pages with a wrapper, counts what they give, and watches for drift."""
 
-    def __init__(self, wrapper: Reader) -> None:
+    def __init__(self, wrapper: Wrapper, watch: Watch | None = None) -> None:
         self.wrapper = wrapper
-        # pages, failed, troubled (read, with a problem), barren (read, with no record), skipped
-        self.counts: Counter[str] = Counter()
-        self.records: Counter[str] = Counter()  # by the prefix of their fields: "", "tracks."
-        self.empty: Counter[str] = Counter()  # by dotted name
-        self.earlier_alarms: list[str] = []
-        self._watch = None
-        self._schema = wrapper.schema
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "wrapper": None}
+        self.watch = watch or Watch(wrapper)
+        self.counts, self.records, self.empty = self.numbers = Numbers.zero()
+        self.earlier_alarms: list[str] = []  # of the run that this one resumes
 
     def read(self, source: Source) -> Result:
         """Whatever goes wrong with one page is that page's failure, and stops no other."""
         try:
-            outcome = self.wrapper.read(source.read())
+            outcome = self.wrapper.read(page := source.read())
+            self.watch.see(outcome, page)
         except Skipped as skipped:
             self.counts["skipped"] += 1
             return Result(source.name, [], [str(skipped)])
@@ -65,7 +61,7 @@ class Tally:
         if outcome.failed or outcome.problems:
             self.counts["failed" if outcome.failed else "troubled"] += 1
         if outcome.records:
-            self._count(outcome.records, self._schema, "")
+            self._count(outcome.records, self.wrapper.schema, "")
         elif not outcome.failed:
             self.counts["barren"] += 1
         return Result(outcome.page, outcome.records, outcome.problems)
@@ -75,22 +71,19 @@ class Tally:
         self.counts.update(("pages", "failed"))
         return Result(page, [], [message])
 
-    def merge(self, other: Tally) -> None:
-        self.counts.update(other.counts)
-        self.records.update(other.records)
-        self.empty.update(other.empty)
+    def add(self, numbers: Iterable[Mapping[str, int]]) -> None:
+        """Take in the `numbers` of another tally."""
+        for own, other in zip(self.numbers, numbers, strict=True):
+            own.update(other)
 
     def alarms(self) -> list[str]:
         """Why the records as a whole cannot be trusted, if they cannot."""
         if not self.counts["pages"]:
             return ["No page was read."] if self.counts["skipped"] else []
-        alarms = self.drift() or self.earlier_alarms
+        alarms = self.watch.alarms() or self.earlier_alarms
         if 2 * self.counts["failed"] > self.counts["pages"] > 1:
             return ["Most pages failed.", *alarms]
         return alarms
-
-    def drift(self) -> list[str]:
-        return []
 
     @property
     def all_failed(self) -> bool:
@@ -114,7 +107,7 @@ class Tally:
             )
             if counts[name]
         ]
-        names = (".".join(path) for path, _ in self._schema.leaves())
+        names = (".".join(path) for path, _ in self.wrapper.schema.leaves())
         empty = ", ".join(f"{name} in {self.empty[name]:,}" for name in names if self.empty[name])
         return ", ".join(parts) + (f". Empty: {empty}." if empty else ".")
 

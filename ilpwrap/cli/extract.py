@@ -32,6 +32,12 @@ from ilpwrap.writers import FORMATS
     metavar="N",
     help="How many processes read pages. By default all cores, if the batch is big enough.",
 )
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Give null for a value that a witness disputes, with the reason in _doubts.",
+)
+@click.option("--whole-page", is_flag=True, help="Parse whole pages, not the learned regions.")
 @click.option("--engine", type=click.Choice(ENGINES), default=ENGINES[0], show_default=True)
 @click.option(
     "--scheduler",
@@ -45,6 +51,8 @@ def command(
     pages: tuple[str, ...],
     output: Output,
     jobs: int | None,
+    strict: bool,
+    whole_page: bool,
     engine: str,
     scheduler: str | None,
     resume: bool,
@@ -62,8 +70,13 @@ def command(
         raise click.UsageError(
             "--scheduler needs -o FOLDER, and takes neither --append nor --jobs."
         )
-    tally = Tally(load(wrapper_file, engine=engine))
-    extra = ("_page",)
+    wrapper = load(wrapper_file, engine=engine, whole_page=whole_page)
+    extra: tuple[str, ...] = ("_page",)
+    if strict:
+        from ilpwrap.runtime.strict import DOUBTS, StrictWrapper
+
+        wrapper, extra = StrictWrapper(wrapper), (DOUBTS, *extra)
+    tally = Tally(wrapper)
     if scheduler:
         raise SystemExit(on_cluster(scheduler, tally, pages, output, extra, reading, resume))
     sources = sparing(output.path, (wrapper_file, *pages), find_pages(pages, reading))
@@ -71,7 +84,7 @@ def command(
         lambda writer: read_all(sources, tally, jobs),
         {"": tally},
         output,
-        tally.wrapper.schema,
+        wrapper.schema,
         extra,
         total=lambda: count_pages(pages),
     )

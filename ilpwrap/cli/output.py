@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import signal
 import sys
 import time
 import warnings
@@ -110,6 +111,8 @@ def deliver(
 
     `tallies` are those that the run fills, each under the words that start its summary.
     """
+    # A service manager stops a run with this signal, and no draft may stay behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     table = Table(schema, extra) if output.on_terminal and not output.format else None
     alarms: list[str] = []
     diverted = None
@@ -162,8 +165,8 @@ def sum_up(tallies: Mapping[str, Tally], alarms: list[str]) -> int:
 def _appended(writer: Writer) -> str:
     keyless = f" {writer.keyless:,} had an empty key, and went in unchecked."
     return (
-        f"Added {plural(writer.written, 'record')} to {writer.path}, "
-        f"which had {writer.seen_before:,} of them already.{keyless if writer.keyless else ''}"
+        f"Added {plural(writer.written, 'record')} to {writer.path}; "
+        f"{writer.seen_before:,} were there already.{keyless if writer.keyless else ''}"
     )
 
 

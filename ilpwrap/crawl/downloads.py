@@ -27,6 +27,9 @@ try:
 except ImportError as error:
     raise MissingDependency.extra("crawl", "Crawling") from error
 
+# Scrapy sees only this scheme, so its own clients can never fetch a page past the guard.
+_SCHEME = "ilpwrap"
+
 T = TypeVar("T")
 Download = Callable[[str, float], "Future[Page]"]  # a URL, and the delay that its host asks for
 
@@ -58,7 +61,7 @@ def downloads(fetch: Callable[[str], Page], delay: float, concurrency: int) -> I
 def settings(delay: float, concurrency: int) -> dict[str, Any]:
     return {
         "TWISTED_REACTOR_ENABLED": False,
-        "DOWNLOAD_HANDLERS_BASE": {"http": _Handler, "https": _Handler},
+        "DOWNLOAD_HANDLERS": {_SCHEME: _Handler, "http": None, "https": None},
         "DOWNLOADER_MIDDLEWARES_BASE": {},
         # Naming the extensions leaves out those that listen on a port, such as the telnet console.
         "EXTENSIONS_BASE": {"scrapy.extensions.throttle.AutoThrottle": 0},
@@ -82,9 +85,9 @@ class _Spider(Spider):
     opened: Future[_Spider]
 
     async def start(self) -> AsyncIterator[Request]:
-        self._loop, self._finished = asyncio.get_running_loop(), asyncio.Event()
+        self._loop, self.finished = asyncio.get_running_loop(), asyncio.Event()
         self.opened.set_result(self)
-        await self._finished.wait()
+        await self.finished.wait()
         return
         yield
 
@@ -92,12 +95,12 @@ class _Spider(Spider):
         return asyncio.run_coroutine_threadsafe(self._download(url, asked_delay), self._loop)
 
     def finish(self) -> None:
-        self._loop.call_soon_threadsafe(self._finished.set)
+        self._loop.call_soon_threadsafe(self.finished.set)
 
     async def _download(self, url: str, asked_delay: float) -> Page:
         engine, host = self.crawler.engine, urlsplit(url).hostname or ""
         assert engine is not None
-        request = Request(url, meta={"url": url, "download_slot": host})
+        request = Request(f"{_SCHEME}://page/", meta={"url": url, "download_slot": host})
         if asked_delay > self.settings.getfloat("DOWNLOAD_DELAY"):
             engine.downloader.per_slot_settings[host] = {"delay": asked_delay, "concurrency": 1}
             request.meta["autothrottle_dont_adjust_delay"] = True
@@ -110,6 +113,8 @@ class _Handler(BaseDownloadHandler):
     async def download_request(self, request: Request) -> Response:
         spider, start = self.crawler.spider, time.monotonic()
         assert isinstance(spider, _Spider)
+        if spider.finished.is_set():
+            raise IlpwrapError("The crawl has ended.")
         fetching = _in_thread(lambda: spider.fetch(request.meta["url"]))
         request.meta["page"] = await asyncio.wrap_future(fetching)
         request.meta["download_latency"] = time.monotonic() - start

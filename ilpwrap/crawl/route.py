@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ilpwrap.batch.tally import Reader, Tally
+from ilpwrap.batch.tally import Tally
 from ilpwrap.errors import IlpwrapError
+from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, Record, values_at
 from ilpwrap.writers.keys import find_field
 from ilpwrap.writers.sink import FieldPath, Names
@@ -21,7 +22,7 @@ class Detail:
     path: FieldPath
     tally: Tally
     names: dict[str, str]  # each of the detail page's fields, and its name in the merged record
-    list_name: str | None  # where a link gives several records, the list that holds them
+    list_name: str | None  # where the page has many records, the list that holds them
 
     def holders(self, record: Record) -> list[Record]:
         """The records, this one or those inside it, that have the link field."""
@@ -37,7 +38,9 @@ class Detail:
 
 
 class Route:
-    def __init__(self, wrapper: Reader, next: Sequence[str], follow: Mapping[str, Reader]) -> None:
+    def __init__(
+        self, wrapper: Wrapper, next: Sequence[str], follow: Mapping[str, Wrapper]
+    ) -> None:
         """With no `next` fields named, one that has a usual name is taken."""
         self.tally = Tally(wrapper)
         schema = wrapper.schema
@@ -45,57 +48,68 @@ class Route:
         usual = [path for path in paths if path[-1].lower() in NEXT_NAMES]
         self.next = [_link_field(name, schema) for name in next] or usual
         self.details: list[Detail] = []
-        for name, reader in follow.items():
-            schema = self._add_detail(schema, _link_field(name, wrapper.schema), reader)
+        self._link_lists: list[FieldPath] = []
+        for name, behind in follow.items():
+            path = _link_field(name, wrapper.schema)
+            if (link := _field_at(schema, path)).many:
+                # A list of links becomes a list of records, for each to take its page's fields.
+                one = replace(link, many=False)
+                schema = _changed(schema, path, replace(link, type="record", fields=(one,)))
+                self._link_lists.append(path)
+                path = (*path, link.name)
+            schema = self._add_detail(schema, path, behind)
         # A page of only its pager and one list gives that list's records.
         rest = [field for field in schema.fields if (field.name,) not in self.next]
-        only_list = len(rest) == 1 < len(schema.fields) and rest[0].fields and rest[0].many
+        only_list = len(rest) == 1 and rest[0].fields and rest[0].many
         self._list = rest[0].name if only_list else None
         self.schema = rest[0] if only_list else schema
 
     @property
     def tallies(self) -> dict[str, Tally]:
         """Each under the words that start its summary."""
-        behind = {f"Behind {'.'.join(each.path)}: ": each.tally for each in self.details}
-        return {"Listings: " if behind else "": self.tally, **behind}
+        details = {f"Behind {'.'.join(each.path)}: ": each.tally for each in self.details}
+        return {"Listings: " if details else "": self.tally, **details}
 
     def items(self, records: list[Record]) -> Iterator[tuple[Record, Record]]:
         """Each record to write, and the same inside a page's record that holds no other."""
+        for *above, name in self._link_lists:
+            for holder in values_at(records, tuple(above)):
+                holder[name] = [{name: link} for link in dict.fromkeys(holder[name])]
         for record in records:
             if self._list is None:
                 yield record, record
             else:
                 yield from ((item, {self._list: [item]}) for item in record[self._list])
 
-    def _add_detail(self, schema: Field, path: FieldPath, reader: Reader) -> Field:
-        link, inner = path[-1], reader.schema
-        holder = schema
-        for name in path[:-1]:
-            holder = _child(holder, name)
+    def _add_detail(self, schema: Field, path: FieldPath, behind: Wrapper) -> Field:
+        link, inner = path[-1], behind.schema
+        holder = _field_at(schema, path[:-1])
         taken = [field.name.lower() for field in holder.fields]
         claim = Names(*taken).claim
-        if inner.many or _child(holder, link).many:
+        if inner.many:
             added = [replace(inner, name=claim(f"{link}_{inner.name}"), many=True)]
-            self.details.append(Detail(path, Tally(reader), {}, added[0].name))
+            self.details.append(Detail(path, Tally(behind), {}, added[0].name))
         else:
             names = {
                 name: claim(f"{link}_{name}" if name.lower() in taken else name)
                 for name in (field.name for field in inner.fields)
             }
             added = [replace(field, name=names[field.name]) for field in inner.fields]
-            self.details.append(Detail(path, Tally(reader), names, None))
-        return _with_fields(schema, path[:-1], added)
+            self.details.append(Detail(path, Tally(behind), names, None))
+        return _changed(schema, path[:-1], replace(holder, fields=(*holder.fields, *added)))
 
 
-def _child(record: Field, name: str) -> Field:
-    return next(field for field in record.fields if field.name == name)
+def _field_at(field: Field, path: FieldPath) -> Field:
+    for name in path:
+        field = next(inner for inner in field.fields if inner.name == name)
+    return field
 
 
-def _with_fields(record: Field, path: FieldPath, added: list[Field]) -> Field:
+def _changed(record: Field, path: FieldPath, new: Field) -> Field:
     if not path:
-        return replace(record, fields=(*record.fields, *added))
+        return new
     fields = (
-        _with_fields(field, path[1:], added) if field.name == path[0] else field
+        _changed(field, path[1:], new) if field.name == path[0] else field
         for field in record.fields
     )
     return replace(record, fields=tuple(fields))

@@ -151,10 +151,8 @@ class Walk:
         for detail in self._route.details:
             name = detail.path[-1]
             for holder in detail.holders(record):
-                if isinstance(value := holder[name], list):
-                    holder[name] = [resolve(link) or link for link in value]
-                elif value:
-                    holder[name] = resolve(value) or value
+                if link := holder[name]:
+                    holder[name] = resolve(link) or link
 
     def _content(self, items: list[tuple[Record, Record]]) -> bytes:
         """A digest of a listing's values apart from its pager. It is empty if they are."""
@@ -166,11 +164,11 @@ class Walk:
     def _with_details(self, items: list[tuple[Record, Record]], page: Page) -> Iterator[Result]:
         details = list(enumerate(self._route.details))
         upcoming = (
-            (number, url)
+            (number, ahead)
             for _, alone in items
             for number, detail in details
             for holder in detail.holders(alone)
-            for url in _links(detail, holder, page)
+            if (ahead := _link(detail, holder, page))
         )
         requests: dict[tuple[int, str], Request] = {}
         for item, alone in items:
@@ -179,12 +177,12 @@ class Walk:
             for number, detail in details:
                 for holder in detail.holders(alone):
                     records: list[Record] = []
-                    for url in _links(detail, holder, page):
+                    if url := _link(detail, holder, page):
                         if self._is_refused:
                             return
                         self._request_ahead(requests, upcoming, page)
                         found = self._detail((number, url), requests, page)
-                        records += found.records
+                        records = found.records
                         messages += found.messages
                         whole &= not self._missed.get((number, url), False)
                     detail.merge(holder, records)
@@ -226,7 +224,7 @@ class Walk:
         return result
 
     def _read(self, request: Request, tally: Tally) -> tuple[Result, bool]:
-        """A page's result, and whether it failed. One that did is not kept: it may be a bot check."""
+        """A page's result, and whether it failed. If so it is not kept: it may be a bot check."""
         failures = tally.counts["failed"]
         result = tally.read(request)
         failed = tally.counts["failed"] > failures
@@ -243,18 +241,18 @@ def _resolver(page: Page) -> Callable[[str], str | None]:
     base = base_url(parse(page), page.url)
 
     def resolve(link: str) -> str | None:
-        return None if link.lstrip().startswith("#") else address(link, base)
+        return None if link.lstrip().startswith("#") else _address(link, base)
 
     return resolve
 
 
-def _links(detail: Detail, holder: Record, page: Page) -> list[str]:
-    """The pages behind a record. A link to a place on the listing itself leads to none."""
-    urls = (address(link, None) for link in values_at(holder, detail.path[-1:]))
-    return [url for url in dict.fromkeys(urls) if url and url != page.url]
+def _link(detail: Detail, holder: Record, page: Page) -> str | None:
+    """The page behind a record. A link to a place on the listing itself leads to none."""
+    url = _address(holder[detail.path[-1]] or "", None)
+    return None if url == page.url else url
 
 
-def address(link: str, base: str | None) -> str | None:
+def _address(link: str, base: str | None) -> str | None:
     """A link's URL, without the fragment, which no server sees."""
     url = absolute_url(link, base)
     return url and url.partition("#")[0]

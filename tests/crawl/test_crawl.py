@@ -1,0 +1,267 @@
+import csv
+import json
+import os
+import re
+import shlex
+import signal
+import threading
+from pathlib import Path
+
+import httpx
+import pytest
+
+from ilpwrap.crawl import downloads
+from ilpwrap.crawl.pager import unfollowed_pager
+from ilpwrap.crawl.site import Manners, open_site
+from ilpwrap.crawl.store import Store
+from ilpwrap.errors import PageError
+from ilpwrap.pages.options import ReadOptions
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.parse import parse
+from tests.server import in_turn, redirect, reply, reset, serve, silent
+from tests.small_site import BOOK, LISTING, book, column, ilpwrap, start, titles
+
+ROOT = Path(__file__).parents[2]
+FOLLOW = "--follow", "link=book.pl"
+
+
+def listing(books, *more, extra=""):
+    links = (f"/b{each}" if isinstance(each, int) else each for each in books)
+    items = "".join(f'<li><a href="{link}">See {link}</a>' for link in links)
+    pager = "".join(f'<a class=more href="{link}">on</a>' for link in more)
+    return reply(f"<ul>{items}</ul>{pager}{extra}")
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """Three listings of two books each."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "book.pl").write_text(BOOK)
+    (tmp_path / "list.pl").write_text(LISTING)
+    with serve() as server:
+        server.routes |= {f"/b{number}": reply(book(number)) for number in range(10)}
+        server.routes["/"] = listing([0, 1], "/2")
+        server.routes["/2"] = listing([2, 3], "/3")
+        server.routes["/3"] = listing([4, 5])
+        yield server
+
+
+def arguments(server, *options):
+    return "crawl", server.url(), "-w", "list.pl", "--delay", 0, *options
+
+
+def crawl(server, *options):
+    server.requests.clear()
+    return ilpwrap(*arguments(server, *options))
+
+
+def saved():
+    return column(Path("out.jsonl").read_text(), "link_title")
+
+
+def test_the_tutorial(tmp_path):
+    tutorial = (ROOT / "docs/crawling.md").read_text("utf-8").split("\n## ")[1]
+    serving, *commands = re.findall(r"```sh\n(.*?)```", tutorial, re.DOTALL)
+    assert serving.endswith("--directory examples\n")
+    with serve(ROOT / "examples") as server:
+        for command in commands:
+            server.requests.clear()
+            typed = command.replace("\\\n", "").replace("http://127.0.0.1:8000", server.url(""))
+            done = ilpwrap(*shlex.split(typed)[1:], cwd=tmp_path)
+            assert done.returncode == 0, done.stderr
+    assert server.paths == ["/robots.txt", "/shop/pages/page-1.html"]
+    with (tmp_path / "books.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    truth = column((ROOT / "examples/books/truth.jsonl").read_text("utf-8"), "data")
+    assert list(rows[0]) == ["link", "title", "price", "isbn", "_page"]
+    assert sorted((row["title"], row["price"], row["isbn"] or None) for row in rows) == sorted(
+        (data["title"], data["price"], data["isbn"]) for data in truth
+    )
+
+
+def test_details_are_merged_in_order_and_each_page_is_fetched_once(server):
+    server.routes["/b0"] = lambda handler: (server.stopping.wait(0.2), reply(book(0))(handler))
+    server.routes["/3"] = listing([4, "/b0#again", 5, "#advert"], "/")
+    done = crawl(server, *FOLLOW, "--concurrency", 4)
+    assert done.returncode == 0
+    assert column(done.stdout, "link_title") == [*titles([0, 1, 2, 3, 4, 0, 5]), None]
+    assert json.loads(done.stdout.splitlines()[0]) == {
+        "title": "See /b0",
+        "link": server.url("/b0"),
+        "link_title": "Book 0",
+        "price": "$0.50",
+        "note": None,
+        "_page": server.url(),
+    }
+    assert len(server.paths) == len(set(server.paths)) == 10
+    assert {headers["User-Agent"] for _, headers in server.requests} == {"ilpwrap"}
+
+
+@pytest.mark.parametrize(
+    ("options", "paths", "reason"),
+    [
+        ([], "/ /a /b /a2", "there was no next page"),
+        (["--depth-first"], "/ /a /a2 /b", "there was no next page"),
+        (["--max-depth", 1], "/ /a /b", "the depth limit of 1"),
+        (["--max-pages", 2], "/ /a", "the limit of 2 listings"),
+    ],
+)
+def test_order_and_limits(server, options, paths, reason):
+    server.routes |= {"/": listing([0], "a", "b"), "/a": listing([1], "a2")}
+    server.routes |= {"/b": listing([2]), "/a2": listing([3])}
+    done = crawl(server, *options)
+    assert (done.returncode, server.paths[1:]) == (0, paths.split())
+    assert f"Stopped because {reason}" in done.stderr
+
+
+@pytest.mark.parametrize(("books", "reason"), [([4, 5], "repeated"), ([], "had no records")])
+def test_an_endless_pager_ends(server, books, reason):
+    server.routes["/3"] = listing([4, 5], "/4")
+    server.routes |= {f"/{n}": listing(books, f"/{n + 1}") for n in range(4, 50)}
+    done = crawl(server)
+    assert (len(done.stdout.splitlines()), "/8" in server.paths) == (6, False)
+    assert reason in done.stderr
+
+
+def test_failed_urls_are_listed_and_resume_tries_only_those(server):
+    server.routes["/b1"] = in_turn(reset, reply(status=429), reply(book(1)))
+    server.routes["/b2"] = redirect("/b2")
+    done = crawl(server, *FOLLOW, "-o", "out.jsonl")
+    assert (done.returncode, saved()) == (1, [*titles([0, 1]), None, *titles([3, 4, 5])])
+    assert f"{server.url('/b2')}: more than 10 redirects" in done.stderr
+    server.routes["/b2"] = reply(book(2))
+    assert crawl(server, *FOLLOW, "-o", "out.jsonl", "--resume").returncode == 0
+    assert (saved(), server.paths) == (titles(range(6)), ["/robots.txt", "/b2"])
+    assert not Path("out.jsonl.crawl").exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_an_interrupted_crawl_resumes(server, stop):
+    asked = threading.Event()
+    server.routes["/3"] = in_turn(lambda h: (asked.set(), silent(h)), listing([4, 5]))
+    with start(*arguments(server, *FOLLOW, "-o", "out.jsonl")) as process:
+        assert asked.wait(60)
+        process.send_signal(getattr(signal, stop))
+        assert "Traceback" not in process.stderr.read()
+    assert not Path("out.jsonl").exists()
+    assert crawl(server, *FOLLOW, "-o", "out.jsonl", "--resume").returncode == 0
+    assert (saved(), server.paths) == (titles(range(6)), ["/robots.txt", "/3", "/b4", "/b5"])
+
+
+def test_an_earlier_run_is_not_served_unasked(server):
+    crawl(server, *FOLLOW, "-o", "out.jsonl", "--max-pages", 1)
+    assert Path("out.jsonl.crawl").exists()
+    server.routes["/b0"] = reply(book(9))
+    crawl(server, *FOLLOW, "-o", "out.jsonl")
+    assert saved()[0] == "Book 9"
+
+
+@pytest.mark.parametrize(("key", "books"), [("link", ["/b6"]), ("price", None)])
+def test_until_seen(server, key, books):
+    options = *FOLLOW, "-o", "out.jsonl", "--append", "--key", key, "--until-seen"
+    crawl(server, *options)
+    server.routes["/"] = listing([6, 0, 1], "/2")
+    done = crawl(server, *options)
+    assert (saved(), "/3" in server.paths) == (titles(range(7)), False)
+    assert "nothing new" in done.stderr
+    assert books in (None, [path for path in server.paths if path.startswith("/b")])
+
+
+def test_a_half_record_is_not_appended(server):
+    options = *FOLLOW, "-o", "out.jsonl", "--append", "--key", "link"
+    server.routes["/b3"] = in_turn(reply(status=403), reply(book(3)))
+    assert [crawl(server, *options).returncode for _ in range(2)] == [1, 0]
+    assert saved() == titles([0, 1, 2, 4, 5, 3])
+
+
+def test_a_site_that_objects_is_left_alone(server):
+    server.routes["/"] = listing(range(40))
+    busy = reply(status=429, headers={"Retry-After": 9999})
+    server.routes |= {f"/b{number}": busy for number in range(40)}
+    done = crawl(server, *FOLLOW)
+    assert (done.returncode, "/b30" in server.paths) == (1, False)
+    assert "keeps answering 429" in done.stderr
+
+
+def test_robots_txt(server):
+    server.routes["/robots.txt"] = reply("User-agent: *\nDisallow: /b1\nDisallow: /3")
+    server.routes["/b2"] = redirect("/b1")
+    done = crawl(server, *FOLLOW)
+    assert not {"/b1", "/3"} & set(server.paths)
+    assert done.stderr.count("robots.txt forbids it") == 3
+    crawl(server, *FOLLOW, "--ignore-robots")
+    assert {"/b1", "/3"} <= set(server.paths)
+    server.routes["/robots.txt"] = reply(status=501)
+    assert (crawl(server).returncode, server.paths) == (1, ["/robots.txt"])
+
+
+def test_other_hosts_need_leave_and_never_get_the_headers(server, tmp_path):
+    (tmp_path / "local.html").write_text(book(7))
+    with serve() as other:
+        other.routes["/x"] = reply(book(8))
+        server.routes["/b0"] = redirect(other.url("/x"))
+        server.routes["/"] = listing([0, other.url("/x"), (tmp_path / "local.html").as_uri()])
+        done = crawl(server, *FOLLOW)
+        assert (column(done.stdout, "link_title"), other.paths) == ([None] * 3, [])
+        assert "on another host" in done.stderr
+        allow = "--allow-host", f"127.0.0.1:{other.server_port}"
+        done = crawl(server, *FOLLOW, *allow, "--header", "X-Key: secret")
+    assert column(done.stdout, "link_title") == ["Book 8", "Book 8", None]
+    assert {headers["X-Key"] for _, headers in server.requests} == {"secret"}
+    assert {headers["X-Key"] for _, headers in other.requests} == {None}
+
+
+def test_a_public_host_cannot_lead_to_a_private_one():
+    """No socket is opened: both the resolver and the transport are stubs."""
+    asked = []
+
+    def answer(request):
+        asked.append(request.url.host)
+        return httpx.Response(302, headers={"Location": "http://inner.example/"})
+
+    with open_site(
+        "http://shop.example/",
+        Store(None, resume=False),
+        Manners(delay=0, robots=False, hosts=("inner.example",)),
+        ReadOptions(),
+        client=httpx.Client(transport=httpx.MockTransport(answer)),
+        resolve={"shop.example": ["93.184.216.34"], "inner.example": ["10.0.0.5"]}.get,
+    ) as site:
+        for url in ("http://shop.example/redirect", "http://inner.example/link"):
+            with pytest.raises(PageError, match="private address"):
+                site.request(url, "http://shop.example/").read()
+    assert asked == ["shop.example"]
+
+
+@pytest.mark.parametrize(("asked", "expected"), [(0, 0.5), (7, 7)])
+def test_scrapy_paces_a_host_and_listens_on_no_port(server, asked, expected):
+    with downloads.downloads(lambda url: Page(url, b"x"), Manners().delay, 1) as download:
+        assert download(server.url(), asked).result().content == b"x"
+        assert server.paths == []  # Scrapy's own clients are never used
+        crawler = download.__self__.crawler
+        slot = crawler.engine.downloader.slots["127.0.0.1"]
+        assert (slot.delay >= expected, slot.concurrency) == (True, 1)
+        assert [type(each).__name__ for each in crawler.extensions.middlewares] == ["AutoThrottle"]
+
+
+@pytest.mark.parametrize(
+    ("html", "kind"),
+    [
+        ("<form method=post><input type=submit value='Next page'></form>", "form"),
+        ("<a href=\"javascript:__doPostBack('p','2')\">Next &raquo;</a>", "script"),
+        ("<button>Load more</button>", "script"),
+        ("<a rel=next href=?p=2>2</a>", "link"),
+        ("<li class=disabled><a href=#>Next</a></li><button disabled>Next</button>", None),
+        ("<div class=carousel><button>Next</button></div><a href=/x>Next of Kin</a>", None),
+    ],
+)
+def test_kinds_of_pager(html, kind):
+    assert (unfollowed_pager(parse(Page("p", html))) or [None])[-1] == kind
+
+
+def test_a_pager_that_cannot_be_followed_is_named(server):
+    server.routes["/"] = listing([0], extra="<form><button>Next</button></form>")
+    done = crawl(server)
+    assert (done.returncode, len(done.stdout.splitlines())) == (1, 1)
+    assert "the pager 'Next' is a form" in done.stderr
