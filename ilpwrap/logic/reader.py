@@ -7,23 +7,15 @@ import os
 from pathlib import Path
 from string import digits
 
-from lark import Token, UnexpectedCharacters, UnexpectedToken
-
 from ilpwrap import limits
 from ilpwrap.errors import WrapperError
 from ilpwrap.logic import tokens
 from ilpwrap.logic.operators import CONTROL, INFIX, PREFIX, TERM_PRIORITY
 from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var
-from ilpwrap.logic.tokens import Brackets, Item
+from ilpwrap.logic.tokens import Brackets, Item, Misplaced, Stray, Token
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _TOO_DEEP = f"a term is nested more than {limits.TERM_DEPTH} deep"
-
-
-class _Mistake(Exception):
-    def __init__(self, token: Token, message: str) -> None:
-        super().__init__(message)
-        self.line = token.line
 
 
 def read_file(path: str | os.PathLike[str]) -> list[Clause]:
@@ -48,16 +40,14 @@ def read_clauses(text: str, name: str) -> list[Clause]:
     try:
         for items, end in tokens.clause_items(text):
             first = _first_token(items[0])
-            line = first.line or 0
+            line = first.line
             head, body = _head_and_body(_Terms(items, end, 0).whole(), first)
             clauses.append(Clause(head, body, _comment(lines[last_line : line - 1]), line))
-            last_line = end.line or 0
-    except UnexpectedCharacters as error:
-        cause = _stray(text[error.pos_in_stream :])
-        raise WrapperError(f"{name}:{error.line}: {cause}.") from None
-    except UnexpectedToken as error:
-        raise WrapperError(f"{name}:{error.line}: {_misplaced(error)}.") from None
-    except _Mistake as error:
+            last_line = end.line
+    except Stray as error:
+        line, offset = error.args
+        raise WrapperError(f"{name}:{line}: {_stray(text[offset:])}.") from None
+    except Misplaced as error:
         raise WrapperError(f"{name}:{error.line}: {error}.") from None
     return clauses
 
@@ -72,15 +62,6 @@ def _stray(rest: str) -> str:
     if rest[0] == "\0":
         return "this is not UTF-8 text. Save it as UTF-8"
     return f"the character {rest[0]!r} (U+{ord(rest[0]):04X}) can stand only inside quotes"
-
-
-def _misplaced(error: UnexpectedToken) -> str:
-    if error.token.type == "CLOSE":
-        return f"the bracket {error.token} closes nothing"
-    kinds = [item.type for item in error.state.value_stack if isinstance(item, Token)]
-    if kinds.count("OPEN") > kinds.count("CLOSE"):
-        return "a bracket is not closed"
-    return "a full stop ends nothing" if error.token.type == "END" else "a full stop is missing"
 
 
 def _comment(lines_above: list[str]) -> str:
@@ -102,9 +83,9 @@ def _head_and_body(term: Term, first: Token) -> tuple[Struct, tuple[Struct, ...]
         else:
             body.append(goal)
     if not isinstance(head, Atom | Struct):
-        raise _Mistake(first, "a clause must start with a lower-case name, as in title(Page)")
+        raise Misplaced(first, "a clause must start with a lower-case name, as in title(Page)")
     if _too_deep([head, *body]):
-        raise _Mistake(first, _TOO_DEEP)
+        raise Misplaced(first, _TOO_DEEP)
     head = Struct(str(head)) if isinstance(head, Atom) else head
     return head, tuple(_goal(goal, first) for goal in body)
 
@@ -128,7 +109,7 @@ def _goal(term: Term, first: Token) -> Struct:
         return Struct(str(term))
     if isinstance(term, Var):
         return Struct("call", (term,))
-    raise _Mistake(first, "a string, a number or a list stands where a goal should")
+    raise Misplaced(first, "a string, a number or a list stands where a goal should")
 
 
 def _first_token(item: Item) -> Token:
@@ -148,7 +129,7 @@ class _Terms:
 
     def __init__(self, items: list[Item], end: Token, depth: int) -> None:
         if depth > limits.TERM_DEPTH:
-            raise _Mistake(end, _TOO_DEEP)
+            raise Misplaced(end, _TOO_DEEP)
         self.ahead = [end, *reversed(items)]
         self.end = end
         self.depth = depth
@@ -183,7 +164,7 @@ class _Terms:
         if self.ahead[-1] is not self.end:
             token = _first_token(self.ahead[-1])
             shown = token.value[:40]
-            raise _Mistake(token, f"a comma, operator or full stop is missing before {shown!r}")
+            raise Misplaced(token, f"a comma, operator or full stop is missing before {shown!r}")
 
     def _term(self, stops: tuple[str, ...]) -> Term:
         """A loop, not recursion, so that a body may have any number of goals."""
@@ -208,7 +189,7 @@ class _Terms:
             token = _first_token(self.ahead.pop())
             if priority > infix.left:
                 cause = "a full stop is missing" if priority == TERM_PRIORITY else "add brackets"
-                raise _Mistake(token, f"{token} clashes with the operator before it: {cause}")
+                raise Misplaced(token, f"{token} clashes with the operator before it: {cause}")
             waiting.append((token, (term,)))
 
     def _at_prefix_operator(self) -> bool:
@@ -235,11 +216,11 @@ class _Terms:
         if isinstance(item, Brackets):
             return self._bracketed(item)
         if item is self.end or item.value in ",|":
-            raise _Mistake(item, f"a term is missing before {item.value!r}")
+            raise Misplaced(item, f"a term is missing before {item.value!r}")
         try:
             return self._token(item)
         except ValueError as error:
-            raise _Mistake(item, str(error)) from None
+            raise Misplaced(item, str(error)) from None
 
     def _token(self, token: Token) -> Term:
         text: str = token.value
@@ -274,5 +255,5 @@ class _Terms:
     def _inside(self, brackets: Brackets) -> _Terms:
         opening, items, closing = brackets
         if _CLOSING[opening] != closing.value:
-            raise _Mistake(closing, f"the {opening} of line {opening.line} is closed by {closing}")
+            raise Misplaced(closing, f"the {opening} of line {opening.line} is closed by {closing}")
         return _Terms(items, closing, self.depth + 1)

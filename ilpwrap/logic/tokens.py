@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from functools import cache
-from typing import Any, NamedTuple, TypeAlias
-
-from lark import Token
-from lark.common import LexerConf, ParserConf
-from lark.grammar import NonTerminal, Rule, Terminal
-from lark.lexer import PatternRE, TerminalDef
-from lark.parser_frontends import ParsingFrontend
+from typing import NamedTuple, TypeAlias
 
 Item: TypeAlias = "Token | Brackets"
+
+
+class Token(str):
+    value: str
+    line: int
+    start_pos: int
+    end_pos: int
+
+
+class Misplaced(Exception):
+    def __init__(self, token: Token, message: str) -> None:
+        super().__init__(message)
+        self.line = token.line
+
+
+class Stray(Exception):
+    """Its arguments are the line and the offset of a character that starts no token."""
 
 
 class Brackets(NamedTuple):
@@ -42,51 +51,48 @@ _TERMINALS = {  # the first that matches wins
     "TOKEN": "|".join(
         (r"[^\W\d]\w*", "[,|!;]", _quoted('"'), _NUMBER, _quoted("'"), rf"(?!/\*){_SYMBOL}+")
     ),
+    "STRAY": r"[\s\S]",
 }
+_TOKEN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _TERMINALS.items()))
+_UNCLOSED = "a bracket is not closed"
 _CHARACTERS = dict(zip("abefnrstv\\'\"`", "\a\b\x1b\f\n\r \t\v\\'\"`", strict=True)) | {"\n": ""}
 
 
-def _append(parts: list[Any]) -> Any:
-    parts[0].append(parts[1])
-    return parts[0]
-
-
-# Whether a name is an operator depends on its neighbours, which no LALR grammar can say.
-# So the grammar finds the brackets, and the reader applies the operators' priorities.
-_GRAMMAR: dict[str, Callable[[list[Any]], Any]] = {
-    "start:": list,
-    "start: start clause": _append,
-    "clause: items END": tuple,
-    "items: TOKEN": list,
-    "items: brackets": list,
-    "items: items TOKEN": _append,
-    "items: items brackets": _append,
-    "brackets: OPEN CLOSE": lambda parts: Brackets(parts[0], [], parts[1]),
-    "brackets: OPEN items CLOSE": Brackets._make,
-}
-
-
 def clause_items(text: str) -> list[tuple[list[Item], Token]]:
-    """Each clause's tokens and brackets, and its full stop. Raises lark's errors."""
-    return _parser().parse(text)  # type: ignore[no-any-return]
+    """Each clause's tokens and brackets, and its full stop. Raises Stray or Misplaced.
 
-
-@cache
-def _parser() -> Any:
-    """Built from objects: to read a grammar's text, lark first builds a far larger parser."""
-    actions: dict[Any, Any] = {}
-    for line, action in _GRAMMAR.items():
-        name, *symbols = line.replace(":", "").split()
-        expansion = [Terminal(s) if s in _TERMINALS else NonTerminal(s) for s in symbols]
-        actions[Rule(NonTerminal(name), expansion)] = action
-    terminals = [
-        TerminalDef(name, PatternRE(pattern), priority=-place)
-        for place, (name, pattern) in enumerate(_TERMINALS.items())
-    ]
-    lexing = LexerConf(terminals, re, ignore=["LAYOUT"], skip_validation=True)
-    parsing = ParserConf(list(actions), actions, ["start"])
-    lexing.lexer_type, parsing.parser_type = "basic", "lalr"
-    return ParsingFrontend(lexing, parsing, None)
+    Whether a name is an operator depends on its neighbours, so that is left to the reader.
+    """
+    clauses = []
+    items: list[Item] = []
+    around: list[tuple[Token, list[Item]]] = []  # each open bracket, and the items before it
+    line = 1
+    for found in _TOKEN.finditer(text):
+        kind, value = found.lastgroup, found[0]
+        if kind == "STRAY":
+            raise Stray(line, found.start())
+        if kind != "LAYOUT":
+            token = Token(value)
+            token.value, token.line, (token.start_pos, token.end_pos) = value, line, found.span()
+        line += value.count("\n")
+        if kind == "TOKEN":
+            items.append(token)
+        elif kind == "OPEN":
+            around.append((token, items))
+            items = []
+        elif kind == "CLOSE":
+            if not around:
+                raise Misplaced(token, f"the bracket {token} closes nothing")
+            inside, (opening, items) = items, around.pop()
+            items.append(Brackets(opening, inside, token))
+        elif kind == "END":
+            if around or not items:
+                raise Misplaced(token, _UNCLOSED if around else "a full stop ends nothing")
+            clauses.append((items, token))
+            items = []
+    if around or items:
+        raise Misplaced(token, _UNCLOSED if around else "a full stop is missing")
+    return clauses
 
 
 def unquote(token: str) -> str:
