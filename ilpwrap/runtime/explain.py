@@ -27,6 +27,7 @@ from ilpwrap.vocabulary.facts import ROOT, predicate_of
 from ilpwrap.vocabulary.nodes import Json, Scope, address, ancestors, runs
 from ilpwrap.vocabulary.texts import text
 
+MOST_RECORDS = 200  # tried for an empty field
 MOST_PROOFS = 3  # of one field
 MOST_VALUES = 8
 LONGEST_TEXT = 60
@@ -74,12 +75,15 @@ class Explainer:
             if self.number > len(scopes):
                 raise IlpwrapError(f"there is no {name} {self.number}: the page has {len(scopes)}.")
             scopes, self.number = [scopes[self.number - 1]], None
-        for number, scope in scopes:
+        for number, scope in scopes[:MOST_RECORDS]:
             term = self.page.term("scope", scope)
             lines = list(self.fields(record, path, term, depth + record.many))
             if lines and record.many:
                 yield Line(depth, f"{name} {number}: {describe(scope)}", "heading")
             yield from lines
+        if len(scopes) > MOST_RECORDS:
+            advice = "" if path else " Pick a later one with --record."
+            yield Line(depth, f"Only the first {MOST_RECORDS} of {name} were tried.{advice}")
 
     def fields(self, record: Field, path: Path, scope: Term, depth: int) -> Iterator[Line]:
         for field in record.fields:

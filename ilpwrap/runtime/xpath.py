@@ -51,7 +51,8 @@ def reading_literals(clause: Clause) -> list[Struct]:
         predicate = predicate_of(literal := unnegated(goal))
         if predicate is None:
             continue
-        is_source = predicate.role == "source" and literal is goal and goal.args[0] == node
+        reads_node = predicate.role == "source" and predicate.args[0] == "node"
+        is_source = reads_node and literal is goal and goal.args[0] == node
         if literal.args[0] in texts or (is_source and isinstance(goal.args[-1], Var)):
             found.append(goal)
             texts.update(variables(literal.args[-1]))

@@ -157,13 +157,21 @@ class PageFacts:
     def term(self, kind: str, found: Any) -> Term:
         """What stands in Prolog for an argument of that kind."""
         if kind == "node":
-            return self.numbers[found]
+            return self.numbers.get(found) or self.add_outsider(found)
         if kind == "scope":
             numbers = [self.numbers[part] for part in parts(found) if part in self.numbers]
             is_run = isinstance(found, tuple)
             return Struct("run", (numbers[0], self.lasts[numbers[-1]])) if is_run else numbers[0]
         term: Term = CONSTANTS[kind](found) if kind in CONSTANTS else value_term(found)
         return term
+
+    def add_outsider(self, node: Node) -> int:
+        """A span of the source stands outside the tree, and is numbered when it is found."""
+        self.nodes.append(node)
+        number = self.numbers[node] = len(self.nodes)
+        self.parents.append(0)
+        self.lasts.append(number)
+        return number
 
 
 def value_term(value: Any) -> Term:

@@ -12,6 +12,7 @@ from ilpwrap.runtime.program import declarations, record_name
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary import cuts, nodes, typed
 from ilpwrap.vocabulary.predicate import CONSTANTS, KINDS
+from ilpwrap.vocabulary.spans import GAP
 from ilpwrap.vocabulary.table import PREDICATES
 
 TEXTS = [
@@ -38,6 +39,7 @@ ATTRIBUTES = [
 ]
 ATTRIBUTES += ["viewBox", "xlink:href"]
 DRAWING = '<svg viewBox="0"><clipPath/><foreignObject><p>in</p></foreignObject></svg>'
+SCANNING = ("span", "span_within", "scan")  # these read the source, and go together
 MOST_ANCHORS = 8  # nested records multiply
 SOURCES = ["ld+json", "#data", "json", "state", "@data-json"]
 
@@ -107,7 +109,11 @@ def make_page(random):
 
 
 def of_role(*roles):
-    return [predicate for predicate in PREDICATES if predicate.role in roles]
+    return [
+        predicate
+        for predicate in PREDICATES
+        if predicate.role in roles and predicate.name not in SCANNING
+    ]
 
 
 class Drawer:
@@ -118,7 +124,8 @@ class Drawer:
         self.clauses, self.runs, self.fired, self.tried = [], [], set(), set()
 
     def wrapper(self):
-        schema = self.record("item", (), self.root)
+        is_scanning = self.random.random() < 0.08
+        schema = self.scanning_record() if is_scanning else self.record("item", (), self.root)
         return [*declarations(schema, "html5", self.runs), *self.clauses]
 
     def record(self, field, path, outer):
@@ -140,6 +147,21 @@ class Drawer:
         if len(path) < 2 and random.random() < 0.4:
             fields.append(self.record("Part 价", (*path, "Part 价"), inner))
         return Field(field, "record", random.random() < 0.7, fields=tuple(fields))
+
+    def scanning_record(self):
+        def pattern():
+            return GAP.join(self.random.choices(["<", ">", "</", '="', "a", "<td", "\n"], k=2))
+
+        name, scope, node, value = Atom("item"), Var("Scope"), Var("Node"), Var("Value")
+        bounds = self.random.choice([(), (pattern(),)])
+        goal = Struct("span_within" if bounds else "span", (scope, *bounds, pattern(), node))
+        spans = self.add(Clause(Struct("record", (name, scope, node)), (goal,)), self.root)
+        fields = tuple(Field(f"f{at}") for at in range(3))
+        for field in fields:
+            head = Struct("field", (name, Atom(field.name), scope, scope, value))
+            clause = Clause(head, (Struct("scan", (scope, pattern(), value)),))
+            self.add(clause, spans[0][0] if spans else self.root)
+        return Field("item", "record", True, fields=fields)
 
     def record_clause(self, head, outer):
         while True:

@@ -88,6 +88,7 @@ def test_a_clauses_xpath_selects_its_nodes():
         ("inside(S, N), parent(N, P), text(P, V)", None),
         ("inside(S, N), parent(N, S), text(N, V)", None),
         ("inside(S, A), inside(A, N), text(N, V)", None),
+        ('inside(S, N), scan(N, "<b>…</b>", V)', None),
         ("text_inside(S, N), text(N, V)", None),
     ],
 )
