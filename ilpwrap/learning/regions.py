@@ -23,6 +23,8 @@ TRIED_PAGES = 5  # that each head is tried on; the regions that are kept are che
 MOST_LEVELS = 6
 FURTHEST_HEAD = 20_000  # bytes before the landmark
 LARGEST_SHARE = 0.5  # of a page's bytes; larger regions do not pay for finding them
+LARGEST_COST = 0.8  # of all the regions, counting the time that each place takes
+PLACE_BYTES = 1200  # cutting out one element takes as long as parsing these
 LEAST_USE = 0.6  # the share of pages on which the guards must pass
 HIT_BYTES = 150  # looking at one place of a landmark takes as long as parsing these
 
@@ -76,9 +78,10 @@ def places(cutter: Cutter, learning: Learning) -> list[int]:
         found = cutter.spans(data)
         counts.append([len(own) for own in found])
         parsed += sum(end - start for start, end in outermost([s for own in found for s in own]))
+        parsed += PLACE_BYTES * sum(counts[-1])
         whole += len(data)
     enough = max(LEAST_PAGES, LEAST_USE * len(learning.records))
-    if len(counts) < enough or parsed > LARGEST_SHARE * whole:
+    if len(counts) < enough or parsed > LARGEST_COST * whole:
         raise Unsure
     return [max(column) for column in zip(*counts, strict=True)]
 

@@ -107,8 +107,9 @@ def parse_feed(page: Page) -> Element:
 
 def tidy(root: Element) -> Element:
     """Drop templates, which no browser shows, and make each line of a <pre> a text node."""
-    if root.select_one("template") is not None:
-        root.remove("template")
+    if next(root.iter_elements(("template", "pre")), None) is None:
+        return root
+    root.remove("template")
     for block in root.select("pre"):
         for node in list(block.descendants):
             if type(node) is Text and "\n" in node.data[:-1]:

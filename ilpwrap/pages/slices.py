@@ -90,6 +90,18 @@ def region_around(data: bytes, at: int, head: bytes) -> Span:
         return element_around(data, at, b"<div")
 
 
+def is_in_table(data: bytes, at: int, in_capitals: bool) -> bool:
+    """Outside a table, the parser drops the tags of rows and cells."""
+    start, end = (b"<TABLE", b"</TABLE") if in_capitals else (b"<table", b"</table")
+    closed = 0
+    while (opened := data.rfind(start, 0, at)) >= 0:
+        closed += data.count(end, opened, at) - 1
+        if closed < 0:
+            return True
+        at = opened
+    return False
+
+
 def outermost(spans: Sequence[Span]) -> list[Span]:
     kept: list[Span] = []
     for start, end in sorted(spans):
@@ -125,6 +137,8 @@ def parse_slices(page: Page, data: bytes, spans: Sequence[Span]) -> Slices:
         if not (tag := START_TAG.match(data, start)):
             raise Unsure
         before, after = CONTEXTS.get(tag[1].lower(), (b"", b""))
+        if before.startswith(b"<table") and not is_in_table(data, start, tag[1].isupper()):
+            raise Unsure
         pieces += before, EDGE, data[start:end], EDGE, after, FENCE
     markup = b"".join(pieces)
     is_plain = isinstance(page.content, str) or markup.isascii()

@@ -24,12 +24,13 @@ from ilpwrap.vocabulary.nodes import (
     node_before,
     root_of,
 )
-from ilpwrap.vocabulary.texts import HEADINGS
+from ilpwrap.vocabulary.texts import HEADINGS, joined, text
 from ilpwrap.vocabulary.tree import text_inside
 
 DATA = attrgetter("data")
 COLON = re.compile("[:：]").search
-FEW_NODES = 100  # are tested sooner than the page's texts are listed
+FEW_NODES = 16  # are tested sooner than a text is looked up
+MANY_NODES = 150  # take as long to test as the page's texts take to list
 FEW_STEPS = 30  # that a glance at the text before a node takes
 AFTER_TEXT = ("label", "word_before")
 BEFORE_TEXT = ("followed_by", "word_after")
@@ -49,12 +50,12 @@ def texts_with(root: Element, piece: str, memo: Memo) -> list[Any]:
     if (index := memo.get((texts_with, root))) is None:
         texts = list(filter(Text.__instancecheck__, root.descendants))
         index = memo[texts_with, root] = texts, "\0".join(map(DATA, texts)) + "\0"
-    texts, joined = index
+    texts, whole = index
     found, number, end = [], 0, 0
-    while 0 <= (at := joined.find(piece, end)) < len(joined) - 1:
-        number += joined.count("\0", end, at)
+    while 0 <= (at := whole.find(piece, end)) < len(whole) - 1:
+        number += whole.count("\0", end, at)
         found.append(texts[number])
-        number, end = number + 1, joined.find("\0", at) + 1
+        number, end = number + 1, whole.find("\0", at) + 1
     return found
 
 
@@ -121,8 +122,16 @@ def near(node: Any, clue: Clue, memo: Memo) -> set[Any]:
     return found
 
 
+def index_pays(nodes: int, memo: Memo) -> bool:
+    if nodes <= FEW_NODES:
+        return False
+    tested: int = memo.get(index_pays, 0) + nodes
+    memo[index_pays] = tested
+    return tested > MANY_NODES
+
+
 def elements_near(elements: list[Element], clue: Clue, memo: Memo) -> list[Element]:
-    if len(elements) <= FEW_NODES:
+    if not index_pays(len(elements), memo):
         return elements
     found = near(elements[0], clue, memo)
     return [element for element in elements if element in found]
@@ -130,10 +139,10 @@ def elements_near(elements: list[Element], clue: Clue, memo: Memo) -> list[Eleme
 
 def texts_near(scope: Scope, css: str, clue: Clue, memo: Memo) -> list[Any]:
     """`css` is what the parents of the texts match."""
-    if type(scope) is not Element or len(scope.select(css)) <= FEW_NODES // 2:
+    if type(scope) is not Element or not index_pays(2 * len(scope.select(css)), memo):
         return texts_of(scope, css)
     found = near(scope, clue, memo)
-    if len(found) <= FEW_NODES:
+    if len(found) <= MANY_NODES:
         texts = [node for node in found if is_shown_text(node) and scope in node.ancestors]
         if len(texts) < 2:  # and so in document order
             return texts
@@ -170,6 +179,17 @@ def by_parent(function: Callable[[Any, Memo], Any], node: Any, memo: Memo) -> An
     if (known := memo.get(key := (function, node.parent))) is None:
         known = memo[key] = function(node, memo)
     return known
+
+
+def block_text(block: Element, memo: Memo) -> str:
+    """Its `text`. Blocks of one tag that nest are read from the inside out, and each once."""
+    if block.select_one(block.tag) is None:
+        return text(block)
+    known: dict[Element, str] = memo.setdefault(block_text, {})
+    if block not in known:
+        for inner in reversed(list(block.iter_elements(block.tag, include_self=True))):
+            known[inner] = joined(inner, known=known)
+    return known[block]
 
 
 def may_start(node: Any, piece: str) -> bool:

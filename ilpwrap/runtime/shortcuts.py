@@ -18,6 +18,8 @@ from ilpwrap.vocabulary.selectors import css_name, css_string
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.vocabulary.tables import in_column
 
+NESTING = ("div", "table", "tr", "td", "li", "ul", "section")
+TELLING = ("id", "column", "column_number", "label")
 STEPS = ("parent", "previous", "next")
 # CSS that says just what the test does, from its constant.
 EXACT: dict[str, Callable[[str], str]] = {
@@ -93,6 +95,8 @@ class QuickCompiler(ClauseCompiler):
 
     def call(self, goal: Struct, predicate: Predicate, css: str = "") -> str:
         plain, node = super().call(goal, predicate, css), goal.args[-1]
+        if goal.name == "text" and self.is_nesting(goal.args[0]):
+            return self.use(finding.block_text, self.term(goal.args[0]), "memo")
         if goal.name == "under_label":
             return self.use(finding.by_parent, goal.name, self.term(goal.args[0]), "memo")
         is_new = isinstance(node, Var) and node not in self.names and node.name != "_"
@@ -116,6 +120,12 @@ class QuickCompiler(ClauseCompiler):
             is_simple = f"type({scope}) is Element and not {scope}.matches({css!r})"
             plain = f"({scope}.select({css!r}) if {is_simple} else {plain})"
         return self.use(finding.elements_near, plain, repr(clue), "memo") if clue else plain
+
+    def is_nesting(self, node: Term) -> bool:
+        """Whether it is a block of which the clause may read several, one inside another."""
+        tests = [goal for goal in self.clause.body if goal.args[:1] == (node,)]
+        is_block = any(goal.name == "tag" and goal.args[1] in NESTING for goal in tests)
+        return is_block and not any(goal.name in TELLING for goal in tests)
 
     def take_test(self, node: Var, name: str) -> str:
         """Remove a test of the node that has a constant, and give the constant's source."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from operator import attrgetter
 from typing import Any
@@ -36,7 +36,12 @@ def text(node: Dom) -> str:
     return joined(node)
 
 
-def joined(nodes: Iterable[Any], without: Iterable[Element] = ()) -> str:
+def joined(
+    nodes: Iterable[Any],
+    without: Iterable[Element] = (),
+    known: Mapping[Element, str] | None = None,
+) -> str:
+    """`known` holds the texts of blocks that have been read before."""
     left_out = set(without)
     pieces = []
     pending = list(nodes)[::-1]
@@ -51,7 +56,9 @@ def joined(nodes: Iterable[Any], without: Iterable[Element] = ()) -> str:
                 pieces.append(" ")
                 pending.append(" ")
             if not left_out or node not in left_out:
-                if node.select_one("*") is None:
+                if known and node in known:
+                    pieces.append(known[node])
+                elif node.select_one("*") is None:
                     pieces.append(node.text)
                 else:
                     pending += node.children[::-1]

@@ -1,0 +1,239 @@
+"""Regions give what whole pages give, however a page is changed."""
+
+import os
+import pickle
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from random import Random
+
+import pytest
+
+import ilpwrap
+from ilpwrap.learning.document import Document
+from ilpwrap.learning.regions import region_notes
+from ilpwrap.learning.result import Learning
+from ilpwrap.logic.reader import read_clauses
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.parse import parse
+from ilpwrap.runtime.source import module_source
+from ilpwrap.runtime.wrapper import Wrapper
+
+SEEDS = range(int(os.environ.get("ILPWRAP_SEEDS", "40")))
+PROSE = "<p>" + "Nothing to read here, as <em>ever</em>. " * 40 + "</p>"
+FILLER = f"<div>{PROSE * 10}</div>"
+# Each field's tests and reading, and the markup that holds its value.
+FIELDS = {
+    "title": ("tag(N, h1), text(N, V)", "<h1>Café {n}</h1>"),
+    "price": ('class(N, "price"), text(N, V)', '<span class="big price">£{n}</span>'),
+    "isbn": (
+        'tag(N, td), label(N, "ISBN"), text(N, V)',
+        "<table><tr><th>ISBN:</th><td>97{n}</td></tr><tr><th>Pages</th><td>9</td></tr></table>",
+    ),
+    "size": (
+        'tag(N, td), column(N, "Size"), text(N, V)',
+        "<table><tr><th>Size</th><th>Fit</th></tr><tr><td>S{n}</td><td>wide</td></tr></table>",
+    ),
+    "stock": (
+        'tag(N, td), parent(N, P), id(P, "stock"), position(N, 2), text(N, V)',
+        '<table><tr id="stock"><td>left</td><td>{n}</td></tr></table>',
+    ),
+    "genre": (
+        'tag(N, a), heading(N, "Genre"), text(N, V)',
+        "<div><h4>Genres</h4><a>kind {n}</a><h4>More</h4></div>",
+    ),
+    "maker": (
+        'tag(N, i), previous(N, B), class(B, "maker"), under_class(N, "about"), text(N, V)',
+        '<div class="about"><u class="maker">by</u><i>Ann {n}</i></div>',
+    ),
+    "weight": (
+        'tag(N, li), starts_with(N, "Weight"), own_text(N, V)',
+        "<ul><li>Light</li><li><b>Weight</b> {n} g</li></ul>",
+    ),
+    "link": (
+        'class(N, "more"), attribute(N, href, T), to_url(T, V)',
+        '<a class="more" href="to/{n}">on</a>',
+    ),
+    "sku": ('key(N, "sku"), json_text(N, V)', '<script type="application/ld+json">{json}</script>'),
+}
+RULES = "\n".join(
+    [
+        "wrapper(format(1), parser(html5)). page_holds(item, one). record(item, S, S).",
+        f"schema(item, [{', '.join(f'field({name}, text, one)' for name in FIELDS)}]).",
+        *(
+            f"field(item, {name}, S, N, V) :- "
+            + ('json_inside(S, "ld+json", N)' if name == "sku" else "inside(S, N)")
+            + f", {body}."
+            for name, (body, _) in FIELDS.items()
+        ),
+    ]
+)
+
+
+def block(name, n):
+    return FIELDS[name][1].format(n=n, json=f'{{"sku": "é{n}"}}')
+
+
+def source(n, blocks=None):
+    blocks = blocks or [block(name, n) for name in FIELDS]
+    head = (
+        '<meta charset="utf-8"><title>Shop</title><link rel="canonical" href="http://a.example/">'
+    )
+    body = "".join(f"<section>{each}</section>{PROSE}" for each in blocks)
+    return f"<!doctype html><html><head>{head}</head><body>{FILLER}{body}{FILLER}</body></html>"
+
+
+@cache
+def wrappers():
+    """One with regions, and the same without."""
+    clauses = read_clauses(RULES, "w.pl")
+    documents = [Document(Page("page", source(n).encode()), "html5") for n in range(3)]
+    notes = region_notes(Learning(Wrapper(clauses), None, documents, [], [], []))
+    text = str(Wrapper([*clauses, *notes]))
+    return Wrapper(read_clauses(text, "w.pl")), Wrapper(clauses, whole_page=True)
+
+
+HIDINGS = [
+    "<!-- {} -->",
+    "<script>show('{}')</script>",
+    "<SCRIPT>show('{}')</SCRIPT >",
+    "<script><!-- write('<script></script>'); {} --></script>",
+    "<!-- <script> --> {}",
+    "<script>'<!--'</script> {}",
+    "<style>{}</style>",
+    "<textarea>{}</textarea>",
+    "<template><template></template>{}</template>",
+    "<iframe>{}</iframe>",
+    "<noscript>{}</noscript>",
+    "<plaintext>{}",
+]
+SCRAPS = [
+    *"</div> </td> </tr> </table> </span> </p> </li> </ul> </section> </b> <br>".split(),
+    *"<div> <p> <li> <td> <tr> <span> <h4> <!-- --> <script> ISBN: Weight Genre Size".split(),
+    '<base href="http://b.example/x/">',
+    '<div class="about">',
+    '<u class="maker"></u>',
+]
+
+
+def inserted(random, markup, scrap):
+    at = random.choice([0, *(found.end() for found in re.finditer(">", markup))])
+    return markup[:at] + scrap + markup[at:]
+
+
+def without_a_tag(random, markup):
+    tag = random.choice(list(re.finditer("<[^<>]*>", markup)))
+    return markup[: tag.start()] + markup[tag.end() :]
+
+
+def mutated(random):
+    blocks = [block(name, 7) for name in FIELDS]
+    for _ in range(random.randint(1, 2)):
+        at, other = random.randrange(len(blocks)), block(random.choice(list(FIELDS)), 8)
+        match random.randrange(7):
+            case 0:
+                blocks.insert(at, other)
+            case 1:
+                blocks.insert(at, random.choice(HIDINGS).format(other))
+            case 2:
+                blocks[at] = random.choice(HIDINGS).format(blocks[at])
+            case 3:
+                blocks[at] = without_a_tag(random, blocks[at])
+            case 4:
+                blocks[at] = inserted(random, blocks[at], random.choice(SCRAPS))
+            case 5:
+                blocks[at] = inserted(random, blocks[at], other)
+            case 6:
+                blocks[at] = re.sub(r"</?\w+|class=", lambda found: found[0].upper(), blocks[at])
+    text = source(7, blocks)
+    if random.random() < 0.1:
+        text = text[: random.randrange(len(FILLER), len(text))]
+    return encoded(random, text)
+
+
+def encoded(random, text):
+    legacy = text.replace("utf-8", "windows-1252")
+    late = legacy.replace("<head>", f"<head><!-- {'x' * 2000} -->")
+    undeclared = text.replace('<meta charset="utf-8">', "")
+    return random.choice(
+        [
+            lambda: Page("page", text),
+            lambda: Page("page", text.encode(), "http://c.example/"),
+            lambda: Page("page", legacy.encode("cp1252")),
+            lambda: Page("page", late.encode("cp1252")),
+            lambda: Page("page", legacy.encode("utf-8-sig")),
+            lambda: Page("page", text.encode("cp1252"), encoding="latin1"),
+            lambda: Page("page", undeclared.encode()),
+            lambda: Page("page", undeclared.encode("cp1252")),
+            lambda: Page("page", text.encode("utf-16")),
+        ]
+    )()
+
+
+def leaks_formatting(page):
+    """The limit that docs/regions.md states: an element such as <b> that is never closed."""
+    return parse(page).select_one(":is(a, b, i, u) em") is not None
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_changed_page_gives_the_same_with_and_without_regions(seed):
+    quick, whole = wrappers()
+    random = Random(seed)
+    pages = [page for _ in range(40) if not leaks_formatting(page := mutated(random))]
+    for page in pages:
+        assert quick.read(page) == whole.read(page), parse(page).html.replace(PROSE, "")
+    assert any(map(quick.read_regions, pages))
+
+
+def test_the_regions_alone_give_every_field():
+    quick, whole = wrappers()
+    page = Page("page", source(5).encode())
+    (record,) = quick.read_regions(page)
+    assert [record] == whole.read(page).records
+    assert None not in record.values()
+    assert (record["title"], record["link"]) == ("Café 5", "http://a.example/to/5")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [('"price"', '"big"'), ("h1)", "h4)"), ('"<table"', '"<tr"')]
+)
+def test_an_edited_rule_or_region_turns_regions_off(old, new):
+    text = str(wrappers()[0])
+    assert old in text
+    assert Wrapper(read_clauses(text.replace(old, new, 1), "w.pl")).regions is None
+
+
+def test_whole_page_turns_regions_off_and_survives_pickling(tmp_path):
+    wrappers()[0].save(tmp_path / "w.pl")
+    for whole_page in (False, True):
+        copy = pickle.loads(pickle.dumps(ilpwrap.load(tmp_path / "w.pl", whole_page=whole_page)))
+        assert (copy.regions is None) == whole_page
+        assert copy.extract(source(1))[0]["isbn"] == "971"
+
+
+def test_threads_share_a_wrapper():
+    quick, whole = wrappers()
+    pages = [source(n) for n in range(200)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(quick.extract, pages)) == list(map(whole.extract, pages))
+
+
+def test_a_learned_wrapper_has_regions():
+    label = {"title": "Café 0", "isbn": "970"}
+    wrapper = ilpwrap.learn([(source(0), label)], pages=[source(n) for n in range(1, 6)])
+    assert wrapper.read_regions(Page("page", source(9))) == [{"title": "Café 9", "isbn": "979"}]
+
+
+def test_the_generated_module_runs_on_its_own():
+    whole, page = wrappers()[1], Page("page", source(3))
+    module, root = module_source(whole.program), parse(page)
+    namespace = dict(module.uses)
+    exec(module.source, namespace)
+    assert namespace["records"](root, whole.memo(page, root)) == whole.extract(page)
+
+
+def test_a_feed_takes_any_http_charset_and_refuses_a_mistyped_one():
+    feed = "<rss version='2.0'><title>é</title></rss>".encode("cp1252")
+    assert parse(Page("feed", feed, encoding="x-cp1252")).text == "é"
+    with pytest.raises(ilpwrap.IlpwrapError, match="not a known encoding"):
+        parse(Page("feed", feed, encoding="utf-9"))
