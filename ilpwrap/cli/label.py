@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import shlex
@@ -84,6 +85,8 @@ def command(
     else:
         from ilpwrap.tui.app import LabelApp
 
+        # A big page is many small objects and no garbage, and collecting doubles its time.
+        gc.set_threshold(200_000)
         study.settings = replace(settings, trace=None)
         with closing(Worker(session.sources)) as worker:
             app = LabelApp(session, worker, opening)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ilpwrap.errors import LabelError
 from ilpwrap.labelling import edits
 from ilpwrap.labelling.asking import Dialogue, Entry, Option, choose, quoted
@@ -167,7 +169,7 @@ def delete(session: Session) -> Dialogue:
     path, of, row = at_cursor(session)
     store, draft = session.store, session.store.draft(session.page.page)
     record = row.label or {}
-    options = [
+    options: list[tuple[str, Callable[[], None]]] = [
         (f"the label of {of.name} here", lambda: edits.unlabel(record, of.name)),
         ("this record's labels", record.clear),
         ("this page's labels", draft.top.clear),

@@ -13,6 +13,8 @@ from ilpwrap.runtime.program import Path
 from ilpwrap.schema import Field, Record
 from ilpwrap.vocabulary.nodes import address
 
+MOST_PINNED = 500  # records; an address costs a walk along its siblings
+
 
 def set_values(record: Record, of: Field, values: list[Any], nodes: Sequence[Any] = ()) -> None:
     """No values says that the field is absent."""
@@ -48,18 +50,22 @@ def identify(row: Row | None, but: str = "") -> None:
         if row.of.many and not any(name != but for name, _ in row.plain_values):
             filled = [f for f in row.of.fields if f.name != but and row.predicted(f.name)]
             for each in sorted(filled, key=lambda f: f.many)[:1]:
-                keep(row, each, pinned=True)
+                keep(
+                    row,
+                    each,
+                    pinned=row.outer is None or len(row.outer.inner(row.of).rows) < MOST_PINNED,
+                )
         row, but = row.outer, ""
 
 
-def accept(row: Row, without: Row | None = None) -> None:
+def accept(row: Row) -> None:
     """Make labels of all that is predicted in a record, and in those inside it."""
     identify(row)
     for each in row.of.fields:
         if each.type == "record":
-            rows = [inner for inner in row.inner(each).rows if inner is not without]
+            rows = row.inner(each).rows
             for inner in rows:
-                accept(inner, without)
+                accept(inner)
             if not rows and (each.many or each.name):
                 row.labelled().setdefault(each.name, [] if each.many else None)
         elif not row.has_label(each.name):
@@ -70,7 +76,7 @@ def close_lists(row: Row, without: Row) -> None:
     """Label every record but one by its first value, so that the page can be called complete."""
     for each in (f for f in row.of.fields if f.type == "record"):
         rows = row.inner(each).rows
-        if without in rows or any(without in r.walk() or r.label is not None for r in rows):
+        if any(without in r.walk() or r.label is not None for r in rows):
             for inner in rows:
                 if inner is not without:
                     identify(inner)

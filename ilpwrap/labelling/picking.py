@@ -19,6 +19,7 @@ from ilpwrap.schema import Field
 from ilpwrap.vocabulary.embedded import json_below
 from ilpwrap.vocabulary.nodes import Json
 
+MOST_COMPARED = 40
 NAME_HINT = "tags[] makes a list, price:number a number"
 
 
@@ -43,11 +44,16 @@ def likely_name(session: Session) -> str:
     assert place is not None
     if session.wanted in session.fields:
         return dotted(session.wanted or ())
-    marks = [mark for mark in session.marks() if mark.place.attribute == place.attribute]
-    same = [mark for mark in marks if mark.place.node == place.node]
-    own = place.name(session.page.memo)
-    alike = [m for m in marks if route(m.place.node) == route(place.node)]
-    alike = [m for m in alike[:50] if m.place.name(session.page.memo) == own]
+    above, own = set(line(place.node)), place.name(session.page.memo)
+    marks = [m for m in session.marks() if m.node in above] + session.marks()[:MOST_COMPARED]
+    places = [(mark, mark.place) for mark in marks]
+    alike = [
+        m
+        for m, p in places
+        if p.attribute == place.attribute and route(p.node) == route(place.node)
+    ]
+    same = [mark for mark in alike if mark.place.node == place.node]
+    alike = [mark for mark in alike if mark.place.name(session.page.memo) == own]
     if (same and not place.span) or (len({m.path for m in alike}) == 1 and not same):
         return dotted((same or alike)[0].path)
     empty = [c.path for c in session.cells() if c.path == session.current and not c.values]

@@ -84,7 +84,7 @@ def about_records(session: Session, doubt: Doubt) -> Dialogue:
     rows = [row for row in session.top.walk() if row.of.many and row.path == doubt.field]
     held = next((row for row in rows if node in row.scope), None)
     options: list[tuple[str | Option, str]] = [
-        (Option(f"yes: these {len(rows)} are all of its records", session.selection), "yes")
+        (Option(f"yes, it has exactly the {len(rows)} that are marked", session.selection), "yes")
     ]
     if held:
         options.append((Option("the selected one is no record", session.selection), "extra"))

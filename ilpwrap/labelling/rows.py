@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from turbohtml import Element
@@ -57,7 +58,9 @@ class Row:
         if self.label is None:
             assert self.outer is not None
             self.label, holder, name = {}, self.outer.labelled(), self.of.name
-            holder[name] = [*as_list(holder.get(name)), self.label] if self.of.many else self.label
+            holder[name] = as_list(holder.get(name)) if self.of.many else self.label
+            if self.of.many:
+                holder[name].append(self.label)
         return self.label
 
     def has_label(self, name: str) -> bool:
@@ -78,24 +81,29 @@ class Row:
         addresses = as_list((self.label or {}).get(PICKED, {}).get(name))
         return [node for each in addresses if (node := self.page.node_at(each)) is not None]
 
+    def located(self, name: str) -> list[tuple[Any, Any]]:
+        """The field's values, each with its node or None."""
+        readings = self.predicted(name)
+        if self.has_label(name):
+            values = self.values(name)
+            if len(picks := self.picks(name)) == len(values):
+                return list(zip(picks, values, strict=True))
+            read = {key(value): node for node, value in readings}
+            readings = [(read.get(key(value)), value) for value in values]
+        return [(self.nearest(v) if node is None else node, v) for node, v in readings]
+
     def placed(self, name: str) -> list[tuple[Selection | None, Any]]:
-        """The field's values, each with its place if the page has one."""
-        values, page = self.values(name), self.page
-        if len(picks := self.picks(name)) == len(values):
-            return [(page.showing(node, v), v) for node, v in zip(picks, values, strict=True)]
-        read = {key(v): node for node, v in self.predicted(name) if node is not None}
-        return [
-            (page.showing(read[key(v)], v) if key(v) in read else self.nearest(page.find(v)), v)
-            for v in values
-        ]
+        showing = self.page.showing
+        return [(None if n is None else showing(n, v), v) for n, v in self.located(name)]
 
     def places(self, name: str) -> list[Selection]:
         return [place for place, _ in self.placed(name) if place]
 
-    def nearest(self, places: list[Selection]) -> Selection | None:
+    def nearest(self, value: Any) -> Any:
+        nodes = [place.node for place in self.page.find(value)]
         if not self.of.many or (home := self.home) is None:
-            return next(iter(places), None)
-        return max(places, key=lambda place: closeness(place.node, home), default=None)
+            return next(iter(nodes), None)
+        return max(nodes, key=lambda node: closeness(node, home), default=None)
 
     @property
     def bounds(self) -> tuple[Any, ...]:
@@ -153,21 +161,22 @@ class Rows:
         """Give each labelled record its prediction, and return those that are left."""
         left = dict.fromkeys(predictions)
         by_node = {node: each for each in predictions for node in each.scope}
-        by_value: dict[tuple[str, str], list[Prediction]] = {}
+        by_value: dict[tuple[str, str], dict[Prediction, None]] = {}
         for each in predictions if self.rows else ():
             for name, readings in each.readings.items():
                 for _, value in readings:
-                    by_value.setdefault((name, key(value)), []).append(each)
+                    by_value.setdefault((name, key(value)), {})[each] = None
         for row in self.rows:
             if not self.of.many:
                 votes = Counter(predictions)
             elif (clues := row.clues) and by_node:
                 votes = Counter(by_node[n] for clue in clues for n in line(clue) if n in by_node)
             else:
-                sharing = sorted(
-                    (by_value.get((n, key(v)), []) for n, v in row.plain_values), key=len
-                )
-                votes = Counter(each for alike in sharing[:MOST_CLUES] for each in alike)
+                sharing = [
+                    by_value[p] for n, v in row.plain_values if (p := (n, key(v))) in by_value
+                ]
+                alike = islice(filter(left.__contains__, min(sharing, key=len, default={})), 20)
+                votes = Counter({each: sum(each in s for s in sharing) for each in alike})
             row.prediction = next((each for each, _ in votes.most_common() if each in left), None)
             if row.prediction:
                 del left[row.prediction]
@@ -218,7 +227,9 @@ def starts_another(start: Any, node: Any) -> bool:
     """Whether a sibling like a record's start comes after it, at or before the node."""
 
     def shape(element: Any) -> tuple[Any, ...]:
-        return kind(element), [kind(child) for child in element if type(child) is Element][:3]
+        # Plain rows of a table differ only in their cells.
+        inner = [kind(child) for child in element if type(child) is Element]
+        return kind(element), inner if kind(element) == ("tr",) else None
 
     if type(start) is not Element:
         return bool(kind(start) == kind(node) != ("",))

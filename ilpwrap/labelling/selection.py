@@ -139,7 +139,9 @@ class Selection(NamedTuple):
         if cell is not None and (cell.tag == "dd" or cell.matches("th + td:last-child")):
             yield context.text_before(cell, memo)
         elif cell is not None and cell.matches("table:has(th) td"):
-            yield from tables.column(node, memo)[-1:]
+            headers = map(texts.text, cell.closest("table").select("th"))  # type: ignore[union-attr]
+            column = tables.column(node, memo)[-1:]
+            yield from (each for each in headers if context.as_label(each) in column)
         yield from ("title" for each in near if each.tag in ("h1", "h2", "h3", "title"))
         yield from (name for each in near[:1] for name in each.attrs.get("class") or ())
 

@@ -30,10 +30,15 @@ if TYPE_CHECKING:
 class Mark(NamedTuple):
     """A value in the page."""
 
-    place: Selection
+    page: OpenPage
+    node: Any
     path: Path
     value: Any
     is_label: bool
+
+    @property
+    def place(self) -> Selection:
+        return self.page.showing(self.node, self.value)
 
 
 class Cell(NamedTuple):
@@ -57,7 +62,9 @@ class Session:
         self.store, self.study = store, study or Study()
         # A labelled page is read as its label says, and is there even if it was not named again.
         labelled = {os.path.realpath(each.page.name): each.page for each in store.labels}
-        by_path = {os.path.realpath(each.name): each for each in sources}
+        # A page of a WARC file is named by its URL, and its label by a copy.
+        copied = {page.url for page in labelled.values()}
+        by_path = {os.path.realpath(each.name): each for each in sources if each.name not in copied}
         for path, page in labelled.items():
             by_path[path] = Loaded(replace(page, name=by_path.get(path, page).name))
         self.sources = list(by_path.values())
@@ -100,16 +107,9 @@ class Session:
         return False
 
     def number_of(self, name: str) -> int | None:
-        """A page that had to be saved has a second name in its label."""
-        names = [source.name for source in self.sources]
-        for content, draft in self.store.drafts.items():
-            if draft.page.name == name and name not in names:
-                paths = list(map(os.path.realpath, names))
-                if (path := os.path.realpath(name)) in paths:
-                    return paths.index(path)
-                loaded = (isinstance(s, Loaded) and s.page.content == content for s in self.sources)
-                return next((at for at, is_it in enumerate(loaded) if is_it), None)
-        return names.index(name) if name in names else None
+        """The labels may spell a page's path in another way than the command line."""
+        paths = [os.path.realpath(source.name) for source in self.sources]
+        return paths.index(path) if (path := os.path.realpath(name)) in paths else None
 
     @property
     def top(self) -> Row:
@@ -169,16 +169,15 @@ class Session:
 
     def marks(self) -> list[Mark]:
         if self.marked is None or self.marked[0] is not self.top:
-            self.marked = (
-                self.top,
-                [
-                    Mark(place, (*row.path, of.name), value, row.has_label(of.name))
-                    for row in self.top.walk()
-                    for of in row.of.fields
-                    for place, value in (row.placed(of.name) if of.type != "record" else ())
-                    if place
-                ],
-            )
+            marks = [
+                Mark(self.page, node, path, value, row.has_label(of.name))
+                for row in self.top.walk()
+                for of in row.of.fields
+                if of.type != "record" and (path := (*row.path, of.name))
+                for node, value in row.located(of.name)
+                if node is not None
+            ]
+            self.marked = self.top, marks
         return self.marked[1]
 
     def rules(self, path: Path) -> list[tuple[str, str, str]]:

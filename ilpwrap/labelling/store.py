@@ -35,6 +35,7 @@ class Draft:
     page: Page
     top: Record  # holds the data under the name "", so that it is edited like any nested record
     complete: bool = False
+    copy: Page | None = None  # what the file names, where the page is no file of its own
 
 
 Drafts = dict[bytes | str, Draft]  # by the page's content
@@ -146,13 +147,20 @@ class Store:
                 f"{self.path} was changed by another program, and is left as it is. "
                 "Run `ilpwrap label` again to go on from it."
             )
-        for draft in self.drafts.values():
-            if "" in draft.top and not Path(draft.page.name).is_file():
-                saved = save_page(draft.page, pages_folder(self.path))
-                # The copy states its own encoding.
-                draft.page = Page(str(saved), saved.read_bytes(), draft.page.url)
-        write_labels(self.path, self.labels)
+        write_labels(
+            self.path, [replace(each, page=self.as_file(each.page)) for each in self.labels]
+        )
         self.schema, self.on_disk = schema, self.stamp(self.path)
+
+    def as_file(self, page: Page) -> Page:
+        """A page from a WARC file or a bucket is copied, so that a label can name it."""
+        if ".zip!" in page.name.lower() or Path(page.name).is_file():
+            return page
+        draft = self.draft(page)
+        if draft.copy is None:
+            path = save_page(page, pages_folder(self.path))
+            draft.copy = Page(str(path), b"", page.url)  # it states its own encoding
+        return draft.copy
 
 
 def prune(record: Record) -> None:

@@ -312,6 +312,8 @@ class LabelApp(App[bool]):
             where, text = printable(place.where[-30:]), printable(place.text[:400])
             selection = Text.assemble((where, "grey62"), "  ", text)
         verdict = session.verdict if session.fields else START
+        if len(session.store.past) == len(session.fields) == 1 and not session.store.schema.many:
+            verdict += " If the page has more like it, pick a second one and press 1."
         has_problem = bool(session.preview.problems) and not session.is_learning
         status = [
             Text(printable(self.message), "bold red" if self.is_error else ""),

@@ -21,7 +21,7 @@ from ilpwrap.vocabulary.texts import attribute, collapse
 
 VIEWS = ("text", "tree", "json")
 LONGEST_SHOWN = 240  # of an attribute or a JSON value
-NARROWEST_COLUMN = 8
+NARROWEST_COLUMN = 6
 WORD = re.compile(r"[^ \u2e80-\U0010ffff]+ ?|.")  # a line may break after each
 
 
@@ -161,7 +161,7 @@ class Layout:
             lefts[column], x = x, x + sizes[column] + 3
         self.widest = max(self.widest, x - 3)
         for row in rows:
-            cells = [(cell, spans) for cell, spans in row if cell.column in lefts and spans]
+            cells = [(cell, spans) for cell, spans in row if cell.column in lefts]
             ends = [lefts[cell.column] - 3 for cell, _ in cells[1:]] + [max(x - 3, self.width)]
             blocks = [
                 wrapped(spans, max(end - lefts[cell.column], 2))

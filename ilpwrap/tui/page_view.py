@@ -1,4 +1,4 @@
-"""The page, with a cursor, the selection and the highlighted values. Only visible lines are drawn."""
+"""The page, with a cursor, the selection and the highlights. Only visible lines are drawn."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ class PageView(ScrollView, can_focus=False):
             colours = {path: colour_of(session, path) for path in session.fields}
             styles = {(p, b): mark_style(c, b) for p, c in colours.items() for b in (True, False)}
             for mark in marks:
-                self.marks[mark.place.node].append((mark, styles[mark.path, mark.is_label]))
+                self.marks[mark.node].append((mark, styles[mark.path, mark.is_label]))
             rows = (row for row in session.top.walk() if row.of.many)
             self.records = {n: at for at, row in enumerate(rows) for n in row.scope or row.clues}
         if session.selection is None:
@@ -139,6 +139,8 @@ class PageView(ScrollView, can_focus=False):
         target = max(0, min(y + count, len(layout.lines) - 1))
         for row in range(target, len(layout.lines)) if count > 0 else range(target, -1, -1):
             stops = [s.stop for s in layout.lines[row] if s.stop >= 0 and not s.offset]
+            # Images would catch the cursor on its way down a listing.
+            stops = [stop for stop in stops if not layout.stops[stop].place.attribute] or stops
             if stops and row != y:
                 return self.select(min(stops, key=lambda stop: abs(layout.starts[stop][1] - x)))
         if abs(count) > 1:
@@ -167,14 +169,16 @@ class PageView(ScrollView, can_focus=False):
 
     def marks_on(self, place: Selection) -> list[tuple[Mark, Style]]:
         """The innermost last. The text view shows a link's address on its text."""
-        return [
-            (mark, style)
-            for node in reversed(line(place.node))
-            for mark, style in sorted(self.marks.get(node, ()), key=lambda m: not m[0].place[1])
-            if mark.place[:2] == place[:2]
-            or (self.view == "text" and mark.place.attribute == "href")
-            or not (mark.place.attribute or place.attribute or isinstance(place.node, Json))
-        ]
+        above, found = line(place.node), []
+        for node in reversed(above):
+            for mark, style in self.marks.get(node, ()):
+                own = mark.place
+                is_text = not (own.attribute or place.attribute or isinstance(place.node, Json))
+                if own[:2] == place[:2] or (is_text and own.node in above):
+                    found.append((mark, style))
+                elif self.view == "text" and own.attribute == "href":
+                    found.insert(0, (mark, style))
+        return found
 
     def render_line(self, y: int) -> Strip:
         layout, (left, top), base = self.page_layout, self.scroll_offset, self.rich_style

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import PurePath
 
 from rich.cells import cell_len
@@ -23,6 +24,12 @@ NARROWEST = 14  # column of values
 
 def joined(values: list[object]) -> str:
     return "; ".join(map(as_text, values[:20])) or "–"  # type: ignore[arg-type]
+
+
+def without_common_start(names: list[str]) -> list[str]:
+    """Saved pages often differ only at the end of a long name."""
+    shared = len(os.path.commonprefix(names)) - 2
+    return ["…" + name[shared:] for name in names] if shared > 4 and len(names) > 1 else names
 
 
 class FieldsPanel(Listing):
@@ -57,6 +64,7 @@ class PagesPanel(Listing):
         rows, paths = list(session.table()), list(session.fields)
         self.numbers = [number for number, _, _ in rows]
         names = [PurePath(session.sources[number].name).name for number in self.numbers]
+        names = without_common_start(names)
         doubted = {(doubt.page, doubt.field) for doubt in session.doubts}
         is_list = session.store.schema.many
 

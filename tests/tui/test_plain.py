@@ -1,0 +1,87 @@
+"""The `label` command through a pipe."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from ilpwrap import load
+from ilpwrap.cli import main
+from ilpwrap.labels.reading import read_labels
+from tests.labelling.sessions import EXAMPLES, UNDECIDED, on_pages
+from tests.server import serve
+
+BOOKS = EXAMPLES / "books" / "pages"
+
+
+@pytest.fixture
+def label(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda typed, *args: CliRunner().invoke(
+        main, ["label", *map(str, args), "-o", "l.jsonl"], input=typed, catch_exceptions=False
+    )
+
+
+def test_it_ends_with_a_wrapper_and_the_extract_command(label):
+    result = label("page 11\r\ntitle=The Salt Road\r\nfind $14.50\n1\nname price\ntable\n", BOOKS)
+    assert "ilpwrap extract l.pl" in result.stderr
+    assert not result.stdout
+    assert load("l.pl").extract(BOOKS / "winter-orchard.html") == [
+        {"title": "Winter Orchard", "price": "$9.99"}
+    ]
+
+
+def test_the_questions_are_prompts(label, tmp_path):
+    on_pages(tmp_path, *UNDECIDED)
+    result = label("price=$5\nask\n2\n", "pages")
+    assert "3. absent" in result.stderr
+    assert "Nothing is in doubt" in result.stderr
+    assert (result.exit_code, len(read_labels("l.jsonl"))) == (0, 2)
+
+
+def test_a_refused_line_gives_status_1_and_loses_nothing(label):
+    result = label("title=1847\nprice=$123456\nfly\n", BOOKS)
+    assert (result.exit_code, result.stderr.count("error:")) == (1, 2)
+    assert read_labels("l.jsonl")[0].data["title"] == "1847"
+
+
+def test_no_readable_page_cannot_run(label):
+    result = label("", "missing.html")
+    assert (result.exit_code, "missing.html" in result.stderr) == (2, True)
+
+
+def test_a_url_is_saved_with_a_sample_and_resumes_offline(label, tmp_path):
+    with serve(EXAMPLES) as server:
+        url = server.url("/shop/pages/page-1.html")
+        label("heading=Showing 5 of 12 books\n", url, "--sample", "2")
+    assert len(list((tmp_path / "l-pages").iterdir())) == 3
+    assert read_labels("l.jsonl")[0].page.url == url
+    result = label("values\n", url)
+    assert "Page 1 of 3" in result.stderr
+    assert "heading, labelled" in result.stderr
+
+
+def test_pages_of_an_archive(label):
+    shutil.make_archive("books", "zip", BOOKS)
+    assert label("title=1847\n", "books.zip").exit_code == 0
+    assert "Page 1 of 12" in label("quit\n", "books.zip").stderr
+
+
+def test_a_killed_session_loses_no_label(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "ilpwrap",
+        "label",
+        str(BOOKS),
+        "-o",
+        str(tmp_path / "l.jsonl"),
+    ]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdin.write(b"title=1847\n")
+        process.stdin.flush()
+        assert any(line.startswith(b"title is") for line in process.stderr)
+        process.kill()
+    assert read_labels(tmp_path / "l.jsonl")[0].data["title"] == "1847"
