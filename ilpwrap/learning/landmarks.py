@@ -15,7 +15,7 @@ from ilpwrap.logic.terms import Atom, Clause
 from ilpwrap.runtime.shortcuts import quick_clause
 from ilpwrap.vocabulary.nodes import ancestors
 from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.vocabulary.tree import own_id, classes
+from ilpwrap.vocabulary.tree import classes, own_id
 
 LEAST_PAGES = 4  # on which the rule must read, before a test is trusted to hold on others
 MOST_TRIED = 5

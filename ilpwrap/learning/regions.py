@@ -12,10 +12,10 @@ from ilpwrap.learning.result import Learning
 from ilpwrap.logic.terms import Atom, Clause
 from ilpwrap.pages.scanning import Scanner, Unsure
 from ilpwrap.pages.slices import START_TAG, element_end, outermost
-from ilpwrap.runtime.shortcuts import quick_clause
 from ilpwrap.runtime.landmarks import IN_TABLE, Guard, Landmark, landmarks
 from ilpwrap.runtime.program import fact
 from ilpwrap.runtime.regions import Cutter, Region, as_bytes, make_cutter, rules, seal
+from ilpwrap.runtime.shortcuts import quick_clause
 from ilpwrap.schema import values_at
 
 LEAST_PAGES = 2

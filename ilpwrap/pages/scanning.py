@@ -95,9 +95,9 @@ class Hiders:
     def pass_over(self, stop: int, offset: int) -> bool:
         """Nothing is open at the offset if the last opener of each kind has closed by then."""
         for pattern, at in dict(map(PATTERN_AND_START, self.matches[self.done : stop])).items():
-            if tag := self.opens[pattern]:
-                if tag in NEVER_PASSED or not CLOSERS[tag](self.data, at + 2, offset):
-                    return False
+            tag = self.opens[pattern]
+            if tag and (tag in NEVER_PASSED or not CLOSERS[tag](self.data, at + 2, offset)):
+                return False
         self.done = stop
         return True
 
@@ -118,9 +118,12 @@ class Hiders:
             elif inner == tag == b"template":
                 raise Unsure
             # A script's own "<!-- <script>" makes the parser pass over one "</script>".
-            elif inner == tag == b"script" and comment:
-                if not CLOSERS[COMMENT](data, comment + 2, end):
-                    end = self.end(tag, end - 2)
+            elif (
+                inner == tag == b"script"
+                and comment
+                and not CLOSERS[COMMENT](data, comment + 2, end)
+            ):
+                end = self.end(tag, end - 2)
         self.last = Hider(tag, start, end)
 
     def end(self, tag: bytes, start: int) -> int:

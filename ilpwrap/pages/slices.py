@@ -72,11 +72,11 @@ def element_around(data: bytes, at: int, head: bytes) -> Span:
         if (start := data.rfind(head, 0, start)) < 0:
             break
         tag = START_TAG.match(data, start)
-        if tag and (head == b"<" or tag.end(1) <= start + len(head)):
-            if (end := element_end(data, tag)) > at:
-                if data.rfind(b"<", 0, start) > data.rfind(b">", 0, start):
-                    break  # it may stand in another tag's attribute
-                return start, end
+        is_named = tag and (head == b"<" or tag.end(1) <= start + len(head))
+        if tag and is_named and (end := element_end(data, tag)) > at:
+            if data.rfind(b"<", 0, start) > data.rfind(b">", 0, start):
+                break  # it may stand in another tag's attribute
+            return start, end
     raise Unsure
 
 

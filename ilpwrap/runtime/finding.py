@@ -167,7 +167,7 @@ def texts_of(scope: Scope, css: str) -> list[Any]:
     parents = scope.select(css)
     if scope.matches(css):
         parents.insert(0, scope)
-    texts = [node for parent in parents for node in parent if type(node) is Text]
+    texts: list[Any] = [node for parent in parents for node in parent if type(node) is Text]
     if len(parents) > 1 and any(parent.select_one(css) for parent in parents):
         children = set(texts)  # parents that nest give their texts out of order
         texts = [node for node in scope.descendants if node in children]

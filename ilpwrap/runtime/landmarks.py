@@ -27,15 +27,16 @@ from ilpwrap.vocabulary.texts import collapse, text
 
 # Tests and sources that look at nothing but the node and what it holds.
 LOCAL = frozenset(
-    "tag id class id_stem class_stem has_attribute url_word has_child holds_tag holds_class "
-    "child_count starts_with first_words has_word shape text own_text attribute text_without "
-    "text_without_class source_line columns script_text".split()
+    "tag id class id_stem class_stem has_attribute url_word has_child holds_tag "  # noqa: SIM905
+    "holds_class child_count starts_with first_words has_word shape text "
+    "own_text attribute text_without text_without_class source_line columns "
+    "script_text".split()
 )
-AMONG_SIBLINGS = frozenset("position position_from_end line_text paragraphs run_text".split())
-ABOVE = frozenset("under_id under_class under_stem under_marker".split())
-IN_TABLE = frozenset("column column_number row_header".split())
-LOOKING_BACK = frozenset("label caption heading word_before".split())
-LOOKING_ON = frozenset("followed_by word_after".split())
+AMONG_SIBLINGS = frozenset(["position", "position_from_end", "line_text", "paragraphs", "run_text"])
+ABOVE = frozenset(["under_id", "under_class", "under_stem", "under_marker"])
+IN_TABLE = frozenset(["column", "column_number", "row_header"])
+LOOKING_BACK = frozenset(["label", "caption", "heading", "word_before"])
+LOOKING_ON = frozenset(["followed_by", "word_after"])
 
 ATTRIBUTES = {
     **dict.fromkeys(("id", "under_id", "id_stem"), "id"),
@@ -44,7 +45,8 @@ ATTRIBUTES = {
     "url_word": "href src",
 }
 WHOLE_TEXTS = frozenset(
-    "label caption heading under_label followed_by starts_with column row_header".split()
+    "label caption heading under_label followed_by starts_with column "  # noqa: SIM905
+    "row_header".split()
 )
 MANY_TEXTS = frozenset({"heading", "column", "row_header"})  # they quote an element's whole text
 IN_TEXT: dict[str, Callable[[str, str], bool]] = {
@@ -55,7 +57,8 @@ IN_TEXT: dict[str, Callable[[str, str], bool]] = {
 }
 WORDS = frozenset(IN_TEXT)
 RARE_TAGS = frozenset(
-    "title h1 h2 h3 h4 h5 h6 address article blockquote cite dd dt figcaption main pre time".split()
+    "title h1 h2 h3 h4 h5 h6 address article blockquote cite dd dt figcaption "  # noqa: SIM905
+    "main pre time".split()
 )
 NO_LETTERS = re.compile(rb"&#?\w+;?|[^A-Za-z0-9]")
 LONGEST_ATTRIBUTE = 400  # that is looked back over; a longer one counts as a match
@@ -86,7 +89,7 @@ class Landmark:
 
     @cached_property
     def endings(self) -> list[bytes]:
-        """As `needles`, but with what can follow a whole token, for a needle that is a common word."""
+        """As `needles`, but a common word is given with each thing that can follow a token."""
         is_common = self.kind == "value" and self.is_whole and self.needle.isalpha()
         ends = "\"' >\n\r\t" if is_common and len(self.needle) < 10 else ""
         return [(self.needle + end).encode() for end in ends] or self.needles
@@ -199,7 +202,7 @@ class Guard:
 
     def __init__(self, clause: Clause, landmark: Landmark | None, is_run: bool = False) -> None:
         """A clause with no landmark is one that runs inside a record."""
-        self.mark = landmark and landmark.literal
+        self.mark = landmark.literal if landmark else None
         self.steps, self.doubts, self.is_run = list[Struct](), list[Struct](), is_run
         self.is_beside = False
         if not clause.body:
@@ -259,9 +262,9 @@ class Guard:
         """Whether the landmark in this region can make its literal hold for a node outside."""
         name, constant = mark.name, mark.args[-1]
         # The region may be only a piece of the heading or the cell.
-        if name in MANY_TEXTS and len(top.text) < LONGEST_TEXT:
-            if len(text(top)) <= len(str(constant)) + PLURAL_LETTERS:
-                return True
+        is_short = name in MANY_TEXTS and len(top.text) < LONGEST_TEXT
+        if is_short and len(text(top)) <= len(str(constant)) + PLURAL_LETTERS:
+            return True
         if name in LOOKING_BACK or name == "under_label":
             asked = {"caption": ("caption", "label"), "under_label": ("label",)}.get(name, (name,))
             edge = top.next_sibling

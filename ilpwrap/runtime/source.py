@@ -88,12 +88,17 @@ class RestCompiler(QuickCompiler):
         self.loops = 1
 
 
+class Reader(NamedTuple):
+    compiler: QuickCompiler
+    given: str  # the variable that it reads from: the scope, or what a shared start found
+
+
 class ModuleWriter:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.functions: list[str] = []
         self.uses: dict[str, Callable[..., Any]] = {
-            each.__name__: each for each in (every_value, one_value, runs)
+            each.__name__: each for each in (agreed, every_value, one_value, runs)
         }
 
     def new_name(self, *words: str) -> str:
@@ -115,11 +120,12 @@ class ModuleWriter:
         scopes = f"dict.fromkeys(every_value([{', '.join(anchors)}], memo))"
         if name in self.program.runs:
             scopes = f"runs(list({scopes}))"
-        lines, calls = self.clause_calls(record, name)
+        lines, readers = self.readers(record, name)
         filled = []
         for number, field in enumerate(record.fields):
             value = f"value{number}"
-            lines += self.field_lines(field, (*path, field.name), value, calls[field.name])
+            lines.append(f"# {field.name!r}")
+            lines += self.field_lines(field, (*path, field.name), value, readers[field.name])
             filled.append(value if field.many else f"{value} is not None")
         entries = (f"{field.name!r}: value{number}" for number, field in enumerate(record.fields))
         lines += [
@@ -132,41 +138,58 @@ class ModuleWriter:
         self.functions.append("\n".join([*opening, *body, "    return found"]))
         return function
 
-    def clause_calls(self, record: Field, name: str) -> tuple[list[str], dict[str, list[str]]]:
-        """The lines that find what several clauses start from, and the calls of each field."""
+    def readers(self, record: Field, name: str) -> tuple[list[str], dict[str, list[Reader]]]:
+        """The lines that find what several clauses start from, and each field's readers."""
         clauses = {f.name: self.program.fields.get((name, f.name), []) for f in record.fields}
         starts = Counter(s.start for own in clauses.values() for c in own for s in splits(c))
         shared: dict[Clause, str] = {}
         lines: list[str] = []
-        calls: dict[str, list[str]] = {field: [] for field in clauses}
+        readers: dict[str, list[Reader]] = {field: [] for field in clauses}
         for field, own in clauses.items():
             for clause in own:
-                whole = QuickCompiler(clause, self.uses)
                 split = next((each for each in splits(clause) if starts[each.start] > 1), None)
-                if split is not None:
-                    probe = QuickCompiler(clause, {})
-                    probe.source("probe")
-                    split = split if probe.is_ordered else None
-                if split is None:
-                    calls[field].append(f"{self.add(whole, 'read', field)}(scope, memo)")
+                if split is None or not is_ordered(clause):
+                    readers[field].append(Reader(QuickCompiler(clause, self.uses), "scope"))
                     continue
                 if split.start not in shared:
                     shared[split.start] = f"shared{len(shared)}"
                     start = self.add(QuickCompiler(split.start, self.uses), "find", field)
                     lines.append(f"{shared[split.start]} = {start}(scope, memo)")
-                rest = self.add(RestCompiler(split, self.uses), "read", field)
-                calls[field].append(f"{rest}({shared[split.start]}, memo)")
-        return lines, calls
+                readers[field].append(Reader(RestCompiler(split, self.uses), shared[split.start]))
+        return lines, readers
 
-    def field_lines(self, field: Field, path: Path, value: str, calls: list[str]) -> list[str]:
+    def field_lines(self, field: Field, path: Path, value: str, readers: list[Reader]) -> list[str]:
         if field.type == "record":
             inner = f"{self.records_function(field, path)}(scope, memo)"
             return [f"{value} = {inner if field.many else f'next(iter({inner}), None)'}"]
-        if field.many and len(calls) == 1:
-            return [f"{value} = [value for _, value in {calls[0]}]"]
+        calls = [f"{self.add(each, 'read', field.name)}({given}, memo)" for each, given in readers]
+        if len(readers) == 1 and (loop := in_line(readers[0], value)):
+            self.functions.pop()
+            one = f"{value} = {value}[0] if len({value}) == 1 else agreed({value})"
+            return [f"{value} = []", *loop, *[one] * (not field.many)]
         if field.many:
             return [f"{value} = every_value([{', '.join(calls)}], memo)"]
-        return [
-            f"read = {' or '.join(calls) or []}",
-            f"{value} = read[0][1] if len(read) == 1 else one_value([read])",
-        ]
+        return [f"{value} = one_value([{' or '.join(calls) or []}])"]
+
+
+def is_ordered(clause: Clause) -> bool:
+    compiler = QuickCompiler(clause, {})
+    compiler.source("clause")
+    return compiler.is_ordered
+
+
+def in_line(reader: Reader, values: str) -> list[str]:
+    """A compiled clause that is one plain loop, to run with no call and add to the named list."""
+    compiler = reader.compiler
+    *loop, last = (line.removeprefix("    ") for line in compiler.lines)
+    is_plain = compiler.is_ordered and CUT not in compiler.clause.body
+    if not (is_plain and loop and loop[0].startswith("for ")):
+        return []
+    if isinstance(compiler, RestCompiler):
+        loop[0] = f"for node, shown in {reader.given}:"
+    indent = last[: len(last) - len(last.lstrip())]
+    return [*loop, f"{indent}{values}.append({compiler.term(compiler.clause.head.args[-1])})"]
+
+
+def agreed(values: list[Any]) -> Any:
+    return one_value([[(None, value) for value in values]]) if values else None

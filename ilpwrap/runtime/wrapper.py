@@ -194,9 +194,10 @@ def has_value(records: list[Record], path: tuple[str, ...]) -> bool:
     """Unlike `values_at`, it stops at the first, so a long listing costs no more than a short."""
     for record in records:
         value = record[path[0]] if path else record
-        if value is not None and value != []:
-            if len(path) < 2 or has_value(value if type(value) is list else [value], path[1:]):
-                return True
+        if value is None or value == []:
+            continue
+        if len(path) < 2 or has_value(value if type(value) is list else [value], path[1:]):
+            return True
     return False
 
 

@@ -13,9 +13,8 @@ from ilpwrap.vocabulary.nodes import Dom, Memo, Scope
 from ilpwrap.vocabulary.texts import is_tag, text
 from ilpwrap.vocabulary.tree import inside
 
-CELLS = frozenset({"td", "th"})
 SECTIONS = frozenset({"thead", "tbody", "tfoot"})
-HEAD = frozenset({"thead"})
+SPANNING = "[colspan],[rowspan]"
 WIDEST_SPAN = 1000  # as in browsers
 
 Placed = tuple[Element, int, int]  # a cell, its column and its width
@@ -24,7 +23,7 @@ Placed = tuple[Element, int, int]  # a cell, its column and its width
 class Row(NamedTuple):
     columns: dict[Element, int]  # of its own cells
     headers: dict[int, tuple[str, ...]]  # of each column; the rows under one header share them
-    named: dict[str | int, list[int]]  # the columns that have each header
+    named: dict[str, list[int]]  # the columns that have each header
     start: Element
 
 
@@ -37,11 +36,12 @@ def placed_rows(table: Element) -> Iterator[tuple[Element, list[Placed], list[Pl
     """Each row, with its own cells and with those that hang into it from above."""
     for section in (table, *(child for child in table if is_tag(child, SECTIONS))):
         hanging: dict[int, tuple[Element, int, int]] = {}
+        has_spans = section.select_one(SPANNING) is not None
         for row in section:
             if type(row) is not Element or row.tag != "tr":
                 continue
-            cells = [cell for cell in row if type(cell) is Element and cell.tag in CELLS]
-            if not hanging and row.select_one("[colspan],[rowspan]") is None:
+            cells = row.select(":scope>td,:scope>th")
+            if not has_spans or (not hanging and row.select_one(SPANNING) is None):
                 yield row, list(zip(cells, count(1), repeat(1))), []
                 continue
             above, placed, at = hanging, [], 1
@@ -70,21 +70,24 @@ def is_header_row(row: list[Placed]) -> bool:
     if len(row) < 2:
         return False
     last = row[-1][0]
-    if is_tag(last.parent.parent, HEAD):  # type: ignore[union-attr]
+    if last.parent.parent.tag == "thead":  # type: ignore[union-attr]
         return True
     return last.tag == "th" and all(cell.tag == "th" for cell, _, _ in row[1:])
 
 
 def table_rows(table: Element) -> dict[Element, Row]:
     """Headers are the nearest rows of <th> above; in a table that has none, its first row."""
-    rows = [(row, own, merged(own, hanging)) for row, own, hanging in placed_rows(table)]
+    rows = [
+        (row, own, merged(own, hanging) if hanging else own)
+        for row, own, hanging in placed_rows(table)
+    ]
     marked = [is_header_row(cells) for _, _, cells in rows]
     if not any(marked):
         first = next((at for at, (_, _, cells) in enumerate(rows) if len(cells) > 1), None)
         marked = [at == first for at in range(len(rows))]
     found: dict[Element, Row] = {}
     headers: dict[int, tuple[str, ...]] = {}
-    named: dict[str | int, list[int]] = {}
+    named: dict[str, list[int]] = {}
     for number, (row, own, cells) in enumerate(rows):
         if marked[number] and not (number and marked[number - 1]):
             headers, named = {}, {}
@@ -143,7 +146,7 @@ def in_column(scope: Scope, which: str | int, css: str, memo: Memo) -> list[Elem
             return [each for each in inside(scope, css) if column_number(each, memo) == which]
         return [each for each in inside(scope, css) if which in column(each, memo)]
     found: list[Element] = []
-    for at in row.named.get(which, ()) if type(which) is str else (which,):
+    for at in (which,) if isinstance(which, int) else row.named.get(which, ()):
         if (cell := cells.get(at)) is not None:
             if cell.matches(css):
                 found.append(cell)
@@ -153,11 +156,10 @@ def in_column(scope: Scope, which: str | int, css: str, memo: Memo) -> list[Elem
 
 def plain_row(scope: Scope, memo: Memo) -> tuple[Row | None, dict[int, Element]]:
     """The scope as a row, with the cell of each column, if it holds cells and nothing else."""
-    if type(scope) is Element and scope.tag == "tr" and (row := row_of(scope, memo)):
-        cells = {at: cell for cell, at in row.columns.items()}
-        if len(scope.select("td,th,:scope>*")) == len(cells):
-            return row, cells
-    return None, {}
+    if type(scope) is not Element or scope.tag != "tr" or not (row := row_of(scope, memo)):
+        return None, {}
+    is_plain = len(scope.select("td,th,:scope>*")) == len(row.columns)
+    return (row, {at: cell for cell, at in row.columns.items()}) if is_plain else (None, {})
 
 
 def row_header(node: Dom, memo: Memo) -> str | None:

@@ -14,9 +14,9 @@ from ilpwrap.vocabulary.nodes import HIDDEN, Dom
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "dt", "legend", "caption", "summary"})
 BLOCKS = HEADINGS | frozenset(
-    "address article aside blockquote body br center dd details dialog dir div dl fieldset "
-    "figcaption figure footer form head header hgroup hr li main menu nav ol option p pre section "
-    "table tbody td tfoot th thead title tr ul".split()
+    "address article aside blockquote body br center dd details dialog dir div "  # noqa: SIM905
+    "dl fieldset figcaption figure footer form head header hgroup hr li main "
+    "menu nav ol option p pre section table tbody td tfoot th thead title tr ul".split()
 )
 NOT_INLINE_TAGS = BLOCKS | HIDDEN
 NOT_INLINE = ",".join(sorted(NOT_INLINE_TAGS))
@@ -32,7 +32,7 @@ def text(node: Dom) -> str:
     if type(node) is Text:
         return " ".join(node.data.split())
     if node.select_one("*") is None or NOT_INLINE_TAGS.isdisjoint(map(TAG, node.iter_elements())):
-        return "" if node.tag in HIDDEN else " ".join(node.text.split())  # type: ignore[union-attr]
+        return "" if node.tag in HIDDEN else " ".join(node.text.split())
     return joined(node)
 
 
@@ -42,27 +42,28 @@ def joined(
     known: Mapping[Element, str] | None = None,
 ) -> str:
     """`known` holds the texts of blocks that have been read before."""
+    pieces: list[str] = []
+    add = pieces.append
     left_out = set(without)
-    pieces = []
-    pending = list(nodes)[::-1]
+    pending = [(iter(nodes), "")]  # the children still to read, and what comes after them
     while pending:
-        node = pending.pop()
-        if type(node) is Text:
-            pieces.append(node.data)
-        elif type(node) is str:
-            pieces.append(node)
-        elif type(node) is Element and (tag := node.tag) not in HIDDEN:
-            if tag in BLOCKS:
-                pieces.append(" ")
-                pending.append(" ")
-            if not left_out or node not in left_out:
+        for node in pending[-1][0]:
+            if type(node) is Text:
+                add(node.data)
+            elif type(node) is Element and (tag := node.tag) not in HIDDEN:
+                add(edge := " " if tag in BLOCKS else "")
+                if left_out and node in left_out:
+                    continue
                 if known and node in known:
-                    pieces.append(known[node])
+                    add(known[node] + edge)
                 elif node.select_one("*") is None:
-                    pieces.append(node.text)
+                    add(node.text + edge)
                 else:
-                    pending += node.children[::-1]
-    return collapse("".join(pieces))
+                    pending.append((iter(node), edge))
+                    break
+        else:
+            add(pending.pop()[1])
+    return " ".join("".join(pieces).split())
 
 
 def own_text(node: Element) -> str:

@@ -108,8 +108,10 @@ HIDINGS = [
     "<plaintext>{}",
 ]
 SCRAPS = [
-    *"</div> </td> </tr> </table> </span> </p> </li> </ul> </section> </b> <br>".split(),
-    *"<div> <p> <li> <td> <tr> <span> <h4> <!-- --> <script> ISBN: Weight Genre Size".split(),
+    *"</div> </td> </tr> </table> </span> </p> </li> </ul>".split(),  # noqa: SIM905
+    *"</section> </b> <br>".split(),  # noqa: SIM905
+    *"<div> <p> <li> <td> <tr> <span> <h4> <!-- --> <script> ISBN:".split(),  # noqa: SIM905
+    *"Weight Genre Size".split(),  # noqa: SIM905
     '<base href="http://b.example/x/">',
     '<div class="about">',
     '<u class="maker"></u>',
