@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from ilpwrap.errors import LabelError
@@ -108,10 +109,18 @@ class Pick:
             row = row.inner(record).owner(node, name)
         held = as_list((row.label or {}).get(name))
         earlier = row.places(name) if held else []
+        if held and not row.picks(name):  # it was typed, and may stand in several places
+            alike = [each for each in row.page.find(held[0]) if route(each.node) == route(node)]
+            earlier = alike[:1] or earlier
         is_same = any(each.node in line(node) or node in line(each.node) for each in earlier)
         if self.of.many:
             return (yield from self.add_value(row))
-        if not held or is_same or (key(held[0]) == key(self.value) and not row.of.many):
+        is_moved = held and key(held[0]) == key(self.value) and not row.of.many
+        if (
+            not held
+            or is_same
+            or (is_moved and route(node) not in [route(e.node) for e in earlier])
+        ):
             return self.put(row)
         return (yield from self.second_value(row, earlier))
 
@@ -165,15 +174,31 @@ class Pick:
         return self.put(row)
 
     def neighbours(self, row: Row, earlier: Any) -> set[str]:
-        """The fields that repeat with this one: those from its first place up to its second."""
-        position, top = row.page.position, common_ancestor(earlier, self.place.node)
-        start, other = branch(top, earlier) or top, branch(top, self.place.node) or top
+        """The fields that repeat with this one: they, or their like, lie between its places."""
+        page, top = row.page, common_ancestor(earlier, self.place.node)
+        one, other = (branch(top, each) or top for each in (earlier, self.place.node))
+        end = max(one, other, key=page.position)
+        run = Selection(min(one, other, key=page.position), last=None if one == other else end)
+        between = (one,) if isinstance(top, Json) else run.nodes[:-1]
+
+        def repeats(node: Any) -> bool:
+            own = branch(top, node)
+            if own is None or own == one or own in between:
+                return own is not None
+            inner = (n for each in between for n in (each, *getattr(each, "descendants", ())))
+            return route(node) in map(route, islice(inner, 2000))
+
         found = {self.of.name}
-        for name in dict(row.plain_values):
-            for place in row.places(name)[:1]:
-                is_between = position(start) <= position(place.node) < position(other)
-                if is_between or start in line(place.node):
-                    found.add(name)
+        for of in row.of.fields:
+            if of.type == "record":
+                nodes = row.inner(of).homes[:1]
+            else:
+                hits = (
+                    place.node for value in row.values(of.name)[:1] for place in page.find(value)
+                )
+                nodes = row.picks(of.name)[:1] or list(islice(hits, 20))
+            if row.has_label(of.name) and any(map(repeats, nodes)):
+                found.add(of.name)
         return found
 
     def list_name(self, within: Field) -> Asking[Field]:

@@ -9,9 +9,11 @@ from functools import cached_property
 from typing import Any
 
 from ilpwrap.errors import IlpwrapError, PageError
+from ilpwrap.labelling.predictions import predict
 from ilpwrap.labelling.preview import Preview, Request
 from ilpwrap.labels.checking import as_list, fields_of
 from ilpwrap.labels.label import PICKED, REJECTED, Label
+from ilpwrap.learning.document import Document
 from ilpwrap.learning.doubts import doubts
 from ilpwrap.learning.pipeline import Options, learn_wrapper
 from ilpwrap.learning.result import Learning
@@ -24,8 +26,8 @@ from ilpwrap.schema import Record
 
 QUICK_PAGES = 3  # unlabelled, for the first answer; a listing has records enough with one
 QUICK_BYTES = 600_000
-QUICK_RECORDS = 8  # of each labelled list
-MOST_SHOWN = 200  # records of a page, in the table of pages
+QUICK_RECORDS = 5  # at each end of a labelled list
+MOST_SHOWN = 100  # records of a page, in the table of pages
 
 
 class Previewer:
@@ -65,16 +67,14 @@ class Previewer:
         return learn_wrapper(labels, pages, options)
 
     def quick(self, request: Request, few: list[Page]) -> Preview:
-        unchanged = self.unchanged(request)
-        labels = [
-            replace(label, data=without(label.data, unchanged))
-            if isinstance(label.data, dict)
-            else shortened(label)
-            for label in request.labels
-        ]
-        wrapper = self.learn(request, labels, few).wrapper
-        if unchanged and self.last:
-            wrapper = spliced(wrapper, self.last[1], unchanged)
+        labels, wrapper = list(map(shortened, request.labels)), None
+        if self.last and (unchanged := self.unchanged(request)):
+            rest = [replace(label, data=without(label.data, unchanged)) for label in labels]
+            new, old = self.learn(request, rest, few), self.last[1]
+            # A field's clauses only mean something within the records that they were learned in.
+            if all(scopes(new.wrapper, each) == scopes(old, each) for each in new.labelled):
+                wrapper = spliced(new.wrapper, old, unchanged)
+        wrapper = wrapper or self.learn(request, labels, few).wrapper
         self.last = request, wrapper
         records = self.records(wrapper, [*(label.page for label in labels), *few])
         return Preview(request.version, wrapper.program.as_typed, records, is_final=False)
@@ -111,16 +111,21 @@ class Previewer:
         return found
 
     def unchanged(self, request: Request) -> set[str]:
-        """The fields of a detail page whose clauses can stand, as their labels are the same."""
+        """The fields whose clauses can stand, as their labels are the same."""
         if self.last is None or request.learner == "lr":
             return set()
         earlier, wrapper = self.last
-        if earlier.learner != request.learner or wrapper.schema.many:
+        listed = [label.data for label in request.labels if isinstance(label.data, list)]
+        if earlier.learner != request.learner or wrapper.schema.many != bool(listed):
             return set()
-        if any(isinstance(label.data, list) for label in request.labels):
-            return set()
-        names = (each.name for each in wrapper.schema.fields)
+        # A list's records are found by their values, so each keeps its first.
+        firsts = {name for data in listed for each in data for name in list(fields_of(each))[:1]}
+        names = (each.name for each in wrapper.schema.fields if each.name not in firsts)
         return {name for name in names if said(earlier, name) == said(request, name)}
+
+
+def scopes(wrapper: Wrapper, page: Document) -> list[tuple[Any, ...]]:
+    return [each.scope for each in predict(wrapper, page)] if wrapper.schema.many else []
 
 
 def said(request: Request, name: str) -> list[Any]:
@@ -134,23 +139,27 @@ def said(request: Request, name: str) -> list[Any]:
     ]
 
 
-def without(record: Record, names: set[str]) -> Record:
-    kept = {name: value for name, value in fields_of(record).items() if name not in names}
+def without(data: Any, names: set[str]) -> Any:
+    if isinstance(data, list):
+        return [without(record, names) for record in data]
+    kept = {name: value for name, value in data.items() if name not in names}
     for ours in (PICKED, REJECTED):
-        kept[ours] = {n: value for n, value in record.get(ours, {}).items() if n not in names}
+        kept[ours] = {n: value for n, value in data.get(ours, {}).items() if n not in names}
     return kept
 
 
 def shortened(label: Label) -> Label:
-    """A long list's first records. What is complete stays whole, as it rules the others out."""
-    return label if label.complete else replace(label, data=as_list(label.data)[:QUICK_RECORDS])
+    """A long list's ends. What is complete stays whole, as it rules the other nodes out."""
+    if label.complete or not isinstance(label.data, list) or len(label.data) <= 2 * QUICK_RECORDS:
+        return label
+    return replace(label, data=label.data[:QUICK_RECORDS] + label.data[-QUICK_RECORDS:])
 
 
 def spliced(new: Wrapper, old: Wrapper, names: set[str]) -> Wrapper:
     """The new wrapper, with some of the old one's fields."""
 
     def owner(clause: Clause) -> str:
-        record, name = clause.head.args[:2]
+        record, name = clause.head.args[:2]  # a record's own clause has a variable there
         return str(name) if record == old.schema.name else str(record).partition(".")[0]
 
     def rules(wrapper: Wrapper) -> list[Clause]:

@@ -22,6 +22,7 @@ from ilpwrap.labelling.preview import Preview
 from ilpwrap.labelling.questions import question
 from ilpwrap.labelling.session import Session
 from ilpwrap.labelling.worker import Worker
+from ilpwrap.pages.shell import is_script_shell
 from ilpwrap.tui.keys import KEYS, help_text, hints
 from ilpwrap.tui.layout import VIEWS, printable
 from ilpwrap.tui.listing import Listing
@@ -33,6 +34,7 @@ from ilpwrap.tui.search import Search
 ACTIONS = {key: action for keys, action, _, _ in KEYS for key in keys.split(",") if action}
 MOVES = ("up", "down", "left", "right", "pageup", "pagedown", "home", "end")
 PROMPT_KEYS = ("enter", "escape", "up", "down", "pageup", "pagedown", "tab")
+SHELL = "JavaScript fills this page. Press v to see its JSON, or save it from a browser."
 START = "Move to a value, or find it with /. Then press enter to name it."
 
 
@@ -77,7 +79,9 @@ class LabelApp(App[bool]):
     def on_mount(self) -> None:
         self.message = next(iter(self.session.unreadable.values()), "")
         self.screen.set_class(not self.session.fields, "bare")
-        self.call_after_refresh(self.start, self.opening)
+        if self.opening:
+            self.start(self.opening)
+        self.call_after_refresh(self.show)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_typing = self.prompt.ask is not None and self.prompt.input.display
@@ -87,6 +91,8 @@ class LabelApp(App[bool]):
         if key == "ctrl+c":
             return self.exit(False)
         self.message, self.is_error, self.session.is_interviewed = "", False, False
+        if self.session.selection is None:  # the key came before the first drawing
+            self.page.show()
         if self.prompt.ask:
             await self.prompt_key(key)
         elif self.screen.has_class("helping"):
@@ -314,6 +320,12 @@ class LabelApp(App[bool]):
         verdict = session.verdict if session.fields else START
         if len(session.store.past) == len(session.fields) == 1 and not session.store.schema.many:
             verdict += " If the page has more like it, pick a second one and press 1."
+        if (
+            not session.fields
+            and len(self.page.page_layout.stops) < 20
+            and is_script_shell(session.page.root)
+        ):
+            verdict = SHELL
         has_problem = bool(session.preview.problems) and not session.is_learning
         status = [
             Text(printable(self.message), "bold red" if self.is_error else ""),

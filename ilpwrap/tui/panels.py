@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import textwrap
 from pathlib import PurePath
 
 from rich.cells import cell_len
@@ -28,7 +30,7 @@ def joined(values: list[object]) -> str:
 
 def without_common_start(names: list[str]) -> list[str]:
     """Saved pages often differ only at the end of a long name."""
-    shared = len(os.path.commonprefix(names)) - 2
+    shared = len(os.path.commonprefix(names)) - 2  # noqa: RUF071 (names, not paths)
     return ["…" + name[shared:] for name in names] if shared > 4 and len(names) > 1 else names
 
 
@@ -89,7 +91,7 @@ class PagesPanel(Listing):
                 else cell(joined(values[p]), width)
                 for p in shown
             ]
-            counts = [Text(f"{count:3}", "grey50")] * is_list
+            counts = [Text(f"{count:3}" if count < 100 else "99+", "grey50")] * is_list
             return Text(" ").join([cell(names[at], first, "grey62"), *counts, *cells])
 
         self.header = header
@@ -116,7 +118,12 @@ class RulePanel(VerticalScroll, can_focus=False):
             lines.append(Text.assemble((printable(name), "bold"), printable(f": {english}")))
             if is_brief:
                 prolog = " ".join(each.strip() for each in prolog.split("\n")[1:]) or prolog
-            lines += [Text(printable(each), "grey62") for each in prolog.split("\n")]
+            head, *body = map(printable, prolog.split("\n"))
+            width, literals = max(self.size.width - 1, 30), " ".join(map(str.strip, body))
+            # A line may break between literals, but not between arguments.
+            literals = re.sub(r"(?<!\)), ", ",\xa0", literals)
+            body = textwrap.wrap(literals, width, initial_indent="    ", subsequent_indent="    ")
+            lines += [Text(each.replace("\xa0", " "), "grey62") for each in (head, *body)]
         if not session.is_learning and not is_brief:
             lines += [Text(printable(each), "red") for each in session.preview.problems]
         self.query_one(Static).update(Text("\n").join(lines))

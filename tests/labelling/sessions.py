@@ -11,7 +11,7 @@ from ilpwrap.labels.reading import read_labels
 from ilpwrap.pages.sources import find_pages
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-# The first page does not say which of its two prices is meant, and only the second tells them apart.
+# The first page does not say which of its two prices is meant. Only the second can.
 UNDECIDED = [
     f"<h1>{name}</h1><p>Shop: <b>${shop}</b></p><p>Post: <b>${post}</b></p>"
     for name, shop, post in [("A", 5, 5), ("B", 9, 7), ("C", 3, 3), ("D", 4, 4)]

@@ -331,3 +331,33 @@ def test_a_value_in_json(tmp_path):
     learn(session)
     session.turn(1)
     assert [(mark.path, mark.place.text) for mark in session.marks()] == [(("sku",), "M-2")]
+
+
+@pytest.mark.parametrize(
+    ("html", "likeliest"),
+    [
+        ("<ul><li><i>x</i><b>A</b><li><i>y</i><b>B</b></ul>", "the page is a list"),
+        ("<p><i>x</i><b>A</b><br><i>y</i><b>B</b>", "the page is a list"),
+        ("<h1>x</h1><ul><li>A<li>B</ul>", "the field is a list"),
+        ("<h1>x</h1><h2>A</h2><p>B", "replaces it"),
+    ],
+)
+def test_the_likeliest_meaning_of_a_second_value_comes_first(tmp_path, html, likeliest):
+    session = on_pages(tmp_path, html)
+    pick(session, "other", "x")
+    pick(session, "name", "A")
+    select(session, "B")
+    assert likeliest in next(picking.name_selection(session, "name")).options[0].text
+
+
+def test_a_listings_quick_preview_keeps_its_other_fields(shop):
+    previewer = Previewer(shop.sources)
+    list(previewer.previews(shop.request()))
+    pick(shop, "author", "Ines Calloway")
+    request = shop.request()
+    assert previewer.unchanged(request) == {"price"}
+    assert next(previewer.previews(request)).records[shop.page.page.name][1] == {
+        "title": "Winter Orchard",
+        "price": "$9.99",
+        "author": "Ines Calloway",
+    }
