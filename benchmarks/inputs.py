@@ -15,6 +15,8 @@ FRAME = """<!doctype html><html><head><meta charset=utf-8><title>{title} | Shop<
 BOOK = """<div class=product><h1>{title}</h1><p class=byline>by <a class=author>{author}</a>
 <div class=buy><span class=price>{price}</span><button>Buy</button></div>
 <table class=details><tr><th>Format:<td>Hardback<tr><th>ISBN:<td>{isbn}</table></div>"""
+REDESIGNED = """<article class=item><h2 class=name>{title}</h2><p>by <em class=writer>{author}</em>
+<p class=cost>{price}</p><dl><dt>Format<dd>Hardback<dt>ISBN<dd>{isbn}</dl></article>"""
 CARD = """<li class=card><h3><a href="{link}">{title}</a></h3>
 <span class=author>{author}</span> <span class=price>{price}</span>"""
 
@@ -58,11 +60,11 @@ def write_site(folder: Path, pages: Iterable[str], truth: list[object]) -> None:
     (folder / "truth.jsonl").write_text("".join(lines), encoding="utf-8")
 
 
-def books(folder: Path, count: int, size: int = 60) -> None:
+def books(folder: Path, count: int, size: int = 60, layout: str = BOOK) -> None:
     """Detail pages. Each unit of `size` adds about 140 bytes of menu and sidebar."""
     pages = (
         FRAME.format(
-            title=book(n)["title"], main=BOOK.format(**book(n)), **surroundings(n % 7, size)
+            title=book(n)["title"], main=layout.format(**book(n)), **surroundings(n % 7, size)
         )
         for n in range(count)
     )

@@ -56,6 +56,10 @@ CASES = [
     ("extract --engine prolog", "12 pages", "extract few.pl few/pages --engine prolog"),
     ("crawl", "1 listing, 20 details", CRAWL + " --max-pages 1"),
     ("crawl", "50 listings, 1,000 details", CRAWL),
+    ("check", "12 pages", "check few.pl few/pages"),
+    ("check", MANY, "check few.pl many/pages"),
+    ("repair", "12 pages", "repair few.pl redesigned/pages --labels few/labels.jsonl -o w.pl"),
+    ("repair", "1,000 pages", "repair few.pl redesigned-many/pages --labels few/labels.jsonl -o w.pl"),
     ("show", "4 fields", "show few.pl"),
     ("explain", "1 page", f"explain few.pl {ONE}"),
     ("explain", "1 page of {big} MB", f"explain big.pl {BIG_PAGE}"),
@@ -103,7 +107,8 @@ def run(line: str) -> Run:
     script = Path(sys.executable).with_name("ilpwrap")
     python = line.startswith("import ")
     command = [sys.executable, "-c", line] if python else [script, *shlex.split(line)]
-    environment = {**os.environ, "no_proxy": "127.0.0.1"}
+    # An installed package has its bytecode, so a checkout must not be compiled again in each run.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "no_proxy": "127.0.0.1"}
     with tempfile.TemporaryFile() as errors:
         nothing, start = subprocess.DEVNULL, time.perf_counter()
         process = subprocess.Popen(
@@ -123,6 +128,8 @@ def generate(many: int, most: int, big: float) -> None:
     inputs.books(Path("many"), many)
     inputs.books(Path("most"), most)
     inputs.books(Path("big"), 3, size=int(big * 10**6 / 140))
+    inputs.books(Path("redesigned"), 12, layout=inputs.REDESIGNED)
+    inputs.books(Path("redesigned-many"), 1000, layout=inputs.REDESIGNED)
     inputs.listings(Path("list"), 50, 20)
     inputs.family(Path("few-people.pl"), 30)
     inputs.family(Path("many-people.pl"), 3000)

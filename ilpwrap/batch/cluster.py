@@ -63,7 +63,7 @@ def run_shares(client: Any, job: Job, tally: Tally) -> Generator[list[str], None
         drifted += [report.alarms] if report.alarms else []
         yield report.messages
     if 2 * len(drifted) > len(reported):
-        tally.earlier_alarms = drifted[0]
+        tally.other_alarms += (f"Before the run was resumed: {alarm}" for alarm in drifted[0])
     if not client.nthreads():
         yield ["The scheduler has no workers yet. Waiting for one."]
 

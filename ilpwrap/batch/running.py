@@ -26,8 +26,10 @@ def read_all(
     remaining = iter(sources)
     if jobs is None:
         jobs = cores()
-        if jobs > 1 and (remaining := (yield from _trial(remaining, tally))) is _NOTHING:
-            return
+        if jobs > 1:
+            if (left := (yield from _trial(remaining, tally))) is None:
+                return
+            remaining = left
     if jobs == 1:
         yield from map(tally.read, remaining)
     else:
@@ -36,26 +38,25 @@ def read_all(
         yield from read_in_workers(remaining, tally, jobs)
 
 
-_NOTHING: Iterator[Source] = iter(())
-
-
-def _trial(sources: Iterator[Source], tally: Tally) -> Generator[Result, None, Iterator[Source]]:
+def _trial(
+    sources: Iterator[Source], tally: Tally
+) -> Generator[Result, None, Iterator[Source] | None]:
     """Read pages here until workers would pay, and return the sources that are left for them."""
     spent, pages = 0.0, 0
-    for source in sources:
-        start = time.perf_counter()
+    for number, source in enumerate(sources):
+        start = time.thread_time()
         result = tally.read(source)
-        # Waiting for a server is no reason to send it a request from every core.
-        if not isinstance(source, UrlSource):
-            spent += time.perf_counter() - start
+        # The first page pays for imports. And a site must not get a request from every core.
+        if number and not isinstance(source, UrlSource):
+            spent += time.thread_time() - start
             pages += 1
         yield result
-        if spent >= TRIAL_SECONDS and pages > 1:
+        if pages and spent >= TRIAL_SECONDS:
             ahead, more = take(sources, int(PAYING_SECONDS * pages / spent) + 2, _LOOK_AHEAD_BYTES)
             if more and not any(isinstance(each, UrlSource) for each in ahead):
                 return chain(ahead, sources)
             yield from map(tally.read, ahead)
-    return _NOTHING
+    return None
 
 
 def take(sources: Iterator[Source], count: int, size: int) -> tuple[list[Source], bool]:

@@ -39,7 +39,7 @@ class Tally:
         self.wrapper = wrapper
         self.watch = watch or Watch(wrapper)
         self.counts, self.records, self.empty = self.numbers = Numbers.zero()
-        self.earlier_alarms: list[str] = []  # of the run that this one resumes
+        self.other_alarms: list[str] = []  # that whoever runs the pages knows of
 
     def read(self, source: Source) -> Result:
         """Whatever goes wrong with one page is that page's failure, and stops no other."""
@@ -80,7 +80,7 @@ class Tally:
         """Why the records as a whole cannot be trusted, if they cannot."""
         if not self.counts["pages"]:
             return ["No page was read."] if self.counts["skipped"] else []
-        alarms = self.watch.alarms() or self.earlier_alarms
+        alarms = [*self.watch.alarms(), *self.other_alarms]
         if 2 * self.counts["failed"] > self.counts["pages"] > 1:
             return ["Most pages failed.", *alarms]
         return alarms

@@ -8,7 +8,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -112,7 +112,8 @@ def deliver(
     `tallies` are those that the run fills, each under the words that start its summary.
     """
     # A service manager stops a run with this signal, and no draft may stay behind.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(ValueError):  # outside the main thread
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     table = Table(schema, extra) if output.on_terminal and not output.format else None
     alarms: list[str] = []
     diverted = None

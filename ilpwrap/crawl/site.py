@@ -17,6 +17,7 @@ from ilpwrap.pages.content import Skipped
 from ilpwrap.pages.fetch import Fetcher
 from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.page import Page
+from ilpwrap.pages.responses import StatusError
 from ilpwrap.pages.source import Source
 
 
@@ -37,6 +38,15 @@ class Request(Source):
         self.name, self._get, self.stored = url, get, stored
         self.page: Page | None = None
         self.error: PageError | None = None
+
+    @property
+    def status(self) -> int | None:
+        """The server's answer, if that was the error."""
+        return self.error.status if isinstance(self.error, StatusError) else None
+
+    @property
+    def is_gone(self) -> bool:
+        return self.status in (404, 410)
 
     def read(self) -> Page:
         try:

@@ -19,7 +19,6 @@ from ilpwrap.crawl.site import Request, Site
 from ilpwrap.pages.content import Skipped
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
-from ilpwrap.pages.responses import StatusError
 from ilpwrap.schema import Record, values_at
 from ilpwrap.vocabulary.links import base_url
 from ilpwrap.vocabulary.typed import absolute_url
@@ -58,7 +57,7 @@ class Walk:
         self._counted: set[tuple[int, str]] = set()
         self._missed: dict[tuple[int, str], bool] = {}  # and whether another try might get it
         self._refusals = 0
-        self._cut_short = False
+        self._cut_short = self._broke_off = False
 
     def results(self, writer: Writer) -> Generator[Result, None, None]:
         """The records, as soon as each has its details, and the messages about every page."""
@@ -72,6 +71,8 @@ class Walk:
             yield from self._visit(step, writer)
         if self._is_refused:
             self._stop("the site keeps answering 429 or 503 (try a longer --delay)", cut_short=True)
+        if self._broke_off or self._is_refused:
+            self._route.tally.other_alarms.append("The crawl broke off, so records are missing.")
         failed = any(tally.counts["failed"] for tally in self._route.tallies.values())
         self.unfinished = self._cut_short or failed
 
@@ -89,6 +90,7 @@ class Walk:
         yield result._replace(records=[])
         if failed or request.page is None:
             self._stop("a listing " + ("failed" if failed else "could not be followed"))
+            self._broke_off |= failed and step.depth > 0 and not request.is_gone
             return
         page = request.page
         self._queued.add(page.url or step.url)
@@ -219,8 +221,7 @@ class Walk:
         request = requests.pop(link, None) or self._site.request(url, page.url)
         result, failed = self._read(request, tally)
         if failed or request.page is None:
-            is_gone = isinstance(request.error, StatusError) and request.error.status in (404, 410)
-            self._missed[link] = failed and not is_gone
+            self._missed[link] = failed and not request.is_gone
         return result
 
     def _read(self, request: Request, tally: Tally) -> tuple[Result, bool]:
@@ -228,7 +229,7 @@ class Walk:
         failures = tally.counts["failed"]
         result = tally.read(request)
         failed = tally.counts["failed"] > failures
-        if isinstance(request.error, StatusError) and request.error.status in (429, 503):
+        if request.status in (429, 503):
             self._refusals += 1
         elif not (request.stored or isinstance(request.error, Skipped)):
             self._refusals = 0

@@ -18,7 +18,7 @@ def is_remote(name: str) -> bool:
 
 def open_file(name: str) -> IO[bytes]:
     if not is_remote(name):
-        return Path(name).open("rb")
+        return open(name, "rb")  # noqa: PTH123 (making a Path takes as long as reading a page)
     system, path = file_system(name)
     file: IO[bytes] = system.open(path, "rb")
     return file

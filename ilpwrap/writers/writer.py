@@ -196,8 +196,11 @@ def _sink_type(format: str) -> type[Sink]:
 def _open(path: Path | None, stack: ExitStack) -> IO[bytes]:
     if path is None:
         sys.stdout.flush()
-        return sys.stdout.buffer
-    stream = path.open("ab")
+        if sys.stdout is not sys.__stdout__:
+            return sys.stdout.buffer
+    # Standard output gets a buffer of ours. Python's would fail once more at exit, and under
+    # PYTHONUNBUFFERED it is a raw file, whose write may take only a part.
+    stream = path.open("ab") if path else os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
 
     @stack.callback
     def close() -> None:

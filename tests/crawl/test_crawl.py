@@ -175,6 +175,14 @@ def test_a_half_record_is_not_appended(server):
     assert saved() == titles([0, 1, 2, 4, 5, 3])
 
 
+def test_a_crawl_that_breaks_off_spares_the_output(server):
+    Path("out.jsonl").write_text("old")
+    server.routes["/3"] = reply(status=403)
+    done = crawl(server, "-o", "out.jsonl")
+    assert (done.returncode, Path("out.jsonl").read_text()) == (1, "old")
+    assert len(Path("out.suspect.jsonl").read_text().splitlines()) == 4
+
+
 def test_a_site_that_objects_is_left_alone(server):
     server.routes["/"] = listing(range(40))
     busy = reply(status=429, headers={"Retry-After": 9999})
