@@ -14,9 +14,8 @@ from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.sources import find_pages
 from ilpwrap.runtime.wrapper import load
 from ilpwrap.upkeep.check import Report, check
-from ilpwrap.upkeep.telling import command_line
 
-MOST_PROBLEMS = 10
+MOST_PROBLEMS = 5
 
 
 @click.command("check")
@@ -42,8 +41,7 @@ def command(wrapper_file: str, pages: tuple[str, ...], as_json: bool, reading: R
     if len(report.problems) > MOST_PROBLEMS:
         say(f"... and {len(report.problems) - MOST_PROBLEMS:,} more. --json lists them all.")
     if report.drifted:
-        mend = command_line("repair", wrapper_file, *pages[:3], "--labels", "LABELS", "-o", "NEW.pl")
-        say(f"The site has drifted. To mend the wrapper: {mend}")
+        say("The site has drifted. `ilpwrap repair` can find the fields again.")
     else:
         say("No drift.")
     raise SystemExit(report.drifted or bool(report.problems))

@@ -18,6 +18,8 @@ from ilpwrap.upkeep.repair import MOST_NEW, repair
 from ilpwrap.upkeep.saving import free_labels_path, save_labels
 from ilpwrap.upkeep.telling import command_line, rules_diff, told
 
+MOST_NAMED = 4  # arguments that the suggested command repeats
+
 
 @click.command("repair")
 @click.argument("wrapper_file", metavar="WRAPPER")
@@ -60,11 +62,9 @@ def command(
         say(f"Wrote {output}, and the labels that it was learned from to {new_labels}.")
     if empty := [each for each in repaired.verdicts if each.failure]:
         names = ", ".join(".".join(each.path) for each in empty)
-        shown = dict.fromkeys(each.page.name for each in empty)
-        others = (word for each in pages[:3] for word in ("--pages", each))
-        say(f"To settle {names}:")
-        say("  " + command_line("label", *shown, "-o", new_labels))
-        say("  " + command_line("learn", new_labels, *others, "-o", output))
+        shown = pages if len(pages) <= MOST_NAMED else sorted({each.page.name for each in empty})
+        options = ("-o", new_labels, "--wrapper", output.with_suffix(".pl"))
+        say(f"To settle {names}: " + command_line("label", *shown, *options))
     if not repaired.wrapper:
         raise IlpwrapError("no field could be placed, so nothing was written.")
     raise SystemExit(bool(empty or problems or repaired.problems))

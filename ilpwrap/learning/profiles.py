@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from ilpwrap.learning.result import Learning
 from ilpwrap.logic.terms import Clause
+from ilpwrap.runtime.compiler import NotCompilable, compile_clause
 from ilpwrap.runtime.profile import Profile, as_fact, extremes, parts_of, profile_of, text_length
-from ilpwrap.schema import values_at
+from ilpwrap.vocabulary.nodes import runs
 
 
 def profile_notes(learning: Learning) -> list[Clause]:
@@ -19,10 +20,16 @@ def profile_notes(learning: Learning) -> list[Clause]:
 
 def sized(listing: Profile, learning: Learning) -> Profile:
     """How much text the records take tells a page with no results from one with unread ones."""
-    paths = [path for path, _ in learning.wrapper.schema.leaves()]
-    lengths, others = [], []
-    for document, records in learning.records.items():
-        length = sum(len(str(value)) for path in paths for value in values_at(records, path))
-        lengths += [length] * bool(records)
+    program = learning.wrapper.program
+    name, lengths, others = program.schema.name, [], []
+    try:
+        clauses = [compile_clause(clause) for clause in program.records.get(name, ())]
+    except NotCompilable:
+        return listing
+    for document in learning.records:
+        found = (node for clause in clauses for node, _ in clause(document.root, document.memo))
+        anchors = list(dict.fromkeys(found))
+        length = sum(map(text_length, runs(anchors) if name in program.runs else anchors))
+        lengths += [length] * bool(anchors)
         others.append(max(0, text_length(document.root) - length))
     return replace(listing, length=extremes(lengths), other_text=extremes(others))

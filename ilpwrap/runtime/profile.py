@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from turbohtml import Element
-
 from ilpwrap.logic.terms import Atom, Clause, Struct
 from ilpwrap.runtime.program import Path, Program, fact
 from ilpwrap.schema import Field, Record, values_at
 from ilpwrap.vocabulary.context import SHAPES
+from ilpwrap.vocabulary.nodes import Scope
 from ilpwrap.vocabulary.texts import collapse
 from ilpwrap.vocabulary.tree import text_inside
 
@@ -28,7 +27,7 @@ class Profile:
     pages: Pair = (0, 0)  # that had a value, of those that had a record to hold one
     filled: Pair = (0, 0)  # records that had a value, of all
     count: Pair = (0, 0)  # the fewest and most values in a filled record
-    length: Pair = (0, 0)  # of a value; for a listing's records, of all the values on a page
+    length: Pair = (0, 0)  # of a value; for a listing, of the text of all the records on a page
     other_text: Pair = (0, 0)  # the length of the rest of a listing's text
     distinct: Pair = (0, 0)  # different values, of all
     shapes: tuple[str, ...] = ()
@@ -97,8 +96,8 @@ def profile_of(pages: Sequence[list[Record]], path: Path) -> Profile:
     )
 
 
-def text_length(root: Element) -> int:
-    return sum(len(collapse(node.data)) for node in text_inside(root))
+def text_length(scope: Scope) -> int:
+    return sum(len(collapse(node.data)) for node in text_inside(scope))
 
 
 def extremes(numbers: Sequence[int]) -> Pair:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from ilpwrap.errors import PageError
-from ilpwrap.logic.terms import Clause
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
 from ilpwrap.runtime.combine import is_empty
@@ -22,12 +20,12 @@ class StrictWrapper(Wrapper):
     """Runs every witness on every record. Each record has `_doubts`: a reason by field."""
 
     def __init__(self, wrapper: Wrapper) -> None:
-        super().__init__(wrapper.program.as_typed, wrapper.program.name)
+        super().__init__(wrapper.program.as_typed, *wrapper.settings)
         self.plain = wrapper
-        self.panel = Panel(wrapper.program)
+        self.panel = Panel(wrapper.program, wrapper.settings[1])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return strict_from, (self.program.as_typed, self.program.name)
+        return StrictWrapper, (self.plain,)
 
     def read(self, page: Page) -> Outcome:
         outcome = self.plain.read(page)
@@ -57,7 +55,3 @@ class StrictWrapper(Wrapper):
         if heard.said and not heard.agreeing and not is_empty(heard.value):
             return f"the rule reads {quoted(heard.value)}, but no witness reads anything"
         return None
-
-
-def strict_from(clauses: Sequence[Clause], name: str) -> StrictWrapper:
-    return StrictWrapper(Wrapper(clauses, name))

@@ -19,7 +19,7 @@ from ilpwrap.runtime.witnesses import Panel, Testimony, quoted
 from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Record, values_at
 
-Kind = Literal["empty", "shape", "count", "missed", "disputed", "unconfirmed"]
+Kind = Literal["empty", "barren", "shape", "count", "missed", "disputed", "unconfirmed"]
 MOST_VALUES = 8  # of one field, whose shape is looked at on a page
 LEAST_UNREAD = 200  # characters: less may be a message that nothing was found
 
@@ -73,14 +73,12 @@ def by_witnesses(heard: Sequence[Testimony], profile: Profile) -> Symptom | None
     return None
 
 
-def unread_records(root: Element, listing: Profile) -> Symptom | None:
+def unread_records(root: Element, listing: Profile) -> Symptom:
     """A listing with no results has little but its template's text."""
-    room = listing.other_text[1] + max(LEAST_UNREAD, listing.length[0] // 2)
-    if any(listing.length) and text_length(root) > room:
-        return Symptom(
-            "missed", "no record is found, though the page is as full as one with records"
-        )
-    return None
+    extra = text_length(root) - listing.other_text[1] if any(listing.length) else 0
+    if extra > max(LEAST_UNREAD, listing.length[0] // 2, listing.other_text[1] // 10):
+        return Symptom("missed", "no record is found, though the page is as full as one with some")
+    return Symptom("empty" if extra > LEAST_UNREAD else "barren", "no record is found")
 
 
 class Examiner:
@@ -108,6 +106,7 @@ class Examiner:
         symptoms = {}
         for path, profile in self.profiles.items():
             held = by_holder(records or [{}] * (not self.wrapper.schema.many), path)
+            symptom: Symptom | None
             if not path and not records:
                 symptom = unread_records(root, profile)
             elif not held:

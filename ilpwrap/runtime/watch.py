@@ -32,6 +32,7 @@ TEMPLATE_BELOW: dict[Kind, float] = {
     "missed": 0.85,
     "disputed": 0.7,
     "empty": 0.7,
+    "barren": 0.7,
     "shape": 0.7,
     "count": 0.5,
     "unconfirmed": 0.5,
@@ -83,7 +84,9 @@ class Watch:
 
     @cached_property
     def examiner(self) -> Examiner:
-        return Examiner(Wrapper(self.program.as_typed, self.program.name), self.profiles)
+        return Examiner(
+            Wrapper(self.program.as_typed, self.program.name, whole_page=True), self.profiles
+        )
 
     def see(self, outcome: Outcome, page: Page | None = None) -> None:
         """Without the page there are no witnesses or template, and a short run proves little."""
@@ -133,6 +136,8 @@ class Watch:
                 self.on_redesigned[path, symptom.kind].add(weight * (not failed), example)
 
     def is_unusual(self, path: Path, kind: Kind) -> bool:
+        if kind == "missed" and not path:
+            return True
         return kind not in ("empty", "missed") or self.profiles[path].is_on_every_page
 
     def merge(self, other: Watch) -> None:
@@ -162,7 +167,9 @@ class Watch:
             if cases := self.on_redesigned.get((path, kind)):
                 failed = self.failed.pages * (2 * self.failed.pages > self.pages)
                 pages = min(cases.pages + failed, self.pages)
-                if pages >= REDESIGNED_SHARE * self.pages:
+                # A page with no results lacks the part of the template that goes with them.
+                least = max(LEAST_PAGES, self.pages) if kind == "barren" else 0
+                if pages >= max(least, REDESIGNED_SHARE * self.pages):
                     yield Finding(path, kind, Cases(pages, cases.examples), True, True)
             if cases := self.cases.get((path, kind)):
                 is_drift = self.persists(path, kind, cases.pages)

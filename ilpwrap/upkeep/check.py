@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from ilpwrap.pages.page import Page
@@ -22,7 +22,7 @@ class FieldReport:
     filled_before: tuple[int, int]
     symptom: str | None = None
     pages_affected: int = 0
-    examples: list[dict[str, str]] = field(default_factory=list)  # each a page and a detail
+    examples: Sequence[dict[str, str]] = ()  # each a page and a detail
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,9 @@ def field_report(watch: Watch, path: Path, finding: Finding | None) -> FieldRepo
     if finding:
         examples = [{"page": page, "detail": detail} for page, detail in finding.cases.examples]
         verdict: Verdict = "drifted" if finding.is_drift else "odd"
-        return FieldReport(name, verdict, filled, before, finding.kind, finding.cases.pages, examples)
+        return FieldReport(
+            name, verdict, filled, before, finding.kind, finding.cases.pages, examples
+        )
     if 2 * watch.confirmed[path] > filled[0]:
         return FieldReport(name, "confirmed", filled, before)
     return FieldReport(name, "plausible" if filled[0] else "absent", filled, before)

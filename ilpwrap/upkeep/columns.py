@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
+from statistics import median_low
 from typing import Any
 
 from turbohtml import Element
@@ -14,7 +15,15 @@ from turbohtml import Element
 from ilpwrap.learning.document import Document
 from ilpwrap.learning.sampling import spread
 from ilpwrap.schema import Record
-from ilpwrap.upkeep.spots import Clues, Spot, markup_of, names_of, spots_in, stable_classes
+from ilpwrap.upkeep.spots import (
+    Clues,
+    Spot,
+    markup_of,
+    names_of,
+    spots_in,
+    stable_classes,
+    texts_between,
+)
 from ilpwrap.vocabulary import context, tables
 from ilpwrap.vocabulary.nodes import Json, Scope, ancestors, parts, runs
 from ilpwrap.vocabulary.tree import inside, position
@@ -81,6 +90,15 @@ class Sheet:
             self.made[many] = list(self.make_columns(many))
         return self.made[many]
 
+    def distance(self, column: Column) -> int | None:
+        """How many texts it stands after the start of its record, or the page's main heading."""
+        found = []
+        for number, cell in islice(column.cells.items(), MOST_SAMPLED):
+            scope = self.units[number].scope
+            start = None if scope == self.document.root else parts(scope)[0]
+            found.append(texts_between(start, cell[0], self.document))
+        return None if None in found else median_low(each or 0 for each in found)
+
     def make_columns(self, many: bool) -> Iterator[Column]:
         groups: dict[Hashable, dict[int, list[Spot]]] = defaultdict(lambda: defaultdict(list))
         alike: Counter[Hashable] = Counter()
@@ -92,7 +110,10 @@ class Sheet:
         seen = set()
         for grouped in groups.values():
             cells = {n: cell for n, cell in grouped.items() if many or len(cell) == 1}
-            if cells and (key := tuple(spot for cell in cells.values() for spot in cell)) not in seen:
+            if (
+                cells
+                and (key := tuple(spot for cell in cells.values() for spot in cell)) not in seen
+            ):
                 seen.add(key)
                 number, (first, *_) = next(iter(cells.items()))
                 siblings = alike[number, first.source, self.route(first.node, number)[1]]

@@ -58,7 +58,9 @@ def page_sameness(record: Record, of: Field, old: Document, new: Document) -> fl
         new.memo[page_sameness] = tokens(" ".join(node.data for node in new.texts.owners))
     shares = [
         sum(
-            1.0 if plain(value) in plain_text(new) else is_prose(value) * share_in(as_text(value), new.memo[page_sameness]) ** 3
+            1.0
+            if plain(value) in plain_text(new)
+            else is_prose(value) * share_in(as_text(value), new.memo[page_sameness]) ** 3
             for value in each[:MOST_RECORDS]
         )
         / len(each[:MOST_RECORDS])
@@ -100,7 +102,7 @@ def scope_text(scope: Scope, document: Document) -> str:
 def matched(
     units: Sequence[Unit], olds: Sequence[Sequence[Record]], of: Field, document: Document
 ) -> tuple[list[Unit], float]:
-    """The units with their old records, and how much of those they hold. `olds` is by outer unit."""
+    """The units with their old records (`olds`, by outer unit), and how well they match."""
     found, total = list(units), 0.0
     for outer, records in enumerate(olds):
         if not records:
@@ -112,7 +114,9 @@ def matched(
         counts = Counter(key for each in keys for key in each)
         for record, own in zip(sampled, keys, strict=True):
             weights = {key: min(len(key), 20) / counts[key] for key in own}
-            shares = {n: sum(w for k, w in weights.items() if k in text) for n, text in texts.items()}
+            shares = {
+                n: sum(w for k, w in weights.items() if k in text) for n, text in texts.items()
+            }
             best = max(shares, key=shares.__getitem__, default=None)
             if best is not None and shares[best] > SAME_RECORD * sum(weights.values()):
                 found[best] = replace(found[best], old=record)

@@ -1,4 +1,4 @@
-"""Keeping the rules that the redesign did not break, so that a repair changes no more than it must."""
+"""Keeping the rules that the redesign did not break, so that a repair changes little."""
 
 from __future__ import annotations
 

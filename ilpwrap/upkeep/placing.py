@@ -2,42 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import log2
+from typing import Any
 
 from ilpwrap.labels.checking import as_text
 from ilpwrap.learning.document import Document
-from ilpwrap.learning.resemblance import Likeness
 from ilpwrap.learning.sampling import spread
 from ilpwrap.runtime.program import Path
 from ilpwrap.schema import Field, Record
 from ilpwrap.upkeep.columns import Sheet, Unit
-from ilpwrap.upkeep.items import plain_text
+from ilpwrap.upkeep.items import plain_text, share_in
 from ilpwrap.upkeep.likeness import is_distinctive, likeness, name_likeness, name_of, plain
-from ilpwrap.upkeep.readings import Reading, wanted_in
-from ilpwrap.upkeep.spots import from_heading, is_aside
+from ilpwrap.upkeep.readings import AFTER_LABEL, Reading, wanted_in
+from ilpwrap.upkeep.spots import is_aside
 from ilpwrap.upkeep.traces import Trace, Traces
+from ilpwrap.vocabulary.cuts import pattern_of
 
 WEIGHTS = {
     "value": 2.5,  # it reads the old label's value, for the same item
-    "known": 0.8,  # it reads values that other items had
+    "known": 0.8,  # it has the words that other items had
+    "form": 0.6,  # its digits and marks are in the old pattern: "9-A-9"
     "clause": 1.5,  # an old clause still reads it
     "name": 2.0,  # its label, header or key is the old one, or the field's name
     "markup": 1.0,  # its classes and ids have the old words
-    "near": 0.4,  # it is as near the main heading as it was
+    "near": 0.4,  # it is as far from the main heading, or its record's start, as it was
     "shape": 3.0,  # the values look like the old ones; mostly, this counts against
+    "length": 0.05,  # a list has more values
     "neighbour": -1.5,  # its name is one that the old page gave to something else
     "constant": -1.5,  # pages about other items have the same text
-    "aside": -0.6,  # it is in a menu or footer, or is one of many teasers
+    "aside": -0.6,  # it is in a menu or footer, or is only one of several like it
     "cut": -0.4,  # it is cut out of a text in a new way
 }
 CLAUSE_TRUST = {"field": 1.0, "witness": 0.8, "alternative": 0.6}
 SUPPORT = (1.0, 0.5, 0.3, 0.2)  # from the best reading of each kind that says the same
 USUAL_LIKENESS = 0.75
 SAME = 0.6  # the likeness from which two readings are not rivals
-MOST_COMPARED = 60
+MOST_COMPARED = 40
+FINER = 0.15
+FINALISTS = 2  # layouts that are tried on more than three records
+LEAST_BACKING = 0.3
 LEAST_SCORE = 1.2
+LEAST_IN_COLUMN = 0.9  # several records that agree are evidence too
 LEAST_LEAD = 0.3
 
 
@@ -71,7 +78,8 @@ class Choice:
 
     @property
     def is_likely(self) -> bool:
-        return self.best.total >= LEAST_SCORE
+        is_column = len(self.best.reading.values) > 2
+        return self.best.total >= (LEAST_IN_COLUMN if is_column else LEAST_SCORE)
 
     @property
     def is_sure(self) -> bool:
@@ -88,12 +96,10 @@ class Placement:
 class Judge:
     """Scores the readings of one field on one sheet."""
 
-    def __init__(self, trace: Trace, sheet: Sheet, elsewhere: Sequence[str]) -> None:
-        self.trace, self.sheet, self.elsewhere = trace, sheet, elsewhere
-        self.wanted = wanted_in(sheet, trace.field)
-        self.known = {plain(value) for value in trace.values}
-        self.looks = Likeness(map(as_text, spread(trace.values, 40)))
-        self.name = name_of(trace.field.name)
+    def __init__(self, trace: Trace, sheet: Sheet, is_common: Callable[[str], bool]) -> None:
+        self.trace, self.sheet, self.is_common = trace, sheet, is_common
+        self.wanted = wanted_in(sheet, trace.of)
+        self.name = name_of(trace.of.name)
         is_telling = any(is_distinctive(v) for values in self.wanted.values() for v in values)
         self.telling = 1.0 if is_telling or len(self.wanted) > 2 else 0.6
 
@@ -106,14 +112,16 @@ class Judge:
             return None
         terms = {"shape": shape, "value": self.telling * max(0.0, same - 0.3) / 0.7}
         texts = [plain(value) for value in values]
-        known = sum(text in self.known and is_distinctive(text) for text in texts) / len(texts)
-        terms["known"] = known * (not self.wanted or len(self.sheet.units) > 1) * (1 - same)
-        if not known and same < SAME and self.elsewhere and len(self.sheet.units) == 1:
-            shown = [text for text in texts if is_distinctive(text)]
-            everywhere = sum(all(text in page for page in self.elsewhere) for text in shown)
-            terms["constant"] = everywhere / len(texts) * self.varied()
+        known = sum(text in trace.known and is_distinctive(text) for text in texts) / len(texts)
+        if len(self.sheet.units) > 1 or not self.wanted:
+            terms |= {key: value * (1 - same) for key, value in self.kindred(values, known).items()}
+        if not known and same < SAME and len(self.sheet.units) == 1:
+            common = sum(is_distinctive(text) and self.is_common(text) for text in texts)
+            terms["constant"] = common / len(texts) * self.varied()
         elif len(reading.values) > 3 and len(set(texts)) == 1 and not known:
             terms["constant"] = self.varied()
+        if trace.of.many:
+            terms["length"] = log2(min(max(map(len, reading.values.values())), 32))
         name = ""
         if reading.clause:
             terms["clause"] = CLAUSE_TRUST[reading.clause.role]
@@ -126,17 +134,28 @@ class Judge:
         weighted = {key: WEIGHTS[key] * value for key, value in terms.items() if value}
         return Scored(reading, {k: v * cover if v > 0 else v for k, v in weighted.items()}, name)
 
+    def kindred(self, values: list[Any], known: float) -> dict[str, float]:
+        """What the values share with those of other items. One value alone says little."""
+        texts = list(map(as_text, values))
+        form = sum(pattern_of(text) in self.trace.forms for text in texts) / len(texts)
+        if len(self.sheet.units) == 1:
+            return {"known": known, "form": form / 2}
+        words = sum(share_in(text, self.trace.vocabulary) for text in texts if not text.isdigit())
+        return {"known": max(known, words / len(texts)), "form": form}
+
     def varied(self) -> float:
         distinct, values = self.trace.profile.distinct
         return distinct / max(values, 1)
 
-    def shape(self, reading: Reading, values: list[object]) -> float:
+    def shape(self, reading: Reading, values: list[Any]) -> float:
         profile = self.trace.profile
-        alike = sum(self.looks[as_text(v)] for v in values) / len(values)  # type: ignore[arg-type]
+        alike = sum(self.trace.looks[as_text(v)] for v in values) / len(values)
         fit = sum(map(profile.fits, values)) / len(values)
         counts = [profile.fits_count(len(each)) for each in reading.values.values()]
-        counted = sum(counts) / len(counts) if self.trace.field.many else 1.0
-        return (min(alike - USUAL_LIKENESS, 0.1) if self.trace.values else 0) - 0.3 * (2 - fit - counted)
+        counted = sum(counts) / len(counts) if self.trace.of.many else 1.0
+        return (min(alike - USUAL_LIKENESS, 0.1) if self.trace.values else 0) - 0.3 * (
+            2 - fit - counted
+        )
 
     def named(self, reading: Reading) -> tuple[float, str]:
         best = 0.0, ""
@@ -154,24 +173,29 @@ class Judge:
         own = sum(column.markup.get(word, 0) for word in self.name) / len(self.name)
         old = sorted(sure * trace.words.get(word, 0) for word, sure in column.markup.items())
         names = {(reading.kind, name_of(n)) for n, sure in reading.names.items() if sure >= 0.9}
-        is_teaser = column.siblings > 2 and not trace.field.many and len(self.sheet.units) == 1
+        is_teaser = column.siblings > 2 and not trace.of.many and len(self.sheet.units) == 1
+        is_item = trace.of.many and column.siblings > 1 and len(column.spots) == len(column.cells)
         terms = {
             "markup": min(1.0, 0.7 * own + 0.5 * sum(old[-3:])),
             "neighbour": bool(names & trace.other_names and names.isdisjoint(trace.names)),
-            "aside": (is_aside(first) and not trace.was_aside) + (is_teaser and named < 0.5),
-            "cut": bool(reading.cut.steps) and reading.cut not in trace.cuts,
+            "aside": (is_aside(first) and not trace.was_aside)
+            + (is_teaser and named < 0.5)
+            + is_item,
+            "cut": bool(reading.cut.steps) and reading.cut not in (*trace.cuts, AFTER_LABEL),
         }
         if reading.kind not in trace.kinds and reading.kind != "shown":
             terms["aside"] += 0.5
-        if len(self.sheet.units) == 1 and (at := from_heading(first, column.document)) is not None:
-            terms["near"] = max((1 / (1 + abs(at - was) / 5) for was in trace.distances), default=0)
+        if (at := self.sheet.distance(column)) is not None:
+            reach = 5 if len(self.sheet.units) == 1 else 0.5
+            nearness = (1 / (1 + abs(at - was) / reach) for was in trace.distances)
+            terms["near"] = max(nearness, default=0)
         return terms
 
     def ranked(self) -> list[Scored]:
         scored = filter(None, map(self.score, self.trace.readings(self.sheet)))
         everything = sorted(scored, key=lambda each: -each.own)
         best = everything[:MOST_COMPARED]
-        backers = [each for each in best if each.own > 0]
+        backers = [each for each in best if each.own > LEAST_BACKING]
         for each in best:
             back(each, backers)
         best.sort(key=lambda each: -each.total)
@@ -185,7 +209,8 @@ class Judge:
         options = [
             (alike + 0.1 * each.own, alike, at)
             for at, each in enumerate(scored)
-            if each.reading.kind == "shown" and (alike := agreement(each.reading, best.reading)) > SAME
+            if each.reading.kind == "shown"
+            and (alike := agreement(each.reading, best.reading)) > SAME
         ]
         if best.reading.kind == "shown" or not options:
             return best
@@ -208,7 +233,10 @@ def back(scored: Scored, backers: Sequence[Scored]) -> None:
     by_kind: dict[str, tuple[float, Scored]] = {}
     for other in backers:
         kind = other.reading.kind
-        if kind != scored.reading.kind and (alike := agreement(scored.reading, other.reading)) > SAME:
+        if (
+            kind != scored.reading.kind
+            and (alike := agreement(scored.reading, other.reading)) > SAME
+        ):
             # The old value is one piece of evidence, however often the page has it.
             worth = alike**2 * (other.own - other.terms.get("value", 0))
             if worth > by_kind.get(kind, (0.0,))[0]:
@@ -228,7 +256,9 @@ def choices(ranked: dict[Path, list[Scored]]) -> Iterator[tuple[Path, Choice]]:
         free = [
             each
             for each in ranked[path]
-            if not any(t.nodes & each.reading.nodes and agreement(t, each.reading) > SAME for t in taken)
+            if not any(
+                t.nodes & each.reading.nodes and agreement(t, each.reading) > SAME for t in taken
+            )
         ]
         if free:
             rivals = (each for each in free if is_rival(each.reading, free[0].reading))
@@ -245,6 +275,11 @@ def is_rival(one: Reading, best: Reading) -> bool:
     return not is_part and agreement(one, best) <= SAME
 
 
+def middle(units: list[Unit]) -> list[Unit]:
+    """Three of them. The first and the last are the likeliest to be odd."""
+    return spread(units[1:-1] if len(units) > 4 else units, 3)
+
+
 @dataclass
 class Placer:
     traces: Traces
@@ -253,12 +288,26 @@ class Placer:
 
     def page(self, old: Record | list[Record] | None) -> Placement:
         schema = self.traces.program.schema
-        return self.inside(schema, (), [Unit(self.document.root, {schema.name: old})])
+        placement = self.inside(schema, (), [Unit(self.document.root, {schema.name: old})])
+        # A bot check or an error page has a heading too, but little else.
+        is_bare = len(self.document.texts.text) < self.traces.least_text / 3
+        sure = sum(choice.is_sure for choice in placement.choices.values())
+        if is_bare and not old and sure == 1 < len(self.traces.fields):
+            return Placement([{}], {})
+        return placement
+
+    def is_common(self, text: str) -> bool:
+        """Whether it stood for something else on an old page, or is on all the other new ones."""
+        return text in self.traces.texts or (
+            bool(self.others) and all(text in plain_text(other) for other in self.others)
+        )
 
     def inside(self, of: Field, path: Path, outers: list[Unit]) -> Placement:
         """The layout in which the fields are placed best, as labels of the outer units."""
         layouts = self.traces.layouts(self.document, of, path, outers)
-        placed = [(self.fields(of, path, units), units) for units in layouts]
+        if len(layouts) > FINALISTS:
+            layouts.sort(key=lambda units: -self.fields(of, path, middle(units)).merit)
+        placed = [(self.fields(of, path, units), units) for units in layouts[:FINALISTS]]
         records: list[Record] = [{} for _ in outers]
         if not placed:
             return Placement(records, {})
@@ -273,9 +322,10 @@ class Placer:
 
     def fields(self, of: Field, path: Path, units: list[Unit]) -> Placement:
         sheet = Sheet(self.document, units)
-        elsewhere = [plain_text(other) for other in self.others]
         ranked = {
-            (*path, each.name): Judge(self.traces.fields[*path, each.name], sheet, elsewhere).ranked()
+            (*path, each.name): Judge(
+                self.traces.fields[*path, each.name], sheet, self.is_common
+            ).ranked()
             for each in of.fields
             if each.type != "record"
         }
@@ -284,7 +334,7 @@ class Placer:
             placement.merit += max(0.0, choice.best.total) * (1 if choice.is_sure else 0.5)
             trace = self.traces.fields[own]
             for number, values in choice.best.reading.values.items() if choice.is_sure else ():
-                placement.records[number][own[-1]] = values if trace.field.many else values[0]
+                placement.records[number][own[-1]] = values if trace.of.many else values[0]
         for each in of.fields:
             if each.type == "record":
                 inner = self.inside(each, (*path, each.name), units)
@@ -293,5 +343,5 @@ class Placer:
                 for record, part in zip(placement.records, inner.records, strict=True):
                     record |= part
         # Of two layouts that hold the same fields, the one with more records is the finer.
-        placement.merit *= 1 + 0.1 * log2(units[0].among)
+        placement.merit *= units[0].among ** FINER
         return placement

@@ -14,6 +14,7 @@ from ilpwrap.learning.rule import Step, cut
 from ilpwrap.logic.terms import Clause, Struct
 from ilpwrap.runtime.combine import one_value
 from ilpwrap.runtime.compiler import NotCompilable, compile_clause
+from ilpwrap.runtime.profile import Profile
 from ilpwrap.runtime.program import Program
 from ilpwrap.schema import Field
 from ilpwrap.upkeep.columns import Column, Sheet
@@ -63,17 +64,24 @@ class Reading:
     def names(self) -> dict[str, float]:
         if self.column is None:
             return {}
-        if self.cut == AFTER_LABEL and (label := INLINE_LABEL.match(self.column.spots[0].text)):
+        is_cut = bool(self.cut.steps) or not isinstance(next(iter(self.values.values()))[0], str)
+        label = INLINE_LABEL.match(self.column.spots[0].text) if is_cut else None
+        if label and self.kind == "shown" and self.cut.steps[:1] in ((), AFTER_LABEL.steps):
             return {label[1].strip(): 1.0}
         return self.column.names | ({self.cut.name: 0.8} if self.cut.name else {})
 
 
 def old_clauses(program: Program, record: str, name: str | None) -> list[OldClause]:
     """Those of a field or, with no name, of the record."""
-    own = program.records.get(record, ()) if name is None else program.fields.get((record, name), ())
+    own = (
+        program.records.get(record, ()) if name is None else program.fields.get((record, name), ())
+    )
     clauses = [*own, *program.witnesses.get((record, name or ""), ())]
     for clause in program.clauses:
-        if clause.head.name == "alternative" and clause.head.args[:2] == (record, name or "_record"):
+        if clause.head.name == "alternative" and clause.head.args[:2] == (
+            record,
+            name or "_record",
+        ):
             args = clause.head.args
             unranked = args[:2] + args[3:] if name else args[:1] + args[3:5]
             clauses.append(replace(clause, head=Struct("alternative", unranked)))
@@ -134,13 +142,14 @@ def usual_cuts(of: Field, shapes: Sequence[str]) -> list[Cut]:
 
 
 def column_readings(
-    sheet: Sheet, of: Field, cuts: Sequence[Cut], types: Sequence[Step], longest: int
+    sheet: Sheet, of: Field, cuts: Sequence[Cut], types: Sequence[Step], profile: Profile
 ) -> Iterator[Reading]:
-    """`longest` is the length of a value, beyond which none is of interest."""
-    memo = sheet.document.memo
+    memo, (filled, records) = sheet.document.memo, profile.filled
+    longest = 5 * max(profile.length[1], 20) * (1 + 10 * of.many) + LONGEST_AROUND
+    fewest = 0.4 * len(sheet.units) * filled / max(records, 1)
     for column in sheet.columns(of.many):
         first = column.spots[0]
-        if len(first.text) > longest * (1 + 10 * of.many) + LONGEST_AROUND:
+        if len(first.text) > longest or len(column.cells) < fewest:
             continue
         seen: list[dict[int, list[Any]]] = []
         for each in cuts:
@@ -159,11 +168,14 @@ def column_readings(
 def applies(each: Cut, column: Column) -> bool:
     first, last = column.spots[0], each.steps[-1]
     if last.name == "split" and (
-        len(column.spots) > len(column.cells) or all(last.constants[0] not in s.text for s in column.spots)
+        len(column.spots) > len(column.cells)
+        or all(last.constants[0] not in s.text for s in column.spots)
     ):
         return False
     if each.steps[0] == AFTER_LABEL.steps[0]:
         return first.kind == "shown" and bool(INLINE_LABEL.match(first.text))
+    if each.steps[0].name == "delimited":
+        return all(mark in first.text for mark in each.steps[0].constants)
     return last.name != "token" or len(first.text) < 60
 
 
@@ -182,7 +194,7 @@ def read(spot: Spot, each: Cut, types: Sequence[Step], memo: Memo) -> list[Any]:
 
 def clause_readings(sheet: Sheet, of: Field, clauses: Sequence[OldClause]) -> Iterator[Reading]:
     for clause in clauses:
-        values, nodes = {}, set()
+        values, nodes = {}, set[Any]()
         for number, unit in enumerate(sheet.units):
             found = clause.run(unit.scope, sheet.document.memo)
             if own := [v for _, v in found] if of.many else as_list(one_value([found])):

@@ -27,8 +27,8 @@ from ilpwrap.upkeep.traces import Traces
 MOST_NEW = 100  # pages, among which the old items are looked for
 MOST_OLD = 30  # labelled pages, whose items are looked for
 MOST_STUDIED = 3
-MOST_MATCHED = 3  # new pages that show an old item
-MOST_OTHERS = 3
+MOST_PLACED = 5  # new pages on which the fields are looked for
+MOST_LISTINGS = 3
 
 Data = Record | list[Record]
 
@@ -76,7 +76,6 @@ def repair(
     for each in news:
         progress(f"finding the fields in {each.document.page.name}")
         others = [other.document for other in news if other is not each]
-        others += [document for document, data in olds[:1] if each.old is None and not others]
         each.placement = Placer(traces, each.document, others).page(each.old)
     options = Options(parser=wrapper.program.parser, schema=wrapper.schema, progress=progress)
     found = Relearning(news, unlabelled, options).repair()
@@ -134,10 +133,11 @@ def new_pages(
             best[number] = share, page
     if not readable:
         raise IlpwrapError("\n".join([*problems, "there is no new page to repair from."]))
-    numbers = sorted(best, key=lambda number: -best[number][0])[:MOST_MATCHED]
+    most = MOST_LISTINGS if wrapper.schema.many else MOST_PLACED
+    numbers = sorted(best, key=lambda number: -best[number][0])[: most // 2 + 1]
     chosen: dict[Page, Data | None] = {best[number][1]: olds[number][1] for number in numbers}
     others = [page for page in readable if page not in chosen]
-    chosen |= dict.fromkeys(spread(others, MOST_OTHERS + (MOST_MATCHED - len(chosen)) // 2))
+    chosen |= dict.fromkeys(others[: most - len(chosen)])
     news = [NewPage(Document(page, wrapper.program.parser), old) for page, old in chosen.items()]
     for each in news:
         each.document.memo["site"] = wrapper.site
@@ -187,7 +187,7 @@ class Relearning:
         if [path for path in self.paths if self.give_up(learning, path)]:
             learning = self.learn()
         verdicts = [self.verdict(learning, path) for path in self.paths]
-        return Repair(learning and learning.wrapper, self.labels(), verdicts, [])
+        return Repair(learning.wrapper if learning else None, self.labels(), verdicts, [])
 
     def compared(self, learning: Learning | None, path: Path) -> list[tuple[NewPage, float | None]]:
         """On each page, how far the wrapper agrees with the evidence. None if it reads nothing."""
@@ -220,9 +220,15 @@ class Relearning:
         for page, alike in compared[1:]:
             own, first = (each.placement.choices[path].strength for each in (page, compared[0][0]))
             if (alike or 0) < 0.9 and own > 0.7 * first:
-                page.labelled |= {path} if len(path) == 1 and not self.schema.many else {
-                    each for each in self.paths if page in self.sure(each) and each[:-1] == path[:-1]
-                }
+                page.labelled |= (
+                    {path}
+                    if len(path) == 1 and not self.schema.many
+                    else {
+                        each
+                        for each in self.paths
+                        if page in self.sure(each) and each[:-1] == path[:-1]
+                    }
+                )
                 return True
         return False
 

@@ -22,6 +22,7 @@ LONGEST_TEXT = 20_000
 MOST_JSON = 5000  # values in a record
 ATTRIBUTES = ("content", "datetime", "href", "src", "data-src", "alt", "title", "value")
 NAMING_ATTRIBUTES = ("itemprop", "property", "aria-label", "data-label", "data-title", "data-th")
+HEADLINE = "headline"  # the name of the main heading
 FADING = 0.7  # of an element's words, with each larger element around it
 FAINTEST = 0.2
 ASIDE = "nav,footer,aside,[role=navigation],[role=contentinfo],[role=complementary]"
@@ -40,7 +41,7 @@ class Spot(NamedTuple):
 def spots_in(scope: Scope, document: Document) -> list[Spot]:
     if isinstance(top := parts(scope)[0], Json):
         return list(islice(json_spots(top), MOST_JSON))
-    found, scripts = [], []
+    found, scripts = list[Spot](), []
     for element in inside(scope):
         if element.tag == "script":
             scripts.append(element)
@@ -95,7 +96,7 @@ def names_of(spot: Spot, document: Document, many: bool) -> Clues:
         return {attribute(element, name): 1.0 for name in ("name", *NAMING_ATTRIBUTES[:2])}
     names: Clues = {}
     if element.closest(MAIN_HEADING) is not None:
-        names["headline"] = 0.9
+        names[HEADLINE] = 0.9
     if many:
         names[context.heading(node, memo) or ""] = 0.8
     label = context.label(node, memo)
@@ -151,17 +152,16 @@ def is_aside(spot: Spot) -> bool:
     return spot.kind in ("shown", "attribute") and holder_of(spot).closest(ASIDE) is not None
 
 
-def from_heading(spot: Spot, document: Document) -> int | None:
-    """How many texts after the page's main heading it stands."""
-    if from_heading not in document.memo:
+def texts_between(start: Any, spot: Spot, document: Document) -> int | None:
+    """With no start, from the nearest main heading."""
+    if texts_between not in document.memo:
         numbers = {node: at for at, node in enumerate(document.texts.owners)}
-        starts = (first_text(each) for each in document.root.select(MAIN_HEADING))
-        document.memo[from_heading] = numbers, [numbers[n] for n in starts if n in numbers][:3]
-    numbers, headings = document.memo[from_heading]
-    if spot.kind != "shown" or not headings or (own := first_text(spot.node)) not in numbers:
+        document.memo[texts_between] = numbers, document.root.select(MAIN_HEADING)[:3]
+    numbers, headings = document.memo[texts_between]
+    if spot.kind != "shown" or (own := first_text(spot.node)) not in numbers:
         return None
-    distance: int = min((numbers[own] - at for at in headings), key=abs)
-    return distance
+    firsts = map(first_text, headings if start is None else [start])
+    return min((numbers[own] - numbers[n] for n in firsts if n in numbers), key=abs, default=None)
 
 
 def first_text(node: Any) -> Any:

@@ -8,24 +8,28 @@ import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import unified_diff
-from typing import TYPE_CHECKING
 
 from ilpwrap.logic.writer import write_clause
 from ilpwrap.runtime.witnesses import quoted
 from ilpwrap.runtime.wrapper import Wrapper
-
-if TYPE_CHECKING:
-    from ilpwrap.upkeep.placing import Scored
-    from ilpwrap.upkeep.repair import Verdict
+from ilpwrap.upkeep.placing import Scored
+from ilpwrap.upkeep.repair import Verdict
+from ilpwrap.upkeep.spots import HEADLINE
 
 WORTH_TELLING = 0.3
-PLACES = {"shown": "text", "title": "<title>", "attribute": "attribute", "json": "JSON value"}
+PLACES = {
+    "shown": "it stands under or after {}",
+    "title": "the page's <title> has it",
+    "attribute": "the attribute or <meta> named {} has it",
+    "json": "the JSON key {} has it",
+}
 CLAUSES = {"field": "the old rule", "witness": "a witness", "alternative": "a runner-up"}
 TERMS = {
     "value": "it matches the old label of the same item",
-    "known": "other items had this value",
+    "known": "other items had such values",
+    "form": "its digits and marks are in the old pattern",
     "markup": "its markup has the old words",
-    "near": "it is as near the main heading as before",
+    "near": "it stands about where it stood",
 }
 
 
@@ -45,8 +49,11 @@ def evidence(best: Scored) -> list[str]:
         if reading.clause:
             found[f"{CLAUSES[reading.clause.role]} (line {reading.clause.line}) reads it"] = None
         elif each.terms.get("name", 0) > WORTH_TELLING:
-            found[f"it is in the {PLACES[reading.kind]} named {quoted(each.name)}"] = None
-        found |= {said: None for term, said in TERMS.items() if each.terms.get(term, 0) > WORTH_TELLING}
+            place = "it is the main heading" if each.name == HEADLINE else PLACES[reading.kind]
+            found[place.format(quoted(each.name))] = None
+        found |= {
+            said: None for term, said in TERMS.items() if each.terms.get(term, 0) > WORTH_TELLING
+        }
     return list(found) or ["it has the old shape"]
 
 

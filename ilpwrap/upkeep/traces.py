@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import inf
+from statistics import median_high
 from typing import Any
 
+from ilpwrap.labels.checking import as_text
 from ilpwrap.learning.document import Document
+from ilpwrap.learning.resemblance import Likeness
 from ilpwrap.learning.rule import Step
 from ilpwrap.learning.sampling import spread
 from ilpwrap.runtime.profile import Profile, profile_of, read_profiles
@@ -15,7 +20,7 @@ from ilpwrap.runtime.program import Path, Program
 from ilpwrap.schema import Field, Record, values_at
 from ilpwrap.upkeep.columns import Sheet, Unit, repeats
 from ilpwrap.upkeep.items import matched, old_records, scope_text
-from ilpwrap.upkeep.likeness import Name, is_distinctive, likeness, name_of, plain
+from ilpwrap.upkeep.likeness import Name, is_distinctive, likeness, name_of, plain, tokens
 from ilpwrap.upkeep.readings import (
     Cut,
     OldClause,
@@ -28,44 +33,67 @@ from ilpwrap.upkeep.readings import (
     usual_cuts,
     wanted_in,
 )
-from ilpwrap.upkeep.spots import from_heading, is_aside, markup_of
+from ilpwrap.upkeep.spots import is_aside, markup_of
+from ilpwrap.vocabulary.cuts import pattern_of
 from ilpwrap.vocabulary.nodes import runs
 
 HELD = 0.65  # the likeness from which a column counts as having held the values
 BY_CHANCE = 0.3  # how far to trust a place that has a short value, and that no clause reads
-MOST_LAYOUTS = 10
+GROWTH = 6  # how many times longer a record's text may have become
+MOST_LAYOUTS = 8
+MOST_KNOWN = 200  # old values, whose words and forms are noted
 MOST_UNITS = 8  # that are looked at, of those matched and again of the rest
 
 
 @dataclass
 class Trace:
-    field: Field
+    of: Field
     profile: Profile
     values: list[Any]
     clauses: list[OldClause]
     types: list[Step]
     cuts: list[Cut] = field(default_factory=list)
     names: dict[tuple[str, Name], tuple[float, str]] = field(default_factory=dict)  # by kind
-    other_names: set[tuple[str, Name]] = field(default_factory=set)  # of places that did not hold it
+    other_names: set[tuple[str, Name]] = field(
+        default_factory=set
+    )  # of places that did not hold it
     words: dict[str, float] = field(default_factory=dict)  # of markup, by how well each marks it
     kinds: dict[str, float] = field(default_factory=dict)  # how exactly each kind of spot held it
-    distances: list[int] = field(default_factory=list)  # from the main heading
+    distances: list[int] = field(default_factory=list)  # as Sheet.distance gives them
     was_aside: bool = False
 
+    @cached_property
+    def looks(self) -> Likeness:
+        return Likeness(map(as_text, spread(self.values, 40)))
+
+    @cached_property
+    def known(self) -> set[str]:
+        return set(map(plain, self.values))
+
+    @cached_property
+    def vocabulary(self) -> Counter[str]:
+        return tokens(" ".join(map(as_text, spread(self.values, MOST_KNOWN))))
+
+    @cached_property
+    def forms(self) -> set[str]:
+        forms = (pattern_of(as_text(value)) for value in spread(self.values, MOST_KNOWN))
+        return {form for form in forms if "9" in form and len(form) > 1}
+
     def readings(self, sheet: Sheet) -> list[Reading]:
-        around = cuts_around(sheet, wanted_in(sheet, self.field))
-        cuts = dict.fromkeys([*usual_cuts(self.field, self.profile.shapes), *self.cuts, *around])
-        longest = 5 * max(self.profile.length[1], 20)
+        around = cuts_around(sheet, wanted_in(sheet, self.of))
+        cuts = dict.fromkeys([*usual_cuts(self.of, self.profile.shapes), *self.cuts, *around])
         return [
-            *column_readings(sheet, self.field, list(cuts), self.types, longest),
-            *clause_readings(sheet, self.field, self.clauses),
+            *column_readings(sheet, self.of, list(cuts), self.types, self.profile),
+            *clause_readings(sheet, self.of, self.clauses),
         ]
 
     def study(self, sheet: Sheet) -> None:
-        if not (wanted := wanted_in(sheet, self.field)):
+        if not (wanted := wanted_in(sheet, self.of)):
             return
         readings = [(each, likeness(each.values, wanted)) for each in self.readings(sheet)]
-        read = {node for each, alike in readings if each.clause and alike > HELD for node in each.nodes}
+        read = {
+            node for each, alike in readings if each.clause and alike > HELD for node in each.nodes
+        }
         is_telling = len(wanted) > 2 or any(is_distinctive(v) for vs in wanted.values() for v in vs)
         best: dict[str, float] = {}
         for each, alike in readings:
@@ -76,13 +104,15 @@ class Trace:
         for each, alike in readings:
             if each.column and alike >= max(HELD, best[each.kind] - 0.05):
                 is_sure = not read.isdisjoint(each.nodes) or (is_telling and not each.cut.steps)
-                self.note(each, alike * (1 if is_sure else 0.7 if is_telling else BY_CHANCE), mass)
+                self.note(
+                    sheet, each, alike * (1 if is_sure else 0.7 if is_telling else BY_CHANCE), mass
+                )
                 self.kinds[each.kind] = max(self.kinds.get(each.kind, 0), alike)
             elif alike < HELD / 2:
                 names = (name for name, sure in each.names.items() if sure >= 0.9)
                 self.other_names.update((each.kind, name_of(name)) for name in names)
 
-    def note(self, holder: Reading, trust: float, mass: Counter[str]) -> None:
+    def note(self, sheet: Sheet, holder: Reading, trust: float, mass: Counter[str]) -> None:
         assert holder.column
         column, first = holder.column, holder.column.spots[0]
         if holder.cut not in self.cuts and trust > BY_CHANCE:
@@ -93,7 +123,7 @@ class Trace:
         for word, sure in column.markup.items():
             share = min(1.0, 3 * len(column.spots) * sure / max(mass[word], sure))
             self.words[word] = max(self.words.get(word, 0), trust * sure * share)
-        if trust > BY_CHANCE and (distance := from_heading(first, column.document)) is not None:
+        if trust > BY_CHANCE and (distance := sheet.distance(column)) is not None:
             self.distances.append(distance)
         self.was_aside |= is_aside(first)
 
@@ -104,7 +134,9 @@ class Traces:
     def __init__(self, program: Program, labelled: Sequence[list[Record]]) -> None:
         self.program = program
         self.fields: dict[Path, Trace] = {}
-        self.texts: Counter[str] = Counter()  # the old pages' texts, which may be the template's
+        self.lengths: dict[Path, int] = {}  # of an old record's text
+        self.least_text = inf  # the length of the shortest old page's text
+        self.texts: set[str] = set()  # of the old pages, among which are the template's
         profiles = read_profiles(program)
         for path, of in program.schema.leaves():
             key = program.record_name(path[:-1]), of.name
@@ -117,6 +149,7 @@ class Traces:
             )
 
     def study(self, document: Document, data: Record | list[Record]) -> None:
+        self.least_text = min(self.least_text, len(document.texts.text))
         schema = self.program.schema
         page = [Unit(document.root, {schema.name: data})]
         self.study_record(document, schema, (), page)
@@ -126,6 +159,7 @@ class Traces:
         if not layouts or not (units := [unit for unit in layouts[0] if unit.old]):
             return
         sheet = Sheet(document, units)
+        self.lengths[path] = max(self.lengths.get(path, 0), usual_length(units, document))
         self.texts.update({plain(spot.text) for spots in sheet.spots for spot in spots})
         for each in of.fields:
             if each.type == "record":
@@ -143,16 +177,22 @@ class Traces:
 
         def size(units: list[Unit]) -> float:
             """Much text, in many parts that are none too small."""
-            sample = spread(units, MOST_UNITS)
-            sizes = sorted(min(len(scope_text(unit.scope, document)), 2000) for unit in sample)
-            return float(len(units) * (sizes[len(sizes) // 2] / 100) ** 1.1)
+            return float(len(units) * min(usual_length(units, document), 2000) ** 1.1)
 
-        found = sorted(repeats(outers), key=size, reverse=True)[: 4 * MOST_LAYOUTS]
-        found = [*self.by_clauses(document, path, outers), *found]
-        distinct = {tuple(unit.scope for unit in units): units for units in found}.values()
-        ranked = [matched(units, olds, of, document) for units in distinct]
+        distinct: dict[Hashable, list[Unit]] = {}
+        longest = GROWTH * (self.lengths.get(path, inf) + 60)
+        found = [units for units in repeats(outers) if usual_length(units, document) < longest]
+        found.sort(key=size, reverse=True)
+        for units in (*self.by_clauses(document, path, outers), *found):
+            # An element that only wraps another makes no other layout.
+            texts = tuple(scope_text(unit.scope, document) for unit in spread(units, 3))
+            distinct.setdefault((len(units), texts), units)
+            if len(distinct) == 3 * MOST_LAYOUTS:
+                break
+        ranked = [matched(units, olds, of, document) for units in distinct.values()]
         ranked.sort(key=lambda each: -round(each[1], 1))
-        return [sample(units) for units, _ in ranked[:MOST_LAYOUTS]]
+        least = ranked[0][1] / 2 if ranked and ranked[0][1] > 2 else 0
+        return [sample(units) for units, held in ranked[:MOST_LAYOUTS] if held >= least]
 
     def by_clauses(self, document: Document, path: Path, outers: list[Unit]) -> list[list[Unit]]:
         name, found = self.program.record_name(path), []
@@ -166,6 +206,11 @@ class Traces:
         return found
 
 
+def usual_length(units: list[Unit], document: Document) -> int:
+    return median_high(len(scope_text(u.scope, document)) for u in spread(units, MOST_UNITS))
+
+
 def sample(units: list[Unit]) -> list[Unit]:
     kept = {*spread([unit for unit in units if unit.old], MOST_UNITS), *spread(units, MOST_UNITS)}
+    kept.update(units[1:3])  # neighbours, as rows may alternate
     return [replace(unit, among=len(units)) for unit in units if unit in kept]
