@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from ilpwrap.learning.document import Document
+from ilpwrap.learning.regions import region_notes
+from ilpwrap.learning.result import Learning
 from ilpwrap.logic.terms import Clause
 from ilpwrap.runtime.wrapper import Wrapper
-from ilpwrap.schema import Record
 
 Key = tuple[str, ...]  # how the head of a clause starts: its name, its record and any field
 
@@ -18,19 +17,20 @@ def key_of(clause: Clause) -> Key:
     return (clause.head.name, *map(str, clause.head.args[:size]))
 
 
-def with_old_rules(new: Wrapper, old: Wrapper, pages: Sequence[Document]) -> Wrapper:
-    """An old rule stays if it gives the same records as the new one."""
-
-    def records(wrapper: Wrapper) -> list[list[Record]]:
-        return [wrapper.engine.records(p.root, wrapper.memo(p.page, p.root)) for p in pages]
-
-    if old.program.background or old.program.runs != new.program.runs:
-        return new
-    wanted = records(new)
+def with_old_rules(learning: Learning, old: Wrapper) -> Wrapper:
+    """An old rule stays if it gives the same records as the new one on all the new pages."""
+    if old.program.background or old.program.runs != learning.wrapper.program.runs:
+        return learning.wrapper
+    kept = learning
     for rules in (*old.program.records.values(), *old.program.fields.values()):
-        if (trial := swapped(new, rules)) and records(trial) == wanted:
-            new = trial
-    return new
+        if wrapper := swapped(kept.wrapper, rules):
+            trial = replace(learning, wrapper=wrapper)
+            kept = trial if trial.records == learning.records else kept
+    if kept is learning:
+        return learning.wrapper
+    # A region holds only for the clauses that it was made for.
+    clauses = [each for each in kept.wrapper.program.clauses if each.head.name != "region"]
+    return Wrapper([*clauses, *region_notes(kept)])
 
 
 def swapped(wrapper: Wrapper, rules: list[Clause]) -> Wrapper | None:

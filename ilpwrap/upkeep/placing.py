@@ -128,6 +128,8 @@ class Judge:
         else:
             terms["name"], name = self.named(reading)
             terms |= self.surroundings(reading, terms["name"])
+            if reading.kind == "shown" and terms["name"] > 0.9:
+                terms.pop("constant", None)  # several items may well have one author
         # A column that few records have cannot be a field that most had.
         filled, records = trace.profile.filled
         cover = min(1.0, len(reading.values) / len(self.sheet.units) * records / max(filled, 1))
@@ -207,18 +209,18 @@ class Judge:
         """The user labelled what the page shows. Its metadata may put that a little differently."""
         theirs = best.reading.values
         options = [
-            (alike + 0.1 * each.own, alike, at)
+            (alike + 0.1 * each.own, -at)
             for at, each in enumerate(scored)
             if each.reading.kind == "shown"
             and (alike := agreement(each.reading, best.reading)) > SAME
         ]
         if best.reading.kind == "shown" or not options:
             return best
-        _, alike, at = max(options)
-        shown = scored[at]
+        shown = scored[-max(options)[1]]
         number = next(iter(theirs.keys() & shown.reading.values.keys()))
         inner, outer = plain(theirs[number][0]), plain(shown.reading.values[number][0])
-        if alike < 1 and inner in outer and 0 < len(outer) - len(inner) < 8:
+        added = outer.replace(inner, "", 1)
+        if inner in outer and len(added) < 8 and any(map(str.isalpha, added)):
             return best  # the page only adds a word, such as "By"
         return Scored(shown.reading, shown.terms, shown.name, best.total, [shown, *best.backers])
 

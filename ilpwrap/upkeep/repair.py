@@ -78,9 +78,7 @@ def repair(
         others = [other.document for other in news if other is not each]
         each.placement = Placer(traces, each.document, others).page(each.old)
     options = Options(parser=wrapper.program.parser, schema=wrapper.schema, progress=progress)
-    found = Relearning(news, unlabelled, options).repair()
-    if found.wrapper:
-        found.wrapper = with_old_rules(found.wrapper, wrapper, [each.document for each in news])
+    found = Relearning(news, unlabelled, options).repair(wrapper)
     return replace(found, problems=problems)
 
 
@@ -177,7 +175,7 @@ class Relearning:
         except LabelError:
             return None
 
-    def repair(self) -> Repair:
+    def repair(self, old: Wrapper) -> Repair:
         for path in self.paths:
             for page in self.sure(path)[:1]:
                 page.labelled.add(path)
@@ -187,7 +185,9 @@ class Relearning:
         if [path for path in self.paths if self.give_up(learning, path)]:
             learning = self.learn()
         verdicts = [self.verdict(learning, path) for path in self.paths]
-        return Repair(learning.wrapper if learning else None, self.labels(), verdicts, [])
+        return Repair(
+            with_old_rules(learning, old) if learning else None, self.labels(), verdicts, []
+        )
 
     def compared(self, learning: Learning | None, path: Path) -> list[tuple[NewPage, float | None]]:
         """On each page, how far the wrapper agrees with the evidence. None if it reads nothing."""
