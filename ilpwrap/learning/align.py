@@ -80,8 +80,11 @@ def structure(node: Any) -> set[Any]:
 
 
 class Aligner:
-    def __init__(self, outer: Item, records: Sequence[Record], of: Field) -> None:
+    def __init__(
+        self, outer: Item, records: Sequence[Record], of: Field, outers: Sequence[Item]
+    ) -> None:
         self.outer, self.records = outer, records
+        self.scopes = [each.scope for each in (outer, *outers[-6:])]
         self.document: Document = outer.document
         self.values = [labelled_values(record, of) for record in records]
         self.sources: dict[Any, str] = {}
@@ -112,7 +115,10 @@ class Aligner:
         found.sort(key=Alignment.merit, reverse=True)
         best = [each for each in found if each.merit()[:2] >= (most, found[0].merit()[1] - 0.15)]
         for each in best:
-            each.repeats = len(self.records) > 1 or self.has_like(each.anchors[0], self.outer.scope)
+            each.repeats = len(self.records) > 1 or any(
+                len(list(islice(self.likes(each.anchors[0], scope), 2))) > 1
+                for scope in self.scopes
+            )
         # Where records repeat a value, a run could start one sibling late and still hold them all.
         best.sort(key=lambda each: min(map(self.document.position, each.anchors)))
         best.sort(
@@ -225,19 +231,20 @@ class Aligner:
             return 0
         return next((at for at, node in enumerate(row, 1) if self.worth(node, value) > own), 0)
 
-    def has_like(self, node: Any, within: Any) -> bool:
-        """Whether something in `within` looks like another record of the node's kind."""
+    def likes(self, node: Any, within: Any) -> Iterator[Any]:
+        """What looks like a record of the node's kind in `within`, the node itself included."""
         if isinstance(node, Json):
-            return node.index is not None
+            yield from [node] * (1 if node.index is None else 2)
+            return
         path, own = signature(node), structure(node)
-        others = inside(within, "*") if type(node) is Element else text_inside(within)
-        return any(
-            other != node
-            and getattr(other, "tag", "#text") == path[0]
-            and signature(other) == path
-            and len(own & (theirs := structure(other))) >= 0.6 * len(own | theirs)
-            for other in others
-        )
+        for other in inside(within, "*") if type(node) is Element else text_inside(within):
+            if getattr(other, "tag", "#text") == path[0] and signature(other) == path:
+                theirs = structure(other)
+                if len(own & theirs) >= 0.6 * len(own | theirs):
+                    yield other
+
+    def has_like(self, node: Any, within: Any) -> bool:
+        return any(other != node for other in self.likes(node, within))
 
     def raised(self, low: Alignment) -> Alignment:
         """The highest nodes that still hold one record each: the unit that the page repeats."""

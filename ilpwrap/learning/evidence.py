@@ -163,7 +163,7 @@ class Evidence:
         """Whether it is a text that the first page sets as a label."""
         if not isinstance(value, str) or len(value) > LONGEST_LABEL or self.is_data(value):
             return False
-        return self.documents[0].looseness(as_label(value)) == 0
+        return bool(words(value)) and self.documents[0].looseness(as_label(value)) == 0
 
     def is_translation(self, page: Document, original: Document) -> bool:
         """Whether the page has few of the original's texts, as when it is in another language."""
@@ -216,7 +216,8 @@ class Evidence:
             is_marker = bool(MARKER.fullmatch(constants[0]))
             return 1.3 * (not is_marker) + generated_cost(constant) + 3 * self.is_data(constant)
         if name in ("url_word", "under_key", "key_path", "has_key", "under_marker"):
-            return generated_cost(constant) + 2 * any(map(self.is_data, constant.split("-")))
+            is_data = constant in self.words or any(map(self.is_data, constant.split("-")))
+            return generated_cost(constant) + 2 * is_data + 0.4 * (len(constant) < 3)
         if not VOCABULARY[name].quotes:
             return 0.0
         is_stable, has_digit = self.is_stable(name, constant), any(map(str.isdigit, constant))
@@ -277,7 +278,7 @@ class Evidence:
 
 
 def generated_cost(constant: str) -> float:
-    return 1.0 * bool(GENERATED.search(constant))
+    return 1.0 if GENERATED.search(constant) else 0.4 * any(map(str.isdigit, constant))
 
 
 def single_cost(name: str) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -16,6 +16,8 @@ from ilpwrap.schema import Field
 from ilpwrap.vocabulary.nodes import address, ancestors
 
 NEAREST_EARLIER = 3
+FAR_COST = 0.8
+FAR_NODES = 150
 
 
 @lru_cache(maxsize=50_000)
@@ -80,3 +82,28 @@ def earlier_places(item: Item, value: Value) -> list[Place]:
     before = [hit for hit in hits(item.document, value) if hit.position < start]
     found = places_at(item.document, before[-NEAREST_EARLIER:], value)
     return [place for place in found if hasattr(place.node, "tag")]
+
+
+def prefer_near_places(fields: list[list[Example]]) -> None:
+    """A value that is in several places most likely means the one beside the other fields."""
+
+    def order(example: Example, place: Place) -> float:
+        return example.item.document.position(place.node)[0]
+
+    sure: dict[int, list[tuple[float, Example]]] = defaultdict(list)
+    for example in (each for examples in fields for each in examples):
+        for bag in list(example.bags.values())[:3]:
+            best = [p for p in bag if p.is_whole] or sorted(bag, key=lambda p: p.cost)[:1]
+            orders = [order(example, place) for place in best]
+            if orders and max(orders) - min(orders) < 10:
+                sure[example.number].append((orders[0], example))
+    for example in (each for examples in fields for each in examples):
+        if others := [at for at, other in sure[example.number] if other is not example]:
+            for bag in example.bags.values():
+                gaps = [min(abs(order(example, place) - at) for at in others) for place in bag]
+                costs = [FAR_COST * gap / (gap + FAR_NODES) for gap in gaps]
+                least = min(costs, default=0.0)
+                bag[:] = [
+                    place._replace(cost=place.cost + cost - least)
+                    for place, cost in zip(bag, costs, strict=True)
+                ]

@@ -9,10 +9,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ilpwrap.labels.checking import as_text
-from ilpwrap.learning.examples import Example, examples_of, key_of
+from ilpwrap.learning.examples import Example, key_of
 from ilpwrap.learning.locate import Place, nearest_text
 from ilpwrap.learning.matching import members
-from ilpwrap.learning.ranking import Bag, Candidate, Ranker, weighted
+from ilpwrap.learning.ranking import WEIGHTS, Bag, Candidate, Ranker, weighted
 from ilpwrap.learning.readings import list_readings, readings
 from ilpwrap.learning.rule import Family, Reading, Rule, Step, cut, in_order, tests_of
 from ilpwrap.learning.sampling import spread
@@ -33,9 +33,11 @@ MOST_BAGS = 12  # that the search is given; every label checks what it finds
 MOST_NEGATIVES = 1500
 MOST_READINGS = 3
 MOST_CLAUSES = 8
+BENT = 9.0  # a cost
+FALLBACK_SCORE = 0.7
 REFINED = 4
 
-Merit = Callable[[Candidate], tuple[int, float]]
+Merit = Callable[[Candidate], tuple[float, float]]
 
 
 class Group(NamedTuple):
@@ -61,10 +63,10 @@ class LearnedField:
 
 
 class FieldLearner:
-    def __init__(self, table: Table, of: Field, learner: Learner) -> None:
+    def __init__(self, table: Table, of: Field, examples: list[Example], learner: Learner) -> None:
         self.table, self.field, self.learner = table, of, learner
         self.settings = table.evidence.settings
-        self.examples = examples_of(of, table.items, table.in_record)
+        self.examples = examples
         self.ranker = Ranker(table, of, self.examples)
 
     def learn(self) -> LearnedField:
@@ -116,8 +118,10 @@ class FieldLearner:
     def ranked(self, todo: dict[Bag, None], examples: list[Example]) -> list[Candidate]:
         """The rules that explain most of what is left, best first."""
 
-        def merit(each: Candidate) -> tuple[int, float]:
-            return -len(each.explained & todo.keys()), -each.score
+        def merit(each: Candidate) -> tuple[float, float]:
+            # Two plain clauses are better than one that is bent to fit every label.
+            worth = 0.4 if each.terms["cost"] < BENT * WEIGHTS["cost"] else 1
+            return -worth * len(each.explained & todo.keys()), -each.score
 
         groups = self.groups(todo)
         found: list[Candidate] = []
@@ -125,7 +129,7 @@ class FieldLearner:
             for number, group in enumerate(groups[: MOST_GROUPS * (1 + thorough)]):
                 best = min(found, key=merit, default=None)
                 most = -merit(best)[0] if best else 0
-                if len(group.bags) < most + thorough:
+                if len(group.bags) < most or (thorough and len(group.bags) == most):
                     break
                 margin = GROUP_MARGIN if number < VOTING_GROUPS else 0.0
                 if len(group.bags) > most or self.ranker.could_rival(best, group.cost + 1, margin):
@@ -251,6 +255,13 @@ class FieldLearner:
                 )
                 search = self.learner.candidates if self.settings.rank else self.learner.theory
                 found |= {Rule(group.family, tests_of(c), (), first): None for c in search(task)}
+                if not negatives and positives:
+                    # Nothing here needs a test, but other records may have more of these nodes.
+                    _, node = positives[0][0]
+                    evidence = self.table.evidence
+                    tests = evidence.tests_on(group.family, None, node)
+                    cheap = (frozenset({t}) for t in tests if evidence.costs[t] < 1.5)
+                    found |= {Rule(group.family, each, (), first): None for each in cheap}
         # A reading's delimiters may be all the test that is needed.
         return list(found | {Rule(group.family, frozenset(), (), back): None})
 
@@ -341,6 +352,28 @@ class FieldLearner:
                 yield rule._replace(tests=rule.tests | {test})
 
 
+def add_fallback(learned: LearnedField) -> None:
+    """Where the rule reads nothing, a rival that agrees with it elsewhere may read the value."""
+    if learned.field.many or len(learned.chosen) != 1:
+        return
+    best = learned.chosen[0]
+
+    def gain(rival: Candidate) -> float:
+        scores = []
+        for number, terms in rival.by_item.items():
+            if not best.outputs[number] and "context" in terms:
+                scores.append(sum(terms.values()) - FALLBACK_SCORE)
+            elif len(rival.outputs[number]) == len(best.outputs[number]) == 1 and (
+                rival.values(number) != best.values(number)
+            ):
+                return 0.0
+        is_safe = min(scores, default=0.0) > 0 and rival.terms["cost"] > best.terms["cost"] - 0.4
+        return len(scores) + rival.terms["cost"] if is_safe else 0.0
+
+    if gain(fallback := max(learned.rivals, key=gain)) > 0:
+        learned.chosen.append(fallback)
+
+
 def without_redundant(chosen: list[Candidate]) -> list[Candidate]:
     for each in list(chosen):
         if each.explained <= {
@@ -353,14 +386,13 @@ def without_redundant(chosen: list[Candidate]) -> list[Candidate]:
 def yield_to_others(fields: Sequence[LearnedField], unlabelled: Sequence[int]) -> None:
     """Where two fields read the same from one node, the weaker takes its next best rule."""
     taken: dict[int, set[Any]] = defaultdict(set)
-    labelled: set[Any] = set()
     for learned in sorted((f for f in fields if f.chosen), key=lambda f: -f.chosen[0].score):
-        if len(learned.chosen) == 1 and labelled.isdisjoint(learned.chosen[0].seeds):
+        if len(learned.chosen) == 1:
+            explained = learned.chosen[0].explained
             for each in learned.rivals:
                 clashes = sum(not taken[n].isdisjoint(each.outputs[n]) for n in each.by_item)
                 each.terms |= weighted(taken=clashes / (len(unlabelled) or 1))
-            learned.rivals.sort(key=lambda each: -each.score)
+            learned.rivals.sort(key=lambda each: (not each.explained >= explained, -each.score))
             learned.chosen = learned.rivals[:1]
-        labelled.update(learned.chosen[0].seeds)
         for number in unlabelled:
             taken[number].update(learned.chosen[0].outputs[number])

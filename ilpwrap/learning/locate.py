@@ -327,9 +327,9 @@ def column_places(node: Text, value: Value) -> Iterator[Place]:
     for start, end in found:
         after = len(raw) - len(raw[end:].lstrip())
         before = len(raw[:start].rstrip())
-        for first, last in ((start, after), (before + bool(before), end)):
+        for first, last, cost in ((start, after, 0.0), (before + bool(before), end, 0.6)):
             source = Step("columns", (first + 1, 0 if last == len(raw) else last))
-            yield from whole_places(node, source, value)
+            yield from (p._replace(cost=cost) for p in whole_places(node, source, value))
 
 
 def whole_places(node: Any, source: Step, value: Value) -> Iterator[Place]:

@@ -11,7 +11,8 @@ from ilpwrap.labels.checking import as_list, as_text
 from ilpwrap.learning.align import Aligner, Alignment, labelled_values
 from ilpwrap.learning.document import Item
 from ilpwrap.learning.evidence import Evidence
-from ilpwrap.learning.fields import FieldLearner, LearnedField, yield_to_others
+from ilpwrap.learning.examples import examples_of, prefer_near_places
+from ilpwrap.learning.fields import FieldLearner, LearnedField, add_fallback, yield_to_others
 from ilpwrap.learning.locate import nearest_text
 from ilpwrap.learning.records import Inner, RecordCandidate, RecordLearner
 from ilpwrap.learning.resemblance import Likeness
@@ -65,7 +66,9 @@ class Nesting:
             if outer.label is not None and of.name in outer.label
         }
         sampled = {number: spread(records, MOST_ALIGNED) for number, records in given.items()}
-        options = {n: Aligner(outers[n], r, of).alignments() for n, r in sampled.items() if r}
+        options = {
+            n: Aligner(outers[n], r, of, outers).alignments() for n, r in sampled.items() if r
+        }
         for aligned in consistent(options):
             closed = {
                 number
@@ -137,6 +140,10 @@ class Nesting:
     def fill(self, learned: LearnedRecord, in_record: bool) -> None:
         table = Table(self.evidence, learned.items, in_record)
         learned.fields, learned.records = [], []
+        plain = (each for each in learned.field.fields if each.type != "record")
+        examples = {each.name: examples_of(each, learned.items, in_record) for each in plain}
+        if not in_record:
+            prefer_near_places(list(examples.values()))
         for each in learned.field.fields:
             if each.type == "record":
                 labelled = [item for item in learned.items if item.label is not None]
@@ -147,10 +154,14 @@ class Nesting:
                 self.progress(f"learning {each.name}")
                 if trace := self.evidence.settings.trace:
                     trace(f"% {each.name}")
-                learned.fields.append(FieldLearner(table, each, self.learner).learn())
+                learned.fields.append(
+                    FieldLearner(table, each, examples[each.name], self.learner).learn()
+                )
         if self.evidence.settings.rank:
             unlabelled = [n for n, item in enumerate(learned.items) if item.label is None]
             yield_to_others(learned.fields, unlabelled)
+            for each_field in learned.fields:
+                add_fallback(each_field)
 
 
 def canonical(record: Record) -> str:

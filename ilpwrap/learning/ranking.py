@@ -32,13 +32,16 @@ WEIGHTS = {
     "constant": -0.5,  # it reads the same text everywhere
     "agreement": 0.7,  # rules that look elsewhere read the same
     "length": 0.25,  # a list has more values
+    "strays": -0.6,  # a list has values that are unlike the labelled ones
     "repeats": -1.0,  # a list has values twice
-    "taken": -0.8,  # another field reads the same from the same node
+    "taken": -0.6,  # another field reads the same from the same node
 }
 # A resemblance counts against a rule below the first figure, and no more for it above the second.
 CONTEXT_RANGE = 0.5, 0.9
 LIKENESS_RANGE = 0.55, 0.9
-VOTE_SHARPNESS = 3.0
+STRAY_CONTEXT = 0.65
+STRAY_LIKENESS = 0.55
+VOTE_SHARPNESS = 2.0
 COVERAGE = 0.6  # 1 scores the sum over all records, and 0 the mean over those where a rule fires
 NAMING_TESTS = ("label", "column", "row_header", "caption", "id", "class", "attribute")
 READING_FACTOR = 1.5
@@ -112,6 +115,8 @@ class Ranker:
         source = rule.reading[0]
         cost += READING_FACTOR * min(self.place_costs.get((n, source), 0.0) for _, n in seeds)
         if self.field.many and len(set(seeds)) == len(seeds):
+            # No label shows this separator.
+            cost += 0.4 * (rule.reading[-1].name == "split")
             for test in rule.tests:
                 steps = (*test.path[:1], test.name)
                 cost += single_cost(steps[0]) or 0.4 * single_cost(test.name)
@@ -216,7 +221,7 @@ class Ranker:
                 by_item[number] = weighted(ambiguous=1)
                 continue
             judged = output[:: -(-len(output) // MOST_JUDGED)]
-            context = neighbour = likeness = label = odd_edges = 0.0
+            context = neighbour = likeness = label = odd_edges = strays = 0.0
             for node, value in judged:
                 alike, other = around.judge(table.items[number], node)
                 like = self.likeness[as_text(value)]
@@ -230,6 +235,9 @@ class Ranker:
                 context += within(alike, CONTEXT_RANGE)
                 likeness += within(like, LIKENESS_RANGE)
                 neighbour += other
+                strays += (alike < STRAY_CONTEXT or like < STRAY_LIKENESS or other > 0.5) / len(
+                    judged
+                )
                 label += self.is_label[value]
             by_item[number] = weighted(
                 1 / len(judged),
@@ -242,7 +250,8 @@ class Ranker:
             if many:
                 distinct_values = len({value for _, value in output})
                 by_item[number] |= weighted(
-                    length=min(log2(distinct_values), 3),
+                    length=min(log2(max(1.0, distinct_values * (1 - strays))), 3),
+                    strays=strays * (len(output) > 1),
                     repeats=0.5 * (1 - distinct_values / len(output)),
                 )
         return by_item

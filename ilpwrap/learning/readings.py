@@ -153,4 +153,6 @@ def delimiter_cost(delimiter: str, evidence: Evidence) -> float:
     is_data = any(map(str.isdigit, delimiter)) or any(
         map(evidence.is_word_of_data, words(delimiter))
     )
-    return 0.04 * pieces + 1.5 * is_data - 0.25 * is_label
+    # A short word, such as "to", is apt to occur in a value too.
+    is_common = pieces == 1 and delimiter.strip().isalpha() and len(delimiter.strip()) < 5
+    return 0.04 * pieces + 1.5 * is_data - 0.25 * is_label + 0.2 * is_common * delimiter.isascii()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
@@ -14,13 +15,23 @@ from ilpwrap.learning.rule import Family, Test
 from ilpwrap.vocabulary.cuts import pattern_of
 from ilpwrap.vocabulary.table import VOCABULARY
 
+Question = tuple[tuple[str, ...], str]
+
 DEAREST = 3.0  # a test that costs more says little about what a node is
 UNTELLING = frozenset(
     "has_word word_after word_before position_from_end holds_tag child_count nth under_stem".split()
 )
 # The tests that name what a value is, and how sure a different name makes us that it is another.
-NAMING = {"label": 1.0, "column": 1.0, "row_header": 0.7, "caption": 0.6, "heading": 0.3}
-NAMING_A_LIST = {"column": 1.0, "row_header": 0.8, "caption": 0.8, "heading": 0.8}
+NAMING: dict[Question, float] = {
+    ((), "label"): 1.0,
+    ((), "column"): 1.0,
+    ((), "row_header"): 0.7,
+    ((), "caption"): 0.6,
+    (("parent",), "starts_with"): 0.8,
+    (("parent", "parent"), "starts_with"): 0.7,
+    ((), "heading"): 0.3,
+}
+NAMING_A_LIST = NAMING | {((), "label"): 0.0, ((), "caption"): 0.8, ((), "heading"): 0.8}
 
 
 @lru_cache(maxsize=50_000)
@@ -92,9 +103,9 @@ class Surroundings:
         self.total = sum(sum(weights.values()) for _, _, weights in self.groups)
         naming = {} if family.kind == "json" else NAMING_A_LIST if many else NAMING
         self.names = {
-            name: (sure, names)
-            for name, sure in naming.items()
-            if (names := self.shared_names(name, [node for _, node in seeds]))
+            question: (sure, names)
+            for question, sure in naming.items()
+            if sure and (names := self.shared_names(question, [node for _, node in seeds]))
         }
         self.judged: dict[tuple[Any, Any], tuple[float, float]] = {}
 
@@ -107,20 +118,19 @@ class Surroundings:
         steps = (*test.path[:1], test.name) if len(test.path) < 2 else ()
         return not (many and any(VOCABULARY[step].single for step in steps))
 
-    def shared_names(self, name: str, nodes: Sequence[Any]) -> set[str]:
-        found = [self.names_of(name, node) for node in nodes]
-        names = set.intersection(*found)
-        return {each for each in names if self.is_name(name, each, self.pages)}
+    def shared_names(self, question: Question, nodes: Sequence[Any]) -> set[str]:
+        names = set.intersection(*(self.names_of(question, node) for node in nodes))
+        return {each for each in names if self.is_name(question[1], each, self.pages)}
 
-    def names_of(self, name: str, node: Any) -> set[str]:
-        return {constants[0] for constants in self.evidence.constants((), name, None, node)}
+    def names_of(self, question: Question, node: Any) -> set[str]:
+        return {constants[0] for constants in self.evidence.constants(*question, None, node)}
 
     def is_name(self, name: str, constant: str, pages: Sequence[Document]) -> bool:
         """Whether a text names things, and is not itself data."""
         if self.evidence.is_data(constant) or self.evidence.looseness(name, constant) > 1:
             return False
         loose = min(page.looseness(constant) for page in pages)
-        if name in ("label", "row_header") and loose > 0.2:
+        if name in ("label", "row_header", "starts_with") and loose > 0.2:
             return False
         return name == "caption" or loose == 0 or self.evidence.is_stable(name, constant)
 
@@ -143,8 +153,8 @@ class Surroundings:
 
     def is_neighbour(self, page: Document, node: Any) -> float:
         surest = 0.0
-        for name, (sure, names) in self.names.items():
-            own = self.names_of(name, node)
+        for question, (sure, names) in self.names.items():
+            name, own = question[1], self.names_of(question, node)
             if own & names:
                 if sure == 1.0:
                     return surest
@@ -152,6 +162,9 @@ class Surroundings:
             for other in own:
                 if any(other in each.labels for each in self.pages):
                     surest = max(surest, sure * self.is_name(name, other, self.pages))
-                elif not self.evidence.is_translation(page, self.pages[0]):
+                elif not (
+                    self.evidence.is_translation(page, self.pages[0])
+                    or (len(other) > 15 and get_close_matches(other, names, cutoff=0.75))
+                ):
                     surest = max(surest, 0.6 * sure * self.is_name(name, other, [page]))
         return surest

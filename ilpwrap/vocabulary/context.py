@@ -93,8 +93,30 @@ def as_caption(node: Any) -> str | None:
     return as_label(raw) if raw.endswith((":", "：")) else None
 
 
+def caption_node(node: Any) -> Any:
+    return None if as_caption(node) is None else node
+
+
+def worded_node(node: Any) -> Any:
+    return worded(node) and node
+
+
 def caption(node: Dom, memo: Memo) -> str | None:
-    return nearest(node_before(node), node_before, as_caption, memo)
+    """A caption reaches to the end of the element that holds both it and the text after it."""
+    found: Any = nearest(node_before(node), node_before, caption_node, memo)
+    if found is None:
+        return None
+    if (caption, found) not in memo:
+        after = found
+        if found.data.rstrip().endswith((":", "：")):
+            after = nearest(node_after(found), next_node, worded_node, memo) or found
+        around = set(ancestors(after))
+        memo[caption, found] = (
+            as_caption(found),
+            next(filter(around.__contains__, ancestors(found)), None),
+        )
+    name, holder = memo[caption, found]
+    return name if holder in ancestors(node) else None
 
 
 def as_heading(node: Any) -> str | None:
