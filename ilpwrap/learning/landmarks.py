@@ -9,10 +9,14 @@ from typing import Any
 
 from ilpwrap.learning.document import Document
 from ilpwrap.learning.nesting import LearnedRecord
-from ilpwrap.learning.regions import LARGEST_SHARE, best_fit
+from ilpwrap.learning.regions import LARGEST_SHARE, best_fit, region_notes
+from ilpwrap.learning.result import Learning
 from ilpwrap.learning.rule import Rule, Test, as_clause
+from ilpwrap.learning.writing import opening, rule_clauses
 from ilpwrap.logic.terms import Atom, Clause
+from ilpwrap.runtime.combine import one_value
 from ilpwrap.runtime.shortcuts import quick_clause
+from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.vocabulary.nodes import ancestors
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.vocabulary.tree import classes, own_id
@@ -24,24 +28,32 @@ WORDS = re.compile(r"[A-Za-z][A-Za-z_-]{3,}")  # a name with digits may be gener
 
 
 def add_landmarks(record: LearnedRecord, documents: Sequence[Document]) -> None:
-    """Add a test that every node read on every page passes, but only if regions come of it."""
+    """Add a test that changes no value on any page, but only if regions come of it."""
     if record.field.many or len(documents) < LEAST_PAGES:
         return
     total = sum(cost(c.rule, documents) for inner in record.records for c in inner.chosen)
     changes = []
-    for candidate in (c for each in record.fields for c in each.chosen):
+    for candidate, many in ((c, each.field.many) for each in record.fields for c in each.chosen):
         if total > LARGEST_SHARE:
             return
         least, best = cost(candidate.rule, documents), candidate.rule
-        for test in islice(true_landmarks(best, documents), MOST_TRIED if least > CHEAP else 0):
+        for test in islice(
+            true_landmarks(best, many, documents), MOST_TRIED if least > CHEAP else 0
+        ):
             rule = candidate.rule._replace(tests=candidate.rule.tests | {test})
             if (share := cost(rule, documents, test.constants[0])) < least / 2:
                 least, best = share, rule
                 break
         total += least
-        changes.append((candidate, best))
-    for candidate, rule in changes if total <= LARGEST_SHARE else ():
-        candidate.rule = rule
+        if best != candidate.rule:
+            changes.append((candidate, candidate.rule, best))
+    if changes and total <= LARGEST_SHARE:
+        for candidate, _, rule in changes:
+            candidate.rule = rule
+        wrapper = Wrapper([*opening(record, "html5", None), *rule_clauses(record)])
+        if not region_notes(Learning(wrapper, record, list(documents), [], [], [])):
+            for candidate, rule, _ in changes:
+                candidate.rule = rule
 
 
 def clause_of(rule: Rule) -> Clause:
@@ -55,17 +67,23 @@ def cost(rule: Rule, documents: Sequence[Document], only: str = "") -> float:
     return 1.0 if fit is None else fit.cost
 
 
-def true_landmarks(rule: Rule, documents: Sequence[Document]) -> Iterator[Test]:
+def true_landmarks(rule: Rule, many: bool, documents: Sequence[Document]) -> Iterator[Test]:
     if rule.family.kind == "json" or rule.family.looks_back:
         return
     read = quick_clause(clause_of(rule))
-    found = [(each, [node for node, _ in read(each.root, each.memo)]) for each in documents]
-    found = [(each, nodes) for each, nodes in found if nodes]
+    found = [(each, readings) for each in documents if (readings := read(each.root, each.memo))]
     if len(found) < LEAST_PAGES:
         return
-    for name, constant in dict.fromkeys(names_above(found[0][1][0])):
+    # Where nodes inside one another read one value, the innermost is enough.
+    is_one = not many and not rule.first
+    for name, constant in dict.fromkeys(names_above(found[0][1][-1][0])):
         holds = VOCABULARY[name].function
-        if all(constant in holds(node, each.memo) for each, nodes in found for node in nodes):
+        for each, readings in found:
+            kept = [(node, value) for node, value in readings if constant in holds(node, each.memo)]
+            is_same = is_one and kept and one_value([kept]) == one_value([readings])
+            if kept != readings and not is_same:
+                break
+        else:
             yield Test((), name, (constant,))
 
 

@@ -29,8 +29,8 @@ from ilpwrap.vocabulary.tree import text_inside
 
 DATA = attrgetter("data")
 COLON = re.compile("[:：]").search
-FEW_NODES = 16  # are tested sooner than a text is looked up
-MANY_NODES = 150  # take as long to test as the page's texts take to list
+FEW_NODES = 10  # are tested sooner than a text is looked up
+BYTES_A_TEST = 1000  # the texts of these take as long to list as one node takes to test
 FEW_STEPS = 30  # that a glance at the text before a node takes
 AFTER_TEXT = ("label", "word_before")
 BEFORE_TEXT = ("followed_by", "word_after")
@@ -127,11 +127,14 @@ def index_pays(nodes: int, memo: Memo) -> bool:
         return False
     tested: int = memo.get(index_pays, 0) + nodes
     memo[index_pays] = tested
-    return tested > MANY_NODES
+    size: int = memo.get("parsed bytes") or len(memo["page"].content)
+    return tested * BYTES_A_TEST > size
 
 
 def elements_near(elements: list[Element], clue: Clue, memo: Memo) -> list[Element]:
-    if not index_pays(len(elements), memo):
+    # The way back to a caption or a heading can be as long as the page.
+    is_far = clue[0] in ("caption", "heading") and len(elements) > FEW_NODES
+    if not is_far and not index_pays(len(elements), memo):
         return elements
     found = near(elements[0], clue, memo)
     return [element for element in elements if element in found]
@@ -142,7 +145,7 @@ def texts_near(scope: Scope, css: str, clue: Clue, memo: Memo) -> list[Any]:
     if type(scope) is not Element or not index_pays(2 * len(scope.select(css)), memo):
         return texts_of(scope, css)
     found = near(scope, clue, memo)
-    if len(found) <= MANY_NODES:
+    if len(found) <= FEW_NODES * FEW_NODES:
         texts = [node for node in found if is_shown_text(node) and scope in node.ancestors]
         if len(texts) < 2:  # and so in document order
             return texts

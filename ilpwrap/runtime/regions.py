@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -19,7 +20,9 @@ from ilpwrap.runtime.program import Path, Program
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary.nodes import Memo
 
+GUARDS = 1  # raise it when landmarks change their meaning, and older regions are ignored
 MOST_HITS = 3000  # past this many, parsing the page is as cheap as looking at them
+MOST_PLACES = 200  # of one landmark, likewise
 
 
 class Region(NamedTuple):
@@ -60,7 +63,7 @@ class Cutter:
                 continue
             elif landmark.may_hold(data, at):
                 if (hider := hiders.at(at)) is None:
-                    if own and is_single:
+                    if len(own) >= (1 if is_single else MOST_PLACES):
                         raise Unsure
                     own.append(region_around(data, at, head))
                 elif is_exposed(landmark, hider, data, at):
@@ -73,16 +76,12 @@ class Cutter:
         found = self.spans(data)
         spans = outermost([span for own in found for span in own])
         slices = parse_slices(page, data, spans)
-        memo: Memo = {}
+        memo: Memo = {"parsed bytes": 1 + sum([end - start for start, end in spans])}
         for number, guard in self.guards:
             own = slices.tops
             if number < len(found) and len(own) > 1:
-                starts = found[number]
-                own = [
-                    top
-                    for top, (start, end) in zip(own, spans, strict=True)
-                    if any(start <= at < end for at, _ in starts)
-                ]
+                places = (bisect_right(spans, (at, len(data))) - 1 for at, _ in found[number])
+                own = [own[place] for place in dict.fromkeys(places)]
             guard.check(slices, own, memo)
         return slices.root, memo
 
@@ -154,7 +153,7 @@ def seal(program: Program, notes: Sequence[Any]) -> str:
     every = [
         (r.path, r.clause.head, r.clause.body, r.is_run) for r in rules(program, program.schema)
     ]
-    return f"{crc32(ascii((program.parser, every, list(notes))).encode()):08x}"
+    return f"{crc32(ascii((GUARDS, program.parser, every, list(notes))).encode()):08x}"
 
 
 def read_regions(program: Program) -> tuple[Cutter, list[Path]] | None:
