@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test demo prolog
+.PHONY: test demo experiments prolog
 
 test: .venv/tools prolog
 	$(BIN)/ruff check .
@@ -16,6 +16,9 @@ demo: .venv/product
 	mkdir -p build
 	$(BIN)/ilpwrap learn examples/books/labels.jsonl --pages examples/books/pages -o build/books.pl
 	$(BIN)/ilpwrap extract build/books.pl examples/books/pages
+
+experiments: .venv/tools prolog
+	$(BIN)/python examples/experiments/reproduce.py
 
 .venv/product: pyproject.toml
 	$(PYTHON) -m venv .venv

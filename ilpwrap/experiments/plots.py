@@ -72,14 +72,19 @@ def plot_bars(path: Path, trials: Sequence[Trial], row: Name, series: Name) -> N
 def plot_curves(
     path: Path, trials: Sequence[Trial], along: Callable[[Trial], int], title: str, series: Name
 ) -> None:
+    ticks, curves = sorted(set(map(along, trials))), grouped(trials, series)
     with drawing(path, 3.6) as axes:
-        for number, (name, own) in enumerate(grouped(trials, series).items()):
+        for number, (name, own) in enumerate(curves.items()):
             groups = grouped(sorted(own, key=along), along)
             means, ranges = means_and_ranges(list(groups.values()))
             style = {"color": COLOURS[number % len(COLOURS)], "marker": "os^Dv"[number % 5]}
-            axes.errorbar(list(groups), means, ranges, label=name, capsize=3, **style)
+            # Side by side, or equal curves would hide each other.
+            shift = 0.015 * (ticks[-1] - ticks[0]) * (number - (len(curves) - 1) / 2)
+            axes.errorbar(
+                [x + shift for x in groups], means, ranges, label=name, capsize=3, **style
+            )
         axes.set(xlabel=title, ylabel="field F1 on held-out pages")
-        axes.set_xticks(sorted(set(map(along, trials))))
+        axes.set_xticks(ticks)
         axes.grid(axis="y", alpha=0.3)
 
 

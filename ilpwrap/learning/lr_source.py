@@ -135,6 +135,8 @@ class Source:
             tags = [at for at in ends if after[at - 1] == ">"][:MOST_TAGS]
             for at in (*ends[: MOST_TOKENS // 2], *tags):
                 costs.setdefault(after[start:at], cost(after[start:at]) + 0.3 * skipped)
+        if after.lstrip().startswith("<"):
+            costs["<"] = 1.5  # any tag: a last resort, since a value may hold one
         return in_order(costs)
 
     def landmarks(self, start: int, end: int) -> list[str]:

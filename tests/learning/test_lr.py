@@ -41,6 +41,7 @@ LISTINGS = {
     "a head": {"head": "<b>Country codes</b><p>"},
     "a head and a tail": {"head": "<b>Codes</b><p>", "tail": "<hr><b>End</b> <i>1997</i>"},
     "the same cell for every field": {"row": "<tr><td>{}<td>{}\n", "head": "<table>"},
+    "unclosed tags": {"row": "<dt>{}<dd>{}", "head": "<dl>", "tail": "</dl>"},
     "no markup": {"row": "[{}={}] "},
     "in a script": {"row": 'add("{}", {});', "head": "<script>", "tail": "</script>"},
     "in attributes": {"row": '<option label="{}" value="{}">'},
@@ -53,6 +54,12 @@ LISTINGS = {
 def test_a_listing(shape, rank):
     wrapper = learn((listing(FIRST, **shape), records(FIRST), WHOLE), rank=rank)
     assert wrapper.extract(listing(SECOND, **shape)) == records(SECOND)
+
+
+@pytest.mark.parametrize("shape", LISTINGS.values(), ids=LISTINGS.keys())
+def test_the_prolog_engine_agrees(shape):
+    clauses = learn((listing(FIRST, **shape), records(FIRST), WHOLE)).program.clauses
+    assert Wrapper(clauses, engine="prolog").extract(listing(SECOND, **shape)) == records(SECOND)
 
 
 def test_no_head_or_tail_where_none_is_needed():
