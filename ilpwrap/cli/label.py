@@ -8,6 +8,7 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -78,9 +79,7 @@ def command(
     ):
         from ilpwrap.tui.plain import Plain
 
-        if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
-            sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
-        prompts = Plain(session, iter(sys.stdin), say)
+        prompts = Plain(session, typed_lines(), say)
         is_done, refused = prompts.run(opening), prompts.refused * (not sys.stdin.isatty())
     else:
         from ilpwrap.tui.app import LabelApp
@@ -102,6 +101,22 @@ def command(
     raise SystemExit(bool(refused))
 
 
+def typed_lines() -> Iterator[str]:
+    if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
+    while True:
+        click.echo("> " * sys.stdin.isatty(), nl=False, err=True)
+        if not (line := sys.stdin.readline()):
+            return
+        yield line
+
+
+def briefly(pages: tuple[str, ...]) -> list[str]:
+    """A shell has expanded a glob to many files, where their folder will do."""
+    folders = {str(Path(each).parent) if Path(each).is_file() else each for each in pages}
+    return list(pages) if len(pages) < 4 else sorted(folders)
+
+
 def finish(session: Session, path: Path, pages: tuple[str, ...], reading: ReadOptions) -> bool:
     """Learn in full and save. Returns whether there were problems."""
     from ilpwrap.learning.doubts import doubt_lines, doubts
@@ -120,7 +135,7 @@ def finish(session: Session, path: Path, pages: tuple[str, ...], reading: ReadOp
         say(message)
     kept = f" The earlier wrapper is {backup}." if backup else ""
     say(f"Wrote {session.store.path} and {path}.{kept} To extract, run:")
-    words = ["ilpwrap", "extract", str(path), *(pages if len(pages) < 4 else ["PAGES..."])]
+    words = ["ilpwrap", "extract", str(path), *briefly(pages)]
     for option, value in (("--encoding", reading.encoding), ("--base-url", reading.base_url)):
         words += [option, value] if value else []
     say("  " + (subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)))

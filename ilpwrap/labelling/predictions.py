@@ -15,7 +15,7 @@ from ilpwrap.runtime.engine import CompiledEngine
 from ilpwrap.runtime.program import Path
 from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, Record
-from ilpwrap.vocabulary.nodes import Json, Scope, parts, runs
+from ilpwrap.vocabulary.nodes import Json, Scope, parts, root_of, runs
 
 
 @dataclass(eq=False)
@@ -34,6 +34,10 @@ def predict(wrapper: Wrapper, page: Document) -> list[Prediction]:
         return [unplaced(each, wrapper.schema) for each in wrapper.engine.records(page.root, memo)]
     finders = {name: list(map(compile_clause, each)) for name, each in program.records.items()}
     readers = {name: list(map(compile_clause, each)) for name, each in program.fields.items()}
+
+    def is_node(node: Any) -> bool:
+        """An `lr` wrapper's nodes are spans of the source, and not in the page's tree."""
+        return type(node) in (Element, Text, Json) and root_of(node) == page.root
 
     def records(outer: Scope, of: Field, path: Path) -> list[Prediction]:
         name = program.record_name(path)
@@ -58,10 +62,6 @@ def predict(wrapper: Wrapper, page: Document) -> list[Prediction]:
         return made
 
     return records(page.root, wrapper.schema, ())
-
-
-def is_node(node: Any) -> bool:
-    return type(node) in (Element, Text, Json)
 
 
 def unplaced(record: Record, of: Field) -> Prediction:

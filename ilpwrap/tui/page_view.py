@@ -135,8 +135,10 @@ class PageView(ScrollView, can_focus=False):
     def move_lines(self, count: int) -> None:
         """To the stop nearest the cursor's column, on the first line that has another."""
         layout = self.page_layout
+        if not layout.stops:
+            return
         y, x = layout.starts.get(self.cursor, (0, 0))
-        target = max(0, min(y + count, len(layout.lines) - 1))
+        target = min(max(0, y + count), len(layout.lines) - 1)
         for row in range(target, len(layout.lines)) if count > 0 else range(target, -1, -1):
             stops = [s.stop for s in layout.lines[row] if s.stop >= 0 and not s.offset]
             # Images would catch the cursor on its way down a listing.

@@ -361,3 +361,16 @@ def test_a_listings_quick_preview_keeps_its_other_fields(shop):
         "price": "$9.99",
         "author": "Ines Calloway",
     }
+
+
+def test_an_lr_wrappers_values_are_found_in_the_tree(tmp_path):
+    session = on_pages(
+        tmp_path, "<ul><li><b>Ant</b></li><li><b>Bee</b></li><li><b>Cod</b></li></ul>"
+    )
+    session.study.learner = "lr"
+    pick(session, "name", "Ant")
+    pick(session, "name", "Bee", LIST)
+    learn(session)
+    assert [mark.node for mark in session.marks()][-1] == session.page.find("Cod")[0].node
+    select(session, "Cod")
+    assert session.cells()[0].values == ["Cod"]

@@ -151,6 +151,7 @@ async def test_a_mistake_is_a_message_and_a_dead_learner_restarts(tmp_path):
     async with running(session) as pilot:
         for key in ("a", "x", "0", "c", "b", "d", "r", "u", "tab", "o", "n", "9", "end", "home"):
             await pilot.press(key)
+        await pilot.press("v", "v", "up", "down", "enter", "plus", "p", "v")  # it has no JSON
         await pilot.press("enter", *"_x", "enter")
         assert "cannot name a field" in shown(pilot)
         pilot.app.worker.process.kill()
