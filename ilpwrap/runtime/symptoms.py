@@ -100,7 +100,7 @@ class Examiner:
         confirmed = frozenset(
             path
             for path, all_heard in heard.items()
-            if 2 * sum(each.agreeing > 0 for each in all_heard)
+            if 2 * sum(each.agreeing > len(each.dissent) for each in all_heard)
             > sum(not is_empty(each.value) for each in all_heard)
         )
         symptoms = {}
@@ -113,8 +113,8 @@ class Examiner:
                 continue
             else:
                 symptom = by_witnesses(heard[path], profile) or by_profile(held, profile)
-            if not symptom and any(held) and self.panel.aliases.get(path) and path not in confirmed:
-                symptom = Symptom("unconfirmed", "no witness reads it any more")
+            if not symptom and any(held) and path in self.panel.aliases and path not in confirmed:
+                symptom = Symptom("unconfirmed", "witnesses do not bear it out")
             if symptom:
                 symptoms[path] = symptom
         template = self.wrapper.template

@@ -30,7 +30,7 @@ LEAST_ALIKE = 6  # pages with one value, of a field that used to vary
 # A symptom is put down to a redesign on a page that has less than this share of the template.
 TEMPLATE_BELOW: dict[Kind, float] = {
     "missed": 0.85,
-    "disputed": 0.7,
+    "disputed": 0.85,
     "empty": 0.7,
     "barren": 0.7,
     "shape": 0.7,
@@ -218,7 +218,7 @@ class Watch:
     def sentence(self, finding: Finding) -> str:
         page, detail = finding.cases.examples[0]
         where = f"{min(finding.cases.pages, self.pages)} of {self.pages} pages"
-        where = "about " * (self.pages > 2 and not self.thorough) + where
+        where = "about " * (finding.cases.pages < self.pages and not self.thorough) + where
         changed = ", where the site's template has changed" * finding.is_redesign
         example = f"In {page}, {detail}" if page else detail[0].upper() + detail[1:]
         return f"{self.name_of(finding.path)} has drifted on {where}{changed}. {example}."

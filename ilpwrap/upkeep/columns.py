@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from statistics import median_low
 from typing import Any
 
@@ -15,6 +15,7 @@ from turbohtml import Element
 from ilpwrap.learning.document import Document
 from ilpwrap.learning.sampling import spread
 from ilpwrap.schema import Record
+from ilpwrap.upkeep.likeness import Name, name_of
 from ilpwrap.upkeep.spots import (
     Clues,
     Spot,
@@ -67,6 +68,12 @@ class Column:
     def markup(self) -> Clues:
         return self.shared(lambda spot: markup_of(spot, self.document))
 
+    @cached_property
+    def label(self) -> Name:
+        first = self.spots[0]
+        is_json = first.kind == "json"
+        return name_of(first.node.key if is_json else context.label(first.node, self.document.memo))
+
     def shared(self, clues: Callable[[Spot], Clues], spots: Sequence[Spot] = ()) -> Clues:
         found = [clues(spot) for spot in spread(spots or self.spots, MOST_SAMPLED)]
         if len(found) == 1:
@@ -90,6 +97,14 @@ class Sheet:
             self.made[many] = list(self.make_columns(many))
         return self.made[many]
 
+    @cached_property
+    def markup(self) -> Counter[str]:
+        """How much each word of markup is used."""
+        mass: Counter[str] = Counter()
+        for spot in chain.from_iterable(self.spots):
+            mass.update(markup_of(spot, self.document))
+        return mass
+
     def distance(self, column: Column) -> int | None:
         """How many texts it stands after the start of its record, or the page's main heading."""
         found = []
@@ -103,7 +118,9 @@ class Sheet:
         groups: dict[Hashable, dict[int, list[Spot]]] = defaultdict(lambda: defaultdict(list))
         alike: Counter[Hashable] = Counter()
         for number, spots in enumerate(self.spots):
-            for spot in spots:
+            for at, spot in enumerate(spots):
+                if not many and len(self.units) == 1 and wraps(spot, spots[at + 1 : at + 4]):
+                    continue
                 alike[number, spot.source, self.route(spot.node, number)[1]] += 1
                 for key in self.keys(spot, number, many):
                     groups[spot.source, key][number].append(spot)
@@ -169,6 +186,14 @@ class Sheet:
         if node.parent == tops[0].parent:
             at = sum(getattr(each, "tag", "") == tag for each in tops[: tops.index(node)])
         return tag, (tag, stable_classes(node)[:1] if tag else ()), (tag, at)
+
+
+def wraps(spot: Spot, later: Sequence[Spot]) -> bool:
+    """Whether a child of its element has the same text, and so says all that it does."""
+    return spot.kind == "shown" and any(
+        each.text == spot.text and each.kind == "shown" and each.node.parent == spot.node
+        for each in later
+    )
 
 
 def repeats(outers: Sequence[Unit]) -> list[list[Unit]]:

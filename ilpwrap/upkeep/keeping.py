@@ -2,54 +2,89 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from ilpwrap.learning.profiles import profile_notes
 from ilpwrap.learning.regions import region_notes
 from ilpwrap.learning.result import Learning
-from ilpwrap.logic.terms import Clause
+from ilpwrap.logic.terms import Clause, Term
+from ilpwrap.pages.page import Page
+from ilpwrap.runtime.profile import RECORDS, names_of, parts_of
+from ilpwrap.runtime.program import DECLARATIONS, RULES, Path
+from ilpwrap.runtime.watch import TEMPLATE_BELOW, Watch
 from ilpwrap.runtime.wrapper import Wrapper
 
-Key = tuple[str, ...]  # how the head of a clause starts: its name, its record and any field
+
+def sound_parts(old: Wrapper, pages: Sequence[Page]) -> set[Path]:
+    """The fields and records that show no drift, if the site's template has not changed."""
+    if old.program.background:
+        return set()
+    watch = Watch(old, thorough=True)
+    for page in pages:
+        watch.see(old.read(page), page)
+    if watch.failed.pages or not old.template or watch.least_template < TEMPLATE_BELOW["missed"]:
+        return set()
+    drifted = [finding.path for finding in watch.findings() if finding.is_drift]
+    return {path for path in watch.profiles if not any(path[: len(d)] == d for d in drifted)}
 
 
-def key_of(clause: Clause) -> Key:
-    size = 1 if clause.head.name == "record" else 2
-    return (clause.head.name, *map(str, clause.head.args[:size]))
-
-
-def with_old_rules(learning: Learning, old: Wrapper) -> Wrapper:
-    """An old rule stays if it gives the same records as the new one on all the new pages."""
-    if old.program.background or old.program.runs != learning.wrapper.program.runs:
+def with_old_rules(learning: Learning, old: Wrapper, sound: Collection[Path]) -> Wrapper:
+    """An old rule stays if it is sound, or gives the same records as the new one."""
+    program, kept = old.program, learning
+    if program.background or program.runs != learning.wrapper.program.runs:
         return learning.wrapper
-    kept = learning
-    for rules in (*old.program.records.values(), *old.program.fields.values()):
-        if wrapper := swapped(kept.wrapper, rules):
+    for path, field in parts_of(old.schema):
+        subject = names_of(program, path, field)
+        roles = ("record", "field", "witness") if path in sound else ("record", "field")
+        rules = [c for c in program.clauses if c.head.name in roles and subject_of(c) == subject]
+        is_placed = field.type == "record" or has_rule(kept.wrapper, path)
+        if (is_placed or path in sound) and (wrapper := swapped(kept.wrapper, rules, roles)):
             trial = replace(learning, wrapper=wrapper)
-            kept = trial if trial.records == learning.records else kept
+            if path in sound or trial.records == kept.records:
+                kept = trial
     if kept is learning:
         return learning.wrapper
-    # A region holds only for the clauses that it was made for.
-    clauses = [each for each in kept.wrapper.program.clauses if each.head.name != "region"]
-    return Wrapper([*clauses, *region_notes(kept)])
+    # Profiles and regions hold only for the clauses that they were made for.
+    clauses = [c for c in kept.wrapper.program.clauses if c.head.name not in ("profile", "region")]
+    return Wrapper([*clauses, *profile_notes(kept), *region_notes(kept)])
 
 
-def swapped(wrapper: Wrapper, rules: list[Clause]) -> Wrapper | None:
-    """None if the wrapper has these rules already, or has none in their place."""
-    key, clauses = key_of(rules[0]), wrapper.program.clauses
-    own = [clause for clause in clauses if key_of(clause) == key]
-    if not own or own == rules:
+def has_rule(wrapper: Wrapper, path: Path) -> bool:
+    return (wrapper.program.record_name(path[:-1]), path[-1]) in wrapper.program.fields
+
+
+def subject_of(clause: Clause) -> tuple[Term, ...]:
+    """The record and the field that a clause is about."""
+    args = clause.head.args
+    return (args[0], RECORDS) if clause.head.name == "record" else args[:2]
+
+
+def swapped(wrapper: Wrapper, rules: list[Clause], roles: Sequence[str]) -> Wrapper | None:
+    """With these rules in place of its own. None if that changes no rule."""
+    if not rules:
+        return None
+    subject, clauses = subject_of(rules[0]), wrapper.program.clauses
+    about = [clause for clause in clauses if subject_of(clause) == subject]
+    if [c for c in about if c.head.name in roles[:2]] == [
+        c for c in rules if c.head.name in roles[:2]
+    ]:
         return None
     # Scores speak of the rule that was learned, and a rule is no witness for itself.
-    subject = (*key[1:], "_record")[:2]
-    kept: list[Clause] = []
-    for clause in clauses:
-        name, *about = key_of(clause)
-        if clause is own[0]:
-            kept += rules
-        elif tuple(about) == subject and name in ("score", "alternative"):
-            continue
-        elif tuple(about) == subject and name == "witness" and clause.body == rules[0].body:
-            kept.append(replace(clause, body=own[0].body))
-        elif clause not in own:
-            kept.append(clause)
-    return Wrapper(kept)
+    gone = [
+        clause
+        for clause in about
+        if clause.head.name in (*roles, "score", "alternative") or clause.body == rules[0].body
+    ]
+    kept = [clause for clause in clauses if clause not in gone] + rules
+    return Wrapper(sorted(kept, key=lambda clause: place_in_file(clause, wrapper)))
+
+
+def place_in_file(clause: Clause, wrapper: Wrapper) -> tuple[int, int]:
+    """The declarations, the rules in the schema's order, the witnesses, and then the rest."""
+    name = clause.head.name
+    if name not in RULES:
+        return (0, 0) if name in (*DECLARATIONS, "site") else (3, 0)
+    subjects = [names_of(wrapper.program, *part) for part in parts_of(wrapper.schema)]
+    subject = subject_of(clause)
+    return 1 + (name == "witness"), subjects.index(subject) if subject in subjects else -1

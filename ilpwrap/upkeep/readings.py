@@ -142,12 +142,17 @@ def usual_cuts(of: Field, shapes: Sequence[str]) -> list[Cut]:
 
 
 def column_readings(
-    sheet: Sheet, of: Field, cuts: Sequence[Cut], types: Sequence[Step], profile: Profile
+    sheet: Sheet,
+    columns: Sequence[Column],
+    of: Field,
+    cuts: Sequence[Cut],
+    types: Sequence[Step],
+    profile: Profile,
 ) -> Iterator[Reading]:
     memo, (filled, records) = sheet.document.memo, profile.filled
     longest = 5 * max(profile.length[1], 20) * (1 + 10 * of.many) + LONGEST_AROUND
     fewest = 0.4 * len(sheet.units) * filled / max(records, 1)
-    for column in sheet.columns(of.many):
+    for column in columns:
         first = column.spots[0]
         if len(first.text) > longest or len(column.cells) < fewest:
             continue

@@ -19,7 +19,7 @@ from ilpwrap.runtime.program import Path
 from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, Record, values_at
 from ilpwrap.upkeep.items import sameness
-from ilpwrap.upkeep.keeping import with_old_rules
+from ilpwrap.upkeep.keeping import has_rule, sound_parts, with_old_rules
 from ilpwrap.upkeep.likeness import list_likeness, plain
 from ilpwrap.upkeep.placing import SAME, Choice, Placement, Placer
 from ilpwrap.upkeep.traces import Traces
@@ -29,6 +29,9 @@ MOST_OLD = 30  # labelled pages, whose items are looked for
 MOST_STUDIED = 3
 MOST_PLACED = 5  # new pages on which the fields are looked for
 MOST_LISTINGS = 3
+MOST_CHECKED = 24  # new pages on which the old rules are checked
+AGREED = 0.9
+NEARLY_AS_STRONG = 0.7
 
 Data = Record | list[Record]
 
@@ -39,13 +42,22 @@ class NewPage:
     old: Data | None = None  # the label of the same item
     placement: Placement = field(default_factory=lambda: Placement([{}], {}))
     labelled: set[Path] = field(default_factory=set)  # the fields that are learned from it
+    records: dict[Wrapper, list[Record]] = field(default_factory=dict)
+
+    def read(self, wrapper: Wrapper | None, path: Path) -> list[Any]:
+        if wrapper is None:
+            return []
+        if wrapper not in self.records:
+            page, root = self.document.page, self.document.root
+            self.records[wrapper] = wrapper.engine.records(root, wrapper.memo(page, root))
+        return values_at(self.records[wrapper], path)
 
 
 @dataclass(frozen=True)
 class Verdict:
     path: Path
     page: Page  # where it was placed best, or is best labelled
-    choice: Choice | None
+    choice: Choice | None  # with no failure, None means that the old rule still holds
     failure: str = ""  # why it is left empty
 
 
@@ -158,7 +170,7 @@ class Relearning:
     def sure(self, path: Path) -> list[NewPage]:
         """The pages on which the field is placed, surest first."""
         found = [page for page in self.news if values_at(self.placed(page), path)]
-        if self.schema.many or len(path) > 1:  # a record's fields are best labelled together
+        if self.is_in_list(path):  # a record's fields are best labelled together
             return sorted(found, key=lambda page: -page.placement.merit)
         return sorted(found, key=lambda page: -page.placement.choices[path].strength)
 
@@ -180,22 +192,26 @@ class Relearning:
             for page in self.sure(path)[:1]:
                 page.labelled.add(path)
         learning = self.learn()
-        if [path for path in self.paths if self.label_more(learning, path)]:
+        if [path for path in self.paths if self.label_more(wrapper_of(learning), path)]:
             learning = self.learn()
-        if [path for path in self.paths if self.give_up(learning, path)]:
+        if [path for path in self.paths if self.give_up(wrapper_of(learning), path)]:
             learning = self.learn()
-        verdicts = [self.verdict(learning, path) for path in self.paths]
-        return Repair(
-            with_old_rules(learning, old) if learning else None, self.labels(), verdicts, []
-        )
+        sound = {
+            path
+            for path in sound_parts(old, spread(self.pages, MOST_CHECKED))
+            if path not in self.paths
+            or all((alike or 0) >= AGREED for _, alike in self.compared(old, path)[:1])
+        }
+        wrapper = with_old_rules(learning, old, sound) if learning else None
+        verdicts = [self.verdict(wrapper, path, path in sound) for path in self.paths]
+        return Repair(wrapper, self.labels(), verdicts, [])
 
-    def compared(self, learning: Learning | None, path: Path) -> list[tuple[NewPage, float | None]]:
+    def compared(self, wrapper: Wrapper | None, path: Path) -> list[tuple[NewPage, float | None]]:
         """On each page, how far the wrapper agrees with the evidence. None if it reads nothing."""
         found = []
         for page in self.sure(path):
-            placed = values_at(self.placed(page), path)
-            read = values_at(self.records(learning, page), path)
-            if self.schema.many or len(path) > 1:  # only a sample of the records was placed
+            placed, read = values_at(self.placed(page), path), page.read(wrapper, path)
+            if self.is_in_list(path):  # only a sample of the records was placed
                 known = set(map(plain, read))
                 alike = sum(plain(value) in known for value in placed) / len(placed)
             else:
@@ -203,40 +219,25 @@ class Relearning:
             found.append((page, alike if read else None))
         return found
 
-    def records(self, learning: Learning | None, page: NewPage) -> list[Record]:
-        if learning is None:
-            return []
-        root, wrapper = page.document.root, learning.wrapper
-        key = NewPage, wrapper
-        if key not in page.document.memo:
-            memo = wrapper.memo(page.document.page, root)
-            page.document.memo[key] = wrapper.engine.records(root, memo)
-        records: list[Record] = page.document.memo[key]
-        return records
+    def is_in_list(self, path: Path) -> bool:
+        return self.schema.many or len(path) > 1
 
-    def label_more(self, learning: Learning | None, path: Path) -> bool:
+    def label_more(self, wrapper: Wrapper | None, path: Path) -> bool:
         """Where the first rule reads nothing, or reads against evidence nearly as strong."""
-        compared = self.compared(learning, path)
+        compared = self.compared(wrapper, path)
         for page, alike in compared[1:]:
             own, first = (each.placement.choices[path].strength for each in (page, compared[0][0]))
-            if (alike or 0) < 0.9 and own > 0.7 * first:
-                page.labelled |= (
-                    {path}
-                    if len(path) == 1 and not self.schema.many
-                    else {
-                        each
-                        for each in self.paths
-                        if page in self.sure(each) and each[:-1] == path[:-1]
-                    }
-                )
+            if (alike or 0) < AGREED and own > NEARLY_AS_STRONG * first:
+                beside = (p for p in self.paths if p[:-1] == path[:-1] and page in self.sure(p))
+                page.labelled.update(beside if self.is_in_list(path) else [path])
                 return True
         return False
 
-    def give_up(self, learning: Learning | None, path: Path) -> bool:
+    def give_up(self, wrapper: Wrapper | None, path: Path) -> bool:
         """A rule that most of the evidence contradicts is worse than none."""
         votes = [
             page.placement.choices[path].strength * (1 if alike > SAME else -1)
-            for page, alike in self.compared(learning, path)
+            for page, alike in self.compared(wrapper, path)
             if alike is not None
         ]
         if sum(votes) >= 0:
@@ -246,9 +247,11 @@ class Relearning:
             page.labelled.discard(path)
         return True
 
-    def verdict(self, learning: Learning | None, path: Path) -> Verdict:
+    def verdict(self, wrapper: Wrapper | None, path: Path, is_sound: bool) -> Verdict:
+        if is_sound and wrapper and has_rule(wrapper, path):
+            return Verdict(path, self.news[0].document.page, None)
         if sure := self.sure(path):
-            is_read = any(values_at(self.records(learning, page), path) for page in sure)
+            is_read = any(page.read(wrapper, path) for page in sure)
             failure = self.failures.get(path, "" if is_read else "no clause reads the place found")
             return Verdict(path, sure[0].document.page, sure[0].placement.choices[path], failure)
         page = max(
@@ -258,6 +261,10 @@ class Relearning:
         choice = page.placement.choices.get(path)
         failure = "two places fit it equally" if choice and choice.is_likely else "nothing fits it"
         return Verdict(path, page.document.page, choice, failure)
+
+
+def wrapper_of(learning: Learning | None) -> Wrapper | None:
+    return learning.wrapper if learning else None
 
 
 def only(data: Any, paths: set[Path]) -> Any:

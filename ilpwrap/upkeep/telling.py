@@ -59,6 +59,9 @@ def evidence(best: Scored) -> list[str]:
 
 def told(verdict: Verdict) -> Iterator[str]:
     name, choice = ".".join(verdict.path), verdict.choice
+    if not choice and not verdict.failure:
+        yield f"{name}: shows no drift, so its rule is kept."
+        return
     if choice and not verdict.failure:
         yield f"{name}: {value_of(choice.best)} in {verdict.page.name}"
         yield from (f"  {each}" for each in evidence(choice.best))

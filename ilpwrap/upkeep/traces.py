@@ -18,7 +18,7 @@ from ilpwrap.learning.sampling import spread
 from ilpwrap.runtime.profile import Profile, profile_of, read_profiles
 from ilpwrap.runtime.program import Path, Program
 from ilpwrap.schema import Field, Record, values_at
-from ilpwrap.upkeep.columns import Sheet, Unit, repeats
+from ilpwrap.upkeep.columns import Column, Sheet, Unit, repeats
 from ilpwrap.upkeep.items import matched, old_records, scope_text
 from ilpwrap.upkeep.likeness import Name, is_distinctive, likeness, name_of, plain, tokens
 from ilpwrap.upkeep.readings import (
@@ -33,7 +33,7 @@ from ilpwrap.upkeep.readings import (
     usual_cuts,
     wanted_in,
 )
-from ilpwrap.upkeep.spots import is_aside, markup_of
+from ilpwrap.upkeep.spots import is_aside
 from ilpwrap.vocabulary.cuts import pattern_of
 from ilpwrap.vocabulary.nodes import runs
 
@@ -42,6 +42,7 @@ BY_CHANCE = 0.3  # how far to trust a place that has a short value, and that no 
 GROWTH = 6  # how many times longer a record's text may have become
 MOST_LAYOUTS = 8
 MOST_KNOWN = 200  # old values, whose words and forms are noted
+MOST_SIBLINGS = 60
 MOST_UNITS = 8  # that are looked at, of those matched and again of the rest
 
 
@@ -83,8 +84,26 @@ class Trace:
         around = cuts_around(sheet, wanted_in(sheet, self.of))
         cuts = dict.fromkeys([*usual_cuts(self.of, self.profile.shapes), *self.cuts, *around])
         return [
-            *column_readings(sheet, self.of, list(cuts), self.types, self.profile),
+            *column_readings(
+                sheet, self.columns(sheet), self.of, list(cuts), self.types, self.profile
+            ),
             *clause_readings(sheet, self.of, self.clauses),
+        ]
+
+    def columns(self, sheet: Sheet) -> list[Column]:
+        """One cell of a long table is no field of the page, unless its label says so."""
+        columns = sheet.columns(self.of.many)
+        if len(sheet.units) > 1:
+            return columns
+        words = name_of(self.of.name).union(*(name for _, name in self.names))
+        wanted = set(map(as_text, wanted_in(sheet, self.of).get(0, ())))
+        return [
+            each
+            for each in columns
+            if each.siblings <= MOST_SIBLINGS
+            or len(each.spots) > 1
+            or each.spots[0].text in wanted
+            or not words.isdisjoint(each.label)
         ]
 
     def study(self, sheet: Sheet) -> None:
@@ -98,21 +117,16 @@ class Trace:
         best: dict[str, float] = {}
         for each, alike in readings:
             best[each.kind] = max(best.get(each.kind, 0), alike)
-        mass: Counter[str] = Counter()
-        for spot in (spot for spots in sheet.spots for spot in spots):
-            mass.update(markup_of(spot, sheet.document))
         for each, alike in readings:
             if each.column and alike >= max(HELD, best[each.kind] - 0.05):
                 is_sure = not read.isdisjoint(each.nodes) or (is_telling and not each.cut.steps)
-                self.note(
-                    sheet, each, alike * (1 if is_sure else 0.7 if is_telling else BY_CHANCE), mass
-                )
+                self.note(sheet, each, alike * (1 if is_sure else 0.7 if is_telling else BY_CHANCE))
                 self.kinds[each.kind] = max(self.kinds.get(each.kind, 0), alike)
             elif alike < HELD / 2:
                 names = (name for name, sure in each.names.items() if sure >= 0.9)
                 self.other_names.update((each.kind, name_of(name)) for name in names)
 
-    def note(self, sheet: Sheet, holder: Reading, trust: float, mass: Counter[str]) -> None:
+    def note(self, sheet: Sheet, holder: Reading, trust: float) -> None:
         assert holder.column
         column, first = holder.column, holder.column.spots[0]
         if holder.cut not in self.cuts and trust > BY_CHANCE:
@@ -121,7 +135,7 @@ class Trace:
             key = holder.kind, name_of(name)
             self.names[key] = max(self.names.get(key, (0, "")), (trust * sure, name))
         for word, sure in column.markup.items():
-            share = min(1.0, 3 * len(column.spots) * sure / max(mass[word], sure))
+            share = min(1.0, 3 * len(column.spots) * sure / max(sheet.markup[word], sure))
             self.words[word] = max(self.words.get(word, 0), trust * sure * share)
         if trust > BY_CHANCE and (distance := sheet.distance(column)) is not None:
             self.distances.append(distance)

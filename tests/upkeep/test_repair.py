@@ -117,6 +117,16 @@ def test_rules_that_still_hold_are_kept():
     assert all(new.program.fields["page", f] == old.program.fields["page", f] for f in FIELDS)
 
 
+def test_an_unseen_field_keeps_its_rule_while_the_template_stands():
+    def design(plant):
+        return old_detail(plant).replace("<th>Grower:", "<th>Grown by:")
+
+    old, labels = detail_wrapper()
+    result = repair(old, labels, pages(design, PLANTS[9:17:2]))
+    assert not left_empty(result)
+    assert result.wrapper.extract(design(PLANTS[18])) == [PLANTS[18]]
+
+
 def test_the_order_of_the_pages_changes_nothing():
     found, learned = pages(new_detail, PLANTS[5:14]), detail_wrapper()
     assert str(repaired(learned, found).wrapper) == str(repaired(learned, found[::-1]).wrapper)
