@@ -138,7 +138,7 @@ class Lr:
                     fitting.append((search, best))
                     if trace := self.settings.trace:
                         trace(f"% {', '.join(search.names)}: {best} {search.merits[best]}")
-                if len(fitting) == (MOST_FITTING if self.settings.rank else 1):
+                if len(fitting) == MOST_FITTING or (fitting and search.is_spent):
                     break
             if fitting:
                 return min(fitting, key=lambda found: found[0].merits[found[1]])

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
@@ -34,7 +34,8 @@ MOST_RECORDS = 40  # that the search checks at each step; every label checks wha
 MOST_OPENINGS = 6  # first left delimiters for which a head and a tail are sought
 MOST_LANDMARKS = 12
 MOST_STEPS = 4000  # pairs of delimiters tried for one placement
-MOST_JUDGED = 200  # records of an unlabelled page
+MOST_JUDGED = 50  # records at each end of an unlabelled page
+MOST_SCANNED = 200_000  # records, over all the wrappers tried, before the best so far will do
 LANDMARK_REACH = 1500
 LONGEST_VALUE = 20_000  # characters of source
 TAG = re.compile(r"""<(/?\w+)(?:[^<>]*?\sclass=["']?([\w-]+))?""")
@@ -105,7 +106,8 @@ class Search:
         self.values = Cache(lambda key: self.value(*key))
         self.rows = Cache(lambda key: self.row(*key))
         self.merits = Cache(self.merit)
-        self.steps = 0
+        self.errors = Cache(lambda key: self.count_errors(*key))
+        self.steps = self.scanned = 0
         self.reached = 0  # how many of the fields have had delimiters that fit
 
     def best(self) -> Hlrt | None:
@@ -113,7 +115,7 @@ class Search:
         found = []
         for delimiters in islice(self.openings(), MOST_OPENINGS):
             found.append(self.bounded(Hlrt(delimiters)))
-            if not self.settings.rank and self.merits[found[-1]].errors <= self.settings.noise:
+            if self.will_do(found[-1]):
                 return found[-1]
         if not found:
             return None
@@ -121,6 +123,23 @@ class Search:
         while (better := self.bounded(self.varied(best))) != best:
             best = better
         return best
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether to stop looking for better, once a wrapper fits."""
+        return not self.settings.rank or self.scanned > MOST_SCANNED
+
+    def will_do(self, wrapper: Hlrt) -> bool:
+        return self.is_spent and self.merits[wrapper].errors <= self.settings.noise
+
+    def improved(self, wrapper: Hlrt, others: Iterable[Hlrt]) -> Hlrt:
+        for other in others:
+            if self.will_do(wrapper):
+                break
+            # One page is enough to rule out most.
+            if self.errors[self.seed, other] <= self.merits[wrapper].errors:
+                wrapper = min(wrapper, other, key=self.merits.__getitem__)
+        return wrapper
 
     def openings(self) -> Iterator[tuple[str, ...]]:
         """Delimiters for all the fields, once for each first one that starts elsewhere."""
@@ -133,12 +152,17 @@ class Search:
                 yield (left, *rest)
 
     def starts(self, sheet: Sheet, record: Record, left: str) -> tuple[int, ...]:
-        text, first = sheet.source.text, record.get(self.names[0])
-        if first is None:
-            return tuple(found.end() for found in re.finditer(re.escape(left), text))
-        places = sheet.source.occurrences[first]
-        found = (text.rfind(left, max(0, each.start - REACH), each.start) for each in places)
-        return tuple(dict.fromkeys(at + len(left) for at in found if at >= 0))
+        """Where the record's first value may begin: a little before its rarest one."""
+        values = (record.get(name) for name in self.names)
+        places = (sheet.source.occurrences[value] for value in values if value is not None)
+        found = {}
+        for place in min(places, key=len)[:MOST_RECORDS]:
+            at, limit = place.start, max(0, place.start - LONGEST_VALUE)
+            for _ in range(4 * len(self.names) - 3):
+                if (at := sheet.source.text.rfind(left, limit, at)) < 0:
+                    break
+                found[at + len(left)] = None
+        return tuple(found)
 
     def lefts(self, number: int, bags: Bags) -> tuple[str, ...] | None:
         """Delimiters for this field and the later ones."""
@@ -188,15 +212,15 @@ class Search:
             for each in source.landmarks(max(0, stray, first - LANDMARK_REACH), first)[::-1]
             if source.text.find(each) + len(each) > stray
         ]
-        options = [wrapper, *(wrapper._replace(head=each) for each in ("", *self.usual(heads)))]
-        wrapper = min(options, key=self.merits.__getitem__)
+        others = [wrapper._replace(head=each) for each in ("", *self.usual(heads))]
+        wrapper = self.improved(wrapper, others)
         if not self.many:
             return wrapper
         stray = source.text.find(left, last + 1)
         end = min(last + LANDMARK_REACH, stray + 2 * len(left) if stray > 0 else len(source.text))
         tails = [each for each in source.landmarks(last, end) if each not in gaps]
-        options = [wrapper, *(wrapper._replace(tail=each) for each in ("", *self.usual(tails)))]
-        return min(options, key=self.merits.__getitem__)
+        others = [wrapper._replace(tail=each) for each in ("", *self.usual(tails))]
+        return self.improved(wrapper, others)
 
     def stretch(self, delimiters: tuple[str, ...]) -> tuple[int, int, str]:
         """Where the records start and end in the seed's page, and what stands between them."""
@@ -237,29 +261,32 @@ class Search:
         """Change each delimiter in turn, where another does better."""
         for at, candidates in enumerate(self.candidates):
             before, after = wrapper.delimiters[:at], wrapper.delimiters[at + 1 :]
-            others = (wrapper._replace(delimiters=(*before, each, *after)) for each in candidates)
-            most = max(self.merits[wrapper].errors, self.settings.noise)
-            fitting = (each for each in others if self.errors(self.seed, each) <= most)
-            wrapper = min(wrapper, *fitting, wrapper, key=self.merits.__getitem__)
+            others = [wrapper._replace(delimiters=(*before, each, *after)) for each in candidates]
+            wrapper = self.improved(wrapper, others)
         return wrapper
 
     def merit(self, wrapper: Hlrt) -> Merit:
-        errors = sum(self.errors(sheet, wrapper) for sheet in self.sheets)
-        worth = sum(
-            each
-            for sheet in self.sheets
-            if self.settings.rank and not sheet.complete
-            for _, each in islice(self.run(sheet, wrapper), MOST_JUDGED)
-        )
+        errors = sum(self.errors[sheet, wrapper] for sheet in self.sheets)
+        unlabelled = (sheet for sheet in self.sheets if self.settings.rank and not sheet.complete)
+        worth = sum(self.worth(sheet, wrapper) for sheet in unlabelled)
         costs = sum(map(cost, filter(None, wrapper.delimiters)))
         costs += sum(1 + cost(each) for each in (wrapper.head, wrapper.tail) if each)
         return Merit(max(errors, self.settings.noise), round(0.02 * costs - worth, 6), costs)
 
-    def errors(self, sheet: Sheet, wrapper: Hlrt) -> int:
+    def worth(self, sheet: Sheet, wrapper: Hlrt) -> float:
+        """Of all the page's records, judging by those at both ends, where stray ones are."""
+        found = self.run(sheet, wrapper)
+        judged = found[:MOST_JUDGED] + found[MOST_JUDGED:][-MOST_JUDGED:]
+        worths = [self.read(sheet, wrapper.delimiters, starts)[1] for starts in judged]
+        return sum(worths) + (len(found) - len(judged)) * (min(1.0, sum(worths) / MOST_JUDGED))
+
+    def count_errors(self, sheet: Sheet, wrapper: Hlrt) -> int:
         """The labelled records that it misses, or else the records that it should not give."""
         if not (sheet.records or sheet.complete or sheet.rejected):
             return 0
-        rows = {values for values, _ in self.run(sheet, wrapper) if set(values) != {None}}
+        found = self.run(sheet, wrapper)
+        rows = {self.read(sheet, wrapper.delimiters, starts)[0] for starts in found}
+        rows.discard((None,) * len(self.names))
         missed = sum(
             len(wanted - {tuple(row[at] for at in mask) for row in rows})
             for mask, wanted in self.wanted[sheet].items()
@@ -279,9 +306,10 @@ class Search:
             found[mask].add(tuple(key_of(record[self.names[at]]) for at in mask))
         return found
 
-    def run(self, sheet: Sheet, wrapper: Hlrt) -> Iterator[tuple[tuple[Hashable, ...], float]]:
-        for starts in islice(passes(sheet.source.text, *wrapper), None if self.many else 1):
-            yield self.read(sheet, wrapper.delimiters, starts)
+    def run(self, sheet: Sheet, wrapper: Hlrt) -> list[tuple[int, ...]]:
+        found = list(islice(passes(sheet.source.text, *wrapper), None if self.many else 1))
+        self.scanned += len(found)
+        return found
 
     def read(
         self, sheet: Sheet, delimiters: tuple[str, ...], starts: tuple[int, ...]
