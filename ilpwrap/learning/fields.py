@@ -2,56 +2,35 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from ilpwrap.labels.checking import as_text
-from ilpwrap.learning.examples import Example, key_of
-from ilpwrap.learning.locate import Place, nearest_text
-from ilpwrap.learning.matching import members
-from ilpwrap.learning.ranking import WEIGHTS, Bag, Candidate, Ranker, weighted
-from ilpwrap.learning.readings import list_readings, readings
-from ilpwrap.learning.rule import Family, Reading, Rule, Step, cut, in_order, tests_of
-from ilpwrap.learning.sampling import spread
+from ilpwrap.learning.examples import Example
+from ilpwrap.learning.locate import nearest_text
+from ilpwrap.learning.ranking import WEIGHTS, Bag, Candidate, Ranker
+from ilpwrap.learning.rule import Reading, Rule, in_order
+from ilpwrap.learning.search import Group, Search
 from ilpwrap.learning.table import Table
 from ilpwrap.logic.task import Learner
 from ilpwrap.schema import Field
-from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.vocabulary.tree import paths
 
 MOST_GROUPS = 7
-VOTING_GROUPS = 4
+VOTING_SPOTS = 5
 GROUP_MARGIN = 0.5  # how far behind the best a group may be, and still be searched for its vote
 MOST_PLACES = 8  # of one group
 PROBES = 6
-LEAST_RULES = 8
+LEAST_RULES = 6
 RULE_MARGIN = 0.4
-MOST_BAGS = 12  # that the search is given; every label checks what it finds
-MOST_NEGATIVES = 1500
+MOST_WAYS = 20
 MOST_READINGS = 3
 MOST_CLAUSES = 8
 BENT = 9.0  # a cost
-FALLBACK_SCORE = 0.7
 REFINED = 4
 
 Merit = Callable[[Candidate], tuple[float, float]]
-
-
-class Group(NamedTuple):
-    """Places that one clause could read: alike in their kind of node and their source."""
-
-    family: Family
-    source: Step
-    bags: dict[Bag, list[Place]]
-
-    @property
-    def cost(self) -> float:
-        cheapest = [min(p.cost + (not p.is_whole) for p in bag) for bag in self.bags.values()]
-        own = VOCABULARY[self.source.name].cost + VOCABULARY[self.family.generator.name].cost
-        return own + sum(cheapest) / len(cheapest)
 
 
 @dataclass
@@ -64,7 +43,8 @@ class LearnedField:
 
 class FieldLearner:
     def __init__(self, table: Table, of: Field, examples: list[Example], learner: Learner) -> None:
-        self.table, self.field, self.learner = table, of, learner
+        self.table, self.field = table, of
+        self.search = Search(table, of, examples, learner)
         self.settings = table.evidence.settings
         self.examples = examples
         self.ranker = Ranker(table, of, self.examples)
@@ -123,17 +103,23 @@ class FieldLearner:
             worth = 0.4 if each.terms["cost"] < BENT * WEIGHTS["cost"] else 1
             return -worth * len(each.explained & todo.keys()), -each.score
 
-        groups = self.groups(todo)
+        groups = self.search.groups(todo)
         found: list[Candidate] = []
         for thorough in (False, True):
-            for number, group in enumerate(groups[: MOST_GROUPS * (1 + thorough)]):
+            spots: set[Any] = set()
+            for group in groups[: MOST_GROUPS * (1 + thorough)]:
                 best = min(found, key=merit, default=None)
                 most = -merit(best)[0] if best else 0
                 if len(group.bags) < most or (thorough and len(group.bags) == most):
                     break
-                margin = GROUP_MARGIN if number < VOTING_GROUPS else 0.0
-                if len(group.bags) > most or self.ranker.could_rival(best, group.cost + 1, margin):
-                    found += self.candidates(group, examples, thorough, merit)
+                # A whole value in a new spot is worth searching for its vote alone.
+                places = next(iter(group.bags.values()))
+                new = {self.table.spot(p.node, p.source) for p in places if p.is_whole} - spots
+                margin = GROUP_MARGIN if new and len(spots) < VOTING_SPOTS else 0.0
+                rival = best if len(group.bags) == most else None
+                if self.ranker.could_rival(rival, group.cost + 1, margin):
+                    found += self.candidates(group, examples, thorough, merit, rival)
+                    spots |= new
         found = [each for each in found if merit(each)[0]]
         if not found or not self.settings.rank:
             return sorted(found, key=lambda each: (merit(each)[0], -each.terms["cost"]))
@@ -149,59 +135,48 @@ class FieldLearner:
         self.ranker.add_agreement(found, found)
         return sorted(found, key=merit)
 
-    def groups(self, todo: dict[Bag, None]) -> list[Group]:
-        bags: dict[Any, dict[Bag, list[Place]]] = defaultdict(lambda: defaultdict(list))
-        looks_back = any(place for each in self.examples for place in each.earlier.values())
-        for example in self.examples:
-            for key, own in example.bags.items():
-                if (bag := (example.number, key)) not in todo:
-                    continue
-                found = [(place, False) for place in own]
-                if looks_back:
-                    back = (*own, *example.earlier.get(key, ()))
-                    found += [(place, True) for place in back if hasattr(place.node, "tag")]
-                for place, earlier in found:
-                    family = Family.of(place.node, place.json, earlier)
-                    if self.table.evidence.allows((family.generator.name, place.source.name)):
-                        # A list's values are whole in one place, and cut in another.
-                        bags[family, place.source, place.is_whole][bag].append(place)
-                        bags[family, place.source, None][bag].append(place)
-        groups = [
-            Group(family, source, each)
-            for (family, source, whole), each in bags.items()
-            if whole is not None
-            or all(len(each) > len(bags.get((family, source, w), ())) for w in (True, False))
-        ]
-        return sorted(groups, key=lambda group: (-len(group.bags), group.cost))
-
     def candidates(
         self,
         group: Group,
         examples: list[Example],
         thorough: bool,
         merit: Merit,
+        rival: Candidate | None,
     ) -> list[Candidate]:
-        ways = self.readings(group)
+        """The group's rules, cheapest first, for as long as one could still be the best."""
+        ranker = self.ranker
+        ways = sorted(self.search.readings(group), key=ranker.reading_cost)[:MOST_WAYS]
         by_place: dict[Any, list[Rule]] = defaultdict(list)
-        for rule in self.locators(group, examples, thorough) if ways else ():
+        for rule in self.search.locators(group, examples, thorough) if ways else ():
             by_place[self.table.labelled_picks(rule)].append(rule)
         found: list[Candidate] = []
         for rules in list(by_place.values())[:MOST_PLACES]:
-            rules.sort(key=self.ranker.locating_cost)
+            rules.sort(key=ranker.locating_cost)
+            least = ranker.locating_cost(rules[0]) + ranker.reading_cost(ways[0])
+            if not ranker.could_rival(rival, least, GROUP_MARGIN):
+                continue
             # Every reading is tried with one rule, and only the best of them with the others.
-            probe = max(rules[:PROBES], key=self.ranker.reach) if len(ways) > 2 else None
+            probe = self.probe(rules) if len(ways) > 2 else None
             best_ways = ways if probe is None else self.best_readings(probe, ways, examples, merit)
             best = None
             for number, rule in enumerate(rules):
                 for way in best_ways:
-                    cost = self.ranker.locating_cost(rule) + self.ranker.reading_cost(way)
-                    margin = RULE_MARGIN if number < LEAST_RULES else 0.0
-                    if self.ranker.could_rival(best, cost, margin) and (
-                        each := self.ranker.candidate(rule._replace(reading=way), examples)
+                    cost = ranker.locating_cost(rule) + ranker.reading_cost(way)
+                    margin = RULE_MARGIN if number < LEAST_RULES and way is best_ways[0] else 0.0
+                    if (
+                        ranker.could_rival(best, cost, margin)
+                        and ranker.could_rival(rival, cost, GROUP_MARGIN if number < 3 else 0.0)
+                        and (each := ranker.candidate(rule._replace(reading=way), examples))
                     ):
                         found.append(each)
                         best = min(best or each, each, key=merit)
         return found
+
+    def probe(self, rules: list[Rule]) -> Rule:
+        for rule in rules[:PROBES]:
+            if self.ranker.reach(rule) == len(self.ranker.unlabelled):
+                return rule
+        return max(rules[:PROBES], key=self.ranker.reach)
 
     def best_readings(
         self, probe: Rule, ways: list[Reading], examples: list[Example], merit: Merit
@@ -211,110 +186,6 @@ class FieldLearner:
         for each in sorted(filter(None, tried), key=merit):
             distinct.setdefault(tuple(each.outputs), each.rule.reading)
         return list(distinct.values())[:MOST_READINGS]
-
-    def readings(self, group: Group) -> list[Reading]:
-        proposed: dict[Reading, None] = {}
-        by_node: dict[Any, dict[Bag, Place]] = defaultdict(dict)
-        for bag, places in group.bags.items():
-            for place in places:
-                by_node[place.node].setdefault(bag, place)
-        for together in islice((t for t in by_node.values() if len(t) > 1 and self.field.many), 4):
-            places = list(together.values())
-            proposed |= dict.fromkeys(list_readings(places[0], places))
-        for places in spread(list(group.bags.values()), 4):
-            for place in sorted(places, key=lambda each: each.cost)[:4]:
-                proposed |= dict.fromkeys(readings(place, self.field.many))
-        reach: Counter[Reading] = Counter()
-        for (number, key), places in spread(list(group.bags.items()), MOST_BAGS):
-            memo = self.table.items[number].document.memo
-            texts = list(dict.fromkeys(place.text for place in places))[:8]
-            for way in proposed:
-                reach[way] += any(key in map(key_of, cut(way[1:], text, memo)) for text in texts)
-        allowed = [
-            w for w in proposed if reach[w] and self.table.evidence.allows(s.name for s in w)
-        ]
-        most = max((reach[way] for way in allowed), default=0)
-        return sorted((way for way in allowed if reach[way] == most), key=self.ranker.reading_cost)[
-            :24
-        ]
-
-    def locators(self, group: Group, examples: list[Example], thorough: bool) -> list[Rule]:
-        """The learner's part: the tests that tell the group's places from the other nodes."""
-        back = group.family.looks_back
-        found: dict[Rule, None] = {}
-        for first in (False, True) if thorough and not (self.field.many or back) else (back,):
-            for bags in self.variants(group):
-                positives, negatives = self.labelled_nodes(group, bags, examples, first)
-                task = self.table.evidence.task(
-                    group.family,
-                    positives,
-                    negatives,
-                    in_record=self.table.in_record and not back,
-                    many=self.field.many,
-                    negated=thorough,
-                )
-                search = self.learner.candidates if self.settings.rank else self.learner.theory
-                found |= {Rule(group.family, tests_of(c), (), first): None for c in search(task)}
-                if not negatives and positives:
-                    # Nothing here needs a test, but other records may have more of these nodes.
-                    _, node = positives[0][0]
-                    evidence = self.table.evidence
-                    tests = evidence.tests_on(group.family, None, node)
-                    cheap = (frozenset({t}) for t in tests if evidence.costs[t] < 1.5)
-                    found |= {Rule(group.family, each, (), first): None for each in cheap}
-        # A reading's delimiters may be all the test that is needed.
-        return list(found | {Rule(group.family, frozenset(), (), back): None})
-
-    def variants(self, group: Group) -> Iterator[dict[Bag, list[Place]]]:
-        """Where a page shows a list twice, each copy is learned by itself as well."""
-        yield group.bags
-        if self.field.many and group.family.kind != "json":
-            copies: dict[str, dict[Bag, list[Place]]] = defaultdict(lambda: defaultdict(list))
-            for bag, places in group.bags.items():
-                for place in places:
-                    copies[paths(place.node)[-1]][bag].append(place)
-            whole = [copy for copy in copies.values() if len(copy) == len(group.bags)]
-            yield from whole[:2] if len(whole) > 1 and len(group.bags) > 1 else ()
-
-    def labelled_nodes(
-        self, group: Group, bags: dict[Bag, list[Place]], examples: list[Example], first: bool
-    ) -> tuple[list[list[tuple[Any, Any]]], list[tuple[Any, Any]]]:
-        items, table = self.table.items, self.table
-        positives = [
-            list(
-                dict.fromkeys(
-                    (items[number].scope, p.node) for p in sorted(places, key=lambda p: p.cost)
-                )
-            )
-            for (number, _), places in spread(list(bags.items()), MOST_BAGS)
-        ]
-        own: dict[int, set[Any]] = defaultdict(set)
-        for (number, _), places in bags.items():
-            own[number].update(place.node for place in places)
-        negatives = []
-        for example in spread(
-            [each for each in examples if each.wanted is not None], 2 * MOST_BAGS
-        ):
-            item, good = example.item, own[example.number]
-            nodes = members(group.family, item.document, item.scope)
-            if group.family.looks_back:
-                end = item.document.extent(item.scope)[1]
-                nodes = [node for node in reversed(nodes) if item.document.position(node) < end]
-            if first and good:
-                nodes = nodes[: next(at for at, node in enumerate(nodes) if node in good)]
-            if bags is group.bags:
-                good = good | {
-                    place.node
-                    for places in example.bags.values()
-                    for place in places
-                    if place.source == group.source and place.is_whole
-                }
-            negatives += [
-                (item.scope, node)
-                for node in nodes
-                if node not in good and table.has_text(group.source, node)
-            ]
-        return positives, spread(negatives, MOST_NEGATIVES)
 
     def refinements(
         self,
@@ -352,28 +223,6 @@ class FieldLearner:
                 yield rule._replace(tests=rule.tests | {test})
 
 
-def add_fallback(learned: LearnedField) -> None:
-    """Where the rule reads nothing, a rival that agrees with it elsewhere may read the value."""
-    if learned.field.many or len(learned.chosen) != 1:
-        return
-    best = learned.chosen[0]
-
-    def gain(rival: Candidate) -> float:
-        scores = []
-        for number, terms in rival.by_item.items():
-            if not best.outputs[number] and "context" in terms:
-                scores.append(sum(terms.values()) - FALLBACK_SCORE)
-            elif len(rival.outputs[number]) == len(best.outputs[number]) == 1 and (
-                rival.values(number) != best.values(number)
-            ):
-                return 0.0
-        is_safe = min(scores, default=0.0) > 0 and rival.terms["cost"] > best.terms["cost"] - 0.4
-        return len(scores) + rival.terms["cost"] if is_safe else 0.0
-
-    if gain(fallback := max(learned.rivals, key=gain)) > 0:
-        learned.chosen.append(fallback)
-
-
 def without_redundant(chosen: list[Candidate]) -> list[Candidate]:
     for each in list(chosen):
         if each.explained <= {
@@ -381,18 +230,3 @@ def without_redundant(chosen: list[Candidate]) -> list[Candidate]:
         }:
             chosen.remove(each)
     return chosen
-
-
-def yield_to_others(fields: Sequence[LearnedField], unlabelled: Sequence[int]) -> None:
-    """Where two fields read the same from one node, the weaker takes its next best rule."""
-    taken: dict[int, set[Any]] = defaultdict(set)
-    for learned in sorted((f for f in fields if f.chosen), key=lambda f: -f.chosen[0].score):
-        if len(learned.chosen) == 1:
-            explained = learned.chosen[0].explained
-            for each in learned.rivals:
-                clashes = sum(not taken[n].isdisjoint(each.outputs[n]) for n in each.by_item)
-                each.terms |= weighted(taken=clashes / (len(unlabelled) or 1))
-            learned.rivals.sort(key=lambda each: (not each.explained >= explained, -each.score))
-            learned.chosen = learned.rivals[:1]
-        for number in unlabelled:
-            taken[number].update(learned.chosen[0].outputs[number])

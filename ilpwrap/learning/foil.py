@@ -102,7 +102,7 @@ class Foil:
             if sum(clause.bags >= most for clause in consistent) >= enough:
                 break
         return [
-            prune(clause, self.settings.noise) for clause in sorted(consistent, key=merit)[:400]
+            prune(clause, self.settings.noise) for clause in sorted(consistent, key=merit)[:200]
         ]
 
     def specialisations(self, clause: Growing, seed: int | None) -> list[Growing]:

@@ -12,6 +12,7 @@ from ilpwrap.learning.document import Document, Item
 from ilpwrap.learning.evidence import Evidence
 from ilpwrap.learning.rule import Family, Test, in_order, takes_scope
 from ilpwrap.runtime.compiler import COMBINATORS, is_selectable
+from ilpwrap.runtime.finding import WORDED_TESTS, near
 from ilpwrap.vocabulary.embedded import json_inside
 from ilpwrap.vocabulary.nodes import Scope
 from ilpwrap.vocabulary.table import VOCABULARY
@@ -19,6 +20,7 @@ from ilpwrap.vocabulary.tree import inside, text_inside
 
 Picks = tuple[tuple[Any, ...], ...]  # for each item, its nodes in the order of the generator
 LOOK_BACK = 3
+MANY_NODES = 60  # more than these are not tested one by one
 
 
 @lru_cache(maxsize=10_000)
@@ -84,7 +86,11 @@ class Matcher:
     def nodes(self, tests: tuple[Test, ...]) -> list[Any]:
         if tests not in self.passing:
             nodes, test = self.nodes(tests[:-1]), tests[-1]
-            if len(nodes) > 40 and self.family.kind == "element" and (css := css_of(test)):
+            if len(nodes) > MANY_NODES and test.name in WORDED_TESTS and not test.negated:
+                clue = (test.name, test.constants[0], test.path)
+                close = set().union(*(near(d.root, clue, d.memo) for d in self.documents))
+                nodes = [node for node in nodes if node in close]
+            if len(nodes) > MANY_NODES and self.family.kind == "element" and (css := css_of(test)):
                 tag = self.family.test and css_of(self.family.test)
                 css = f"{tag or ''}:is({css})"
                 selected = {node for each in self.documents for node in inside(each.root, css)}

@@ -9,10 +9,11 @@ from typing import Any
 
 from ilpwrap.labels.checking import as_list, as_text
 from ilpwrap.learning.align import Aligner, Alignment, labelled_values
+from ilpwrap.learning.choosing import add_fallback, yield_to_others
 from ilpwrap.learning.document import Item
 from ilpwrap.learning.evidence import Evidence
 from ilpwrap.learning.examples import examples_of, prefer_near_places
-from ilpwrap.learning.fields import FieldLearner, LearnedField, add_fallback, yield_to_others
+from ilpwrap.learning.fields import FieldLearner, LearnedField
 from ilpwrap.learning.locate import nearest_text
 from ilpwrap.learning.records import Inner, RecordCandidate, RecordLearner
 from ilpwrap.learning.resemblance import Likeness

@@ -83,6 +83,7 @@ class Ranker:
         }
         self.labels = {key for each in examples for key in each.values}
         self.is_label = Cache(table.evidence.is_label)
+        self.reading_costs = Cache(lambda reading: reading_cost(reading, table.evidence))
         self.named = Cache(self.name_match)
         self.surroundings: dict[Any, Surroundings] = {}
         self.judged: dict[Any, Candidate | None] = {}
@@ -108,7 +109,8 @@ class Ranker:
         return cost + VOCABULARY[rule.family.generator.name].cost + 0.9 * rule.first
 
     def reading_cost(self, reading: Reading) -> float:
-        return READING_FACTOR * reading_cost(reading, self.table.evidence)
+        cost: float = self.reading_costs[reading]
+        return READING_FACTOR * cost
 
     def prior(self, rule: Rule, seeds: Sequence[tuple[int, Any]]) -> dict[str, float]:
         cost = self.locating_cost(rule) + self.reading_cost(rule.reading)
@@ -275,7 +277,7 @@ class Ranker:
         strength: dict[Any, float] = {}
         own: dict[tuple[int, Any], float] = {}
         for voter in voters:
-            place = self.table.spot(*voter.seeds[0], voter.rule.reading[0])
+            place = self.table.spot(voter.seeds[0][1], voter.rule.reading[0])
             weight = exp(VOTE_SHARPNESS * (voter.score - best))
             strength.setdefault(place, weight)
             for number, terms in voter.by_item.items():
@@ -286,7 +288,7 @@ class Ranker:
         shares: dict[int, float] = {}
         for each in candidates:
             if id(each.outputs) not in shares:
-                place, share = self.table.spot(*each.seeds[0], each.rule.reading[0]), 0.0
+                place, share = self.table.spot(each.seeds[0][1], each.rule.reading[0]), 0.0
                 for number in each.by_item:
                     vote = votes[number].get(values := each.values(number), 0.0)
                     # Places that all still say what the label said prove nothing by agreeing.

@@ -54,7 +54,7 @@ class Table:
             return bool(first_text(node) or self.texts[source, node])
         return bool(self.texts[source, node])
 
-    def spot(self, number: int, node: Any, source: Step) -> Any:
+    def spot(self, node: Any, source: Step) -> Any:
         """The same for a node and for those that only wrap it."""
         if source.name in ("text", "own_text") and hasattr(node, "tag"):
             return next(filter(is_shown_text, node.descendants), node)
