@@ -29,7 +29,7 @@ LEAST_PAGES = 3  # that make a run, when the template says nothing
 LEAST_ALIKE = 6  # pages with one value, of a field that used to vary
 # A symptom is put down to a redesign on a page that has less than this share of the template.
 TEMPLATE_BELOW: dict[Kind, float] = {
-    "missed": 0.85,
+    "missed": 0.9,
     "disputed": 0.85,
     "empty": 0.7,
     "barren": 0.7,
@@ -185,7 +185,7 @@ class Watch:
         if 2 * pages <= tried:
             return False
         if kind == "disputed" or (kind == "missed" and profile.is_on_every_page):
-            return pages >= LEAST_PAGES or not path
+            return pages >= LEAST_PAGES or not path or (kind == "missed" and pages >= tried > 1)
         good, of = profile.pages if kind in ("empty", "missed") else (profile.pages[0],) * 2
         is_far_fewer = 2 * (tried - pages) / max(tried, 1) < good / (of + 2)
         chance = self.joint_chance() if kind == "empty" and pages >= tried else 1.0

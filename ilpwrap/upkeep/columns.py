@@ -40,7 +40,7 @@ class Unit:
     scope: Scope
     old: Record | None = None
     outer: int = 0  # the number of the unit that it lies in
-    among: int = 1  # how many units it was sampled from
+    among: Sequence[Scope] = ()  # the units that it was sampled from
 
 
 @dataclass(eq=False)
@@ -104,6 +104,12 @@ class Sheet:
         for spot in chain.from_iterable(self.spots):
             mass.update(markup_of(spot, self.document))
         return mass
+
+    def outliers(self, column: Column) -> set[int]:
+        """The units whose spot has other markup than in most, and may be a neighbour."""
+        routes = {n: self.route(cell[0].node, n)[1] for n, cell in column.cells.items()}
+        ((usual, count),) = Counter(routes.values()).most_common(1)
+        return {n for n, route in routes.items() if route != usual and 2 * count >= len(routes)}
 
     def distance(self, column: Column) -> int | None:
         """How many texts it stands after the start of its record, or the page's main heading."""

@@ -13,12 +13,13 @@ from ilpwrap.learning.sampling import spread
 from ilpwrap.runtime.program import Path
 from ilpwrap.schema import Field, Record
 from ilpwrap.upkeep.columns import Sheet, Unit
-from ilpwrap.upkeep.items import plain_text, share_in
+from ilpwrap.upkeep.items import old_records, plain_text, share_in
 from ilpwrap.upkeep.likeness import is_distinctive, likeness, name_likeness, name_of, plain
 from ilpwrap.upkeep.readings import AFTER_LABEL, Reading, wanted_in
 from ilpwrap.upkeep.spots import is_aside
 from ilpwrap.upkeep.traces import Trace, Traces
 from ilpwrap.vocabulary.cuts import pattern_of
+from ilpwrap.vocabulary.nodes import Scope
 
 WEIGHTS = {
     "value": 2.5,  # it reads the old label's value, for the same item
@@ -33,6 +34,7 @@ WEIGHTS = {
     "neighbour": -1.5,  # its name is one that the old page gave to something else
     "constant": -1.5,  # pages about other items have the same text
     "aside": -0.6,  # it is in a menu or footer, or is only one of several like it
+    "mixed": -1.5,  # its spots differ in their markup
     "cut": -0.4,  # it is cut out of a text in a new way
 }
 CLAUSE_TRUST = {"field": 1.0, "witness": 0.8, "alternative": 0.6}
@@ -91,6 +93,7 @@ class Placement:
     records: list[Record]  # a label for each unit, with the fields that are sure
     choices: dict[Path, Choice]
     merit: float = 0.0
+    whole: Sequence[Scope] = ()  # every record, where they are as many as on the old page
 
 
 class Judge:
@@ -100,6 +103,8 @@ class Judge:
         self.trace, self.sheet, self.is_common = trace, sheet, is_common
         self.wanted = wanted_in(sheet, trace.of)
         self.name = name_of(trace.of.name)
+        olds = enumerate(unit.old or {} for unit in sheet.units)
+        self.absent = {n for n, old in olds if old.get(trace.of.name, "") in (None, [])}
         is_telling = any(is_distinctive(v) for values in self.wanted.values() for v in values)
         self.telling = 1.0 if is_telling or len(self.wanted) > 2 else 0.6
 
@@ -107,6 +112,9 @@ class Judge:
         trace = self.trace
         values = spread([value for each in reading.values.values() for value in each], 8)
         same = likeness(reading.values, self.wanted)
+        same *= len(self.wanted) / (
+            len(self.wanted) + len(self.absent & reading.values.keys()) or 1
+        )
         shape = max(self.shape(reading, values), 0.0 if same > SAME else -1.0)
         if shape < -0.5:
             return None
@@ -183,6 +191,7 @@ class Judge:
             "aside": (is_aside(first) and not trace.was_aside)
             + (is_teaser and named < 0.5)
             + is_item,
+            "mixed": len(self.sheet.outliers(column)) / len(column.cells),
             "cut": bool(reading.cut.steps) and reading.cut not in (*trace.cuts, AFTER_LABEL),
         }
         if reading.kind not in trace.kinds and reading.kind != "shown":
@@ -214,7 +223,7 @@ class Judge:
             if each.reading.kind == "shown"
             and (alike := agreement(each.reading, best.reading)) > SAME
         ]
-        if best.reading.kind == "shown" or not options:
+        if best.reading.is_shown or not options:
             return best
         shown = scored[-max(options)[1]]
         number = next(iter(theirs.keys() & shown.reading.values.keys()))
@@ -277,6 +286,12 @@ def is_rival(one: Reading, best: Reading) -> bool:
     return not is_part and agreement(one, best) <= SAME
 
 
+def is_same_list(units: list[Unit], olds: int) -> bool:
+    """Whether they are the old page's items, and as many."""
+    same = sum(unit.old is not None for unit in units)
+    return same > 4 and abs(len(units[0].among) - olds) <= 0.03 * olds
+
+
 def middle(units: list[Unit]) -> list[Unit]:
     """Three of them. The first and the last are the likeliest to be odd."""
     return spread(units[1:-1] if len(units) > 4 else units, 3)
@@ -307,6 +322,8 @@ class Placer:
     def inside(self, of: Field, path: Path, outers: list[Unit]) -> Placement:
         """The layout in which the fields are placed best, as labels of the outer units."""
         layouts = self.traces.layouts(self.document, of, path, outers)
+        olds = sum(map(len, old_records(outers, of)))
+        layouts = [units for units in layouts if is_same_list(units, olds)] or layouts
         if len(layouts) > FINALISTS:
             layouts.sort(key=lambda units: -self.fields(of, path, middle(units)).merit)
         placed = [(self.fields(of, path, units), units) for units in layouts[:FINALISTS]]
@@ -320,7 +337,8 @@ class Placer:
                 records[unit.outer][of.name] = record
             elif 2 * len(record) > fullest:
                 records[unit.outer].setdefault(of.name, []).append(record)
-        return Placement(records, best.choices, best.merit)
+        whole = units[0].among if is_same_list(units, olds) else ()
+        return Placement(records, best.choices, best.merit, whole)
 
     def fields(self, of: Field, path: Path, units: list[Unit]) -> Placement:
         sheet = Sheet(self.document, units)
@@ -335,8 +353,11 @@ class Placer:
         for own, choice in placement.choices.items():
             placement.merit += max(0.0, choice.best.total) * (1 if choice.is_sure else 0.5)
             trace = self.traces.fields[own]
-            for number, values in choice.best.reading.values.items() if choice.is_sure else ():
-                placement.records[number][own[-1]] = values if trace.of.many else values[0]
+            reading, wanted = choice.best.reading, wanted_in(sheet, trace.of)
+            doubtful = sheet.outliers(reading.column) if reading.column else set()
+            for number, values in reading.values.items() if choice.is_sure else ():
+                if number not in doubtful or values == wanted.get(number):
+                    placement.records[number][own[-1]] = values if trace.of.many else values[0]
         for each in of.fields:
             if each.type == "record":
                 inner = self.inside(each, (*path, each.name), units)
@@ -345,5 +366,5 @@ class Placer:
                 for record, part in zip(placement.records, inner.records, strict=True):
                     record |= part
         # Of two layouts that hold the same fields, the one with more records is the finer.
-        placement.merit *= units[0].among ** FINER
+        placement.merit *= max(1, len(units[0].among)) ** FINER
         return placement

@@ -19,7 +19,7 @@ from ilpwrap.runtime.program import Program
 from ilpwrap.schema import Field
 from ilpwrap.upkeep.columns import Column, Sheet
 from ilpwrap.upkeep.spots import Spot
-from ilpwrap.vocabulary.nodes import Memo, Scope
+from ilpwrap.vocabulary.nodes import Json, Memo, Scope
 
 LONGEST_AROUND = 200  # characters beside a value that is cut out
 MOST_AFFIXES = 6
@@ -59,6 +59,15 @@ class Reading:
     @property
     def kind(self) -> str:
         return self.column.spots[0].kind if self.column else "clause"
+
+    @property
+    def is_shown(self) -> bool:
+        if self.column:
+            return self.kind == "shown"
+        return not any(
+            isinstance(node, Json) or getattr(node, "tag", "") in ("meta", "title", "script")
+            for node in self.nodes
+        )
 
     @property
     def names(self) -> dict[str, float]:

@@ -18,10 +18,12 @@ from ilpwrap.pages.page import Page
 from ilpwrap.runtime.program import Path
 from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, Record, values_at
+from ilpwrap.upkeep.columns import Sheet, Unit
 from ilpwrap.upkeep.items import sameness
 from ilpwrap.upkeep.keeping import has_rule, sound_parts, with_old_rules
 from ilpwrap.upkeep.likeness import list_likeness, plain
 from ilpwrap.upkeep.placing import SAME, Choice, Placement, Placer
+from ilpwrap.upkeep.readings import clause_readings, old_clauses
 from ilpwrap.upkeep.traces import Traces
 
 MOST_NEW = 100  # pages, among which the old items are looked for
@@ -42,6 +44,7 @@ class NewPage:
     old: Data | None = None  # the label of the same item
     placement: Placement = field(default_factory=lambda: Placement([{}], {}))
     labelled: set[Path] = field(default_factory=set)  # the fields that are learned from it
+    whole: list[Record] = field(default_factory=list)  # a complete label, if it needs one
     records: dict[Wrapper, list[Record]] = field(default_factory=dict)
 
     def read(self, wrapper: Wrapper | None, path: Path) -> list[Any]:
@@ -176,9 +179,9 @@ class Relearning:
 
     def labels(self) -> list[Label]:
         return [
-            Label(page.document.page, only(self.placed(page), page.labelled), where="repair")
+            Label(page.document.page, data, bool(page.whole), "repair")
             for page in self.news
-            if page.labelled
+            if page.labelled and (data := page.whole or only(self.placed(page), page.labelled))
         ]
 
     def learn(self) -> Learning | None:
@@ -196,6 +199,8 @@ class Relearning:
             learning = self.learn()
         if [path for path in self.paths if self.give_up(wrapper_of(learning), path)]:
             learning = self.learn()
+        if learning and [page for page in self.news if self.label_whole(learning.wrapper, page)]:
+            learning = self.learn() or learning
         sound = {
             path
             for path in sound_parts(old, spread(self.pages, MOST_CHECKED))
@@ -232,6 +237,24 @@ class Relearning:
                 page.labelled.update(beside if self.is_in_list(path) else [path])
                 return True
         return False
+
+    def label_whole(self, wrapper: Wrapper, page: NewPage) -> bool:
+        """Where the record rule also takes in other lists of the page, label every record."""
+        scopes, flat = page.placement.whole, all(len(path) == 1 for path in self.paths)
+        if not (
+            page.labelled and scopes and flat and len(page.read(wrapper, ())) > 1.1 * len(scopes)
+        ):
+            return False
+        sheet = Sheet(page.document, [Unit(scope) for scope in scopes])
+        page.whole = [{} for _ in scopes]
+        for each in self.schema.fields:
+            clauses = old_clauses(wrapper.program, self.schema.name, each.name)
+            own = [clause for clause in clauses if clause.role == "field"]
+            for reading in clause_readings(sheet, each, own):
+                for number, values in reading.values.items():
+                    page.whole[number].setdefault(each.name, values if each.many else values[0])
+        page.whole = [record for record in page.whole if record]
+        return True
 
     def give_up(self, wrapper: Wrapper | None, path: Path) -> bool:
         """A rule that most of the evidence contradicts is worse than none."""

@@ -227,4 +227,5 @@ def usual_length(units: list[Unit], document: Document) -> int:
 def sample(units: list[Unit]) -> list[Unit]:
     kept = {*spread([unit for unit in units if unit.old], MOST_UNITS), *spread(units, MOST_UNITS)}
     kept.update(units[1:3])  # neighbours, as rows may alternate
-    return [replace(unit, among=len(units)) for unit in units if unit in kept]
+    scopes = [unit.scope for unit in units]
+    return [replace(unit, among=scopes) for unit in units if unit in kept]

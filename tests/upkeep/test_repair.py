@@ -14,6 +14,7 @@ from designs import (
     new_listing,
     old_detail,
     old_frame,
+    old_listing,
     pages,
 )
 
@@ -58,6 +59,16 @@ def test_detail_pages(plants):
 def test_a_table_that_became_cards(plants):
     result = repaired(listing_wrapper(), pages(new_listing, [plants]))
     assert result.wrapper.extract(new_listing(PLANTS)) == list(map(core, PLANTS))
+
+
+def test_a_second_list_of_the_same_items_is_left_out():
+    def design(plants):
+        again = new_listing(plants[::-2]).partition("<main>")[2].partition("</main>")[0]
+        return new_listing(plants).replace("</main>", f"<div class=offers>{again}</div></main>")
+
+    learned = learned_from(old_listing(PLANTS[:8]), list(map(core, PLANTS[:8])))
+    result = repaired(learned, pages(design, [PLANTS[:8]]))
+    assert result.wrapper.extract(design(PLANTS[8:])) == list(map(core, PLANTS[8:]))
 
 
 def test_a_field_that_is_gone_does_not_take_its_neighbour():
