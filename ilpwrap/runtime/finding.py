@@ -131,7 +131,10 @@ def index_pays(nodes: int, memo: Memo) -> bool:
     return tested * BYTES_A_TEST > size
 
 
-def elements_near(elements: list[Element], clue: Clue, memo: Memo) -> list[Element]:
+def elements_near(scope: Scope, elements: list[Element], clue: Clue, memo: Memo) -> list[Element]:
+    """Only for the page as a scope: a record's few nodes are quicker to test."""
+    if scope is not memo.get("root"):
+        return elements
     # The way back to a caption or a heading can be as long as the page.
     is_far = clue[0] in ("caption", "heading") and len(elements) > FEW_NODES
     if not is_far and not index_pays(len(elements), memo):
@@ -142,7 +145,12 @@ def elements_near(elements: list[Element], clue: Clue, memo: Memo) -> list[Eleme
 
 def texts_near(scope: Scope, css: str, clue: Clue, memo: Memo) -> list[Any]:
     """`css` is what the parents of the texts match."""
-    if type(scope) is not Element or not index_pays(2 * len(scope.select(css)), memo):
+    is_page = scope is memo.get("root")
+    if (
+        not is_page
+        or type(scope) is not Element
+        or not index_pays(2 * len(scope.select(css)), memo)
+    ):
         return texts_of(scope, css)
     found = near(scope, clue, memo)
     if len(found) <= FEW_NODES * FEW_NODES:

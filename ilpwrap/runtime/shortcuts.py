@@ -119,7 +119,7 @@ class QuickCompiler(ClauseCompiler):
             self.uses["Element"] = Element
             is_simple = f"type({scope}) is Element and not {scope}.matches({css!r})"
             plain = f"({scope}.select({css!r}) if {is_simple} else {plain})"
-        return self.use(finding.elements_near, plain, repr(clue), "memo") if clue else plain
+        return self.use(finding.elements_near, scope, plain, repr(clue), "memo") if clue else plain
 
     def is_nesting(self, node: Term) -> bool:
         """Whether it is a block of which the clause may read several, one inside another."""

@@ -16,6 +16,8 @@ from ilpwrap.learning.result import Learning
 from ilpwrap.logic.reader import read_clauses
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
+from ilpwrap.runtime.compiler import compile_clause
+from ilpwrap.runtime.shortcuts import quick_clause
 from ilpwrap.runtime.source import module_source
 from ilpwrap.runtime.wrapper import Wrapper
 
@@ -239,3 +241,27 @@ def test_a_feed_takes_any_http_charset_and_refuses_a_mistyped_one():
     assert parse(Page("feed", feed, encoding="x-cp1252")).text == "é"
     with pytest.raises(ilpwrap.IlpwrapError, match="not a known encoding"):
         parse(Page("feed", feed, encoding="utf-9"))
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        'label(N, "Country")',
+        'word_before(N, "Countries:")',
+        'caption(N, "Country")',
+        'heading(N, "Fact")',
+        'followed_by(N, "Country")',
+        'starts_with(N, "Country")',
+        'has_word(N, "Countries")',
+        'parent(N, P), previous(P, B), first_words(B, "Countries:")',
+    ],
+)
+@pytest.mark.parametrize("generator", ["inside", "text_inside"])
+def test_starting_from_a_text_loses_no_node(generator, test):
+    part = "<h2>Facts</h2><div><b>Countries:</b><p> <i>A</i> B</p></div><h3>More:</h3><p>C</p>"
+    page = Page("page", part * 30)
+    (clause,) = read_clauses(f"record(r, S, N) :- {generator}(S, N), {test}.", "w.pl")
+    root = parse(page)
+    expected = compile_clause(clause)(root, {})
+    assert expected
+    assert quick_clause(clause)(root, {"page": page, "root": root}) == expected
