@@ -15,6 +15,8 @@ from ilpwrap.errors import IlpwrapError
 COMMANDS = (
     "label",
     "learn",
+    "discover",
+    "columns",
     "extract",
     "check",
     "repair",

@@ -1,0 +1,55 @@
+"""`ilpwrap columns`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from ilpwrap.cli.terminal import print_table, say
+from ilpwrap.discovery.editing import with_columns
+from ilpwrap.runtime.wrapper import load
+
+
+def names(ctx: click.Context, param: object, given: tuple[str, ...]) -> list[str]:
+    return [name.strip() for each in given for name in each.split(",")]
+
+
+def pairs(ctx: click.Context, param: object, given: tuple[str, ...]) -> dict[str, str]:
+    found = [each.partition("=") for each in names(ctx, param, given)]
+    if not all(sign for _, sign, _ in found):
+        raise click.BadParameter("write it as OLD=NEW.")
+    return {old.strip(): new.strip() for old, _, new in found}
+
+
+@click.command("columns")
+@click.argument("wrapper", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--keep", multiple=True, callback=names, metavar="A,B", help="Keep only these.")
+@click.option("--drop", multiple=True, callback=names, metavar="A,B", help="Drop these.")
+@click.option("--rename", multiple=True, callback=pairs, metavar="OLD=NEW", help="Rename one.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write here, and leave WRAPPER as it is.",
+)
+def command(
+    wrapper: Path, keep: list[str], drop: list[str], rename: dict[str, str], output: Path | None
+) -> None:
+    """List a wrapper's columns, or keep, drop and rename them.
+
+    \b
+    ilpwrap columns shop.pl --keep title,price,text_2 --rename text_2=maker
+    """
+    edited = load(wrapper)
+    is_written = bool(keep or drop or rename or output)
+    if is_written:
+        edited = with_columns(edited, keep, drop, rename)
+        edited.save(output or wrapper)
+    rows = [
+        (".".join(path), field.type, "many" if field.many else "one")
+        for path, field in edited.schema.leaves()
+    ]
+    print_table(("column", "type", "count"), rows, stderr=is_written)
+    if is_written:
+        say(f"Wrote {output or wrapper}.")

@@ -1,0 +1,86 @@
+"""`ilpwrap discover`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.study import study_options
+from ilpwrap.cli.terminal import print_table, say, status
+from ilpwrap.discovery.pipeline import MOST_COLUMNS, MOST_GROUPED, discover_wrapper
+from ilpwrap.learning.pipeline import Options
+from ilpwrap.learning.sampling import sampled_sources
+from ilpwrap.learning.summary import summary
+from ilpwrap.logic.task import Settings
+from ilpwrap.pages.names import kind_of
+from ilpwrap.pages.options import ReadOptions
+from ilpwrap.pages.parse import PARSERS
+from ilpwrap.pages.sources import find_pages
+
+NAMED_PAGES = 5
+
+
+@click.command("discover")
+@click.argument("pages", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The wrapper to write.",
+)
+@click.option(
+    "--layout",
+    type=click.IntRange(min=1),
+    default=1,
+    help="Which group of pages to learn, if they have several layouts. 1 is the largest.",
+)
+@click.option(
+    "--most-columns",
+    type=click.IntRange(min=1),
+    default=MOST_COLUMNS,
+    show_default=True,
+    help="For each kind of record.",
+)
+@click.option("--parser", type=click.Choice(PARSERS), default=PARSERS[0], show_default=True)
+@study_options
+@reading_options
+def command(
+    pages: tuple[str, ...],
+    output: Path,
+    layout: int,
+    most_columns: int,
+    parser: str,
+    learner: str,
+    settings: Settings,
+    reading: ReadOptions,
+) -> None:
+    """Find a wrapper with no labels, by comparing pages or the records of one listing."""
+    if kind_of(str(output)) == "page":
+        raise click.UsageError(f"-o would write a page, {output}. Name a .pl file.")
+    problems: list[str] = []
+    with status() as progress:
+        sources = sampled_sources(find_pages(pages, reading), MOST_GROUPED)
+        options = Options(learner, settings, parser, progress=progress)
+        found = discover_wrapper(readable(sources, problems), options, layout, most_columns)
+        rows = summary(found.learning)
+    found.learning.wrapper.save(output)
+    print_table(("field", "rule", "pages", "values"), rows)
+    if len(found.groups) > 1:
+        print_layouts(found.groups, layout)
+    problems += found.problems
+    for message in (*found.notes, *problems):
+        say(message)
+    say(f"Wrote {output}. Keep, drop or rename its columns with `ilpwrap columns`.")
+    raise SystemExit(bool(problems))
+
+
+def print_layouts(groups: list[list[str]], chosen: int) -> None:
+    rows = [
+        (number, len(names), ", ".join(names[:NAMED_PAGES]) + ", …" * (len(names) > NAMED_PAGES))
+        for number, names in enumerate(groups, 1)
+    ]
+    print_table(("layout", "pages", "such as"), rows)
+    say(f"The pages have {len(groups)} layouts. This wrapper is for {chosen}; --layout picks one.")

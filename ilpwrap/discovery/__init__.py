@@ -1,0 +1,1 @@
+"""Finding a wrapper with no labels, and editing its columns."""

@@ -1,0 +1,152 @@
+"""Finding lists of records: siblings, or runs of them, that repeat one shape with other texts."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from math import sqrt
+from statistics import median
+from typing import Any
+
+from ilpwrap.discovery.labelled import is_set_as_label
+from ilpwrap.discovery.pieces import Part, Piece, Stretch, Survey, is_worded, tag_of
+from ilpwrap.learning.records import is_hidden_list
+from ilpwrap.learning.sampling import spread
+from ilpwrap.vocabulary.texts import HEADINGS
+
+MOST_SCORED = 40
+SAMPLE = 40
+MOST_ALIKE = 3  # in one record; further pieces with one path are a list inside it
+WIDTH_WORTH = (0.0, 0.3, 0.7, 0.9, 1.0)  # by the number of a record's slots
+FURNITURE = 0.1  # the worth of navigation, and of what every page says
+
+
+@dataclass(eq=False)
+class Listing:
+    records: list[Stretch]
+    mass: float
+    score: float = 0.0
+    width: int = 0
+
+
+class Scales:
+    """Weighs texts: what is on one page alone is data, and what is on all of them is template."""
+
+    def __init__(self, surveys: Sequence[Survey]) -> None:
+        self.pages = len(surveys)
+        self.seen = Counter(text for each in surveys for text in each.texts)
+        self.sums = {s: [0.0, *accumulate(self.weight(s, p) for p in s.pieces)] for s in surveys}
+
+    def weight(self, survey: Survey, piece: Piece) -> float:
+        if not is_worded(piece):
+            return 0.0
+        is_template = self.seen[piece.text] > max(1, 0.7 * self.pages)
+        is_menu = piece.is_navigation or (is_template and survey.texts[piece.text] < 3)
+        return sqrt(min(len(piece.text), 150)) * (FURNITURE if is_menu else 1.0)
+
+    def mass(self, stretch: Stretch) -> float:
+        sums = self.sums[stretch.survey]
+        return sums[stretch.end] - sums[stretch.start]
+
+
+def listings(scopes: Sequence[Stretch], scales: Scales) -> list[Listing]:
+    """The lists in these pages or records, best first."""
+    found: dict[Any, list[Stretch]] = defaultdict(list)
+    repeats: set[Any] = set()
+    for scope in scopes:
+        for place, siblings in sibling_rows(scope):
+            for key, records in repeated(scope.survey, siblings):
+                found[place, key] += records
+                if len(records) > 1:
+                    repeats.add((place, key))
+    distinct = {tuple(records): records for key, records in found.items() if key in repeats}
+    weighed = [Listing(r, sum(map(scales.mass, r))) for r in distinct.values() if len(r) > 2]
+    # A few blocks that hold the whole page are heavy, but seldom a list.
+    weighed.sort(key=lambda each: -each.mass * min(len(each.records) / len(scopes), 10))
+    for each in weighed[:MOST_SCORED]:
+        shown = [record for record in each.records if not is_hidden_list(record.parts[0].node)]
+        each.records = shown or each.records
+        judge(each, scales)
+    return sorted((each for each in weighed if each.score), key=lambda each: -each.score)
+
+
+def sibling_rows(scope: Stretch) -> Iterator[tuple[Any, Sequence[Part]]]:
+    if len(scope.parts) > 1:
+        yield (), scope.parts[1:]
+    depth, pending = len(scope.parts[0].path), list(reversed(scope.parts))
+    while pending:
+        part = pending.pop()
+        if part.end - part.start > 1:
+            path = part.path[depth:]
+            yield (
+                (*map(tag_of, path[:-2]), *(s.partition(":")[0] for s in path[-2:])),
+                part.children,
+            )
+            pending += reversed(part.children)
+
+
+def repeated(survey: Survey, siblings: Sequence[Part]) -> Iterator[tuple[Any, list[Stretch]]]:
+    """Each kind of sibling may be the records, or what starts them."""
+    kinds: dict[tuple[str, bool], list[int]] = defaultdict(list)
+    for at, part in enumerate(siblings):
+        step = part.path[-1]
+        if part.end > part.start:
+            kinds[tag_of(step), False].append(at)
+            kinds[kind_of(part), True].append(at)
+            if at == 0 or tag_of(siblings[at - 1].path[-1]) in ("br", "hr"):
+                kinds["line " + tag_of(step), False].append(at)
+    for key, places in kinds.items():
+        if key[0] != "#text":
+            yield (key, "alone"), [Stretch(survey, (siblings[at],)) for at in places]
+        if len(places) > 1 or key[0] in HEADINGS:
+            longest = max((b - a for a, b in pairwise(places)), default=len(siblings))
+            ends = [*places[1:], places[-1] + longest]
+            runs = [
+                Stretch(survey, tuple(siblings[a:b])) for a, b in zip(places, ends, strict=True)
+            ]
+            if 2 * sum(run.end > run.parts[0].end for run in runs) > len(runs):
+                yield (key, "run"), runs
+
+
+def kind_of(part: Part) -> str:
+    """Rows of one table differ by their cells."""
+    step = part.path[-1].partition(":")[0]
+    if step != "tr":
+        return step
+    first = part.children[0].node if part.children else None
+    return f"tr {len(part.children)} {getattr(first, 'tag', '')}"
+
+
+def judge(listing: Listing, scales: Scales) -> None:
+    """The score is the weight of the texts that line up from record to record."""
+    sample = spread(listing.records, SAMPLE)
+    slots: dict[Any, list[tuple[str, float]]] = defaultdict(list)
+    for record in sample:
+        counts: Counter[Any] = Counter()
+        for piece in record.pieces:
+            if piece.kind == "href" or is_worded(piece):
+                key = record.path_to(piece), piece.kind
+                counts[key] += 1
+                if counts[key] <= MOST_ALIKE:
+                    slots[key, counts[key]].append(
+                        (piece.text, scales.weight(record.survey, piece))
+                    )
+    varied = [slot for slot in slots.values() if len({text for text, _ in slot}) > 1]
+    aligned = sum(len(slot) * sum(weight for _, weight in slot) for slot in varied) / len(sample)
+    width = len({key for (key, _), s in slots.items() if 2 * len(s) > len(sample) and s in varied})
+    pages = len({record.survey for record in listing.records})
+    length = len(listing.records) / pages
+    listing.width = width
+    if not is_fact_sheet(sample):
+        worth = WIDTH_WORTH[min(width, len(WIDTH_WORTH) - 1)] * length**0.05 * (1 - 0.5 / length)
+        listing.score = aligned * len(listing.records) / len(sample) * worth
+
+
+def is_fact_sheet(records: Sequence[Stretch]) -> bool:
+    """Rows of a label and its value are the fields of one record."""
+    texts = [[piece for piece in record.pieces if is_worded(piece)] for record in records]
+    labels = [own[0].text for own in texts if own and is_set_as_label(own[0])]
+    is_short = median(map(len, texts)) < 4
+    return is_short and 2 * len(labels) > len(records) and len(set(labels)) > 1

@@ -1,0 +1,96 @@
+"""Naming a column by what the page calls it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ilpwrap.discovery.pieces import Part, Stretch, is_steady, tag_of
+from ilpwrap.discovery.slots import Column
+from ilpwrap.vocabulary.context import shape
+from ilpwrap.vocabulary.nodes import Json
+from ilpwrap.vocabulary.tables import column as headers_of
+from ilpwrap.vocabulary.tree import classes
+
+MOST_WORDS = 4
+LEVELS = 3
+# Words of a class that say how a thing looks, and not what it is.
+STYLING = re.compile(
+    r"col|row|cell|text|txt|left|right|cent(?:er|re)|top|bottom|bold|small|large|big|medium|span"
+    r"|inner|outer|wrap(?:per)?|container|content|block|inline|box|item|value|field|views?|link"
+    r"|list|main|normal|font|btn|pull|float|flex|grid|hidden|nowrap|data|info|css|js|div|.{1,2}"
+)
+SUFFIXES = {"href": "url", "src": "image", "data-src": "image", "datetime": "time"}
+BY_TAG = {"title": "page_title", "time": "date", **{f"h{n}": "title" for n in range(1, 5)}}
+
+
+def as_name(raw: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", raw.replace("(s)", "s").replace("%", " percent"))
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower())[:MOST_WORDS])
+
+
+def class_name(part: Part) -> str:
+    element = part.node
+    for raw in filter(is_steady, (*classes(element), element.attr("id") or "")):
+        words = re.sub(r"\d", "", as_name(raw.rpartition("__")[2])).split("_")
+        if telling := [word for word in words if word and not STYLING.fullmatch(word)]:
+            return "_".join(telling[-2:])
+    return ""
+
+
+def holders(column: Column, record: Stretch) -> Iterator[Part]:
+    part: Part | None = column.first.piece.holder
+    for _ in range(LEVELS):
+        if part is None or len(part.path) < len(record.parts[0].path):
+            return
+        yield part
+        part = part.parent
+
+
+def stated_name(column: Column, record: Stretch) -> str:
+    """The name that the page gives the value for people or programs to read, if it does."""
+    entry, top = column.first, record.parts[0]
+    if isinstance(node := entry.piece.node, Json):
+        return as_name(" ".join(entry.path[1:][-2:]))
+    near = list(holders(column, record))
+    stated = [entry.label, *(p.node.attr("itemprop") or "" for p in near[:2] if p is not top)]
+    if tag_of(top.path[-1]) == "tr":
+        row = top.node.closest("table")
+        has_headers = row is not None and row.select_one("th,thead") is not None
+        stated += headers_of(node, record.survey.document.memo)[-1:] if has_headers else ()
+    return next(filter(None, map(as_name, (*stated, column.hint))), "")
+
+
+def name_of(column: Column, record: Stretch, known_as: str = "") -> str:
+    """`known_as` is the JSON key of the same values."""
+    entry, near = column.first, list(holders(column, record))
+    inner = [part for part in near if part is not record.parts[0]]
+    is_after_label = entry.is_next and len(entry.after) < 25 and entry.piece.kind == "text"
+    guesses = (
+        stated_name(column, record),
+        known_as,
+        *map(class_name, inner[:1]),
+        *(BY_TAG.get(part.node.tag, "") for part in near),
+        *map(class_name, inner[1:]),
+        as_name(entry.after) if is_after_label else "",
+    )
+    name = next(filter(None, guesses), "")
+    if suffix := SUFFIXES.get(entry.piece.kind, column.suffix):
+        return name if name.endswith(suffix) else f"{name}_{suffix}".lstrip("_")
+    form = None if name else shape(entry.piece.node)
+    return name or {"price": "price", "date": "date", "digits": "number"}.get(form or "", "text")
+
+
+def list_name(records: Sequence[Stretch]) -> str:
+    anchor = records[0].parts[0]
+    around = (anchor.parent, anchor, anchor.parent and anchor.parent.parent)
+    names = (class_name(part) for part in around if part and hasattr(part.node, "tag"))
+    return next(filter(None, names), "items")
+
+
+def unique(name: str, taken: set[str]) -> str:
+    """It is added to those that are taken."""
+    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
+    free = next(each for each in (name, *numbered) if each not in taken)
+    taken.add(free)
+    return free

@@ -1,0 +1,194 @@
+"""A page as a row of pieces: the texts, links and JSON values that could be data."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from turbohtml import Element, Text
+
+from ilpwrap.learning.document import Document
+from ilpwrap.vocabulary.context import LETTER
+from ilpwrap.vocabulary.embedded import documents, json_below, json_html
+from ilpwrap.vocabulary.nodes import ancestors
+from ilpwrap.vocabulary.texts import BLOCKS, HIDDEN, attribute, collapse, text
+from ilpwrap.vocabulary.tree import classes, inside
+
+DEEPEST = 120
+LONGEST_WHOLE = 2000
+MOST_JSON_VALUES = 400
+CONTROLS = HIDDEN | {"noscript", "select", "textarea", "button", "svg", "template", "iframe"}
+CELLS = ("td", "th")
+STATE = re.compile(
+    r".*\d{2}|.*(?:odd|even|first|last|active|selected|current|clear|alt(?:ernate|row)?$)", re.I
+)
+NAVIGATION = re.compile(
+    r"(?:^|[\W_])(?:\w*nav(?:bar|igation)?|(?:main|top|sub|side)menu|\w*footer|breadcrumbs?"
+    r"|pagination|pager|cookies?|sidebar|advert\w*|ads?|facets?|contentinfo)(?:$|[\W_])",
+    re.I,
+)
+NAVIGATION_SHARE = 0.4  # an element with more of the page's text only wraps its navigation
+
+Path = tuple[str, ...]
+
+
+@dataclass(eq=False, slots=True)
+class Piece:
+    node: Any
+    text: str
+    path: Path  # the steps from the root down to its element
+    kind: str  # "text", "whole" for an element of several texts, "json", or an attribute's name
+    holder: Part
+    line: int
+    whole: Piece | None = None
+    is_navigation: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Part:
+    """An element or a text, with the range of the page's pieces that it holds."""
+
+    node: Any
+    path: Path
+    parent: Part | None
+    start: int
+    end: int = 0
+    children: list[Part] = field(default_factory=list)
+
+
+class Survey:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.pieces: list[Piece] = []
+        self.parts: list[Part] = []
+        self.line = 0
+        self.top = self.walk(document.root, (), None, "")
+        self.texts = Counter(piece.text for piece in self.pieces if piece.kind == "text")
+        for part in self.parts:
+            if part.end - part.start < NAVIGATION_SHARE * len(self.pieces) and is_navigation(part):
+                for piece in self.pieces[part.start : part.end]:
+                    piece.is_navigation = True
+
+    def walk(self, element: Element, above: Path, parent: Part | None, step: str) -> Part:
+        part = Part(element, (*above, step or step_of(element)), parent, len(self.pieces))
+        self.parts.append(part)
+        is_block = element.tag in BLOCKS
+        self.line += is_block
+        line, cells = self.line, 0
+        for name in value_attributes(element):
+            self.add(element, attribute(element, name), name, part)
+        for child in element if len(above) < DEEPEST else ():
+            if type(child) is Text:
+                if shown := collapse(child.data):
+                    at = len(self.pieces)
+                    part.children.append(Part(child, (*part.path, "#text"), part, at, at + 1))
+                    self.add(child, shown, "text", part)
+            elif type(child) is Element and child.tag not in CONTROLS:
+                cells += (is_cell := child.tag in CELLS)
+                part.children.append(self.walk(child, part.path, part, f"td:{cells}" * is_cell))
+        if self.line == line and len(part.children) > 1:
+            self.add_whole(part)
+        self.line += is_block
+        part.end = len(self.pieces)
+        return part
+
+    def add(self, node: Any, value: str, kind: str, holder: Part) -> None:
+        if value and not value.startswith(("#", "javascript:", "data:") * (kind != "text")):
+            self.pieces.append(Piece(node, value, holder.path, kind, holder, self.line))
+
+    def add_whole(self, part: Part) -> None:
+        """A line with markup in it may be one value."""
+        inner = [p for p in self.pieces[part.start :] if p.kind in ("text", "whole")]
+        if sum(p.kind == "text" for p in inner) < 2:
+            return
+        shown = text(part.node)
+        if len(shown) < LONGEST_WHOLE and all(p.text != shown for p in inner):
+            whole = Piece(part.node, shown, part.path, "whole", part, self.line)
+            for piece in inner:
+                piece.whole = piece.whole or whole
+            self.pieces.append(whole)
+
+    def json_pieces(self) -> Iterator[Piece]:
+        """What the page states about itself in JSON."""
+        for script in inside(self.document.root, 'script[type*="json"]'):
+            for source, top in documents(script, "", self.document.memo):
+                for node, _ in zip(json_below(top), range(MOST_JSON_VALUES), strict=False):
+                    if node.key[:1] not in "@_" and (value := json_html(node)):
+                        keys = [each.key for each in (node, *ancestors(node)) if each.key]
+                        yield Piece(node, value, (source, *keys[::-1]), "json", self.top, 0)
+
+
+class Stretch(NamedTuple):
+    """What may be one record: a part, or a run of siblings."""
+
+    survey: Survey
+    parts: tuple[Part, ...]
+
+    @property
+    def start(self) -> int:
+        return self.parts[0].start
+
+    @property
+    def end(self) -> int:
+        return self.parts[-1].end
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return self.survey.pieces[self.start : self.end]
+
+    def holds(self, other: Stretch) -> bool:
+        return self.survey is other.survey and self.start <= other.start and other.end <= self.end
+
+    def path_to(self, piece: Piece) -> Path:
+        """The class of a record's top, and its place in a row, may vary."""
+        steps = piece.path[len(self.parts[0].path) - 1 :]
+        is_top = steps and piece.holder.start < self.parts[0].end
+        return (tag_of(steps[0]), *steps[1:]) if is_top else steps
+
+
+def step_of(element: Element) -> str:
+    if element.tag in ("html", "body", "tr"):
+        return element.tag
+    name = element.attr("itemprop") or next(filter(is_steady, classes(element)), "")
+    if not name and is_steady(own := element.attr("id") or ""):
+        name = own
+    return f"{element.tag}.{name}" if name else element.tag
+
+
+def tag_of(step: str) -> str:
+    return step.partition(".")[0].partition(":")[0]
+
+
+@lru_cache(maxsize=4096)
+def is_steady(name: str) -> bool:
+    """Whether the name says what an element is, and not which one, or what state it is in."""
+    return not STATE.match(name)
+
+
+def value_attributes(element: Element) -> tuple[str, ...]:
+    if element.attr("itemprop") and element.attr("content"):
+        return ("content",)
+    if element.tag == "img":
+        return ("data-src",) if element.attr("data-src") else ("src",)
+    return {"a": ("href",), "time": ("datetime",)}.get(element.tag, ())
+
+
+def is_navigation(part: Part) -> bool:
+    element = part.node
+    if element.tag in ("nav", "aside", "footer"):
+        return element.closest("article,li") is None
+    names = " ".join(filter(None, map(element.attr, ("class", "id", "role"))))
+    return is_navigation_name(names)
+
+
+@lru_cache(maxsize=4096)
+def is_navigation_name(names: str) -> bool:
+    return NAVIGATION.search(names[:200]) is not None
+
+
+def is_worded(piece: Piece) -> bool:
+    return piece.kind == "text" and LETTER.search(piece.text) is not None

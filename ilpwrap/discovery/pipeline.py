@@ -1,0 +1,96 @@
+"""From pages with no labels to a wrapper."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from ilpwrap.discovery.editing import with_columns
+from ilpwrap.discovery.layouts import layouts
+from ilpwrap.discovery.pieces import Survey
+from ilpwrap.discovery.plan import plan_of
+from ilpwrap.discovery.proposing import labels_of, schema_of
+from ilpwrap.errors import IlpwrapError, LabelError, PageError
+from ilpwrap.learning.document import Document
+from ilpwrap.learning.pipeline import Options, digest, learn_wrapper
+from ilpwrap.learning.result import Learning
+from ilpwrap.pages.page import Page
+from ilpwrap.schema import values_at
+
+MOST_COLUMNS = 24  # of each kind of record
+MOST_GROUPED = 60  # pages
+MOST_COMPARED = 12
+LEAST_COMPARED = 3
+COMPARED_PIECES = 25_000  # on the compared pages together, once there are a few
+LEARNED_PIECES = 6_000
+MOST_LEARNED = 8
+
+
+@dataclass
+class Discovery:
+    learning: Learning
+    groups: list[list[str]]  # the names of each layout's pages, the largest group first
+    problems: list[str]  # pages that could not be read
+    notes: list[str]
+
+
+def discover_wrapper(
+    pages: Iterable[Page],
+    options: Options | None = None,
+    group: int = 1,
+    most_columns: int = MOST_COLUMNS,
+) -> Discovery:
+    """`group` counts the layouts from 1. Raises IlpwrapError if the pages show no data."""
+    options = options or Options()
+    options.progress("comparing the pages")
+    problems: list[str] = []
+    groups = layouts(surveys_of(pages, options.parser, problems))
+    if not groups:
+        raise IlpwrapError("\n".join(problems) or "there is no page to compare. Give some.")
+    if group > len(groups):
+        raise IlpwrapError(f"there is no layout {group}: the pages have {len(groups)}.")
+    chosen = groups[group - 1]
+    plan = plan_of(first_few(chosen, COMPARED_PIECES, MOST_COMPARED), most_columns)
+    nothing = IlpwrapError(
+        f"found no list of records in {chosen[0].document.page.name}, and no text that varies "
+        "from page to page. Give more pages of its layout, or label it with `ilpwrap label`."
+    )
+    if not plan.columns and not plan.lists:
+        raise nothing
+    others = [each.document.page for each in first_few(chosen, LEARNED_PIECES, MOST_LEARNED)]
+    try:
+        learning = learn_wrapper(labels_of(plan), others, replace(options, schema=schema_of(plan)))
+    except LabelError as error:
+        raise nothing from error
+    names = [sorted(each.document.page.name for each in members) for members in groups]
+    return Discovery(learning, names, problems, drop_unlearned(learning))
+
+
+def surveys_of(pages: Iterable[Page], parser: str, problems: list[str]) -> list[Survey]:
+    """In an order that depends on their contents alone."""
+    surveys = {}
+    for page in pages:
+        try:
+            if (key := digest(page)) not in surveys:
+                surveys[key] = Survey(Document(page, parser))
+        except PageError as error:
+            problems.append(str(error))
+    return [surveys[key] for key in sorted(surveys)]
+
+
+def first_few(surveys: list[Survey], pieces: int, most: int) -> list[Survey]:
+    for number, survey in enumerate(surveys[:most]):
+        if (pieces := pieces - len(survey.pieces)) < 0 and number >= LEAST_COMPARED:
+            return surveys[:number]
+    return surveys[:most]
+
+
+def drop_unlearned(learning: Learning) -> list[str]:
+    """A proposal is only a guess, so one that no rule reads is no fault of the user's."""
+    found = list(learning.records.values())
+    leaves = learning.wrapper.schema.leaves()
+    empty = [".".join(path) for path, _ in leaves if not values_at(found, path)]
+    if not empty:
+        return []
+    learning.wrapper = with_columns(learning.wrapper, drop=empty)
+    return [f"No rule was found for {', '.join(empty)}: left out."]

@@ -1,0 +1,265 @@
+"""What the pages of one layout hold: their records, with the columns and lists of each.
+
+As in RoadRunner (Crescenzi, Mecca and Merialdo, 2001), what repeats is template and what varies is
+data. Pages are lined up by paths and labels, not token by token, so an optional part costs nothing.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import ceil
+from statistics import mean, median
+
+from ilpwrap.discovery.labelled import Entry, entries
+from ilpwrap.discovery.lists import Listing, Scales, listings
+from ilpwrap.discovery.names import SUFFIXES, class_name, list_name, name_of, stated_name, unique
+from ilpwrap.discovery.pieces import Piece, Stretch, Survey, tag_of
+from ilpwrap.discovery.slots import Column, line_up, with_plain_lines
+from ilpwrap.discovery.trimming import trimmed
+from ilpwrap.learning.sampling import spread
+
+LISTING_SHARE = 0.45  # of the pages' data, in a list that is all that they are for
+INNER_SHARE = 0.2
+MOST_LISTING_FACTS = 3  # labelled values outside its list
+LONG_LIST = 20
+DEEPEST = 3
+NOISE = re.compile(
+    r"(?:generated|rendered|loaded|served|executed|took|processed)\b.{0,30}\d"
+    r"|\b(?:request|session|trace|ray|visitor)[ _-]?id\b|csrf|nonce|server time|©"
+    r"|\b(?=[a-f]*\d)[\da-f]{24,}\b|\d\.\d+ ?(?:ms|sec(?:ond)?s?)\b",
+    re.I,
+)
+
+
+@dataclass(eq=False)
+class Plan:
+    """One kind of record."""
+
+    records: list[Stretch]
+    columns: dict[str, Column] = field(default_factory=dict)
+    lists: dict[str, Plan] = field(default_factory=dict)
+    many: bool = True
+
+
+def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
+    """`most` bounds the columns of each kind of record."""
+    scales, pages = Scales(surveys), [Stretch(each, (each.top,)) for each in surveys]
+    found = listings(pages, scales)
+    if not found:
+        return page_plan(pages, None, most)
+    main = found[0]
+    share = main.mass / sum(map(scales.mass, pages))
+    listing = outer_plan(main, found, most) or record_plan(main.records, scales, most)
+    if not listing.columns:
+        return page_plan(pages, None, most)
+    page = page_plan(pages, listing, most)
+    facts = sum(bool(column.first.label) for column in page.columns.values())
+    is_long = len(main.records) >= LONG_LIST * len(pages) and main.width > 3
+    is_most = share >= (INNER_SHARE if is_long else LISTING_SHARE)
+    if not page.columns or (is_most and facts <= MOST_LISTING_FACTS) or share > 0.8:
+        return listing
+    if share < INNER_SHARE or not is_regular(listing):
+        return page_plan(pages, None, most)
+    page.lists[unique(list_name(listing.records), set(page.columns))] = listing
+    return page
+
+
+def page_plan(pages: list[Stretch], inner: Plan | None, most: int) -> Plan:
+    taken = pieces_of(inner)
+    contents = [
+        [p for p in page.pieces if not p.is_navigation and p not in taken] for page in pages
+    ]
+    found = list(entries(pages, contents))
+    for number, page in enumerate(pages):
+        found += [Entry(number, each, each.text, each.path) for each in page.survey.json_pieces()]
+    least = max(min(2, len(pages)), ceil(0.3 * len(pages)))
+    columns = [c for c in columns_of(found, least, are_pages=True) if is_page_data(c, pages)]
+    columns.sort(key=lambda column: -prominence(column, pages))
+    return Plan(pages, named(columns, pages, most), many=False)
+
+
+def record_plan(
+    records: list[Stretch],
+    scales: Scales | None,
+    most: int,
+    inner: Plan | None = None,
+    depth: int = 1,
+) -> Plan:
+    """Without `scales`, no further list is looked for."""
+    records = sampled(records) if inner is None else records
+    if scales and inner is None and depth < DEEPEST:
+        nested = next(
+            (each for each in listings(records, scales) if is_nested(each, records)), None
+        )
+        inner = nested and record_plan(nested.records, scales, most, depth=depth + 1)
+        inner = inner if inner and is_regular(inner) else None
+    taken = pieces_of(inner)
+    contents = [[piece for piece in record.pieces if piece not in taken] for record in records]
+    least = max(2, ceil(0.04 * len(records)))
+    columns = [
+        column
+        for column in columns_of(list(entries(records, contents)), least, are_pages=False)
+        if column.variety > 1 or stated_name(column, records[column.first.record])
+    ]
+    columns.sort(key=lambda column: (column.is_part, -round(len(column.values) / len(records), 1)))
+    plan = Plan(records, named(columns, records, most))
+    if inner:
+        plan.lists[unique(list_name(inner.records), set(plan.columns))] = inner
+    return plan
+
+
+def is_regular(plan: Plan) -> bool:
+    usual = [c for c in plan.columns.values() if len(c.values) > 0.8 * len(plan.records)]
+    return sum(not column.is_part and not column.many for column in usual) > 1
+
+
+def sampled(records: list[Stretch]) -> list[Stretch]:
+    """Less those that are unlike the rest, such as a table's header."""
+    shapes = [{record.path_to(piece) for piece in record.pieces} for record in records]
+    counts = Counter(path for shape in shapes for path in shape)
+    usual = {path for path, count in counts.items() if 2 * count > len(records)}
+    return [
+        record
+        for record, shape in zip(records, shapes, strict=True)
+        if 2 * len(shape & usual) >= len(usual) and not is_header(record)
+    ]
+
+
+def is_header(record: Stretch) -> bool:
+    cells = record.parts[0].children
+    return bool(cells) and all(getattr(cell.node, "tag", "") == "th" for cell in cells)
+
+
+def is_nested(listing: Listing, outers: list[Stretch]) -> bool:
+    """A list in a record has several texts in each item, and a length that varies."""
+    sample = spread(outers, 30)
+    lengths = Counter(sum(map(outer.holds, listing.records)) for outer in sample)
+    return listing.width > 2 and len(lengths.keys() - {0}) > 2 and 2 * lengths[0] < len(sample)
+
+
+def outer_plan(main: Listing, found: list[Listing], most: int) -> Plan | None:
+    """The groups that the main records stand in, if those have values of their own."""
+    sample = spread(main.records, 30)
+    for outer in found[1:]:
+        pages = len({record.survey for record in outer.records})
+        if not 1.5 * pages <= len(outer.records) <= len(main.records) / 1.5:
+            continue
+        groups = spread(outer.records, 30)
+        lengths = [sum(map(group.holds, main.records)) for group in groups]
+        is_around = all(any(group.holds(each) for group in outer.records) for each in sample)
+        if is_around and lengths.count(0) <= 0.1 * len(groups) and len(set(lengths)) > 1:
+            plan = record_plan(outer.records, None, most, record_plan(main.records, None, most))
+            plan.columns = {
+                name: column
+                for name, column in plan.columns.items()
+                if column.variety > 1 and len(column.values) > 0.7 * len(plan.records)
+            }
+            if plan.columns:
+                return plan
+    return None
+
+
+def pieces_of(plan: Plan | None) -> set[Piece]:
+    return {piece for record in plan.records for piece in record.pieces} if plan else set()
+
+
+def columns_of(found: list[Entry], least: int, are_pages: bool) -> list[Column]:
+    columns = line_up(with_plain_lines(found), least, are_pages)
+    return [part for column in columns for part in trimmed(column)]
+
+
+def is_page_data(column: Column, pages: list[Stretch]) -> bool:
+    first = column.first
+    noisy = sum(bool(NOISE.search(f"{e.label} {e.piece.text[:200]}")) for e in column.entries)
+    if 2 * noisy > len(column.entries) and first.piece.kind not in SUFFIXES:
+        return False
+    is_stated = bool(stated_name(column, pages[first.record]))
+    if first.piece.kind == "href" and not is_stated:
+        return False
+    if len(pages) == 1:
+        return is_stated or is_title(column)
+    return column.variety > 1 or bool(first.label and first.piece.kind == "text")
+
+
+def is_title(column: Column) -> bool:
+    return "h1" in map(tag_of, column.first.piece.path[-3:])
+
+
+def prominence(column: Column, pages: list[Stretch]) -> float:
+    """A page's main values are named, short, always there, and near its title."""
+    first, piece = column.first, column.first.piece
+    distances = [
+        abs(found[0].piece.holder.start - title_place(pages[at].survey))
+        for at, found in column.by_record.items()
+    ]
+    is_named = piece.kind != "json" and bool(class_name(piece.holder))
+    return (
+        2.0 * is_title(column)
+        + 1.0 * bool(stated_name(column, pages[first.record]))
+        + 0.4 * is_named
+        + 1.5 * len(column.values) / len(pages)
+        + 0.5 * column.variety / len(column.values)
+        + 2.0 / (1 + median(distances) / 60)
+        - 1.5 * (piece.kind in SUFFIXES)
+        - 0.5 * (piece.kind == "json")
+        - 1.5 * column.is_part
+        - 1.0 * (column.variety == 1)
+        - 1.0 * (piece.path[-1] == "title")
+        - 0.5 * (mean(len(entry.value) for entry in column.entries) > 200)
+        - 0.1 * min(10, len(column.entries) / len(column.values) - 1)
+    )
+
+
+def title_place(survey: Survey) -> int:
+    """Where the page shows the longest text that its <title> has too."""
+    memo = survey.document.memo
+    if title_place not in memo:
+        texts = [(at, p) for at, p in enumerate(survey.pieces) if p.kind in ("text", "whole")]
+        title = next((p.text for _, p in texts if p.path[-1] == "title"), "")
+        shown = (
+            (len(p.text) * (p.text in title) + 30 * ("h1" in map(tag_of, p.path[-2:])), -at)
+            for at, p in texts
+            if p.path[-1] != "title" and not p.is_navigation
+        )
+        memo[title_place] = -max(shown, default=(0, 0))[1]
+    return int(memo[title_place])
+
+
+def named(columns: list[Column], records: list[Stretch], most: int) -> dict[str, Column]:
+    """The first that say something new, in the page's order."""
+    in_json = [column for column in columns if column.first.piece.kind == "json"]
+    shown = [column for column in columns if column not in in_json]
+    kept: list[Column] = []
+    for column in columns:
+        rivals = kept + shown if column in in_json else kept
+        if len(kept) < most and not any(repeats(column, other, records) for other in rivals):
+            kept.append(column)
+    kept.sort(key=lambda column: (column in in_json, place(column, records)))
+    taken: set[str] = set()
+    found = {}
+    for column in kept:
+        twins = (each for each in in_json if repeats(each, column, records))
+        key = next((stated_name(each, records[0]) for each in twins), "")
+        found[unique(name_of(column, records[column.first.record], key), taken)] = column
+    return found
+
+
+def place(column: Column, records: list[Stretch]) -> tuple[float, bool]:
+    shares = (
+        (found[0].piece.holder.start - records[at].start)
+        / max(1, records[at].end - records[at].start)
+        for at, found in spread(list(column.by_record.items()), 20)
+    )
+    return median(shares), column.first.piece.kind in SUFFIXES
+
+
+def repeats(column: Column, other: Column, records: list[Stretch]) -> bool:
+    same = sum(other.values.get(at) == values for at, values in column.values.items())
+    if same < 0.95 * len(column.values):
+        return False
+    # Two columns of a table may agree by chance.
+    names = {stated_name(each, records[each.first.record]) for each in (column, other)}
+    return column.variety > 2 or len(names - {""}) < 2

@@ -1,0 +1,153 @@
+"""Lining up the values of many records, or pages, into columns."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+from ilpwrap.discovery.labelled import Entry
+from ilpwrap.discovery.pieces import Piece, tag_of
+
+K = TypeVar("K", bound=Hashable)
+MOST_PLACES = 6  # values of one path that are told apart by their order
+LONGEST_LIST = 30
+REGULAR = 0.75
+ONE_VALUE = frozenset({"a", "h1", "h2", "h3", "h4", "td"})
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    entries: list[Entry]
+    many: bool = False
+    hint: str = ""  # a text of the template that may name it
+    is_part: bool = False  # cut out of another column
+    suffix: str = ""  # which part
+
+    @cached_property
+    def by_record(self) -> dict[int, list[Entry]]:
+        return grouped(self.entries, lambda entry: entry.record)
+
+    @cached_property
+    def values(self) -> dict[int, tuple[str, ...]]:
+        return {at: tuple(e.value for e in found) for at, found in self.by_record.items()}
+
+    @property
+    def first(self) -> Entry:
+        return self.entries[0]
+
+    @property
+    def variety(self) -> int:
+        return len(set(self.values.values()))
+
+
+def grouped(entries: Iterable[Entry], key: Callable[[Entry], K]) -> dict[K, list[Entry]]:
+    groups: dict[K, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        groups[key(entry)].append(entry)
+    return dict(groups)
+
+
+def line_up(entries: Iterable[Entry], least: int, are_pages: bool) -> list[Column]:
+    """The columns that at least so many records have."""
+
+    def slot(entry: Entry) -> Hashable:
+        kind, path = entry.piece.kind, entry.path
+        if entry.label:
+            return entry.label, kind, tuple(map(tag_of, path[-1:]))
+        if are_pages and kind != "json":
+            # Wrappers come and go far above a value.
+            return next((step for step in reversed(path[:-3]) if "." in step), ""), path[-3:], kind
+        return path, kind
+
+    columns = [
+        c for group in grouped(entries, slot).values() for c in resolved(group, least, are_pages)
+    ]
+    return wholes_or_parts([each for each in columns if len(each.by_record) >= least])
+
+
+def resolved(entries: list[Entry], least: int, are_pages: bool) -> Iterator[Column]:
+    """Several values with one path differ by the template around them, or else by their order."""
+    column = Column(entries)
+    if len(column.by_record) < least:
+        return
+    if is_single(column) or column.first.label:
+        yield from by_order(column)
+        return
+    counts = Counter(entry.value for entry in entries)
+    everywhere = 0 if are_pages else 0.9 * len(column.by_record)
+    data = [e for e in entries if not (e.is_template and counts[e.value] >= everywhere)]
+    groups = grouped(data, lambda entry: entry.after)
+    kept = {k: g for k, g in groups.items() if len({entry.record for entry in g}) >= least}
+    if not are_pages and sum(map(len, kept.values())) < REGULAR * len(data):
+        kept = {"": data}
+    for group in kept.values():
+        yield from by_order(Column(group))
+
+
+def is_single(column: Column) -> bool:
+    return sum(len(set(found)) > 1 for found in column.values.values()) <= 0.04 * len(column.values)
+
+
+def by_order(column: Column) -> Iterator[Column]:
+    rows = list(column.by_record.values())
+    if is_single(column):
+        yield Column([row[0] for row in rows])
+        return
+    length, count = Counter(map(len, rows)).most_common(1)[0]
+    is_fixed = count >= REGULAR * len(rows) and 1 < length <= MOST_PLACES and len(rows) > 1
+    is_item = (
+        column.first.piece.holder.node.tag in ("a", "li") and column.first.piece.kind == "text"
+    )
+    if (is_item or not is_fixed) and is_list(rows):
+        if length <= LONGEST_LIST:
+            yield replace(column, many=True)
+        return
+    for at in range(min(length, MOST_PLACES)):
+        yield Column([row[at] for row in rows if len(row) > at])
+
+
+def is_list(rows: Sequence[list[Entry]]) -> bool:
+    """The values of a list have an element each, and stand close together."""
+    pairs = [(a.piece, b.piece) for row in rows for a, b in zip(row, row[1:], strict=False)]
+    close = sum(
+        a.kind == "json" or (a.holder is not b.holder and b.holder.start - a.holder.end <= 2)
+        for a, b in pairs
+    )
+    return close >= REGULAR * len(pairs)
+
+
+def wholes_or_parts(columns: list[Column]) -> list[Column]:
+    """Markup that lines up sets values apart. Markup that does not is emphasis inside one."""
+    owner: dict[Piece | None, Column] = {e.piece: each for each in columns for e in each.entries}
+    inner: dict[Column, list[Column]] = defaultdict(list)
+    for column in columns:
+        above = Counter(owner.get(entry.piece.whole) for entry in column.entries).most_common(1)
+        if whole := above[0][0]:
+            inner[whole].append(column)
+    dropped: set[Column] = set()
+    for whole, parts in inner.items():
+        size = sum(len("".join(entry.value.split())) for entry in whole.entries)
+        steady = [p for p in parts if p.many or len(p.by_record) >= REGULAR * len(whole.by_record)]
+        covered = sum(len("".join(e.value.split())) for part in steady for e in part.entries)
+        if covered < REGULAR * size:
+            dropped.update(part for part in parts if part not in steady or part.many)
+        elif tag_of(whole.first.piece.path[-1]) not in ONE_VALUE or any(p.many for p in parts):
+            dropped.add(whole)
+    return [column for column in columns if column not in dropped]
+
+
+def with_plain_lines(entries: list[Entry]) -> list[Entry]:
+    """Where an element has markup in some records, its plain text in the others is a whole too."""
+    marked = {entry.path for entry in entries if entry.piece.kind == "whole"}
+    found = []
+    for entry in entries:
+        found.append(entry)
+        piece = entry.piece
+        if piece.kind == "text" and entry.path in marked and len(piece.holder.children) == 1:
+            whole = replace(piece, node=piece.holder.node, kind="whole")
+            found[-1] = entry._replace(piece=replace(piece, whole=whole))
+            found.append(entry._replace(piece=whole))
+    return found
