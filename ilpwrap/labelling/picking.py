@@ -13,7 +13,7 @@ from ilpwrap.labelling.naming import dotted, fields_named, meant, typed_value
 from ilpwrap.labelling.places import branch, closeness, common_ancestor, kind, line
 from ilpwrap.labelling.rows import Row, key
 from ilpwrap.labelling.selection import Selection
-from ilpwrap.labelling.session import Session
+from ilpwrap.labelling.session import Session, given
 from ilpwrap.labels.checking import as_list, fields_of
 from ilpwrap.runtime.program import Path
 from ilpwrap.schema import Field
@@ -35,7 +35,13 @@ def name_selection(session: Session, name: str | None = None) -> Dialogue:
             title if names else f"{title} ({NAME_HINT})", likely_name(session), names
         )
     fields = fields_named(name, session.store.schema)
-    value = yield from meant(fields[-1], place.value(session.page.memo))
+    # Where the field's other labels are links as the page writes them, so is this one.
+    path = tuple(each.name for each in fields[1:])
+    others = given([r for label in session.store.labels for r in as_list(label.data)], path)
+    is_relative = any("://" not in str(each) for each in others)
+    value = yield from meant(
+        fields[-1], place.text if is_relative else place.value(session.page.memo)
+    )
     return (yield from Pick(session, fields, value, place).make())
 
 

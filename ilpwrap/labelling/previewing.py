@@ -118,8 +118,8 @@ class Previewer:
         listed = [label.data for label in request.labels if isinstance(label.data, list)]
         if earlier.learner != request.learner or wrapper.schema.many != bool(listed):
             return set()
-        # A list's records are found by their values, so each keeps its first.
-        firsts = {name for data in listed for each in data for name in list(fields_of(each))[:1]}
+        # A list's records are found by their values, so each keeps its first few.
+        firsts = {name for data in listed for each in data for name in list(fields_of(each))[:3]}
         names = (each.name for each in wrapper.schema.fields if each.name not in firsts)
         return {name for name in names if said(earlier, name) == said(request, name)}
 

@@ -175,7 +175,8 @@ class Rows:
                 sharing = [
                     by_value[p] for n, v in row.plain_values if (p := (n, key(v))) in by_value
                 ]
-                alike = islice(filter(left.__contains__, min(sharing, key=len, default={})), 20)
+                rarest = min(sharing, key=len) if sharing else {}
+                alike = islice((each for each in rarest if each in left), 20)
                 votes = Counter({each: sum(each in s for s in sharing) for each in alike})
             row.prediction = next((each for each, _ in votes.most_common() if each in left), None)
             if row.prediction:

@@ -336,7 +336,7 @@ class LabelApp(App[bool]):
         ]
         if self.search.is_open:
             status = [Text(self.search.status)]
-        elif self.is_error or self.message == verdict:
+        elif self.is_error or (self.message and verdict.startswith(self.message)):
             del status[int(self.is_error)]
         joined = Text(" ").join(filter(None, status))
         return {"title": title, "selection": selection, "status": joined, "hints": hints(self.hint)}

@@ -11,11 +11,9 @@ from ilpwrap.labels.reading import read_labels
 from ilpwrap.pages.sources import find_pages
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-# The first page does not say which of its two prices is meant. Only the second can.
-UNDECIDED = [
-    f"<h1>{name}</h1><p>Shop: <b>${shop}</b></p><p>Post: <b>${post}</b></p>"
-    for name, shop, post in [("A", 5, 5), ("B", 9, 7), ("C", 3, 3), ("D", 4, 4)]
-]
+# Whichever rule is learned from the first page, the second is in doubt: it has two prices.
+UNDECIDED = [f"<h1>Book {n}</h1><p>In stock<p>Price: <b>${n + 5}</b>" for n in range(9)]
+UNDECIDED[1] = "<h1>Book 1</h1><p>In stock<p>Price: <b>$6</b><p>Price: <b>$16</b>"
 
 
 def on_example(folder, site, page):

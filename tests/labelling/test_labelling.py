@@ -352,14 +352,17 @@ def test_the_likeliest_meaning_of_a_second_value_comes_first(tmp_path, html, lik
 
 def test_a_listings_quick_preview_keeps_its_other_fields(shop):
     previewer = Previewer(shop.sources)
+    pick(shop, "author", "Mara Ellwood")
+    pick(shop, "rating", "4.0 out of 5")
     list(previewer.previews(shop.request()))
-    pick(shop, "author", "Ines Calloway")
+    pick(shop, "price", "$9.99")
     request = shop.request()
-    assert previewer.unchanged(request) == {"price"}
-    assert next(previewer.previews(request)).records[shop.page.page.name][1] == {
-        "title": "Winter Orchard",
-        "price": "$9.99",
-        "author": "Ines Calloway",
+    assert previewer.unchanged(request) == {"rating"}
+    assert next(previewer.previews(request)).records[shop.page.page.name][0] == {
+        "title": "The Salt Road",
+        "price": "$14.50",
+        "author": "Mara Ellwood",
+        "rating": "4.0 out of 5",
     }
 
 
@@ -374,3 +377,29 @@ def test_an_lr_wrappers_values_are_found_in_the_tree(tmp_path):
     assert [mark.node for mark in session.marks()][-1] == session.page.find("Cod")[0].node
     select(session, "Cod")
     assert session.cells()[0].values == ["Cod"]
+
+
+@pytest.mark.parametrize(("answer", "count"), [("yes", 3), ("no record", 2)])
+def test_a_question_about_which_nodes_are_records(tmp_path, answer, count):
+    session = on_pages(tmp_path, "<ul><li>Ant<li>Bee<li>Cod</ul>", "<ul><li>Doe<li>Eel<li>Ad</ul>")
+    pick(session, "name", "Ant")
+    pick(session, "name", "Cod", LIST)
+    learn(session)
+    at = [f"/html[1]/body[1]/ul[1]/li[{number}]" for number in (1, 2, 3)]
+    rival = Choice(["Doe", "Eel"], at[:2])
+    doubt = Doubt(session.sources[1].name, (), None, ["Doe", "Eel", "Ad"], [rival], "", 1.0, at)
+    session.preview = replace(session.preview, doubts=[doubt])
+    converse(question(session), answer)
+    label = read_labels(session.store.path)[1]
+    assert [each["name"] for each in label.data] == doubt.current[:count]
+    assert label.complete
+
+
+def test_a_link_is_labelled_as_the_fields_others_are(tmp_path):
+    html = "<base href='https://a.example/'><ul><li><a href=one>A</a><li><a href=two>B</a></ul>"
+    session = on_pages(tmp_path, html)
+    converse(picking.type_value(session, "link", "one"))
+    select(session, "B")
+    do(session, commands.attribute, "@href")
+    converse(picking.name_selection(session, "link"), LIST)
+    assert plain(saved(session)[0]) == [{"link": "one"}, {"link": "two"}]

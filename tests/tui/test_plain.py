@@ -35,9 +35,9 @@ def test_it_ends_with_a_wrapper_and_the_extract_command(label):
 
 def test_the_questions_are_prompts(label, tmp_path):
     on_pages(tmp_path, *UNDECIDED)
-    result = label("price=$5\nask\n2\n", "pages")
-    assert "3. absent" in result.stderr
-    assert "Nothing is in doubt" in result.stderr
+    result = label("price=$5\nask\n1\n", "pages")
+    assert ". absent" in result.stderr
+    assert "Page 2 of 9" in result.stderr
     assert (result.exit_code, len(read_labels("l.jsonl"))) == (0, 2)
 
 
