@@ -155,7 +155,7 @@ class Search:
         """Where the record's first value may begin: a little before its rarest one."""
         values = (record.get(name) for name in self.names)
         places = (sheet.source.occurrences[value] for value in values if value is not None)
-        found = {}
+        found: dict[int, None] = {}
         for place in min(places, key=len)[:MOST_RECORDS]:
             at, limit = place.start, max(0, place.start - LONGEST_VALUE)
             for _ in range(4 * len(self.names) - 3):
