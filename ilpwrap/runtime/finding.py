@@ -132,12 +132,9 @@ def index_pays(nodes: int, memo: Memo) -> bool:
 
 
 def elements_near(scope: Scope, elements: list[Element], clue: Clue, memo: Memo) -> list[Element]:
-    """Only for the page as a scope: a record's few nodes are quicker to test."""
-    if scope is not memo.get("root"):
-        return elements
-    # The way back to a caption or a heading can be as long as the page.
+    """A record's few nodes are quicker to test, unless the way back from each can be long."""
     is_far = clue[0] in ("caption", "heading") and len(elements) > FEW_NODES
-    if not is_far and not index_pays(len(elements), memo):
+    if not is_far and not (scope is memo.get("root") and index_pays(len(elements), memo)):
         return elements
     found = near(elements[0], clue, memo)
     return [element for element in elements if element in found]
