@@ -5,7 +5,6 @@ The compiled clause still makes the test, so each function here only has to lose
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from itertools import chain, islice
@@ -14,7 +13,15 @@ from typing import Any
 
 from turbohtml import Element, Text
 
-from ilpwrap.vocabulary.context import LETTER, as_caption, as_heading, as_label, first_text, worded
+from ilpwrap.vocabulary.context import (
+    LETTER,
+    as_caption,
+    as_heading,
+    as_label,
+    caption,
+    first_text,
+    worded,
+)
 from ilpwrap.vocabulary.nodes import (
     HIDDEN,
     Memo,
@@ -28,7 +35,6 @@ from ilpwrap.vocabulary.texts import HEADINGS, joined, text
 from ilpwrap.vocabulary.tree import text_inside
 
 DATA = attrgetter("data")
-COLON = re.compile("[:：]").search
 FEW_NODES = 10  # are tested sooner than a text is looked up
 BYTES_A_TEST = 1000  # the texts of these take as long to list as one node takes to test
 FEW_STEPS = 30  # that a glance at the text before a node takes
@@ -83,7 +89,9 @@ def near_text(root: Element, test: str, constant: str, memo: Memo) -> set[Any]:
     if test in AFTER_TEXT:
         return onward(texts, worded)
     if test == "caption":
-        return onward(texts, lambda n: COLON(n.data) and as_caption(n) not in (None, constant))
+        return onward(
+            texts, lambda n: worded(n) and constant not in (as_caption(n), caption(n, memo))
+        )
     found: set[Any] = set()
     for node in filter(worded, texts) if test != "has_word" else texts:
         if test in BEFORE_TEXT:
