@@ -14,7 +14,7 @@ from ilpwrap.pages.parse import parse
 from ilpwrap.runtime.combine import is_empty
 from ilpwrap.runtime.profile import Profile, by_holder, text_length
 from ilpwrap.runtime.program import Path
-from ilpwrap.runtime.template import marks
+from ilpwrap.runtime.template import LEAST_SHARE, marks
 from ilpwrap.runtime.witnesses import Panel, Testimony, quoted
 from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Record, values_at
@@ -103,6 +103,8 @@ class Examiner:
             if 2 * sum(each.agreeing > len(each.dissent) for each in all_heard)
             > sum(not is_empty(each.value) for each in all_heard)
         )
+        template = self.wrapper.template
+        kept = len(marks(root).keys() & template) / len(template) if template else 1.0
         symptoms = {}
         for path, profile in self.profiles.items():
             held = by_holder(records or [{}] * (not self.wrapper.schema.many), path)
@@ -113,10 +115,11 @@ class Examiner:
                 continue
             else:
                 symptom = by_witnesses(heard[path], profile) or by_profile(held, profile)
-            if not symptom and any(held) and path in self.panel.aliases and path not in confirmed:
+            witnesses = self.panel.aliases.get(path)
+            # On a page that is all new, a field that never had a witness is in doubt too.
+            needs_proof = witnesses or (witnesses is not None and kept < LEAST_SHARE)
+            if not symptom and any(held) and needs_proof and path not in confirmed:
                 symptom = Symptom("unconfirmed", "witnesses do not bear it out")
             if symptom:
                 symptoms[path] = symptom
-        template = self.wrapper.template
-        kept = len(marks(root).keys() & template) / len(template) if template else 1.0
         return Examination(kept, symptoms, confirmed)
