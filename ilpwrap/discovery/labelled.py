@@ -28,6 +28,11 @@ class Entry(NamedTuple):
     is_template: bool = False
     is_next: bool = False  # nothing stands between that text and this piece
 
+    @property
+    def follows_label(self) -> bool:
+        """Whether a short text of the template, though not set as a label, serves as one."""
+        return self.is_next and len(self.after) < 30 and self.piece.kind == "text"
+
 
 def is_set_as_label(piece: Piece) -> bool:
     if len(piece.text) > LONGEST_LABEL:

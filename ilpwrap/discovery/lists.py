@@ -10,7 +10,7 @@ from math import sqrt
 from statistics import median
 from typing import Any
 
-from ilpwrap.discovery.labelled import is_set_as_label
+from ilpwrap.discovery.labelled import LEADING_LABEL, is_set_as_label
 from ilpwrap.discovery.pieces import Part, Piece, Stretch, Survey, is_worded, tag_of
 from ilpwrap.learning.records import is_hidden_list
 from ilpwrap.learning.sampling import spread
@@ -123,11 +123,15 @@ def judge(listing: Listing, scales: Scales) -> None:
     """The score is the weight of the texts that line up from record to record."""
     sample = spread(listing.records, SAMPLE)
     slots: dict[Any, list[tuple[str, float]]] = defaultdict(list)
+    starts = (LEADING_LABEL.match(piece.text) for record in sample for piece in record.pieces)
+    labels = Counter(found[1] for found in starts if found)
     for record in sample:
         counts: Counter[Any] = Counter()
         for piece in record.pieces:
             if piece.kind == "href" or is_worded(piece):
-                key = record.path_to(piece), piece.kind
+                leading = LEADING_LABEL.match(piece.text)
+                label = leading[1] if leading and 2 * labels[leading[1]] > len(sample) else ""
+                key = record.path_to(piece), piece.kind, label
                 counts[key] += 1
                 if counts[key] <= MOST_ALIKE:
                     slots[key, counts[key]].append(
@@ -139,14 +143,22 @@ def judge(listing: Listing, scales: Scales) -> None:
     pages = len({record.survey for record in listing.records})
     length = len(listing.records) / pages
     listing.width = width
-    if not is_fact_sheet(sample):
+    if not is_fact_sheet(sample, scales):
         worth = WIDTH_WORTH[min(width, len(WIDTH_WORTH) - 1)] * length**0.05 * (1 - 0.5 / length)
         listing.score = aligned * len(listing.records) / len(sample) * worth
 
 
-def is_fact_sheet(records: Sequence[Stretch]) -> bool:
+def is_fact_sheet(records: Sequence[Stretch], scales: Scales) -> bool:
     """Rows of a label and its value are the fields of one record."""
+
+    def is_label(piece: Piece) -> bool:
+        return is_set_as_label(piece) or scales.seen[piece.text] > max(2, scales.pages / 2)
+
     texts = [[piece for piece in record.pieces if is_worded(piece)] for record in records]
-    labels = [own[0].text for own in texts if own and is_set_as_label(own[0])]
+    labels = {
+        (record.survey, own[0].text)
+        for record, own in zip(records, texts, strict=True)
+        if own and is_label(own[0])
+    }
     is_short = median(map(len, texts)) < 4
-    return is_short and 2 * len(labels) > len(records) and len(set(labels)) > 1
+    return is_short and 2 * len(labels) > len(records)

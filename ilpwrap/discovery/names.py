@@ -65,14 +65,13 @@ def name_of(column: Column, record: Stretch, known_as: str = "") -> str:
     """`known_as` is the JSON key of the same values."""
     entry, near = column.first, list(holders(column, record))
     inner = [part for part in near if part is not record.parts[0]]
-    is_after_label = entry.is_next and len(entry.after) < 25 and entry.piece.kind == "text"
     guesses = (
         stated_name(column, record),
         known_as,
         *map(class_name, inner[:1]),
         *(BY_TAG.get(part.node.tag, "") for part in near),
         *map(class_name, inner[1:]),
-        as_name(entry.after) if is_after_label else "",
+        as_name(entry.after) if entry.follows_label else "",
     )
     name = next(filter(None, guesses), "")
     if suffix := SUFFIXES.get(entry.piece.kind, column.suffix):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ilpwrap.discovery.editing import with_columns
 from ilpwrap.discovery.layouts import layouts
 from ilpwrap.discovery.pieces import Survey
-from ilpwrap.discovery.plan import plan_of
+from ilpwrap.discovery.plan import Plan, plan_of
 from ilpwrap.discovery.proposing import labels_of, schema_of
 from ilpwrap.errors import IlpwrapError, LabelError, PageError
 from ilpwrap.learning.document import Document
@@ -17,13 +18,14 @@ from ilpwrap.learning.result import Learning
 from ilpwrap.pages.page import Page
 from ilpwrap.schema import values_at
 
-MOST_COLUMNS = 24  # of each kind of record
+MOST_COLUMNS = 32  # of each kind of record
 MOST_GROUPED = 60  # pages
 MOST_COMPARED = 12
 LEAST_COMPARED = 3
 COMPARED_PIECES = 25_000  # on the compared pages together, once there are a few
 LEARNED_PIECES = 6_000
 MOST_LEARNED = 8
+GOOD_AGREEMENT = 0.85
 
 
 @dataclass
@@ -51,19 +53,47 @@ def discover_wrapper(
         raise IlpwrapError(f"there is no layout {group}: the pages have {len(groups)}.")
     chosen = groups[group - 1]
     plan = plan_of(first_few(chosen, COMPARED_PIECES, MOST_COMPARED), most_columns)
-    nothing = IlpwrapError(
-        f"found no list of records in {chosen[0].document.page.name}, and no text that varies "
-        "from page to page. Give more pages of its layout, or label it with `ilpwrap label`."
-    )
-    if not plan.columns and not plan.lists:
-        raise nothing
     others = [each.document.page for each in first_few(chosen, LEARNED_PIECES, MOST_LEARNED)]
-    try:
-        learning = learn_wrapper(labels_of(plan), others, replace(options, schema=schema_of(plan)))
-    except LabelError as error:
-        raise nothing from error
+    learning = best_learning(plan, others, options) if plan.columns or plan.lists else None
+    if learning is None:
+        raise IlpwrapError(
+            f"found no records in {chosen[0].document.page.name}, and no text that varies from "
+            "page to page. Give more pages of its layout, or label it with `ilpwrap label`."
+        )
     names = [sorted(each.document.page.name for each in members) for members in groups]
     return Discovery(learning, names, problems, drop_unlearned(learning))
+
+
+def best_learning(plan: Plan, others: list[Page], options: Options) -> Learning | None:
+    """Other labels are tried if the rules miss much of what the comparison found."""
+    options, tried = replace(options, schema=schema_of(plan)), []
+    for attempt in range(2 if plan.many else 1):
+        try:
+            learning = learn_wrapper(labels_of(plan, attempt), others, options)
+        except LabelError:
+            continue
+        tried.append((agreement(plan, learning), learning))
+        if tried[-1][0] >= GOOD_AGREEMENT:
+            break
+    return max(tried, key=lambda each: each[0])[1] if tried else None
+
+
+def agreement(plan: Plan, learning: Learning) -> float:
+    """The F1 of the values that the rules read in the outermost columns, against the plan's."""
+    found = {document.page: records for document, records in learning.records.items()}
+    read = Counter(
+        (page, name, value)
+        for page, records in found.items()
+        for name in plan.columns
+        for value in values_at(records, (name,))
+    )
+    planned = Counter(
+        (page, name, entry.value)
+        for name, column in plan.columns.items()
+        for entry in column.entries
+        if (page := plan.records[entry.record].survey.document.page) in found
+    )
+    return 2 * (read & planned).total() / max(1, read.total() + planned.total())
 
 
 def surveys_of(pages: Iterable[Page], parser: str, problems: list[str]) -> list[Survey]:

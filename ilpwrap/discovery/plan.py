@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import ceil
 from statistics import mean, median
 
@@ -23,7 +24,8 @@ from ilpwrap.learning.sampling import spread
 
 LISTING_SHARE = 0.45  # of the pages' data, in a list that is all that they are for
 INNER_SHARE = 0.2
-MOST_LISTING_FACTS = 3  # labelled values outside its list
+LISTING_FACTS = 3  # the most labelled values that a listing has outside its list
+LISTING_REST = 14  # likewise, of all values
 LONG_LIST = 20
 DEEPEST = 3
 NOISE = re.compile(
@@ -43,6 +45,10 @@ class Plan:
     lists: dict[str, Plan] = field(default_factory=dict)
     many: bool = True
 
+    @cached_property
+    def is_run(self) -> bool:
+        return any(len(record.parts) > 1 for record in self.records)
+
 
 def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
     """`most` bounds the columns of each kind of record."""
@@ -56,10 +62,14 @@ def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
     if not listing.columns:
         return page_plan(pages, None, most)
     page = page_plan(pages, listing, most)
-    facts = sum(bool(column.first.label) for column in page.columns.values())
+    own = [column for column in page.columns.values() if column.variety > 1 and not column.is_part]
+    facts = len({column.first.label for column in own} - {""})
     is_long = len(main.records) >= LONG_LIST * len(pages) and main.width > 3
     is_most = share >= (INNER_SHARE if is_long else LISTING_SHARE)
-    if not page.columns or (is_most and facts <= MOST_LISTING_FACTS) or share > 0.8:
+    slack = 3 if share > 0.75 else 1
+    if not page.columns or (
+        is_most and facts <= slack * LISTING_FACTS and len(own) <= slack * LISTING_REST
+    ):
         return listing
     if share < INNER_SHARE or not is_regular(listing):
         return page_plan(pages, None, most)
@@ -104,11 +114,15 @@ def record_plan(
         for column in columns_of(list(entries(records, contents)), least, are_pages=False)
         if column.variety > 1 or stated_name(column, records[column.first.record])
     ]
-    columns.sort(key=lambda column: (column.is_part, -round(len(column.values) / len(records), 1)))
+    columns.sort(key=lambda column: (is_lesser(column), -len(column.values) * 10 // len(records)))
     plan = Plan(records, named(columns, records, most))
     if inner:
         plan.lists[unique(list_name(inner.records), set(plan.columns))] = inner
     return plan
+
+
+def is_lesser(column: Column) -> bool:
+    return column.is_part or (column.many and column.first.piece.kind in SUFFIXES)
 
 
 def is_regular(plan: Plan) -> bool:
@@ -168,7 +182,8 @@ def pieces_of(plan: Plan | None) -> set[Piece]:
 
 def columns_of(found: list[Entry], least: int, are_pages: bool) -> list[Column]:
     columns = line_up(with_plain_lines(found), least, are_pages)
-    return [part for column in columns for part in trimmed(column)]
+    parts = (part for column in columns for part in trimmed(column))
+    return [part for part in parts if not (are_pages and part.suffix)]
 
 
 def is_page_data(column: Column, pages: list[Stretch]) -> bool:
@@ -198,7 +213,7 @@ def prominence(column: Column, pages: list[Stretch]) -> float:
     is_named = piece.kind != "json" and bool(class_name(piece.holder))
     return (
         2.0 * is_title(column)
-        + 1.0 * bool(stated_name(column, pages[first.record]))
+        + 1.3 * (bool(stated_name(column, pages[first.record])) or 0.7 * first.follows_label)
         + 0.4 * is_named
         + 1.5 * len(column.values) / len(pages)
         + 0.5 * column.variety / len(column.values)

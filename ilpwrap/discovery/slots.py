@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from ilpwrap.discovery.labelled import Entry
 from ilpwrap.discovery.pieces import Piece, tag_of
+from ilpwrap.vocabulary.context import as_label
 
 K = TypeVar("K", bound=Hashable)
 MOST_PLACES = 6  # values of one path that are told apart by their order
@@ -56,7 +57,7 @@ def line_up(entries: Iterable[Entry], least: int, are_pages: bool) -> list[Colum
     def slot(entry: Entry) -> Hashable:
         kind, path = entry.piece.kind, entry.path
         if entry.label:
-            return entry.label, kind, tuple(map(tag_of, path[-1:]))
+            return as_label(entry.label), kind, tuple(map(tag_of, path[-1:]))
         if are_pages and kind != "json":
             # Wrappers come and go far above a value.
             return next((step for step in reversed(path[:-3]) if "." in step), ""), path[-3:], kind
@@ -75,6 +76,13 @@ def resolved(entries: list[Entry], least: int, are_pages: bool) -> Iterator[Colu
         return
     if is_single(column) or column.first.label:
         yield from by_order(column)
+        return
+    by_class = grouped(entries, lambda entry: entry.piece.holder.node.attr("class"))
+    if 1 < len(by_class) <= MOST_PLACES and all(
+        is_single(each) and len(each.values) > REGULAR * len(column.values)
+        for each in map(Column, by_class.values())
+    ):
+        yield from (each for group in by_class.values() for each in by_order(Column(group)))
         return
     counts = Counter(entry.value for entry in entries)
     everywhere = 0 if are_pages else 0.9 * len(column.by_record)
