@@ -21,6 +21,7 @@ COMMANDS = (
     "check",
     "repair",
     "crawl",
+    "export",
     "show",
     "explain",
     "shell",

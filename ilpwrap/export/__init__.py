@@ -1,0 +1,1 @@
+"""A wrapper for other tools: XPath, a Python module or a Scrapy spider."""

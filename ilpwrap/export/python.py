@@ -1,0 +1,176 @@
+"""A wrapper as a Python module that runs without ilpwrap, and as a Scrapy spider around it."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ilpwrap.errors import IlpwrapError, PageError
+from ilpwrap.export.bundling import Bundle
+from ilpwrap.pages.content import charset_of
+from ilpwrap.pages.page import Page
+from ilpwrap.pages.parse import parse
+from ilpwrap.runtime.compiler import NotCompilable, compile_clause
+from ilpwrap.runtime.english import english
+from ilpwrap.runtime.program import Program
+from ilpwrap.runtime.source import module_source
+from ilpwrap.runtime.template import shows_template
+from ilpwrap.runtime.wrapper import Wrapper, has_value
+from ilpwrap.schema import Record
+
+FRONT = '''
+def extract(html, url=None, encoding=None):
+    """The records of a page, given as bytes or text. Raises PageError if it is not the site's."""
+    page = Page(url or "page", html, url, encoding)
+    root = parse(page, PARSER)
+    found = records(root, {"page": page, "root": root, "site": SITE})
+    filled = sum(has_value(found, path) for path in COLUMNS)
+    if 2 * filled <= len(COLUMNS) and not shows_template(root, TEMPLATE):
+        raise PageError(f"{page.name}: it lacks both the site's template and most fields")
+    return found
+'''
+
+SCRIPT = """
+if __name__ == "__main__":
+    import json
+    import pathlib
+    import sys
+
+    failures = 0
+    for file in sys.argv[1:]:
+        try:
+            for record in extract(pathlib.Path(file).read_bytes()):
+                print(json.dumps({"_page": file, **record}, default=str))
+        except (OSError, PageError) as error:
+            print(f"{file}: {error}", file=sys.stderr)
+            failures += 1
+    sys.exit(bool(failures))
+"""
+
+SPIDER = '''
+class WrapperSpider(scrapy.Spider):
+    """scrapy runspider THIS_FILE -a urls="URL URL..." [-a follow=FIELD] -O records.jsonl
+
+    `follow` names a field of links, such as a listing's next page. They are followed on their host.
+    """
+
+    name = "wrapper"
+    urls = ""
+    follow = ""
+    custom_settings = {
+        "ROBOTSTXT_OBEY": True,
+        "AUTOTHROTTLE_ENABLED": True,
+        "AUTOTHROTTLE_START_DELAY": 1.0,
+        "TELNETCONSOLE_ENABLED": False,
+    }
+
+    async def start(self):
+        for url in self.urls.split():
+            yield scrapy.Request(url)
+
+    def parse(self, response):
+        from urllib.parse import urlsplit
+
+        content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
+        for record in extract(response.body, response.url, charset_of(content_type)):
+            yield {"_page": response.url, **record}
+            links = record.get(self.follow) or []
+            for link in map(response.urljoin, links if isinstance(links, list) else [links]):
+                if urlsplit(link).netloc == urlsplit(response.url).netloc:
+                    yield scrapy.Request(link)
+'''
+
+HELPERS: tuple[Any, ...] = (Page, PageError, parse, has_value, shows_template)
+
+
+def python_source(wrapper: Wrapper, is_spider: bool = False) -> str:
+    program = wrapper.program
+    try:
+        rules = module_source(program)
+    except NotCompilable:
+        raise IlpwrapError(
+            f"{program.name}: only SWI-Prolog can run the clauses of "
+            f"{', '.join(beyond_python(program))}. Write them as plain vocabulary literals, "
+            "or drop them with `ilpwrap columns`."
+        ) from None
+    constants = {
+        "PARSER": program.parser,
+        "SITE": wrapper.site and str(wrapper.site),
+        "COLUMNS": [path for path, _ in wrapper.leaves],
+        "TEMPLATE": tuple(map(str, wrapper.template)),
+    }
+    own = [
+        "\n".join(f"{name} = {value!r}" for name, value in constants.items()),
+        FRONT,
+        "\n".join(rule_comments(program)) + "\n" + rules.source,
+    ]
+    ending = SPIDER if is_spider else SCRIPT
+    bundle = Bundle(top_names("\n".join([*own, ending])) | {"scrapy"})
+    helpers = {each.__name__: each for each in (*HELPERS, *[charset_of] * is_spider)}
+    bundle.add(rules.uses | helpers)
+    imports = bundle.imports() + "\nimport scrapy" * is_spider
+    embedded = "# What follows is the source of the vocabulary that the rules use.\n\n"
+    parts = [imports, *own, embedded + bundle.code(), ending]
+    body = "\n\n\n".join(part.strip() for part in parts)
+    return f"{heading(body, program.parser)}\n\nfrom __future__ import annotations\n\n{body}\n"
+
+
+def heading(body: str, parser: str) -> str:
+    imported = {
+        name.partition(".")[0].replace("_", "-")
+        for node in ast.walk(ast.parse(body))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for name in (
+            [node.module or ""] if isinstance(node, ast.ImportFrom) else [node.names[0].name]
+        )
+        if name.partition(".")[0] not in sys.stdlib_module_names
+    }
+    needs = " ".join(sorted(imported - ({"lxml"} if parser == "html5" else set())))
+    feeds = "\nXML feeds need lxml as well." * (parser == "html5")
+    return (
+        '"""A wrapper that ilpwrap exported. extract(html) gives the records of a page.\n\n'
+        f'It needs: pip install {needs}{feeds}\n"""'
+    )
+
+
+def top_names(code: str) -> set[str]:
+    import symtable
+
+    table = symtable.symtable(code, "<export>", "exec")
+    return {each.get_name() for each in table.get_symbols() if each.is_local()}
+
+
+def rule_comments(program: Program) -> Iterator[str]:
+    """A line break in page text would end a comment, so what is not printable is escaped."""
+    rules = [*program.records.items(), *((key[1], c) for key, c in program.fields.items())]
+    for name, clauses in rules:
+        for clause in clauses:
+            if clause.body:
+                line = f"{name}: {english(clause)}"
+                yield "# " + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
+def beyond_python(program: Program) -> Iterator[str]:
+    rules = [*program.records.items(), *((key[1], c) for key, c in program.fields.items())]
+    for name, clauses in rules:
+        try:
+            list(map(compile_clause, clauses))
+        except NotCompilable:
+            yield name
+
+
+def python_reader(source: str) -> Callable[[Page], list[Record]]:
+    """Runs the exported text itself, which shares no object with the engine."""
+    namespace: dict[str, Any] = {"__name__": __name__}
+    exec(compile(source, "<export>", "exec"), namespace)
+
+    def read(page: Page) -> list[Record]:
+        try:
+            found: list[Record] = namespace["extract"](page.content, page.url, page.encoding)
+        except namespace["PageError"]:
+            return []
+        return found
+
+    return read
