@@ -10,6 +10,7 @@ from ilpwrap.cli.reading import readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, say, status
 from ilpwrap.discovery.pipeline import MOST_COLUMNS, MOST_GROUPED, discover_wrapper
+from ilpwrap.errors import PageError
 from ilpwrap.learning.pipeline import Options
 from ilpwrap.learning.sampling import sampled_sources
 from ilpwrap.learning.summary import summary
@@ -64,7 +65,10 @@ def command(
     with status() as progress:
         sources = sampled_sources(find_pages(pages, reading), MOST_GROUPED)
         options = Options(learner, settings, parser, progress=progress)
-        found = discover_wrapper(readable(sources, problems), options, layout, most_columns)
+        read = list(readable(sources, problems))
+        if problems and not read:
+            raise PageError("\n".join(problems))
+        found = discover_wrapper(read, options, layout, most_columns)
         rows = summary(found.learning)
     found.learning.wrapper.save(output)
     print_table(("field", "rule", "pages", "values"), rows)

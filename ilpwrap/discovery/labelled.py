@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ilpwrap.discovery.pieces import Part, Path, Piece, Stretch, is_worded
@@ -51,15 +52,36 @@ def entries(records: Sequence[Stretch], contents: Sequence[list[Piece]]) -> Iter
     for pieces in contents:
         texts = {piece.text for piece in pieces if piece.kind == "text"}
         seen.update(texts | {found[1] + ":" for t in texts if (found := LEADING_LABEL.match(t))})
+    data = headwords(contents)
     for number, (record, pieces) in enumerate(zip(records, contents, strict=True)):
-        yield from record_entries(number, record, pieces, seen, len(records))
+        yield from record_entries(number, record, pieces, seen, len(records), data)
+
+
+def headwords(contents: Sequence[list[Piece]]) -> set[Piece]:
+    """What is set as a label, but once in each record and with many wordings, is a value."""
+    by_path: dict[Path, list[tuple[int, Piece]]] = defaultdict(list)
+    for number, pieces in enumerate(contents):
+        for piece in pieces:
+            if piece.kind == "text" and is_set_as_label(piece):
+                by_path[piece.path].append((number, piece))
+    return {
+        piece
+        for found in by_path.values()
+        if len(found) < 1.1 * len(dict(found)) and len({each.text for _, each in found}) > 3
+        for _, piece in found
+    }
 
 
 def record_entries(
-    number: int, record: Stretch, pieces: list[Piece], seen: Counter[str], total: int
+    number: int,
+    record: Stretch,
+    pieces: list[Piece],
+    seen: Counter[str],
+    total: int,
+    data: set[Piece],
 ) -> Iterator[Entry]:
     texts = [piece for piece in pieces if piece.kind == "text"]
-    before_colon = {a for a, b in zip(texts, texts[1:], strict=False) if b.text.startswith(COLONS)}
+    before_colon = {a for a, b in pairwise(texts) if b.text.startswith(COLONS)}
     label: Piece | None = None
     first: Piece | None = None  # the label's first value
     row: Part | None = None
@@ -75,7 +97,9 @@ def record_entries(
         is_text = piece.kind == "text"
         is_answer = label is not None and first is None and not value.endswith(COLONS)
         is_shared = is_text and seen[value] >= min(2, total) and not value[0].isdigit()
-        is_label = is_shared and (is_set_as_label(piece) or piece in before_colon)
+        is_label = (
+            is_shared and piece not in data and (is_set_as_label(piece) or piece in before_colon)
+        )
         if is_label and not (is_answer and piece.holder.node.tag in ("td", "dd")):
             label, first, after, is_next = piece, None, value, True
             spoken_for.add(piece.whole)

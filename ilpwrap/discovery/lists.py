@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,16 @@ from statistics import median
 from typing import Any
 
 from ilpwrap.discovery.labelled import LEADING_LABEL, is_set_as_label
-from ilpwrap.discovery.pieces import Part, Piece, Stretch, Survey, is_worded, tag_of
+from ilpwrap.discovery.pieces import (
+    Part,
+    Piece,
+    Stretch,
+    Survey,
+    fixed_columns,
+    is_preformatted,
+    is_worded,
+    tag_of,
+)
 from ilpwrap.learning.records import is_hidden_list
 from ilpwrap.learning.sampling import spread
 from ilpwrap.vocabulary.texts import HEADINGS
@@ -98,7 +108,7 @@ def repeated(survey: Survey, siblings: Sequence[Part]) -> Iterator[tuple[Any, li
             if at == 0 or tag_of(siblings[at - 1].path[-1]) in ("br", "hr"):
                 kinds["line " + tag_of(step), False].append(at)
     for key, places in kinds.items():
-        if key[0] != "#text":
+        if key[0] != "#text" or is_preformatted(siblings[0]):
             yield (key, "alone"), [Stretch(survey, (siblings[at],)) for at in places]
         if len(places) > 1 or key[0] in HEADINGS:
             longest = max((b - a for a, b in pairwise(places)), default=len(siblings))
@@ -142,10 +152,27 @@ def judge(listing: Listing, scales: Scales) -> None:
     width = len({key for (key, _), s in slots.items() if 2 * len(s) > len(sample) and s in varied})
     pages = len({record.survey for record in listing.records})
     length = len(listing.records) / pages
+    if is_preformatted(first := sample[0].parts[0]) and first.path[-1] == "#text":
+        width = int(median(len(fixed_columns(record.parts[0].node)) for record in sample))
     listing.width = width
-    if not is_fact_sheet(sample, scales):
+    if not is_fact_sheet(sample, scales) and 2 * sum(map(is_grid_row, sample)) < len(sample):
         worth = WIDTH_WORTH[min(width, len(WIDTH_WORTH) - 1)] * length**0.05 * (1 - 0.5 / length)
         listing.score = aligned * len(listing.records) / len(sample) * worth
+
+
+def is_grid_row(record: Stretch) -> bool:
+    """Cells of one shape, which link to pages of one kind, are each a record."""
+    cells = [cell for cell in record.parts[0].children if cell.end > cell.start]
+    if len(record.parts) > 1 or len(cells) < 2 or record.parts[0].path[-1] != "tr":
+        return False
+    shapes = set()
+    for cell in cells:
+        pieces = record.survey.pieces[cell.start : cell.end]
+        link = next((piece.text for piece in pieces if piece.kind == "href"), None)
+        if link is None:
+            return False
+        shapes.add((tuple(re.split(r"[/?]", link)[:-1][:4]), pieces[0].path[len(cell.path) :]))
+    return len(shapes) == 1
 
 
 def is_fact_sheet(records: Sequence[Stretch], scales: Scales) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ilpwrap.discovery.pieces import Part, Stretch, is_steady, tag_of
 from ilpwrap.discovery.slots import Column
@@ -55,10 +56,21 @@ def stated_name(column: Column, record: Stretch) -> str:
     near = list(holders(column, record))
     stated = [entry.label, *(p.node.attr("itemprop") or "" for p in near[:2] if p is not top)]
     if tag_of(top.path[-1]) == "tr":
-        row = top.node.closest("table")
-        has_headers = row is not None and row.select_one("th,thead") is not None
-        stated += headers_of(node, record.survey.document.memo)[-1:] if has_headers else ()
+        stated.append(header_of(node, record))
     return next(filter(None, map(as_name, (*stated, column.hint))), "")
+
+
+def header_of(node: Any, row: Stretch) -> str:
+    """As the page spells it. A table with no <th> may start with a row of data."""
+    document, table = row.survey.document, row.parts[0].node.closest("table")
+    names = headers_of(node, document.memo)
+    if table is None or not names:
+        return ""
+    first = table.select_one("tr")
+    if table.select_one("th,thead") is None and re.search(r"\d", first.text):
+        return ""
+    spelled = document.labels.get(names[-1])
+    return str(spelled[0].data) if spelled else names[-1]
 
 
 def name_of(column: Column, record: Stretch, known_as: str = "") -> str:

@@ -190,5 +190,13 @@ def is_navigation_name(names: str) -> bool:
     return NAVIGATION.search(names[:200]) is not None
 
 
+def is_preformatted(part: Part) -> bool:
+    return any(tag_of(step) == "pre" for step in part.path[-4:])
+
+
+def fixed_columns(line: Text) -> list[str]:
+    return re.split(r"\s{2,}|\t", line.data.strip())
+
+
 def is_worded(piece: Piece) -> bool:
     return piece.kind == "text" and LETTER.search(piece.text) is not None

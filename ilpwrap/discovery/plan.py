@@ -18,7 +18,7 @@ from ilpwrap.discovery.labelled import Entry, entries
 from ilpwrap.discovery.lists import Listing, Scales, listings
 from ilpwrap.discovery.names import SUFFIXES, class_name, list_name, name_of, stated_name, unique
 from ilpwrap.discovery.pieces import Piece, Stretch, Survey, tag_of
-from ilpwrap.discovery.slots import Column, line_up, with_plain_lines
+from ilpwrap.discovery.slots import Column, line_up, merged, with_plain_lines
 from ilpwrap.discovery.trimming import trimmed
 from ilpwrap.learning.sampling import spread
 
@@ -44,6 +44,7 @@ class Plan:
     columns: dict[str, Column] = field(default_factory=dict)
     lists: dict[str, Plan] = field(default_factory=dict)
     many: bool = True
+    is_list_first: bool = False  # its list is what the page is mostly for
 
     @cached_property
     def is_run(self) -> bool:
@@ -53,7 +54,7 @@ class Plan:
 def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
     """`most` bounds the columns of each kind of record."""
     scales, pages = Scales(surveys), [Stretch(each, (each.top,)) for each in surveys]
-    found = listings(pages, scales)
+    found = [each for each in listings(pages, scales) if not is_frame(each, pages)]
     if not found:
         return page_plan(pages, None, most)
     main = found[0]
@@ -66,15 +67,20 @@ def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
     facts = len({column.first.label for column in own} - {""})
     is_long = len(main.records) >= LONG_LIST * len(pages) and main.width > 3
     is_most = share >= (INNER_SHARE if is_long else LISTING_SHARE)
-    slack = 3 if share > 0.75 else 1
-    if not page.columns or (
-        is_most and facts <= slack * LISTING_FACTS and len(own) <= slack * LISTING_REST
-    ):
+    rest = LISTING_REST * (1 if facts > 1 else 2 if share < 0.75 else 3)
+    if not page.columns or (is_most and facts <= LISTING_FACTS and len(own) <= rest):
         return listing
     if share < INNER_SHARE or not is_regular(listing):
         return page_plan(pages, None, most)
     page.lists[unique(list_name(listing.records), set(page.columns))] = listing
+    page.is_list_first = share >= LISTING_SHARE
     return page
+
+
+def is_frame(listing: Listing, pages: list[Stretch]) -> bool:
+    """The same few blocks on every page are its layout."""
+    lengths = Counter(record.survey for record in listing.records)
+    return len(lengths) == len(pages) > 3 and set(lengths.values()) in ({2}, {3})
 
 
 def page_plan(pages: list[Stretch], inner: Plan | None, most: int) -> Plan:
@@ -181,7 +187,7 @@ def pieces_of(plan: Plan | None) -> set[Piece]:
 
 
 def columns_of(found: list[Entry], least: int, are_pages: bool) -> list[Column]:
-    columns = line_up(with_plain_lines(found), least, are_pages)
+    columns = merged(line_up(with_plain_lines(found), least, are_pages))
     parts = (part for column in columns for part in trimmed(column))
     return [part for part in parts if not (are_pages and part.suffix)]
 

@@ -23,7 +23,8 @@ MOST_PAGES = 4
 
 def schema_of(plan: Plan, name: str = "") -> Field:
     fields = [Field(own, many=column.many) for own, column in plan.columns.items()]
-    fields += [schema_of(inner, own) for own, inner in plan.lists.items()]
+    lists = [schema_of(inner, own) for own, inner in plan.lists.items()]
+    fields = lists + fields if plan.is_list_first else fields + lists
     return Field(name or ("item" if plan.many else "page"), "record", plan.many, False, (*fields,))
 
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeVar
 
 from ilpwrap.discovery.labelled import Entry
@@ -119,7 +120,7 @@ def by_order(column: Column) -> Iterator[Column]:
 
 def is_list(rows: Sequence[list[Entry]]) -> bool:
     """The values of a list have an element each, and stand close together."""
-    pairs = [(a.piece, b.piece) for row in rows for a, b in zip(row, row[1:], strict=False)]
+    pairs = [(a.piece, b.piece) for row in rows for a, b in pairwise(row)]
     close = sum(
         a.kind == "json" or (a.holder is not b.holder and b.holder.start - a.holder.end <= 2)
         for a, b in pairs
@@ -145,6 +146,24 @@ def wholes_or_parts(columns: list[Column]) -> list[Column]:
         elif tag_of(whole.first.piece.path[-1]) not in ONE_VALUE or any(p.many for p in parts):
             dropped.add(whole)
     return [column for column in columns if column not in dropped]
+
+
+def merged(columns: list[Column]) -> list[Column]:
+    """Two kinds of record may wrap the same value in other elements."""
+
+    def end(column: Column) -> Hashable:
+        return column.first.path[-1:], column.first.piece.kind, column.first.label, column.many
+
+    kept: list[Column] = []
+    for column in columns:
+        is_named = "." in "".join(column.first.path[-1:])
+        for at, other in enumerate(kept if is_named else ()):
+            if end(other) == end(column) and other.values.keys().isdisjoint(column.values):
+                kept[at] = replace(other, entries=other.entries + column.entries)
+                break
+        else:
+            kept.append(column)
+    return kept
 
 
 def with_plain_lines(entries: list[Entry]) -> list[Entry]:

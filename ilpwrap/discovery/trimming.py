@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from ilpwrap.discovery.pieces import fixed_columns, is_preformatted
 from ilpwrap.discovery.slots import Column
 from ilpwrap.vocabulary.context import LETTER
+from ilpwrap.vocabulary.texts import collapse
 
 SHARED = 0.9
 LONGEST_SPLIT = 150
@@ -28,6 +30,31 @@ def trimmed(column: Column) -> Iterator[Column]:
     if column.first.piece.kind not in ("text", "whole"):
         yield column
         return
+    parts = list(spaced_parts(column))
+    for part in parts:
+        yield from without_template(part)
+    if all(part.is_part for part in parts):
+        yield from without_template(column)
+
+
+def spaced_parts(column: Column) -> Iterator[Column]:
+    """The fixed columns of a line in a <pre>, or the lines that the source sets a text in."""
+    if column.many or column.first.label or column.first.piece.kind != "text":
+        return
+    is_table = is_preformatted(column.first.piece.holder)
+    rows = [
+        (entry, fixed_columns(node) if is_table else re.split(r"\s*\n\s*", node.data.strip()))
+        for entry in column.entries
+        for node in (entry.piece.node,)
+    ]
+    size, times = Counter(len(row) for _, row in rows).most_common(1)[0]
+    if 1 < size <= (20 if is_table else 3) and times >= 0.6 * len(rows) and len(rows) > 4:
+        for at in range(size):
+            found = [e._replace(value=collapse(row[at])) for e, row in rows if len(row) == size]
+            yield replace(column, entries=found, is_part=not is_table)
+
+
+def without_template(column: Column) -> Iterator[Column]:
     column = without_shared_words(rewritten(column, bare))
     if not column.entries:
         return
@@ -41,7 +68,9 @@ def trimmed(column: Column) -> Iterator[Column]:
         yield from amounts(column)
     for at in range(size):
         part = rewritten(column, lambda value, at=at: part_of(value, separator, at, size))  # type: ignore[misc]
-        part = without_shared_words(replace(part, is_part=separator not in DIVIDERS))
+        part = without_shared_words(
+            replace(part, is_part=column.is_part or separator not in DIVIDERS)
+        )
         if part.entries:
             yield part
             yield from amounts(part)

@@ -23,6 +23,13 @@ class Origin(NamedTuple):
         return self.module.partition(".")[0] == PACKAGE
 
 
+def origin_of(thing: Any) -> Origin:
+    """A library's class is imported from the library's top, and not from its private module."""
+    top = thing.__module__.partition(".")[0]
+    is_public = top != PACKAGE and getattr(import_module(top), thing.__name__, None) is thing
+    return Origin(top if is_public else thing.__module__, thing.__name__)
+
+
 class Source:
     """A module's top-level definitions and imports, by the names that they bind."""
 
@@ -81,7 +88,7 @@ class Bundle:
 
     def add(self, wanted: dict[str, Any]) -> None:
         """Functions and classes, by the names that they are to have."""
-        origins = {name: Origin(each.__module__, each.__name__) for name, each in wanted.items()}
+        origins = {name: origin_of(each) for name, each in wanted.items()}
         self.names |= {origin: name for name, origin in origins.items()}
         self.taken |= origins.keys()
         for origin in origins.values():

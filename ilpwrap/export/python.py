@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import symtable
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.export.bundling import Bundle
+from ilpwrap.logic.terms import Clause
 from ilpwrap.pages.content import charset_of
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
@@ -136,16 +138,17 @@ def heading(body: str, parser: str) -> str:
 
 
 def top_names(code: str) -> set[str]:
-    import symtable
-
     table = symtable.symtable(code, "<export>", "exec")
     return {each.get_name() for each in table.get_symbols() if each.is_local()}
 
 
+def named_rules(program: Program) -> list[tuple[str, list[Clause]]]:
+    return [*program.records.items(), *((name, own) for (_, name), own in program.fields.items())]
+
+
 def rule_comments(program: Program) -> Iterator[str]:
     """A line break in page text would end a comment, so what is not printable is escaped."""
-    rules = [*program.records.items(), *((key[1], c) for key, c in program.fields.items())]
-    for name, clauses in rules:
+    for name, clauses in named_rules(program):
         for clause in clauses:
             if clause.body:
                 line = f"{name}: {english(clause)}"
@@ -153,8 +156,7 @@ def rule_comments(program: Program) -> Iterator[str]:
 
 
 def beyond_python(program: Program) -> Iterator[str]:
-    rules = [*program.records.items(), *((key[1], c) for key, c in program.fields.items())]
-    for name, clauses in rules:
+    for name, clauses in named_rules(program):
         try:
             list(map(compile_clause, clauses))
         except NotCompilable:
