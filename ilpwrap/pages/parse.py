@@ -61,7 +61,6 @@ def parse_html5(page: Page) -> turbohtml.Document:
     return turbohtml.parse(
         page.content,
         encoding=page.encoding,
-        detect_encoding=True,
         positions=False,
         allow_declarative_shadow_roots=False,
     )

@@ -143,13 +143,23 @@ class Wrapper:
 
 
 def load(
-    path: str | PathLike[str], *, engine: str = "compiled", whole_page: bool = False
+    path: str | PathLike[str],
+    *,
+    engine: str = "compiled",
+    whole_page: bool = False,
+    strict: bool = False,
 ) -> Wrapper:
     """Read a wrapper's file. Nothing in it runs until a page is extracted.
 
     With `whole_page`, every page is parsed whole, and the wrapper's regions are not used.
+    With `strict`, a value that a witness disputes is null, and `_doubts` says why.
     """
-    return Wrapper(read_file(Path(path)), str(path), engine, whole_page)
+    wrapper = Wrapper(read_file(Path(path)), str(path), engine, whole_page)
+    if strict:
+        from ilpwrap.runtime.strict import StrictWrapper
+
+        return StrictWrapper(wrapper)
+    return wrapper
 
 
 def make_engine(program: Program, engine: str) -> Engine:

@@ -51,8 +51,8 @@ def runs(anchors: list[Any]) -> list[Scope]:
     starts = set(anchors)
     scopes: list[Scope] = []
     for anchor in anchors:
-        run = [anchor]
-        for sibling in () if type(anchor) is Json else anchor.next_siblings:
+        run = list(parts(anchor))
+        for sibling in () if type(anchor) in (Json, tuple) else anchor.next_siblings:
             if sibling in starts:
                 break
             if type(sibling) is Element or type(sibling) is Text:

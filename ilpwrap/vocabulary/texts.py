@@ -112,8 +112,12 @@ def source_line(node: Dom, number: int) -> str:
 
 
 def columns(node: Text, first: int, last: int) -> str:
-    """Columns count from 1, and a `last` of 0 is the end of the line."""
-    return collapse(node.data.expandtabs()[first - 1 : last or None])
+    """Columns count from 1, and a `last` of 0 is the end of the line. No word is cut in two."""
+    line = node.data.expandtabs()
+    edges = (line[at - 1 : at + 1] for at in (first - 1, last) if at > 0)
+    if any(len(pair) == 2 and pair.split() == [pair] for pair in edges):
+        return ""
+    return collapse(line[first - 1 : last or None])
 
 
 def attribute(node: Element, name: str) -> str:
