@@ -18,6 +18,7 @@ def learn(
     learner: str = "foil",
     parser: str = "html5",
     schema: str | PathLike[str] | None = None,
+    background: str | PathLike[str] | None = None,
 ) -> Wrapper:
     """Learn a wrapper from (page, data) pairs, or from the path of a labels file.
 
@@ -27,6 +28,7 @@ def learn(
     """
     from ilpwrap.labels.reading import labels_from_python, read_labels
     from ilpwrap.labels.schemas import read_schema
+    from ilpwrap.learning.knowledge import Knowledge
     from ilpwrap.learning.pipeline import Options, learn_wrapper
 
     if isinstance(pages, str | bytes | PathLike):
@@ -35,7 +37,12 @@ def learn(
     learning = learn_wrapper(
         read_labels(labels) if is_file else labels_from_python(labels),  # type: ignore[arg-type]
         (as_page(page, name=f"pages[{number}]") for number, page in enumerate(pages)),
-        Options(learner, parser=parser, schema=None if schema is None else read_schema(schema)),
+        Options(
+            learner,
+            parser=parser,
+            schema=None if schema is None else read_schema(schema),
+            knowledge=None if background is None else Knowledge(background),
+        ),
     )
     for message in (*learning.problems, *learning.notes):
         warnings.warn(message, IlpwrapWarning, stacklevel=2)

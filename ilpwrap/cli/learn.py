@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import gc
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from ilpwrap.cli.fetching import sample_option, saved_locally
 from ilpwrap.cli.reading import readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, say, status
 from ilpwrap.errors import LabelError
+from ilpwrap.labelling.store import pages_folder
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.reading import label_from_arguments, read_labels
 from ilpwrap.labels.schemas import read_schema
+from ilpwrap.learning.doubts import doubt_lines, doubts
 from ilpwrap.learning.pipeline import Options, learn_wrapper
 from ilpwrap.learning.sampling import sampled_sources
 from ilpwrap.learning.summary import summary
 from ilpwrap.logic.task import Settings
+from ilpwrap.pages.content import is_url
 from ilpwrap.pages.names import kind_of
 from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.parse import PARSERS
@@ -38,6 +44,8 @@ from ilpwrap.pages.sources import find_pages, read_page
 )
 @click.option("--schema", metavar="FILE", help="The fields' types, and which are required.")
 @click.option("--parser", type=click.Choice(PARSERS), default=PARSERS[0], show_default=True)
+@click.option("--background", metavar="FILE.pl", help="Your own predicates, with their modes.")
+@sample_option
 @study_options
 @reading_options
 def command(
@@ -47,6 +55,8 @@ def command(
     output: Path,
     schema: str | None,
     parser: str,
+    background: str | None,
+    sample: int | None,
     learner: str,
     settings: Settings,
     reading: ReadOptions,
@@ -57,24 +67,31 @@ def command(
     ilpwrap learn labels.jsonl --pages saved/ -o books.pl
     ilpwrap learn dune.html title='Dune' price='$9.99' --pages saved/ -o books.pl
     """
-    given = labels_given(labels, values, reading)
     if output.exists() and Path(labels).exists() and output.samefile(labels):
         raise click.UsageError(f"-o would replace {labels}. Name another file.")
+    if values and is_url(labels):
+        labels, *sampled = saved_locally([labels], pages_folder(output), reading, sample)
+        pages = (*pages, *sampled)
+    given = labels_given(labels, values, reading)
+    options = Options(learner, settings, parser, read_schema(schema) if schema else None)
+    if background:
+        from ilpwrap.learning.knowledge import Knowledge
+
+        options = replace(options, knowledge=Knowledge(background))
     problems: list[str] = []
+    # Learning makes many small objects and drops few, so collecting would only cost time.
+    gc.disable()
     with status() as progress:
-        options = Options(
-            learner, settings, parser, read_schema(schema) if schema else None, progress
-        )
         others = readable(sampled_sources(find_pages(pages, reading)), problems)
-        learning = learn_wrapper(given, others, options)
-        rows = summary(learning)
+        learning = learn_wrapper(given, others, replace(options, progress=progress))
+        rows, in_doubt = summary(learning), doubt_lines(doubts(learning))
     learning.wrapper.save(output)
     print_table(("field", "rule", "pages", "values"), rows)
     problems += learning.problems
-    for message in (*learning.notes, *problems):
+    for message in (*learning.notes, *in_doubt, *problems):
         say(message)
     say(f"Wrote {output}.")
-    raise SystemExit(bool(problems))
+    raise SystemExit(int(bool(problems)))
 
 
 def labels_given(first: str, values: tuple[str, ...], reading: ReadOptions) -> list[Label]:

@@ -140,10 +140,10 @@ class Committee:
         rivals = [
             each
             for each in self.leaders
-            if each.seeds[0] != self.best.seeds[0]
+            if each.seeds[0] != self.best.seeds[0] and not each.rule.uses_background
             if all(keys(each.outputs[n]) == keys(self.current[n]) for n in self.open)
         ][:MOST_ELSEWHERE]
-        if not (others and rivals):
+        if not (others and rivals) or any(each.rule.uses_background for each in self.chosen):
             return
         readers = [compile_clause(as_clause(c.rule, "", "")) for c in (*self.chosen, *rivals)]
         for item in others:

@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cache
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ilpwrap.learning.document import Document, Item, fold
-from ilpwrap.learning.rule import Family, Test, takes_scope
+from ilpwrap.learning.rule import OWN, Family, Test, predicate_of, takes_scope
 from ilpwrap.logic.task import Arg, Bag, Example, Mode, Relation, Settings, Task
 from ilpwrap.vocabulary.context import LONGEST_LABEL, as_label
 from ilpwrap.vocabulary.nodes import Memo, Scope
-from ilpwrap.vocabulary.predicate import Predicate
 from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
 from ilpwrap.vocabulary.texts import words
 from ilpwrap.vocabulary.tree import MARKER, text_inside
+
+if TYPE_CHECKING:
+    from ilpwrap.learning.knowledge import Knowledge
 
 NAMES = ("tag", "id", "class", "class_stem", "id_stem")
 # The relatives that a clause may look at, and what it may ask of each.
@@ -57,16 +59,20 @@ class Cache(dict[Any, Any]):
 
 class Evidence:
     def __init__(
-        self, documents: Sequence[Document], values: Iterable[str], settings: Settings
+        self,
+        documents: Sequence[Document],
+        values: Iterable[str],
+        settings: Settings,
+        knowledge: Knowledge | None = None,
     ) -> None:
         self.documents = documents
         values = list(values)
         self.values = frozenset(map(fold, values))  # of the labels: text that is known to be data
         self.words = frozenset(word for value in values for word in words(value) if len(word) > 3)
         self.record_text: str | None = None
-        self.settings = settings
+        self.settings, self.knowledge = settings, knowledge
         self.memo: Memo = {}
-        self.answers = Cache(lambda name: Cache(self.answerer(VOCABULARY[name])))
+        self.answers = Cache(lambda name: Cache(self.answerer(name)))
         self.spread = Cache(self.count_pages)
         self.costs = Cache(self.cost_of)
         self.modes = Cache(lambda key: list(self.modes_for(*key)))
@@ -80,7 +86,10 @@ class Evidence:
         inner.costs = Cache(inner.cost_of)
         return inner
 
-    def answerer(self, predicate: Predicate) -> Callable[[Example], Sequence[tuple[Any, ...]]]:
+    def answerer(self, name: str) -> Callable[[Example], Sequence[tuple[Any, ...]]]:
+        if (knowledge := self.knowledge) and name in knowledge.modes:
+            return lambda inputs: knowledge.constants(name, *inputs)
+        predicate = VOCABULARY[name]
         memo, function = self.memo, predicate.function
         if predicate.name == "attribute":
             return lambda inputs: [
@@ -118,7 +127,9 @@ class Evidence:
 
     def questions(self, kind: str, in_record: bool) -> list[tuple[tuple[str, ...], str]]:
         """Each (path, predicate) that can be asked of a node of this kind."""
-        return [q for q in questions(kind, in_record) if self.allows((*q[0], q[1]))]
+        own = [((), name) for name in self.knowledge.questions(kind)] if self.knowledge else []
+        asked = (*questions(kind, in_record), *own)
+        return [q for q in asked if self.allows((*q[0], q[1].partition(OWN)[0]))]
 
     def allows(self, names: Iterable[str]) -> bool:
         return self.settings.without.isdisjoint(names)
@@ -165,6 +176,12 @@ class Evidence:
             return False
         return bool(words(value)) and self.documents[0].looseness(as_label(value)) == 0
 
+    def is_template(self, value: Any) -> bool:
+        """Whether it is a text that every page has."""
+        if not isinstance(value, str) or len(self.documents) < 3 or self.is_data(value):
+            return False
+        return bool(words(value)) and all(">" + value in each.marks for each in self.documents)
+
     def is_translation(self, page: Document, original: Document) -> bool:
         """Whether the page has few of the original's texts, as when it is in another language."""
         if (page, original) not in self.memo:
@@ -197,10 +214,12 @@ class Evidence:
 
     def cost_of(self, test: Test) -> float:
         steps = sum(VOCABULARY[step].cost for step in test.path)
-        own = ATTRIBUTE_COST if test.name == "attribute" else VOCABULARY[test.name].cost
+        own = ATTRIBUTE_COST if test.name == "attribute" else predicate_of(test.name).cost
         return steps + own + NEGATION_COST * test.negated + self.constant_cost(*test[1:3])
 
     def constant_cost(self, name: str, constants: tuple[Any, ...]) -> float:
+        if name not in VOCABULARY:
+            return 0.0
         constant = constants[-1]
         if isinstance(constant, int):
             return 0.06 * min(constant, 10)
@@ -245,9 +264,10 @@ class Evidence:
             args = (Arg("+", type_at(path[:-1])), Arg("-", type_at(path)))
             yield Mode(path[-1], args, VOCABULARY[path[-1]].cost, determinate=True)
         for path, name in asked:
-            predicate = VOCABULARY[name]
+            predicate = predicate_of(name)
+            own = self.knowledge and self.knowledge.modes.get(name)
             inputs = [Arg("+", "scope")] * takes_scope(name) + [Arg("+", type_at(path))]
-            constants = [Arg("#", "constant")] * (len(predicate.args) - len(inputs))
+            constants = [Arg("#", "constant")] * (len((own or predicate).args) - len(inputs))
             cost = ATTRIBUTE_COST if name == "attribute" else predicate.cost
             yield Mode(name, (*inputs, *constants), cost, negatable=negated and name in NEGATABLE)
 
@@ -283,7 +303,7 @@ def generated_cost(constant: str) -> float:
 
 def single_cost(name: str) -> float:
     """In a list, a test that can match only one node stops at the first value."""
-    return 2.2 * (name in VOCABULARY and VOCABULARY[name].single)
+    return 2.2 * predicate_of(name).single
 
 
 @cache

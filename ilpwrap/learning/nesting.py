@@ -17,7 +17,7 @@ from ilpwrap.learning.fields import FieldLearner, LearnedField
 from ilpwrap.learning.locate import nearest_text
 from ilpwrap.learning.records import Inner, RecordCandidate, RecordLearner
 from ilpwrap.learning.resemblance import Likeness
-from ilpwrap.learning.rule import Family, as_clause
+from ilpwrap.learning.rule import Family, Rule, as_clause
 from ilpwrap.learning.sampling import spread
 from ilpwrap.learning.table import Table
 from ilpwrap.logic.task import Learner
@@ -28,6 +28,7 @@ from ilpwrap.vocabulary.nodes import runs
 MOST_ALIGNED = 150  # labelled records in one list
 MOST_UNLABELLED = 48  # records that fields are ranked on
 MOST_OUTERS = 40
+MISSING_FIELD = 0.4
 
 
 @dataclass
@@ -229,13 +230,18 @@ def varied(items: list[Item]) -> list[Item]:
     return list(dict.fromkeys([*spread(items, MOST_UNLABELLED - len(odd)), *odd]))
 
 
+def is_plain(rule: Rule) -> bool:
+    """Whether it reads from inside its record, and with the vocabulary alone."""
+    return not (rule.family.looks_back or rule.uses_background)
+
+
 def by_fields(learned: LearnedRecord, learner: RecordLearner) -> Inner:
     """The share of the usual fields that read something like their labels."""
     labelled = [number for number, item in enumerate(learned.items) if item.label is not None]
     readers = []
     for each in learned.fields:
         filled = {number for clause in each.chosen for number, _ in clause.explained}
-        if len(filled) == len(labelled) and not each.chosen[0].rule.family.looks_back:
+        if len(filled) == len(labelled) and all(is_plain(c.rule) for c in each.chosen):
             clauses = [compile_clause(as_clause(c.rule, "", "")) for c in each.chosen]
             values = (
                 v for c in each.chosen for output in c.outputs[: len(labelled)] for _, v in output
@@ -247,13 +253,14 @@ def by_fields(learned: LearnedRecord, learner: RecordLearner) -> Inner:
     def inner(outer: Item, node: Any) -> float:
         structure = learner.by_structure(outer, node)
         scope = learner.stretch(node) if learned.is_run else node
-        total = 0.0
+        scores = []
         for clauses, likeness in readers:
-            read = next(
-                filter(None, (clause(scope, outer.document.memo) for clause in clauses)), ()
-            )
-            total += min(1.0, 0.3 + likeness[as_text(read[0][1])]) if read else 0.0
-        return 0.7 * total / len(readers) + 0.3 * structure if total else 0.0
+            read = next(filter(None, (each(scope, outer.document.memo) for each in clauses)), ())
+            if read:
+                scores.append(min(1.0, 0.2 + likeness[as_text(read[0][1])]))
+        # A field that a few labelled records all have may still be optional.
+        missing = (len(readers) - len(scores)) * MISSING_FIELD * (max(scores, default=0) > 0.85)
+        return 0.7 * (sum(scores) + missing) / len(readers) + 0.3 * structure if scores else 0.0
 
     return inner
 

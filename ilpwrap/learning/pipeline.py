@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from ilpwrap.errors import LabelError, PageError
-from ilpwrap.labels.checking import as_text
+from ilpwrap.errors import IlpwrapError, LabelError, PageError
+from ilpwrap.labels.checking import as_list, as_text, fields_of
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.schemas import infer_schema, typed_labels
 from ilpwrap.learning.document import Document, Item
@@ -22,11 +23,16 @@ from ilpwrap.learning.result import Learning, all_records
 from ilpwrap.learning.writing import bookkeeping, opening, rule_clauses
 from ilpwrap.logic.task import Settings
 from ilpwrap.pages.page import Page
+from ilpwrap.pages.parse import PARSERS
 from ilpwrap.runtime.template import has_template, template_of
 from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, values_at
+from ilpwrap.vocabulary.table import VOCABULARY
 
-MOST_PAGES = 24  # unlabelled pages that the ranking uses
+if TYPE_CHECKING:
+    from ilpwrap.learning.knowledge import Knowledge
+
+MOST_PAGES = 20  # unlabelled pages that the ranking uses
 MOST_BYTES = 12 * 2**20  # of those pages together, once there are a few
 
 
@@ -37,6 +43,7 @@ class Options:
     parser: str = "html5"
     schema: Field | None = None
     progress: Callable[[str], None] = lambda doing: None
+    knowledge: Knowledge | None = None
     bookkeeping: bool = True  # a preview needs no template, profiles, regions or scores
 
 
@@ -45,13 +52,14 @@ def learn_wrapper(
 ) -> Learning:
     """Raises LabelError when no field can be learned."""
     options = options or Options()
+    check_settings(options)
     # The same labels give the same wrapper, in whatever order they come.
     labels = sorted(labels, key=lambda label: digest(label.page))
     options.progress("reading the pages")
     labelled = [labelled_document(label, options.parser) for label in labels]
     problems: list[str] = []
     others = list(unlabelled_documents(pages, labels, options.parser, problems))
-    schema = infer_schema(labels, options.schema)
+    schema = infer_schema(sorted(labels, key=lambda each: -count_fields(each)), options.schema)
     site = site_address(labels, labelled, schema)
     for document in (*labelled, *others):
         document.memo["site"] = site
@@ -65,20 +73,22 @@ def learn_wrapper(
         from ilpwrap.learning.lr import lr_clauses
 
         record = LearnedRecord(schema)
-        rules = lr_clauses(schema, labels, labelled, unlabelled, options.settings)
+        rules = lr_clauses(schema, labels, labelled, unlabelled, options.settings, problems)
     else:
         record = learn_records(schema, labels, labelled, unlabelled, options)
         problems += problems_of(record)
         if not any(each.chosen for part in all_records(record) for each in part.fields):
             raise LabelError("\n".join(problems) or "the labels hold no value. Label at least one.")
         notes += format_notes(record)
-        if options.bookkeeping and options.parser == "html5":
+        if options.bookkeeping and options.parser == "html5" and not options.knowledge:
             add_landmarks(record, [*labelled, *unlabelled])
         rules = rule_clauses(record)
     template = template_of([document.marks for document in (*labelled, *unlabelled)])
     if not all(has_template(document.marks, template) for document in labelled):
         template = ()
     clauses = [*opening(record, options.parser, site), *rules]
+    if options.knowledge:
+        clauses += options.knowledge.used_by([*rules, *bookkeeping(record, (), [])])
     learning = Learning(Wrapper(clauses), record, labelled, unlabelled, problems, notes)
     if options.bookkeeping:
         options.progress("noting how the site looks")
@@ -102,13 +112,30 @@ def learn_records(
         for label in labels
         for value in values_at(label.data, path)
     )
-    evidence = Evidence([*labelled, *unlabelled], values, options.settings)
+    evidence = Evidence([*labelled, *unlabelled], values, options.settings, options.knowledge)
     outers = [
         Item(document, document.root, {schema.name: label.data}, label.complete, label.where)
         for label, document in zip(labels, labelled, strict=True)
     ] + [Item(document, document.root) for document in unlabelled]
     learner = make_learner(options.learner, options.settings)
     return Nesting(evidence, learner, options.progress).record(schema, outers, nested=False)
+
+
+def check_settings(options: Options) -> None:
+    own = {mode.predicate for mode in options.knowledge.modes.values()} if options.knowledge else ()
+    if unknown := sorted(options.settings.without - {*VOCABULARY, *own}):
+        raise IlpwrapError(f"there is no predicate {unknown[0]} to do without.")
+    if options.parser not in PARSERS:
+        raise IlpwrapError(f"there is no parser {options.parser!r}. Choose {' or '.join(PARSERS)}.")
+    if options.knowledge and options.learner == "lr":
+        raise IlpwrapError(
+            "the lr learner uses no predicates. Use a background with foil or golem."
+        )
+
+
+def count_fields(label: Label) -> int:
+    """The fullest label gives the columns their order."""
+    return max((len(fields_of(record)) for record in as_list(label.data)), default=0)
 
 
 def digest(page: Page) -> bytes:

@@ -26,7 +26,7 @@ WEIGHTS = {
     "context": 2.0,  # the nodes' surroundings are like the labelled nodes'
     "likeness": 1.2,  # the values look like the labels
     "neighbour": -2.0,  # the nodes stand under another label or header
-    "label": -1.5,  # the values are themselves labels
+    "label": -1.5,  # the values are labels, or other text that every page has
     "edges": -0.8,  # a cut starts or ends beside other characters than in the labels
     "ambiguous": -0.15,  # it reads different values where one is wanted
     "constant": -0.5,  # it reads the same text everywhere
@@ -45,6 +45,7 @@ VOTE_SHARPNESS = 2.0
 COVERAGE = 0.6  # 1 scores the sum over all records, and 0 the mean over those where a rule fires
 NAMING_TESTS = ("label", "column", "row_header", "caption", "id", "class", "attribute")
 READING_FACTOR = 1.5
+BARE_COST = 1.5
 MOST_JUDGED = 12  # values of one list
 
 Bag = tuple[int, Hashable]  # an item's number, and one of its labelled values
@@ -83,6 +84,7 @@ class Ranker:
         }
         self.labels = {key for each in examples for key in each.values}
         self.is_label = Cache(table.evidence.is_label)
+        self.is_template = Cache(table.evidence.is_template)
         self.reading_costs = Cache(lambda reading: reading_cost(reading, table.evidence))
         self.named = Cache(self.name_match)
         self.surroundings: dict[Any, Surroundings] = {}
@@ -105,7 +107,7 @@ class Ranker:
         costs = self.table.evidence.costs
         cost: float = sum(sorted(costs[test] for test in rule.tests))
         # A tag alone is weak evidence, unless it says what the element is.
-        cost += 0.0 if rule.tests or is_telling(rule) else 1.0
+        cost += 0.0 if rule.tests or is_telling(rule) else BARE_COST
         return cost + VOCABULARY[rule.family.generator.name].cost + 0.9 * rule.first
 
     def reading_cost(self, reading: Reading) -> float:
@@ -116,7 +118,7 @@ class Ranker:
         cost = self.locating_cost(rule) + self.reading_cost(rule.reading)
         source = rule.reading[0]
         cost += READING_FACTOR * min(self.place_costs.get((n, source), 0.0) for _, n in seeds)
-        if self.field.many and len(set(seeds)) == len(seeds):
+        if rule.family.looks_back or (self.field.many and len(set(seeds)) == len(seeds)):
             # No label shows this separator.
             cost += 0.4 * (rule.reading[-1].name == "split")
             for test in rule.tests:
@@ -240,7 +242,7 @@ class Ranker:
                 strays += (alike < STRAY_CONTEXT or like < STRAY_LIKENESS or other > 0.5) / len(
                     judged
                 )
-                label += self.is_label[value]
+                label += self.is_label[value] or 0.5 * (alike < 0.85 and self.is_template[value])
             by_item[number] = weighted(
                 1 / len(judged),
                 context=context,

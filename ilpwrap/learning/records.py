@@ -6,9 +6,11 @@ surely is no record, and the ranking prefers the rule that covers most of what r
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from ilpwrap.learning.align import Alignment, structure
@@ -16,11 +18,10 @@ from ilpwrap.learning.document import Item
 from ilpwrap.learning.evidence import NEGATABLE, Cache, Evidence, single_cost
 from ilpwrap.learning.matching import Matcher, Picks
 from ilpwrap.learning.resemblance import Surroundings
-from ilpwrap.learning.rule import Family, Rule, Test, in_order, tests_of
+from ilpwrap.learning.rule import Family, Rule, Test, in_order, predicate_of, tests_of
 from ilpwrap.learning.sampling import spread
 from ilpwrap.logic.task import Learner
 from ilpwrap.vocabulary.nodes import Json, ancestors
-from ilpwrap.vocabulary.table import VOCABULARY
 
 # Where a record stands, as against what it holds.
 PLACING = frozenset(
@@ -30,7 +31,9 @@ PLACING = frozenset(
 COST_WEIGHT = 0.25  # in records
 THRESHOLD = 0.55  # a node that resembles the labelled records less counts against a rule
 BOILERPLATE = 0.3
+STRANGER = 0.4
 MOST_ANCHORS = 12
+ADVERT = re.compile(r"(?<![a-z])(?:ads?|advert[a-z]*|sponsor[a-z]*|anzeige|werbung)(?![a-z])", re.I)
 HIDDEN = '.hide, .hidden, .d-none, [hidden], [style*="display:none"], [style*="display: none"]'
 MOST_NEGATIVES = 600
 
@@ -133,16 +136,23 @@ class RecordLearner:
             return "" if isinstance(node, Json) else "".join(p.text for p in self.stretch(node))
 
         likeness = {}
-        shown = next((anchor for anchor in self.anchors if not is_hidden_list(anchor)), None)
+        unwanted = [
+            test for test in (is_hidden_list, is_advert) if not any(map(test, self.anchors))
+        ]
         for node, (number, *_) in self.matcher.owners.items():
             outer = self.outers[number]
             placing = 0.0 if node in self.forbidden else self.around.judge(outer, node)[0]
-            placing *= shown is None or not is_hidden_list(node)
+            placing *= not (placing and any(is_such(node) for is_such in unwanted))
             likeness[node] = (
                 placing and placing > 0.3 and (0.3 + 0.7 * placing) * inner(outer, node)
             )
             if likeness[node] > THRESHOLD:
                 pages[words(node)].add(outer.document)
+        alike = [node for node, like in likeness.items() if like > THRESHOLD]
+        strangers = list(filter(self.around.is_stranger, alike))
+        # Where they are many, they are the even rows among the odd.
+        for node in strangers if 3 * len(strangers) < len(alike) else ():
+            likeness[node] *= STRANGER
         repeated = {text for text, found in pages.items() if len(found) == everywhere > 1 and text}
         if repeated and repeated.isdisjoint(map(words, self.anchors)):
             for node, like in likeness.items():
@@ -202,9 +212,11 @@ class RecordLearner:
         cost = sum(sorted(self.evidence.costs[test] + wordy_cost(test) for test in tests))
         # With no test at all, any node of that tag on a later page would be a record.
         cost = cost if tests or self.nested else 1.7
+        chosen = set(nodes)
         terms = {
             "resemblance": sum(max(0.0, worth[node]) for node in nodes),
             "unlike": sum(min(0.0, worth[node]) for node in nodes),
+            "nested": -2.0 * sum(not chosen.isdisjoint(islice(ancestors(n), 4)) for n in nodes),
             "cost": -COST_WEIGHT * cost,
         }
         return RecordCandidate(Rule(self.family, tests), picks, explained, terms)
@@ -240,7 +252,7 @@ class RecordLearner:
 def wordy_cost(test: Test) -> float:
     """Text that merely comes before a list says less about it than its own markup does."""
     is_distant = test.name in ("caption", "heading", "under_label") or bool(test.path)
-    return single_cost(test.name) + (is_distant and VOCABULARY[test.name].quotes)
+    return single_cost(test.name) + (is_distant and predicate_of(test.name).quotes)
 
 
 def is_hidden_list(node: Any) -> bool:
@@ -248,3 +260,7 @@ def is_hidden_list(node: Any) -> bool:
     above = node.parent if not isinstance(node, Json) else None
     above = above and above.parent
     return hasattr(above, "tag") and above.closest(HIDDEN) is not None
+
+
+def is_advert(node: Any) -> bool:
+    return hasattr(node, "tag") and bool(ADVERT.search(node.attr("class") or ""))

@@ -10,13 +10,15 @@ from functools import lru_cache
 from typing import Any
 
 from ilpwrap.learning.document import Document, Item
-from ilpwrap.learning.evidence import Cache, Evidence
-from ilpwrap.learning.rule import Family, Test
+from ilpwrap.learning.evidence import Cache, Evidence, generated_cost
+from ilpwrap.learning.matching import css_of
+from ilpwrap.learning.rule import Family, Test, predicate_of
 from ilpwrap.vocabulary.cuts import pattern_of
-from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.vocabulary.tree import MARKER, inside
 
 Question = tuple[tuple[str, ...], str]
 
+STRANGER = 0.45  # how sure we are that a node with none of the labelled classes is another thing
 DEAREST = 3.0  # a test that costs more says little about what a node is
 UNTELLING = frozenset(
     "has_word word_after word_before position_from_end holds_tag child_count nth under_stem".split()
@@ -107,16 +109,26 @@ class Surroundings:
             for question, sure in naming.items()
             if sure and (names := self.shared_names(question, [node for _, node in seeds]))
         }
+        shared = [test for test, count in counts.items() if count >= len(seeds)]
+        self.own_names = [test for test in shared if self.is_own_name(test)]
+        self.sole_names = [test for test in self.own_names if is_sole(test, seeds[0][0])]
         self.judged: dict[tuple[Any, Any], tuple[float, float]] = {}
 
     def is_telling(self, test: Test, many: bool) -> bool:
         if (
             test.name in UNTELLING
-            or self.evidence.costs[test] >= DEAREST - 0.5 * VOCABULARY[test.name].quotes
+            or self.evidence.costs[test] >= DEAREST - 0.5 * predicate_of(test.name).quotes
         ):
             return False
         steps = (*test.path[:1], test.name) if len(test.path) < 2 else ()
-        return not (many and any(VOCABULARY[step].single for step in steps))
+        return not (many and any(predicate_of(step).single for step in steps))
+
+    def is_own_name(self, test: Test) -> bool:
+        """Whether it is a class, id or marker that the site's author gave to the node itself."""
+        if test.path or test.name not in ("class", "id", "attribute"):
+            return False
+        is_named = test.name != "attribute" or MARKER.fullmatch(test.constants[0])
+        return bool(is_named) and not generated_cost(test.constants[-1])
 
     def shared_names(self, question: Question, nodes: Sequence[Any]) -> set[str]:
         names = set.intersection(*(self.names_of(question, node) for node in nodes))
@@ -140,7 +152,7 @@ class Surroundings:
         if (scope, node) not in self.judged:
             groups, total = self.groups, self.total
             if self.evidence.is_translation(item.document, self.pages[0]):
-                groups = [group for group in groups if not VOCABULARY[group[1]].quotes]
+                groups = [group for group in groups if not predicate_of(group[1]).quotes]
                 total = sum(sum(weights.values()) for _, _, weights in groups)
             shared = sum(
                 weights.get(constants, 0.0)
@@ -151,20 +163,31 @@ class Surroundings:
             self.judged[scope, node] = alike, self.is_neighbour(item.document, node)
         return self.judged[scope, node]
 
+    def is_stranger(self, node: Any) -> bool:
+        names = self.own_names
+        return bool(names) and not any(self.evidence.holds(test, None, node) for test in names)
+
     def is_neighbour(self, page: Document, node: Any) -> float:
-        surest = 0.0
+        holds = self.evidence.holds
+        surest = STRANGER * self.is_stranger(node)
         for question, (sure, names) in self.names.items():
             name, own = question[1], self.names_of(question, node)
             if own & names:
                 if sure == 1.0:
-                    return surest
+                    return 0.0
                 continue
             for other in own:
                 if any(other in each.labels for each in self.pages):
                     surest = max(surest, sure * self.is_name(name, other, self.pages))
                 elif not (
                     self.evidence.is_translation(page, self.pages[0])
+                    or any(holds(test, None, node) for test in self.sole_names)
                     or (len(other) > 15 and get_close_matches(other, names, cutoff=0.75))
                 ):
                     surest = max(surest, 0.6 * sure * self.is_name(name, other, [page]))
         return surest
+
+
+def is_sole(test: Test, item: Item) -> bool:
+    css = css_of(test)
+    return css is not None and len(inside(item.scope, css)) == 1

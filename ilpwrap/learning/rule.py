@@ -7,11 +7,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ilpwrap.logic.task import variable
-from ilpwrap.logic.terms import CUT, NOT, Atom, Clause, Struct, Term, Var, negation, unnegated
+from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, negation, unnegated
 from ilpwrap.vocabulary.nodes import Json, Memo, parent
-from ilpwrap.vocabulary.predicate import CONSTANTS
+from ilpwrap.vocabulary.predicate import CONSTANTS, Predicate
 from ilpwrap.vocabulary.table import VOCABULARY
 
+READ = ("Text", "Part", "Piece", "Rest")
 RELATIVES = {
     ("parent",): "Parent",
     ("parent", "parent"): "Grandparent",
@@ -19,9 +20,9 @@ RELATIVES = {
     ("previous",): "Before",
     ("next",): "After",
     ("parent", "previous"): "BeforeParent",
-    ("text",): "Shown",
-    ("json_text",): "Shown",
 }
+OWN = "+"  # joins the name of a user's predicate to what it takes: "brand+text"
+OWN_TEST = Predicate("", "test", (), bool, "", cost=0.4)  # the user knows what matters
 
 
 class Step(NamedTuple):
@@ -73,6 +74,10 @@ class Rule(NamedTuple):
     reading: Reading = ()  # a record's rule has none
     first: bool = False
 
+    @property
+    def uses_background(self) -> bool:
+        return any(test.name not in VOCABULARY for test in self.tests)
+
 
 def source_text(source: Step, node: Any) -> str:
     found: str = VOCABULARY[source.name].function(node, *source.constants)
@@ -86,9 +91,13 @@ def cut(steps: Iterable[Step], text: str, memo: Memo) -> list[Any]:
     return values
 
 
+def predicate_of(name: str) -> Predicate:
+    return VOCABULARY.get(name, OWN_TEST)
+
+
 @cache
 def takes_scope(name: str) -> bool:
-    return name in VOCABULARY and VOCABULARY[name].args[0] == "scope"
+    return predicate_of(name).args[:1] == ("scope",)
 
 
 def in_order(tests: Iterable[Test]) -> list[Test]:
@@ -122,6 +131,9 @@ def as_clause(rule: Rule, *head: Term, functor: str = "field") -> Clause:
             if (path := test.path[:size]) not in bound:
                 bound[path] = Var(RELATIVES.get(path) or "".join(map(str.title, path)))
                 body.append(Struct(step, (bound[path[:-1]], bound[path])))
+        if test.name not in VOCABULARY:
+            body += [g for g in own_goals(test, node, rule.family.kind, len(body)) if g not in body]
+            continue
         inputs = (scope,) * takes_scope(test.name) + (bound[test.path],)
         literal = goal(test.name, inputs, test.constants)
         body.append(negation(literal) if test.negated else literal)
@@ -134,11 +146,18 @@ def as_clause(rule: Rule, *head: Term, functor: str = "field") -> Clause:
     return Clause(Struct(functor, args), (*body, *[CUT] * rule.first))
 
 
-READ = ("Text", "Part", "Piece", "Rest")
+def own_goals(test: Test, node: Var, kind: str, number: int) -> list[Struct]:
+    name, _, takes = test.name.rpartition(OWN)
+    shown, word = Var("Shown"), Var(f"Word{number}")
+    reading = [
+        Struct("json_text" if kind == "json" else "text", (node, shown)),
+        Struct("split", (shown, " ", word)),
+    ]
+    steps = ("node", "text", "word").index(takes)
+    return [*reading[:steps], Struct(name, ((node, shown, word)[steps], *test.constants))]
 
 
 def goal(name: str, inputs: tuple[Var, ...], constants: tuple[Any, ...], *output: Var) -> Struct:
-    if name in VOCABULARY:
-        kinds = VOCABULARY[name].args[len(inputs) :]
-        constants = tuple(CONSTANTS.get(k, str)(c) for k, c in zip(kinds, constants, strict=False))
-    return Struct(Atom(name), (*inputs, *constants, *output))
+    kinds = VOCABULARY[name].args[len(inputs) :]
+    constants = tuple(CONSTANTS.get(k, str)(c) for k, c in zip(kinds, constants, strict=False))
+    return Struct(name, (*inputs, *constants, *output))

@@ -23,6 +23,8 @@ from ilpwrap.vocabulary.tree import paths
 
 MOST_BAGS = 12  # that the learner is given; every label checks what it finds
 MOST_NEGATIVES = 160
+MOST_SEEDS = 8
+MOST_PLAIN = 6
 
 
 class Group(NamedTuple):
@@ -112,15 +114,30 @@ class Search:
                 )
                 search = self.learner.candidates if self.settings.rank else self.learner.theory
                 found |= {Rule(group.family, tests_of(c), (), first): None for c in search(task)}
-                if not negatives and positives:
-                    # Nothing here needs a test, but other records may have more of these nodes.
-                    _, node = positives[0][0]
-                    evidence = self.table.evidence
-                    tests = evidence.tests_on(group.family, None, node)
-                    cheap = (frozenset({t}) for t in tests if evidence.costs[t] < 1.5)
-                    found |= {Rule(group.family, each, (), first): None for each in cheap}
+                if self.settings.rank and positives and (len(positives[0]) > 1 or not negatives):
+                    found |= dict.fromkeys(self.plain_rules(group, positives[0], negatives, first))
         # A reading's delimiters may be all the test that is needed.
         return list(found | {Rule(group.family, frozenset(), (), back): None})
+
+    def plain_rules(
+        self,
+        group: Group,
+        bag: list[tuple[Any, Any]],
+        negatives: list[tuple[Any, Any]],
+        first: bool,
+    ) -> Iterator[Rule]:
+        """Tests that the labels do not call for, but that other pages may.
+
+        No negative tells two places of one value apart, or a node that is alone of its kind.
+        """
+        evidence = self.table.evidence
+        for _, node in bag[:MOST_SEEDS]:
+            tests = sorted(
+                evidence.tests_on(group.family, None, node), key=evidence.costs.__getitem__
+            )
+            for test in tests[:MOST_PLAIN]:
+                if not any(evidence.holds(test, None, other) for _, other in negatives):
+                    yield Rule(group.family, frozenset({test}), (), first)
 
     def variants(self, group: Group) -> Iterator[dict[Bag, list[Place]]]:
         """Where a page shows a list twice, each copy is learned by itself as well."""

@@ -116,7 +116,7 @@ def caption(node: Dom, memo: Memo) -> str | None:
             next(filter(around.__contains__, ancestors(found)), None),
         )
     name, holder = memo[caption, found]
-    return name if holder in ancestors(node) else None
+    return name if holder in node.ancestors else None
 
 
 def as_heading(node: Any) -> str | None:
