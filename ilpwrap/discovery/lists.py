@@ -176,7 +176,7 @@ def is_grid_row(record: Stretch) -> bool:
 
 
 def is_fact_sheet(records: Sequence[Stretch], scales: Scales) -> bool:
-    """Rows of a label and its value are the fields of one record."""
+    """Rows of a label and its value, or sections that every page has, are the fields of one record."""
 
     def is_label(piece: Piece) -> bool:
         return is_set_as_label(piece) or scales.seen[piece.text] > max(2, scales.pages / 2)
@@ -188,4 +188,6 @@ def is_fact_sheet(records: Sequence[Stretch], scales: Scales) -> bool:
         if own and is_label(own[0])
     }
     is_short = median(map(len, texts)) < 4
-    return is_short and 2 * len(labels) > len(records)
+    headed = sum(own[0].holder.node.tag in HEADINGS for own in texts if own)
+    are_sections = 2 * headed > len(texts) and 4 * len({text for _, text in labels}) < len(records)
+    return (is_short or are_sections) and 2 * len(labels) > len(records)

@@ -94,7 +94,7 @@ def name_of(column: Column, record: Stretch, known_as: str = "") -> str:
 
 def list_name(records: Sequence[Stretch]) -> str:
     anchor = records[0].parts[0]
-    around = (anchor.parent, anchor, anchor.parent and anchor.parent.parent)
+    around = (anchor.parent, anchor)
     names = (class_name(part) for part in around if part and hasattr(part.node, "tag"))
     return next(filter(None, names), "items")
 

@@ -14,8 +14,9 @@ from turbohtml import Element, Text
 from ilpwrap.learning.document import Document
 from ilpwrap.vocabulary.context import LETTER
 from ilpwrap.vocabulary.embedded import documents, json_below, json_html
-from ilpwrap.vocabulary.nodes import ancestors
-from ilpwrap.vocabulary.texts import BLOCKS, HIDDEN, attribute, collapse, text
+from ilpwrap.vocabulary.nodes import HIDDEN, ancestors
+from ilpwrap.vocabulary.tables import column, column_number
+from ilpwrap.vocabulary.texts import BLOCKS, attribute, collapse, text
 from ilpwrap.vocabulary.tree import classes, inside
 
 DEEPEST = 120
@@ -23,11 +24,13 @@ LONGEST_WHOLE = 2000
 MOST_JSON_VALUES = 400
 CONTROLS = HIDDEN | {"noscript", "select", "textarea", "button", "svg", "template", "iframe"}
 CELLS = ("td", "th")
+HEADED = ":scope>*>tr>th+th+th, :scope>tr>th+th+th"
+SPANNED = ":scope>*>tr>[rowspan], :scope>tr>[rowspan]"
 STATE = re.compile(
     r".*\d{2}|.*(?:odd|even|first|last|active|selected|current|clear|alt(?:ernate|row)?$)", re.I
 )
 NAVIGATION = re.compile(
-    r"(?:^|[\W_])(?:\w*nav(?:bar|igation)?|(?:main|top|sub|side)menu|\w*footer|breadcrumbs?"
+    r"(?:^|[\W_])(?:\w*nav(?:bar|igation)?|(?:main|top|sub|side)menu|\w*footer|(?:bread)?crumbs?"
     r"|pagination|pager|cookies?|sidebar|advert\w*|ads?|facets?|contentinfo)(?:$|[\W_])",
     re.I,
 )
@@ -66,6 +69,7 @@ class Survey:
         self.pieces: list[Piece] = []
         self.parts: list[Part] = []
         self.line = 0
+        self.tables: dict[Element | None, list[bool]] = {}
         self.top = self.walk(document.root, (), None, "")
         self.texts = Counter(piece.text for piece in self.pieces if piece.kind == "text")
         for part in self.parts:
@@ -78,7 +82,7 @@ class Survey:
         self.parts.append(part)
         is_block = element.tag in BLOCKS
         self.line += is_block
-        line, cells = self.line, 0
+        line, cells = self.line, Counter[str]()
         for name in value_attributes(element):
             self.add(element, attribute(element, name), name, part)
         for child in element if len(above) < DEEPEST else ():
@@ -88,13 +92,25 @@ class Survey:
                     part.children.append(Part(child, (*part.path, "#text"), part, at, at + 1))
                     self.add(child, shown, "text", part)
             elif type(child) is Element and child.tag not in CONTROLS:
-                cells += (is_cell := child.tag in CELLS)
-                part.children.append(self.walk(child, part.path, part, f"td:{cells}" * is_cell))
+                cell = self.cell_step(child, cells) if child.tag in CELLS else ""
+                part.children.append(self.walk(child, part.path, part, cell))
         if self.line == line and len(part.children) > 1:
             self.add_whole(part)
         self.line += is_block
         part.end = len(self.pieces)
         return part
+
+    def cell_step(self, cell: Element, earlier: Counter[str]) -> str:
+        """A cell is known by its header, since columns come and go, or else by its place."""
+        memo, table = self.document.memo, cell.closest("table")
+        if table not in self.tables:
+            self.tables[table] = [has(table, css) for css in (HEADED, SPANNED)]
+        is_headed, has_rowspans = self.tables[table]
+        header = "".join(column(cell, memo)[-1:]).replace(".", "") if is_headed else ""
+        earlier[header] += 1
+        if has_rowspans and not header:
+            return f"td:{column_number(cell, memo)}"
+        return f"td:{header}{earlier[header]}"
 
     def add(self, node: Any, value: str, kind: str, holder: Part) -> None:
         if value and not value.startswith(("#", "javascript:", "data:") * (kind != "text")):
@@ -103,7 +119,7 @@ class Survey:
     def add_whole(self, part: Part) -> None:
         """A line with markup in it may be one value."""
         inner = [p for p in self.pieces[part.start :] if p.kind in ("text", "whole")]
-        if sum(p.kind == "text" for p in inner) < 2:
+        if sum(p.kind == "text" for p in inner) < 2 or part.node.select_one("button,select"):
             return
         shown = text(part.node)
         if len(shown) < LONGEST_WHOLE and all(p.text != shown for p in inner):
@@ -148,6 +164,10 @@ class Stretch(NamedTuple):
         steps = piece.path[len(self.parts[0].path) - 1 :]
         is_top = steps and piece.holder.start < self.parts[0].end
         return (tag_of(steps[0]), *steps[1:]) if is_top else steps
+
+
+def has(element: Element | None, css: str) -> bool:
+    return element is not None and element.select_one(css) is not None
 
 
 def step_of(element: Element) -> str:

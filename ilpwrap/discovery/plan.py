@@ -26,6 +26,7 @@ LISTING_SHARE = 0.45  # of the pages' data, in a list that is all that they are 
 INNER_SHARE = 0.2
 LISTING_FACTS = 3  # the most labelled values that a listing has outside its list
 LISTING_REST = 14  # likewise, of all values
+SHORTEST_LIST = 2.2  # on average
 LONG_LIST = 20
 DEEPEST = 3
 NOISE = re.compile(
@@ -54,10 +55,10 @@ class Plan:
 def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
     """`most` bounds the columns of each kind of record."""
     scales, pages = Scales(surveys), [Stretch(each, (each.top,)) for each in surveys]
-    found = [each for each in listings(pages, scales) if not is_frame(each, pages)]
-    if not found:
+    found = listings(pages, scales)
+    main = next((each for each in found if not is_frame(each, pages)), None)
+    if main is None:
         return page_plan(pages, None, most)
-    main = found[0]
     share = main.mass / sum(map(scales.mass, pages))
     listing = outer_plan(main, found, most) or record_plan(main.records, scales, most)
     if not listing.columns:
@@ -68,6 +69,7 @@ def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
     is_long = len(main.records) >= LONG_LIST * len(pages) and main.width > 3
     is_most = share >= (INNER_SHARE if is_long else LISTING_SHARE)
     rest = LISTING_REST * (1 if facts > 1 else 2 if share < 0.75 else 3)
+    is_most = is_most and (main.width > 1 or len(own) < 3 or share > 0.75)
     if not page.columns or (is_most and facts <= LISTING_FACTS and len(own) <= rest):
         return listing
     if share < INNER_SHARE or not is_regular(listing):
@@ -78,8 +80,10 @@ def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
 
 
 def is_frame(listing: Listing, pages: list[Stretch]) -> bool:
-    """The same few blocks on every page are its layout."""
-    lengths = Counter(record.survey for record in listing.records)
+    """A block that seldom repeats, or the same few on every page, is the page's layout."""
+    lengths = Counter(record.survey for record in sampled(listing.records))
+    if not lengths or mean(lengths.values()) < SHORTEST_LIST:
+        return True
     return len(lengths) == len(pages) > 3 and set(lengths.values()) in ({2}, {3})
 
 
@@ -110,8 +114,8 @@ def record_plan(
         nested = next(
             (each for each in listings(records, scales) if is_nested(each, records)), None
         )
-        inner = nested and record_plan(nested.records, scales, most, depth=depth + 1)
-        inner = inner if inner and is_regular(inner) else None
+        inner = record_plan(nested.records, scales, most, depth=depth + 1) if nested else None
+        inner = inner if inner and is_regular(inner, ("text",)) else None
     taken = pieces_of(inner)
     contents = [[piece for piece in record.pieces if piece not in taken] for record in records]
     least = max(2, ceil(0.04 * len(records)))
@@ -131,9 +135,10 @@ def is_lesser(column: Column) -> bool:
     return column.is_part or (column.many and column.first.piece.kind in SUFFIXES)
 
 
-def is_regular(plan: Plan) -> bool:
+def is_regular(plan: Plan, kinds: Sequence[str] = ("text", "whole", *SUFFIXES)) -> bool:
+    """Whether nearly all its records have two values of these kinds."""
     usual = [c for c in plan.columns.values() if len(c.values) > 0.8 * len(plan.records)]
-    return sum(not column.is_part and not column.many for column in usual) > 1
+    return sum(c.first.piece.kind in kinds and not (c.is_part or c.many) for c in usual) > 1
 
 
 def sampled(records: list[Stretch]) -> list[Stretch]:
@@ -157,13 +162,13 @@ def is_nested(listing: Listing, outers: list[Stretch]) -> bool:
     """A list in a record has several texts in each item, and a length that varies."""
     sample = spread(outers, 30)
     lengths = Counter(sum(map(outer.holds, listing.records)) for outer in sample)
-    return listing.width > 2 and len(lengths.keys() - {0}) > 2 and 2 * lengths[0] < len(sample)
+    return listing.width > 1 and len(lengths.keys() - {0}) > 2 and 2 * lengths[0] < len(sample)
 
 
 def outer_plan(main: Listing, found: list[Listing], most: int) -> Plan | None:
     """The groups that the main records stand in, if those have values of their own."""
     sample = spread(main.records, 30)
-    for outer in found[1:]:
+    for outer in found:
         pages = len({record.survey for record in outer.records})
         if not 1.5 * pages <= len(outer.records) <= len(main.records) / 1.5:
             continue

@@ -37,6 +37,10 @@ class Column:
         return {at: tuple(e.value for e in found) for at, found in self.by_record.items()}
 
     @property
+    def pieces(self) -> list[Piece]:
+        return [entry.piece for entry in self.entries]
+
+    @property
     def first(self) -> Entry:
         return self.entries[0]
 
@@ -111,7 +115,8 @@ def by_order(column: Column) -> Iterator[Column]:
         column.first.piece.holder.node.tag in ("a", "li") and column.first.piece.kind == "text"
     )
     if (is_item or not is_fixed) and is_list(rows):
-        if length <= LONGEST_LIST:
+        broken = sum(bool(p.whole and p.whole.holder is p.holder) for p in column.pieces)
+        if length <= LONGEST_LIST and broken < 0.2 * len(column.entries):  # else it is prose
             yield replace(column, many=True)
         return
     for at in range(min(length, MOST_PLACES)):
@@ -152,11 +157,16 @@ def merged(columns: list[Column]) -> list[Column]:
     """Two kinds of record may wrap the same value in other elements."""
 
     def end(column: Column) -> Hashable:
-        return column.first.path[-1:], column.first.piece.kind, column.first.label, column.many
+        first = column.first
+        return cell_of(column), first.path[-1:], first.piece.kind, first.label, column.many
+
+    def cell_of(column: Column) -> str:
+        path = column.first.path
+        return path[1] if len(path) > 1 and path[0] == "tr" else ""
 
     kept: list[Column] = []
     for column in columns:
-        is_named = "." in "".join(column.first.path[-1:])
+        is_named = cell_of(column) or "." in "".join(column.first.path[-1:])
         for at, other in enumerate(kept if is_named else ()):
             if end(other) == end(column) and other.values.keys().isdisjoint(column.values):
                 kept[at] = replace(other, entries=other.entries + column.entries)
