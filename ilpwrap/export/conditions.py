@@ -28,7 +28,9 @@ def spaced(words: str) -> str:
 def is_label(name: str) -> str:
     """With or without its colon, and in the plural."""
     stem = spaced(name[:-1]) + "(?:y|ies)" if name.endswith("y") else spaced(name)
-    return matches(rf"^{EDGE}{stem}s?(?:\(s\))?{EDGE}$")
+    is_named = matches(rf"^{EDGE}{stem}s?(?:\(s\))?{EDGE}$")
+    # A regular expression is a call into Python, which `contains` spares for most nodes.
+    return f"contains(., {xpath_string(name.removesuffix('y').partition(' ')[0])}) and {is_named}"
 
 
 def attribute(name: str) -> str:
@@ -53,16 +55,18 @@ def has_word(subject: str, word: str) -> str:
     return matches(rf"(?<![^\W\d_]){re.escape(word)}(?![^\W\d_])", subject)
 
 
+# libxml2 stops at the first match only where [1] ends the step.
+NEAREST = "[1]/self::node()"
 VISIBLE = "not(parent::script or parent::style)"
 SHOWN = f"text()[{VISIBLE}][" + matches(r"\S") + "]"
-WORDED = f"text()[{VISIBLE}][{matches(LETTER.pattern)}]"
+WORDED = f"text()[normalize-space() and {VISIBLE} and {matches(LETTER.pattern)}]"
 EMPTY_CELL = (
     "self::*[self::td or self::dd][preceding-sibling::*][not(following-sibling::* or .//img)]"
     "[not(" + matches(r"\S") + ")]"
 )
-BEFORE = f"preceding::node()[self::{WORDED} or {EMPTY_CELL}][1]"
-AFTER = f"following::{WORDED}[1]"
-FIRST = f"descendant-or-self::{WORDED}[1]"
+BEFORE = f"preceding::node()[self::{WORDED} or {EMPTY_CELL}]{NEAREST}"
+AFTER = f"following::{WORDED}{NEAREST}"
+FIRST = f"descendant-or-self::{WORDED}{NEAREST}"
 CELL = "ancestor-or-self::*[self::td or self::th][1]"
 
 
@@ -82,12 +86,14 @@ def caption(name: str) -> str:
     is_caption = matches(r"[:：]\s*$|^\s*[:：]")
     is_colon = matches(r"^\s*[:：]")
     named = f"{is_label(name)} or ({is_colon} and {BEFORE}[{is_label(name)}])"
-    return f"preceding::text()[{VISIBLE}][{is_caption}][1][{named}]"
+    has_colon = "(contains(., ':') or contains(., '：'))"
+    return f"preceding::text()[{has_colon} and {VISIBLE} and {is_caption}]{NEAREST}[{named}]"
 
 
 def heading(name: str) -> str:
     headings = f"*[{any_tag(HEADINGS)}]"
-    return f"(preceding::{headings} | ancestor::{headings})[last()][{is_label(name)}]"
+    earlier = f"self::node()[not(ancestor::{headings})]/preceding::{headings}{NEAREST}"
+    return f"(ancestor::{headings}[1] | {earlier})[{is_label(name)}]"
 
 
 def under_label(name: str) -> str:
