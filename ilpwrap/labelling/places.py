@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -15,7 +13,8 @@ from ilpwrap.labelling.outline import Part, outline_of
 from ilpwrap.labelling.selection import Selection
 from ilpwrap.labels.checking import as_text
 from ilpwrap.learning.document import Document, fold
-from ilpwrap.vocabulary.embedded import documents, json_children
+from ilpwrap.vocabulary.addresses import node_at
+from ilpwrap.vocabulary.embedded import documents
 from ilpwrap.vocabulary.nodes import Json, ancestors
 from ilpwrap.vocabulary.texts import text
 
@@ -34,27 +33,7 @@ class OpenPage(Document):
                 yield from documents(host, name, self.memo)
 
     def node_at(self, address: str) -> Any:
-        """The inverse of `address`. None if the page has no such node."""
-        path, _, route = address.partition("/json(")
-        with suppress(LookupError, ValueError, TypeError, AttributeError):
-            node: Any = self.root
-            for name, number in re.findall(r"/([^/]+)\[(\d+)\]", path)[1:]:
-                node = self.children(node)[name][int(number) - 1]
-            if route:
-                first, piece, *steps = map(int, route.rstrip(")").split(","))
-                name = list(node.attrs)[first - 1] if first else ""
-                node = documents(node, name, self.memo)[piece][1]
-                for step in steps:
-                    node = json_children(node)[step]
-            return node if path.endswith("]") else None
-        return None
-
-    def children(self, element: Element) -> dict[str, list[Any]]:
-        found: dict[str, list[Any]] = self.memo.setdefault((OpenPage, element), {})
-        for child in () if found else element:
-            if type(child) in (Element, Text):
-                found.setdefault(getattr(child, "tag", "text()"), []).append(child)
-        return found
+        return node_at(self.root, address, self.memo)
 
     def find(self, value: Any) -> list[Selection]:
         """Where the page has a value: the shown and whole places first."""

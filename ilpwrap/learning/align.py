@@ -17,8 +17,9 @@ from ilpwrap.learning.examples import values_of
 from ilpwrap.learning.locate import Hit, Value, hits_in
 from ilpwrap.learning.rule import Family
 from ilpwrap.schema import Field, Record
-from ilpwrap.vocabulary.embedded import json_children
-from ilpwrap.vocabulary.nodes import Json, Scope, address, ancestors, is_shown_text, parts
+from ilpwrap.vocabulary.addresses import node_at
+from ilpwrap.vocabulary.embedded import documents, json_children
+from ilpwrap.vocabulary.nodes import Json, Memo, Scope, address, ancestors, is_shown_text, parts
 from ilpwrap.vocabulary.tree import classes, inside, text_inside
 
 MOST_KEYS = 3
@@ -104,16 +105,16 @@ class Aligner:
             for node in self.nodes_around_keys(number, shared):
                 path = signature(node)
                 options[path][number][node] = None
-                options[path[:1], *sorted(classes(node) if type(node) is Element else ())[:1]][
-                    number
-                ][node] = None
+                first_class = min(classes(node) if type(node) is Element else (), default="")
+                options[path[:1], first_class][number][node] = None
         found = [self.assigned(by_record) for by_record in options.values()]
         found = sorted(found, key=Alignment.merit, reverse=True)
         most = len(found[0].anchors) if found else 0
         found = list({tuple(a.spans): a for a in found if len(a.anchors) == most}.values())[:30]
         found += filter(None, map(self.as_runs, list(found)))
         found.sort(key=Alignment.merit, reverse=True)
-        best = [each for each in found if each.merit()[:2] >= (most, found[0].merit()[1] - 0.15)]
+        slack = 0.15 if len(self.records) > 1 else min(0.6, 0.15 * len(self.values[0]))
+        best = [each for each in found if each.merit()[:2] >= (most, found[0].merit()[1] - slack)]
         for each in best:
             each.repeats = len(self.records) > 1 or any(
                 len(list(islice(self.likes(each.anchors[0], scope), 2))) > 1
@@ -133,7 +134,11 @@ class Aligner:
         found = [(hits_in(self.document, scope, v), v) for _, v in self.values[number]]
         found = sorted((e for e in found if e[0]), key=lambda e: (shared[e[1]], len(e[0])))
         limit = parts(scope)[0].parent
-        bounds = as_list(record.get(BOUNDS))[:1]
+        for first in as_list(record.get(BOUNDS))[:1]:
+            if (node := node_at(self.document.root, first, self.document.memo)) is not None:
+                self.sources[node] = json_source(node, self.document.memo)
+                yield node
+                return
         picks = [a for given in record.get(PICKED, {}).values() for a in as_list(given)]
         for key_hits, _ in found[:MOST_KEYS]:
             most = MOST_KEY_HITS + len(self.records)
@@ -143,9 +148,7 @@ class Aligner:
                         node == scope and self.outer.label is not None and len(self.records) > 1
                     ):
                         break
-                    if bounds and address(node) != bounds[0]:
-                        continue
-                    if picks and not bounds and len(key_hits) > 1 and not is_near(node, picks):
+                    if picks and len(key_hits) > 1 and not is_near(node, picks):
                         continue
                     self.sources[node] = hit.json
                     yield node
@@ -266,11 +269,19 @@ class Aligner:
         return Alignment(Family.of(tops[0]), spans, low.worth, repeats=low.repeats)
 
 
+def json_source(node: Any, memo: Memo) -> str:
+    if not isinstance(node, Json):
+        return ""
+    attribute, piece = node.route[:2]
+    name = list(node.host.attrs)[attribute - 1] if attribute else ""
+    return documents(node.host, name, memo)[piece][0]
+
+
 def hit_worth(hit: Hit) -> float:
     return SOURCE_WORTH.get(hit.source.name, 0.85) * (1.0 if hit.fills else 0.7)
 
 
 def is_near(node: Any, addresses: list[str]) -> bool:
-    """Whether the node holds a picked place, or is a sibling of what does."""
+    """Whether the node holds a picked place."""
     own = address(node)
     return any(f"{each}/".startswith(own + "/") for each in addresses)

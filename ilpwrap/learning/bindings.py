@@ -194,19 +194,21 @@ class Bindings:
         solve, used = self.task.solve(mode), tuple(at for at in slots if at is not None)
         if all(arg.role != "-" for arg in mode.args):
             return used, solve
-        bound = [arg.role for arg, at in zip(mode.args, slots, strict=True) if at is not None]
         outs = [(a.role, at) for a, at in zip(mode.args, slots, strict=True) if a.role != "+"]
+        inputs = [used.index(at) for a, at in zip(mode.args, slots, strict=True) if a.role == "+"]
+        checked = [place for place, (_, at) in enumerate(outs) if at is not None]
+        against = [used.index(outs[place][1]) for place in checked]
+        free = [place for role in "#-" for place, out in enumerate(outs) if out == (role, None)]
+        indexes: dict[Example, dict[Example, list[tuple[Any, ...]]]] = {}
 
-        def matching(values: Example) -> list[tuple[Any, ...]]:
-            given = tuple(v for v, role in zip(values, bound, strict=True) if role == "+")
-            known, found = dict(zip(used, values, strict=True)), []
-            for answer in solve(given):
-                pairs = list(zip(answer, outs, strict=True))
-                if all(at is None or known[at] == value for value, (_, at) in pairs):
-                    constants = [value for value, (role, _) in pairs if role == "#"]
-                    new = [value for value, (role, at) in pairs if role == "-" and at is None]
-                    found.append((*constants, *new))
-            return found
+        def matching(values: Example) -> Sequence[tuple[Any, ...]]:
+            given = tuple([values[at] for at in inputs])
+            if (index := indexes.get(given)) is None:
+                index = indexes[given] = {}
+                for answer in solve(given):
+                    key = tuple([answer[place] for place in checked])
+                    index.setdefault(key, []).append(tuple([answer[place] for place in free]))
+            return index.get(tuple([values[at] for at in against]), ())
 
         return used, matching
 

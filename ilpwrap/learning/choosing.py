@@ -19,16 +19,22 @@ def add_fallback(learned: LearnedField) -> None:
     best = learned.chosen[0]
 
     def gain(rival: Candidate) -> float:
+        is_cut = rival.rule.reading[1:] not in ((), best.rule.reading[1:])
+        if (
+            is_cut
+            or rival.rule[:2] == best.rule[:2]
+            or rival.terms["cost"] < best.terms["cost"] - 0.4
+        ):
+            return 0.0
         scores = []
         for number, terms in rival.by_item.items():
             if not best.outputs[number] and "context" in terms:
-                scores.append(sum(terms.values()) - FALLBACK_SCORE)
+                scores.append(sum(terms.values()))
             elif len(rival.outputs[number]) == len(best.outputs[number]) == 1 and (
                 rival.values(number) != best.values(number)
             ):
                 return 0.0
-        is_safe = min(scores, default=0.0) > 0 and rival.terms["cost"] > best.terms["cost"] - 0.4
-        return len(scores) + rival.terms["cost"] if is_safe else 0.0
+        return len(scores) + rival.terms["cost"] if min(scores, default=0) > FALLBACK_SCORE else 0.0
 
     if gain(fallback := max(learned.rivals, key=gain)) > 0:
         learned.chosen.append(fallback)

@@ -233,7 +233,14 @@ class Evidence:
             return cost + WIDE_COST * self.width(name, constant)
         if name == "attribute":
             is_marker = bool(MARKER.fullmatch(constants[0]))
-            return 1.3 * (not is_marker) + generated_cost(constant) + 3 * self.is_data(constant)
+            if self.is_data(constant):
+                return 3.0
+            if is_marker:
+                return generated_cost(constant)
+            if constants[0] in ("src", "alt", "title"):
+                # An icon that every page has is a label.
+                return 0.6 if self.is_stable("word", constant) else 1.3 + UNSTABLE_COST
+            return 1.3 + generated_cost(constant)
         if name in ("url_word", "under_key", "key_path", "has_key", "under_marker"):
             is_data = constant in self.words or any(map(self.is_data, constant.split("-")))
             return generated_cost(constant) + 2 * is_data + 0.4 * (len(constant) < 3)
@@ -241,6 +248,8 @@ class Evidence:
             return 0.0
         is_stable, has_digit = self.is_stable(name, constant), any(map(str.isdigit, constant))
         is_part = name in WORD_TESTS or name == "beside"
+        if has_digit and not words(constant):
+            return inf
         if not is_stable and (has_digit or is_part or self.is_data(constant)):
             return inf
         needle = fold(constant)

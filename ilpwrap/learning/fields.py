@@ -27,7 +27,7 @@ RULE_MARGIN = 0.4
 MOST_WAYS = 20
 MOST_READINGS = 3
 MOST_CLAUSES = 8
-BENT = 9.0  # a cost
+BENT = 8.0  # a cost
 REFINED = 4
 
 Merit = Callable[[Candidate], tuple[float, float]]

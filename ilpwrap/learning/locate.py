@@ -354,6 +354,8 @@ def nearest_text(document: Document, scope: Scope, value: Value) -> str:
             f"It is only a piece of a longer number, in {text(holder)[:120]!r}. Label the whole; "
             "in a shell, put a value with $ in single quotes."
         )
+    if hits(document, value) and scope != document.root:
+        return "The page has it elsewhere. Check that it belongs with the record's other values."
     shown = {text(node) for node in islice(document.texts.owners, 20_000)}
     shown |= {text(e) for e in inside(scope) if len(e.text) < 3 * len(wanted) + 200}
     by_case = {each.casefold(): each for each in sorted(shown) if len(each) < 3 * len(wanted) + 80}

@@ -46,6 +46,7 @@ COVERAGE = 0.6  # 1 scores the sum over all records, and 0 the mean over those w
 NAMING_TESTS = ("label", "column", "row_header", "caption", "id", "class", "attribute")
 READING_FACTOR = 1.5
 BARE_COST = 1.5
+FIRST_COST = 1.2
 MOST_JUDGED = 12  # values of one list
 
 Bag = tuple[int, Hashable]  # an item's number, and one of its labelled values
@@ -99,6 +100,13 @@ class Ranker:
         if (like := self.judged[key]) is None:
             return None
         terms = like.terms | self.prior(rule, like.seeds)
+        if (
+            rule.reading[-1].name == "split"
+            and like.terms.get("length")
+            and not like.terms["strays"]
+        ):
+            # A separator that other records do have needs no more excuse.
+            terms["cost"] -= WEIGHTS["cost"] * self.reading_cost(rule.reading[-1:])
         return Candidate(
             rule, like.outputs, like.explained, like.seeds, like.by_item, terms, like.share
         )
@@ -107,8 +115,9 @@ class Ranker:
         costs = self.table.evidence.costs
         cost: float = sum(sorted(costs[test] for test in rule.tests))
         # A tag alone is weak evidence, unless it says what the element is.
-        cost += 0.0 if rule.tests or is_telling(rule) else BARE_COST
-        return cost + VOCABULARY[rule.family.generator.name].cost + 0.9 * rule.first
+        if not (rule.tests or is_telling(rule)):
+            cost += BARE_COST - 0.5 * (self.table.in_record and len(rule.reading) < 2)
+        return cost + VOCABULARY[rule.family.generator.name].cost + FIRST_COST * rule.first
 
     def reading_cost(self, reading: Reading) -> float:
         cost: float = self.reading_costs[reading]
@@ -119,8 +128,6 @@ class Ranker:
         source = rule.reading[0]
         cost += READING_FACTOR * min(self.place_costs.get((n, source), 0.0) for _, n in seeds)
         if rule.family.looks_back or (self.field.many and len(set(seeds)) == len(seeds)):
-            # No label shows this separator.
-            cost += 0.4 * (rule.reading[-1].name == "split")
             for test in rule.tests:
                 steps = (*test.path[:1], test.name)
                 cost += single_cost(steps[0]) or 0.4 * single_cost(test.name)
@@ -242,7 +249,9 @@ class Ranker:
                 strays += (alike < STRAY_CONTEXT or like < STRAY_LIKENESS or other > 0.5) / len(
                     judged
                 )
-                label += self.is_label[value] or 0.5 * (alike < 0.85 and self.is_template[value])
+                label += self.is_label[value] or 0.5 * (
+                    alike < 0.85 and not many and self.is_template[value]
+                )
             by_item[number] = weighted(
                 1 / len(judged),
                 context=context,

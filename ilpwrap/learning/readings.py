@@ -14,7 +14,7 @@ from ilpwrap.vocabulary.texts import words
 
 PIECE = re.compile(r"[\u2e80-\U0010ffff]|[^\W\d\u2e80-\U0010ffff]+|\d+|\S")
 LONGEST_DELIMITER = 6  # pieces
-SEPARATORS = (", ", ",", "; ", " / ", "/", " | ", "、", " · ", " • ")
+LONGEST_ITEM = 25
 MACHINE_READABLE = ("content", "datetime")
 
 
@@ -28,9 +28,9 @@ def readings(place: Place, many: bool = False) -> list[Reading]:
     found = [(place.source, *steps) for steps in cuts]
     if place.is_whole and place.source.name == "text" and hasattr(place.node, "tag"):
         found.append((Step("own_text"),))
-    if many:
-        splits = [Step("split", (mark,)) for mark in SEPARATORS[:1] if mark not in value]
-        found += [(*reading, step) for reading in found[:4] for step in splits]
+    if many and len(value) <= LONGEST_ITEM and "," not in value:
+        # The label has one value where other pages may list several.
+        found += [(*reading, Step("split", (", ",))) for reading in found[:4]]
     return found
 
 
@@ -155,4 +155,4 @@ def delimiter_cost(delimiter: str, evidence: Evidence) -> float:
     )
     # A short word, such as "to", is apt to occur in a value too.
     is_common = pieces == 1 and delimiter.strip().isalpha() and len(delimiter.strip()) < 5
-    return 0.04 * pieces + 1.5 * is_data - 0.25 * is_label + 0.2 * is_common * delimiter.isascii()
+    return 0.04 * pieces + 2.2 * is_data - 0.25 * is_label + 0.2 * is_common * delimiter.isascii()

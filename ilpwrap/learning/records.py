@@ -28,8 +28,9 @@ PLACING = frozenset(
     "tag class class_stem id_stem under_tag under_class under_id under_marker path attribute "
     "has_attribute depth key_path under_key json_type under_type".split()
 )
-COST_WEIGHT = 0.25  # in records
+COST_WEIGHT = 0.3  # in records
 THRESHOLD = 0.55  # a node that resembles the labelled records less counts against a rule
+BARE_COST = 1.9
 BOILERPLATE = 0.3
 STRANGER = 0.4
 MOST_ANCHORS = 12
@@ -79,6 +80,11 @@ class RecordLearner:
             for span in alignment.spans
             if span and span[0] in self.matcher.owners
         ]
+        self.holders = {
+            node: above
+            for node in self.matcher.owners
+            if (above := [a for a in islice(ancestors(node), 4) if a in self.matcher.owners])
+        }
         self.anchors = {span[0] for _, span in self.spans}
         self.is_run = any(each.is_run for each in aligned.values())
         self.forbidden = self.surely_no_records(aligned, closed)
@@ -156,8 +162,8 @@ class RecordLearner:
         repeated = {text for text, found in pages.items() if len(found) == everywhere > 1 and text}
         if repeated and repeated.isdisjoint(map(words, self.anchors)):
             for node, like in likeness.items():
-                # Two pages of a listing may overlap, so a perfect likeness is never doubted.
-                if THRESHOLD < like < 0.97 and words(node) in repeated:
+                # The pages of a listing may overlap, so a good likeness is not doubted.
+                if THRESHOLD < like < (0.97 if everywhere > 2 else 0.8) and words(node) in repeated:
                     likeness[node] = like * BOILERPLATE
         return {
             node: 1.0 if node in self.anchors else max(-1.0, (like - THRESHOLD) / (1 - THRESHOLD))
@@ -211,12 +217,13 @@ class RecordLearner:
             return None
         cost = sum(sorted(self.evidence.costs[test] + wordy_cost(test) for test in tests))
         # With no test at all, any node of that tag on a later page would be a record.
-        cost = cost if tests or self.nested else 1.7
+        cost = cost if tests or self.nested else BARE_COST
         chosen = set(nodes)
         terms = {
             "resemblance": sum(max(0.0, worth[node]) for node in nodes),
             "unlike": sum(min(0.0, worth[node]) for node in nodes),
-            "nested": -2.0 * sum(not chosen.isdisjoint(islice(ancestors(n), 4)) for n in nodes),
+            "nested": -2.0
+            * sum(not chosen.isdisjoint(self.holders[n]) for n in chosen & self.holders.keys()),
             "cost": -COST_WEIGHT * cost,
         }
         return RecordCandidate(Rule(self.family, tests), picks, explained, terms)
@@ -251,8 +258,13 @@ class RecordLearner:
 
 def wordy_cost(test: Test) -> float:
     """Text that merely comes before a list says less about it than its own markup does."""
-    is_distant = test.name in ("caption", "heading", "under_label") or bool(test.path)
-    return single_cost(test.name) + (is_distant and predicate_of(test.name).quotes)
+    is_distant = (
+        test.name in ("caption", "heading", "under_label") or bool(test.path) or test.negated
+    )
+    is_of_content = test.name in ("holds_tag", "holds_class", "has_child")  # which may be optional
+    is_of_content &= test.constants != ("td",)
+    is_wordy = is_distant and predicate_of(test.name).quotes
+    return single_cost(test.name) + 0.7 * is_of_content + is_wordy
 
 
 def is_hidden_list(node: Any) -> bool:

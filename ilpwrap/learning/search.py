@@ -135,6 +135,9 @@ class Search:
             tests = sorted(
                 evidence.tests_on(group.family, None, node), key=evidence.costs.__getitem__
             )
+            if self.table.in_record and not negatives:
+                # What is above the node is mostly the record itself, and tells nothing apart.
+                tests = [t for t in tests if not (t.path or t.name.startswith("under_"))]
             for test in tests[:MOST_PLAIN]:
                 if not any(evidence.holds(test, None, other) for _, other in negatives):
                     yield Rule(group.family, frozenset({test}), (), first)

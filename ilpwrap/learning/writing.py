@@ -77,8 +77,15 @@ def witnesses_of(learned: LearnedField) -> list[Rule]:
         return []
     best = learned.chosen[0]
     kept = [best]
-    for rival in learned.rivals:
-        if rival.score < best.score - WITNESS_MARGIN or len(kept) > MOST_WITNESSES:
+    close = [rival for rival in learned.rivals if rival.score > best.score - WITNESS_MARGIN]
+    # One that reads another node is the likeliest not to share a mistake.
+    elsewhere = [
+        rival
+        for rival in close
+        if rival.rule.reading[0] != best.rule.reading[0] or rival.rule.family != best.rule.family
+    ]
+    for rival in (*close[1:2], *elsewhere[:20], *close):
+        if len(kept) > MOST_WITNESSES:
             break
         is_new = all(
             rival.rule.tests.isdisjoint(each.rule.tests)
@@ -86,7 +93,7 @@ def witnesses_of(learned: LearnedField) -> list[Rule]:
             for each in kept
         )
         numbers = range(len(best.outputs))
-        if is_new and all(rival.values(n) == best.values(n) for n in numbers):
+        if is_new and rival not in kept and all(rival.values(n) == best.values(n) for n in numbers):
             kept.append(rival)
     return [each.rule for each in kept[1:]]
 

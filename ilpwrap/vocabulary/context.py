@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 from turbohtml import Element, Text
 
 from ilpwrap.vocabulary.cuts import CURRENCY
 from ilpwrap.vocabulary.nodes import (
+    HIDDEN,
     Dom,
     Memo,
     ancestors,
@@ -45,11 +46,16 @@ def as_label(raw: str) -> str:
         return ""
     if name[-1:] not in "s)":
         return name
-    return name[:-3] + "y" if name.endswith(("tries", "ories", "ities")) else PLURAL.sub("", name)
+    if name.endswith(("tries", "ories", "ities")):
+        return name[:-3] + "y"
+    ending = PLURAL.search(name, len(name) - len("s(s)"))
+    return name[: ending.start()] if ending else name
 
 
 def worded(node: Any) -> str | None:
-    return node.data if is_shown_text(node) and LETTER.search(node.data) else None
+    if type(node) is Text and LETTER.search(data := node.data) and node.parent.tag not in HIDDEN:  # type: ignore[union-attr]
+        return data
+    return None
 
 
 def worded_or_gap(node: Any) -> str | None:
@@ -129,7 +135,10 @@ def heading(node: Dom, memo: Memo) -> str | None:
 
 def first_text(node: Dom) -> str:
     inner = (node,) if type(node) is Text else node.descendants
-    return next(filter(None, map(worded, inner)), "")
+    for each in inner:
+        if type(each) is Text and (data := worded(each)):
+            return data
+    return ""
 
 
 def starts_with(node: Dom) -> str:
@@ -148,8 +157,7 @@ def under_label(node: Dom, memo: Memo) -> list[str]:
 
 
 def first_words(node: Dom) -> list[str]:
-    start = first_text(node).split(None, 3)[:3]
-    return [" ".join(start[: size + 1]) for size in range(len(start))]
+    return list(accumulate(first_text(node).split(None, 3)[:3], "{} {}".format))
 
 
 def own_words(node: Dom) -> list[str]:

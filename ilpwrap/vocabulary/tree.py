@@ -27,6 +27,7 @@ from ilpwrap.vocabulary.texts import attribute, words
 # Attributes by which sites name the parts of a page.
 MARKER = re.compile(r"itemprop|itemtype|property|role|rel|name|data-(?:test|qa|cy|auto|comp|ref).*")
 LONGEST_PATH = 5
+LAST_NTH = 50
 
 
 def inside(scope: Scope, css: str = "*") -> list[Element]:
@@ -93,8 +94,12 @@ def attribute_names(node: Element) -> list[str]:
     return list(node.attrs)
 
 
+def url_of(node: Element) -> str:
+    return (node.attr("href") or node.attr("src") or "")[:200]
+
+
 def url_words(node: Element) -> list[str]:
-    return words((node.attr("href") or node.attr("src") or "")[:200])
+    return words(url_of(node))
 
 
 def previous_element(node: Dom) -> Element | None:
@@ -210,13 +215,13 @@ def child_count(node: Element) -> int:
 def depth(scope: Scope, node: Dom) -> int | None:
     """The steps down from the scope's top level to the node."""
     tops = parts(scope)
-    above = tops[0].parent
-    if type(scope) is not tuple:
-        return next((at for at, n in enumerate((node, *ancestors(node))) if n == scope), None)
-    for at, each in enumerate((node, *ancestors(node))):
-        if each.parent == above:
-            return at if each in tops else None
-    return None
+    above, steps = tops[0].parent, 0
+    each: Any = node
+    while (higher := each.parent) != above:
+        if type(higher) is not Element:
+            return None
+        each, steps = higher, steps + 1
+    return steps if each in tops else None
 
 
 def nth(scope: Scope, node: Dom, memo: Memo) -> int | None:
@@ -224,6 +229,6 @@ def nth(scope: Scope, node: Dom, memo: Memo) -> int | None:
     name = node.tag if type(node) is Element else ""
     if (known := memo.get((nth, scope, name))) is None:
         alike = (n for n in inside(scope) if n.tag == name) if name else text_inside(scope)
-        known = memo[nth, scope, name] = {n: at for at, n in enumerate(islice(alike, 50), 1)}
+        known = memo[nth, scope, name] = {n: at for at, n in enumerate(islice(alike, LAST_NTH), 1)}
     number: int | None = known.get(node)
     return number
