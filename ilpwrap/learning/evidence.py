@@ -116,8 +116,8 @@ class Evidence:
     ) -> Sequence[tuple[Any, ...]]:
         if path and (node := self.relative(node, path)) is None:
             return ()
-        found: Sequence[tuple[Any, ...]]
-        found = self.answers[name][(scope, node) if takes_scope(name) else (node,)]
+        inputs = (scope, node) if takes_scope(name) else (node,)
+        found: Sequence[tuple[Any, ...]] = self.answers[name][inputs]
         return found
 
     def holds(self, test: Test, scope: Scope | None, node: Any) -> bool:
@@ -172,7 +172,7 @@ class Evidence:
 
     def is_label(self, value: Any) -> bool:
         """Whether it is a text that the first page sets as a label."""
-        if not isinstance(value, str) or len(value) > LONGEST_LABEL or self.is_data(value):
+        if not isinstance(value, str) or len(value) > LONGEST_LABEL:
             return False
         return bool(words(value)) and self.documents[0].looseness(as_label(value)) == 0
 

@@ -22,7 +22,7 @@ FAR_NODES = 150
 
 @lru_cache(maxsize=50_000)
 def key_of(value: Any) -> Hashable:
-    return fold(value) if isinstance(value, str) else value  # type: ignore[no-any-return]
+    return fold(value) if isinstance(value, str) else value
 
 
 def values_of(given: Any, of: Field) -> list[Value]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ilpwrap.labels.checking import as_text
@@ -36,9 +37,11 @@ Merit = Callable[[Candidate], tuple[float, float]]
 @dataclass
 class LearnedField:
     field: Field
-    chosen: list[Candidate] = field(default_factory=list)  # the field's clauses, in order
-    rivals: list[Candidate] = field(default_factory=list)  # for the first, best first
-    problems: list[str] = field(default_factory=list)
+    chosen: list[Candidate] = dataclasses.field(
+        default_factory=list
+    )  # the field's clauses, in order
+    rivals: list[Candidate] = dataclasses.field(default_factory=list)  # for the first, best first
+    problems: list[str] = dataclasses.field(default_factory=list)
 
 
 class FieldLearner:

@@ -87,7 +87,7 @@ class Foil:
         consistent: list[Growing] = []
         beam, seen = [empty], set[frozenset[Literal]]()
         for _ in range(MOST_LITERALS):
-            open_clauses = []
+            open_clauses: list[Growing] = []
             for clause in beam:
                 for longer in self.specialisations(clause, seed):
                     if longer.bits <= budget and (key := frozenset(longer.body)) not in seen:

@@ -16,8 +16,8 @@ from ilpwrap.labels.checking import as_text
 from ilpwrap.learning.document import Document, Position, Stream, fold
 from ilpwrap.learning.rule import Step, source_text
 from ilpwrap.vocabulary.links import to_url
-from ilpwrap.vocabulary.nodes import Scope, ancestors, is_shown_text, parts
-from ilpwrap.vocabulary.texts import HIDDEN, collapse, text
+from ilpwrap.vocabulary.nodes import HIDDEN, Scope, ancestors, is_shown_text, parts
+from ilpwrap.vocabulary.texts import collapse, text
 from ilpwrap.vocabulary.tree import classes, inside
 from ilpwrap.vocabulary.typed import find_dates, find_numbers
 

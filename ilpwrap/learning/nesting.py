@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ilpwrap.labels.checking import as_list, as_text
@@ -23,7 +24,7 @@ from ilpwrap.learning.table import Table
 from ilpwrap.logic.task import Learner
 from ilpwrap.runtime.compiler import compile_clause
 from ilpwrap.schema import Field, Record
-from ilpwrap.vocabulary.nodes import runs
+from ilpwrap.vocabulary.nodes import parts, runs
 
 MOST_ALIGNED = 150  # labelled records in one list
 MOST_UNLABELLED = 48  # records that fields are ranked on
@@ -34,14 +35,18 @@ MISSING_FIELD = 0.4
 @dataclass
 class LearnedRecord:
     field: Field
-    items: list[Item] = field(default_factory=list)  # those that the fields were ranked on
-    chosen: list[RecordCandidate] = field(default_factory=list)
-    rivals: list[RecordCandidate] = field(default_factory=list)
-    outers: list[Item] = field(default_factory=list)  # what the candidates' picks are within
+    items: list[Item] = dataclasses.field(
+        default_factory=list
+    )  # those that the fields were ranked on
+    chosen: list[RecordCandidate] = dataclasses.field(default_factory=list)
+    rivals: list[RecordCandidate] = dataclasses.field(default_factory=list)
+    outers: list[Item] = dataclasses.field(
+        default_factory=list
+    )  # what the candidates' picks are within
     is_run: bool = False
-    fields: list[LearnedField] = field(default_factory=list)
-    records: list[LearnedRecord] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    fields: list[LearnedField] = dataclasses.field(default_factory=list)
+    records: list[LearnedRecord] = dataclasses.field(default_factory=list)
+    problems: list[str] = dataclasses.field(default_factory=list)
 
 
 @dataclass
@@ -223,7 +228,7 @@ def varied(items: list[Item]) -> list[Item]:
         return items
     kinds: dict[Any, Item] = {}
     for item in spread(items, 1000):
-        nodes = item.scope if isinstance(item.scope, tuple) else (item.scope,)
+        nodes = parts(item.scope)
         tags = [e.tag for n in nodes[:20] if hasattr(n, "tag") for e in n.iter_elements(None, True)]
         kinds.setdefault((frozenset(tags), min(len(tags), 200)), item)
     odd = spread(list(kinds.values()), MOST_UNLABELLED // 3)

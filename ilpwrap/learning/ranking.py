@@ -84,7 +84,9 @@ class Ranker:
             for place in reversed(bag)
         }
         self.labels = {key for each in examples for key in each.values}
-        self.is_label = Cache(table.evidence.is_label)
+        # Where the labelled values are set as labels themselves, that look says nothing.
+        is_set_so = any(table.evidence.is_label(v) for e in examples for v in e.values.values())
+        self.is_label = Cache(lambda value: not is_set_so and table.evidence.is_label(value))
         self.is_template = Cache(table.evidence.is_template)
         self.reading_costs = Cache(lambda reading: reading_cost(reading, table.evidence))
         self.named = Cache(self.name_match)
@@ -213,7 +215,7 @@ class Ranker:
                 rule.family,
                 [(table.items[number], node) for number, node in distinct],
                 in_record=table.in_record,
-                many=many and len(rule.reading) == 1 or len(distinct) > len(self.examples),
+                many=(many and len(rule.reading) == 1) or len(distinct) > len(self.examples),
             )
         around = self.surroundings[key]
         is_cut = len(rule.reading) > 1 and source.name != "script_text"

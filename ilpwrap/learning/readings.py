@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from ilpwrap.learning.evidence import Evidence
 from ilpwrap.learning.locate import Place
@@ -37,7 +38,7 @@ def readings(place: Place, many: bool = False) -> list[Reading]:
 def list_readings(place: Place, values: Sequence[Place]) -> Iterator[Reading]:
     """For a text that holds several of a list's values: cut out their stretch, and split it."""
     ordered = sorted(values, key=lambda each: each.start)
-    gaps = {place.text[a.end : b.start] for a, b in zip(ordered, ordered[1:], strict=False)}
+    gaps = {place.text[a.end : b.start] for a, b in pairwise(ordered)}
     separators = sorted((gap for gap in gaps if 0 < len(gap) <= 5), key=lambda gap: (len(gap), gap))
     if not separators:
         return

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from math import sqrt
 from typing import Any
 
 from ilpwrap.learning.align import Alignment, structure
@@ -131,7 +132,7 @@ class RecordLearner:
     def by_structure(self, outer: Item, node: Any) -> float:
         shared = len(self.common & self.structure_at(node))
         is_empty = not self.size(node) and min(self.sizes) > 0
-        return 0.0 if is_empty else (shared + 0.5) / (len(self.common) + 0.5)
+        return 0.0 if is_empty else sqrt((shared + 1) / (len(self.common) + 1))
 
     def worths(self, inner: Inner) -> dict[Any, float]:
         """What each node adds to the score of a rule that covers it."""
@@ -269,9 +270,8 @@ def wordy_cost(test: Test) -> float:
 
 def is_hidden_list(node: Any) -> bool:
     """Whether it is in a tab that the page does not show. A hidden row of a shown list is not."""
-    above = node.parent if not isinstance(node, Json) else None
-    above = above and above.parent
-    return hasattr(above, "tag") and above.closest(HIDDEN) is not None
+    above: Any = None if isinstance(node, Json) else next(islice(ancestors(node), 1, None), None)
+    return above is not None and above.closest(HIDDEN) is not None
 
 
 def is_advert(node: Any) -> bool:

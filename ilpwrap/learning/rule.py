@@ -57,7 +57,7 @@ class Family(NamedTuple):
         if hasattr(node, "tag"):
             return cls(Step("back_from" if earlier else "inside"), Test((), "tag", (node.tag,)))
         above = parent(node)
-        return cls(Step("text_inside"), above and Test(("parent",), "tag", (above.tag,)))
+        return cls(Step("text_inside"), Test(("parent",), "tag", (above.tag,)) if above else None)
 
     @property
     def kind(self) -> str:

@@ -93,7 +93,8 @@ def text_less_a_child(n):
 
 
 def spread_over_elements(n):
-    body = f'<p class="now"><b>€</b><span>{n + 20}</span><sup>,{n}5</sup></p><h1>A&nbsp;\n{name(n)}</h1>'
+    body = f'<p class="now"><b>€</b><span>{n + 20}</span><sup>,{n}5</sup></p>'
+    body += f"<h1>A&nbsp;\n{name(n)}</h1>"
     return body, {"price": f"€{n + 20},{n}5", "name": f"A {name(n)}"}
 
 
@@ -141,7 +142,8 @@ def chinese(n):
 def typed_values(n):
     body = (
         f'<p class="cost">1.{n}99,50 €</p><p class="day">{n + 13} March 2024</p>'
-        f'<link rel="canonical" href="https://shop.test/a/{n}"><a class="more" href="../b/{n}7">More</a>'
+        f'<link rel="canonical" href="https://shop.test/a/{n}">'
+        f'<a class="more" href="../b/{n}7">More</a>'
     )
     data = {"cost": Decimal(f"1{n}99.5"), "day": date(2024, 3, n + 13)}
     return body, data | {"more": f"https://shop.test/b/{n}7"}
