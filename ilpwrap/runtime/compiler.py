@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 from turbohtml import parse_fragment
 
@@ -45,7 +45,8 @@ class ClauseCompiler:
         self.loops = 0
         self.is_ordered = True  # whether the loops give each node once, in document order
 
-    def source(self, name: str) -> str:
+    def compile(self) -> Self:
+        """Writes the lines of the function's loops."""
         args = self.clause.head.args
         scope, node, value = (*args[1:], args[2]) if len(args) == 3 else args[2:]
         if not isinstance(scope, Var):
@@ -62,6 +63,9 @@ class ClauseCompiler:
             raise NotCompilable
         reading = f"({self.term(node)}, {self.term(value)})"
         self.emit(f"return [{reading}]" if only_first else f"found.append({reading})")
+        return self
+
+    def source(self, name: str) -> str:
         result = "found"
         if not self.is_ordered:
             self.uses["in_document_order"] = in_document_order
@@ -108,7 +112,10 @@ class ClauseCompiler:
             text = self.term(goal.args[0])
             self.emit(f"if {name} is None: note_misfit(memo, {node}, {text}, {english!r})")
         is_there = f"{name} is not None"
-        self.require(is_there if predicate.role == "step" else f"{is_there} and {name} != ''")
+        if self.kinds[result] == "string":
+            self.require(name)
+        else:
+            self.require(is_there if predicate.role == "step" else f"{is_there} and {name} != ''")
 
     def condition(self, goal: Struct) -> str:
         predicate = self.predicate(goal)
@@ -244,6 +251,6 @@ def is_expressible(predicate: Predicate, constant: Term) -> bool:
 
 def compile_clause(clause: Clause) -> Callable[[Any, Memo], list[tuple[Any, Any]]]:
     namespace: dict[str, Any] = {}
-    exec(ClauseCompiler(clause, namespace).source("clause"), namespace)
+    exec(ClauseCompiler(clause, namespace).compile().source("clause"), namespace)
     function: Callable[[Any, Memo], list[tuple[Any, Any]]] = namespace["clause"]
     return function

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from operator import attrgetter
 from typing import Any
 
@@ -32,7 +32,7 @@ from ilpwrap.vocabulary.nodes import (
     root_of,
 )
 from ilpwrap.vocabulary.texts import HEADINGS, joined, text
-from ilpwrap.vocabulary.tree import text_inside
+from ilpwrap.vocabulary.tree import text_inside, url_of, url_words
 
 DATA = attrgetter("data")
 FEW_NODES = 10  # are tested sooner than a text is looked up
@@ -183,11 +183,22 @@ def texts_of(scope: Scope, css: str) -> list[Any]:
     parents = scope.select(css)
     if scope.matches(css):
         parents.insert(0, scope)
-    texts: list[Any] = [node for parent in parents for node in parent if type(node) is Text]
-    if len(parents) > 1 and any(parent.select_one(css) for parent in parents):
-        children = set(texts)  # parents that nest give their texts out of order
-        texts = [node for node in scope.descendants if node in children]
-    return [node for node in texts if is_shown_text(node)]
+    return shown_children(scope, parents, css)
+
+
+def shown_children(scope: Scope, parents: list[Element], css: str) -> list[Any]:
+    """`parents` are the scope's elements that match."""
+    if len(parents) > 1 and any(map(Element.select_one, parents, repeat(css))):
+        # Parents that nest would give their texts out of order.
+        among = set(parents)
+        return [node for node in text_inside(scope) if node.parent in among]
+    return [
+        node
+        for parent in parents
+        if parent.tag not in HIDDEN
+        for node in parent
+        if type(node) is Text and not node.data.isspace()
+    ]
 
 
 def by_parent(function: Callable[[Any, Memo], Any], node: Any, memo: Memo) -> Any:
@@ -208,9 +219,11 @@ def block_text(block: Element, memo: Memo) -> str:
     return known[block]
 
 
-def may_start(node: Any, piece: str) -> bool:
-    """False only if the node's text lacks the piece."""
-    return piece in node.text
+def has_url_word(element: Element, word: str) -> bool:
+    """For a word of letters. Where it first stands, it mostly stands alone."""
+    before, found, after = url_of(element).partition(word)
+    is_alone = found and not before[-1:].isalnum() and not after[:1].isalnum()
+    return True if is_alone else word in url_words(element)
 
 
 def may_show(element: Element, piece: str) -> bool:

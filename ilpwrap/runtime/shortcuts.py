@@ -8,18 +8,20 @@ from typing import Any
 
 from turbohtml import Element
 
-from ilpwrap.logic.terms import Clause, Struct, Term, Var
+from ilpwrap.logic.terms import Clause, Struct, Term, Var, variables
 from ilpwrap.runtime import finding
 from ilpwrap.runtime.compiler import FORWARD, ClauseCompiler, is_selectable
 from ilpwrap.vocabulary.embedded import json_with_key
-from ilpwrap.vocabulary.nodes import Memo
+from ilpwrap.vocabulary.nodes import HIDDEN, Memo
 from ilpwrap.vocabulary.predicate import Predicate
 from ilpwrap.vocabulary.selectors import css_name, css_string
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.vocabulary.tables import in_column
+from ilpwrap.vocabulary.tree import LAST_NTH, MARKER
 
 NESTING = ("div", "table", "tr", "td", "li", "ul", "section")
 TELLING = ("id", "column", "column_number", "label")
+AT_START = ("starts_with", "first_words")
 STEPS = ("parent", "previous", "next")
 # CSS that says just what the test does, from its constant.
 EXACT: dict[str, Callable[[str], str]] = {
@@ -36,25 +38,50 @@ LOOSE = {
     "attribute": "[{1}*={0}]",
     "under_marker": ":is([{1}*={0}] *)",
 }
-# A quick look that most nodes fail, ahead of the test itself.
-GLANCES = {
-    **dict.fromkeys(finding.AFTER_TEXT, finding.may_follow),
-    **dict.fromkeys(("starts_with", "first_words"), finding.may_start),
-}
 # The arguments of each cut that its text must hold.
 REQUIRED_PARTS = {"delimited": (1, 2), "after_last": (1,), "before_last": (1,), "contains": (1,)}
 
+# The searches that are made in all scopes at once, each with the variable for one scope's nodes.
+Searches = dict[str, str]
+
 
 class QuickCompiler(ClauseCompiler):
+    def __init__(
+        self, clause: Clause, uses: dict[str, Callable[..., Any]], searches: Searches | None = None
+    ) -> None:
+        """With `searches`, the clause's first search is left to the caller, and noted there."""
+        super().__init__(clause, uses)
+        self.searches = searches
+
     def literal(self, goal: Struct, later: list[Struct]) -> None:
         self.later = later
         if goal.indicator == "text/2" and self.kinds.get(goal.args[0]) == "element":  # type: ignore[arg-type]
             self.skip_unless_shown(goal)
-        elif goal.name in GLANCES and len(goal.args) == 2 and self.applies(goal):
-            piece = finding.spelled_piece(goal.args[1]) if isinstance(goal.args[1], str) else ""
-            if piece:
-                self.require(self.use(GLANCES[goal.name], self.term(goal.args[0]), repr(piece)))
+        elif goal.name in (*finding.AFTER_TEXT, *AT_START) and len(goal.args) == 2:
+            self.glance(goal)
         super().literal(goal, later)
+
+    def glance(self, goal: Struct) -> None:
+        """A quick look that most nodes fail, ahead of the test itself."""
+        node, quoted = goal.args
+        piece = finding.spelled_piece(quoted) if isinstance(quoted, str) else ""
+        if not piece or not self.applies(goal):
+            return
+        if goal.name in AT_START:
+            self.require(f"{piece!r} in {self.term(node)}.text")
+        else:
+            self.require(self.use(finding.may_follow, self.term(node), repr(piece)))
+
+    def condition(self, goal: Struct) -> str:
+        plain, constant = super().condition(goal), goal.args[-1]
+        if plain == "False" or not isinstance(constant, str):
+            return plain
+        node = self.term(goal.args[0])
+        if goal.name == "url_word" and constant.isalpha():
+            return self.use(finding.has_url_word, node, self.term(constant))
+        if goal.name == "under_marker" and (css := marker_css(goal.args[1], constant)):
+            return f"{node}.parent.closest({css!r}) or {plain}"
+        return plain
 
     def tests(self, later: list[Struct]) -> list[Struct]:
         """The goals that may be tried early: none after a typed reading, whose misfits count."""
@@ -97,12 +124,20 @@ class QuickCompiler(ClauseCompiler):
         plain, node = super().call(goal, predicate, css), goal.args[-1]
         if goal.name == "text" and self.is_nesting(goal.args[0]):
             return self.use(finding.block_text, self.term(goal.args[0]), "memo")
+        if goal.name == "text" and self.is_shown_element(goal.args[0]):
+            element = self.term(goal.args[0])
+            is_leaf = f"{element}.select_one('*') is None"
+            return f"(' '.join({element}.text.split()) if {is_leaf} else {plain})"
         if goal.name == "under_label":
             return self.use(finding.by_parent, goal.name, self.term(goal.args[0]), "memo")
         is_new = isinstance(node, Var) and node not in self.names and node.name != "_"
         if goal.name not in FORWARD or not is_new:
             return plain
         assert isinstance(node, Var)
+        is_first = not self.lines and self.term(goal.args[0]) == "scope"
+        if self.searches is not None and is_first and goal.name != "json_inside":
+            search = self.search(goal, node, css or "*")
+            return self.searches.setdefault(search, f"nodes{len(self.searches)}")
         scope, clue = self.term(goal.args[0]), self.clue(node)
         if goal.name == "json_inside":
             key = self.take_test(node, "key")
@@ -113,13 +148,46 @@ class QuickCompiler(ClauseCompiler):
             if clue:
                 return self.use(finding.texts_near, scope, repr(css or "*"), repr(clue), "memo")
             return self.use(finding.texts_of, scope, repr(css)) if css else plain
-        if column := self.take_test(node, "column") or self.take_test(node, "column_number"):
+        if column := self.take_column(node):
             return self.use(in_column, scope, column, repr(css or "*"), "memo")
         if css:
             self.uses["Element"] = Element
             is_simple = f"type({scope}) is Element and not {scope}.matches({css!r})"
             plain = f"({scope}.select({css!r}) if {is_simple} else {plain})"
         return self.use(finding.elements_near, scope, plain, repr(clue), "memo") if clue else plain
+
+    def search(self, goal: Struct, node: Var, css: str) -> str:
+        """The call of a method of `Scopes` that stands for the goal."""
+        if goal.name == "text_inside":
+            css = self.parent_css(node)
+            self.drop_parent_tag(node)
+            return f"texts({css or '*'!r})"
+        if column := self.take_column(node):
+            return f"column({column}, {css!r})"
+        for test in self.tests(self.later) if css.isalnum() else ():
+            number = test.args[-1]
+            is_nth = test.name == "nth" and test.args[:2] == goal.args
+            if is_nth and isinstance(number, int) and 0 < number <= LAST_NTH:
+                self.later.remove(test)
+                return f"nth({css!r}, {number})"
+        return f"elements({css!r})"
+
+    def drop_parent_tag(self, node: Var) -> None:
+        """Where a text's parent is only asked for its tag, the search has made the test."""
+        match self.later:
+            case [Struct("parent", (child, Var() as above)), Struct("tag", (of, str(tag))), *rest]:
+                is_alone = above not in (Var("_"), *variables((self.clause.head, *rest)))
+                is_own = (child, of) == (node, above)
+                if is_own and is_alone and is_selectable(VOCABULARY["tag"], tag):
+                    del self.later[:2]
+
+    def is_shown_element(self, node: Term) -> bool:
+        tags = [g.args[-1] for g in self.clause.body if (g.name, g.args[:1]) == ("tag", (node,))]
+        is_element = isinstance(node, Var) and self.kinds.get(node) == "element"
+        return is_element and any(isinstance(tag, str) and tag not in HIDDEN for tag in tags)
+
+    def take_column(self, node: Var) -> str:
+        return self.take_test(node, "column") or self.take_test(node, "column_number")
 
     def is_nesting(self, node: Term) -> bool:
         """Whether it is a block of which the clause may read several, one inside another."""
@@ -166,9 +234,16 @@ class QuickCompiler(ClauseCompiler):
         return css
 
 
+def marker_css(name: Term, value: str) -> str:
+    """What only an element with that marker matches."""
+    is_marker = isinstance(name, str) and MARKER.fullmatch(name)
+    is_plain = all(is_selectable(VOCABULARY[p], c) for p, c in (("tag", name), ("id", value)))
+    return f"[{css_name(str(name))}={css_string(value)} s]" if is_marker and is_plain else ""
+
+
 def quick_clause(clause: Clause) -> Callable[[Any, Memo], list[tuple[Any, Any]]]:
     """As `compile_clause`, for a caller that keeps one memo for one page."""
     namespace: dict[str, Any] = {}
-    exec(QuickCompiler(clause, namespace).source("clause"), namespace)
+    exec(QuickCompiler(clause, namespace).compile().source("clause"), namespace)
     function: Callable[[Any, Memo], list[tuple[Any, Any]]] = namespace["clause"]
     return function

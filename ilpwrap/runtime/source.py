@@ -11,7 +11,8 @@ from ilpwrap.logic.terms import CUT, Clause, Struct, Var, variables
 from ilpwrap.runtime.combine import every_value, one_value
 from ilpwrap.runtime.compiler import FORWARD
 from ilpwrap.runtime.program import Path, Program
-from ilpwrap.runtime.shortcuts import QuickCompiler
+from ilpwrap.runtime.scopes import Scopes
+from ilpwrap.runtime.shortcuts import QuickCompiler, Searches
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary.nodes import runs
 from ilpwrap.vocabulary.table import VOCABULARY
@@ -92,13 +93,20 @@ class Reader(NamedTuple):
     compiler: QuickCompiler
     given: str  # the variable that it reads from: the scope, or what a shared start found
 
+    @property
+    def is_one_walk(self) -> bool:
+        """Whether it is a loop that gives all of its readings, once each and in document order."""
+        compiler = self.compiler
+        is_loop = compiler.lines[0].lstrip().startswith("for ")
+        return is_loop and compiler.is_ordered and CUT not in compiler.clause.body
+
 
 class ModuleWriter:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.functions: list[str] = []
         self.uses: dict[str, Callable[..., Any]] = {
-            each.__name__: each for each in (agreed, every_value, one_value, runs)
+            each.__name__: each for each in (agreed, every_value, one_value, runs, Scopes)
         }
 
     def new_name(self, *words: str) -> str:
@@ -114,13 +122,15 @@ class ModuleWriter:
         """Writes the function that gives a scope's records, and returns its name."""
         name = self.program.record_name(path)
         anchors = [
-            f"{self.add(QuickCompiler(clause, self.uses), 'find', name)}(outer, memo)"
+            f"{self.add(QuickCompiler(clause, self.uses).compile(), 'find', name)}(outer, memo)"
             for clause in self.program.records.get(name, ())
         ]
-        scopes = f"dict.fromkeys(every_value([{', '.join(anchors)}], memo))"
+        scopes = f"list(dict.fromkeys(every_value([{', '.join(anchors)}], memo)))"
         if name in self.program.runs:
-            scopes = f"runs(list({scopes}))"
-        lines, readers = self.readers(record, name)
+            scopes = f"runs({scopes})"
+        is_list = any(clause.body for clause in self.program.records.get(name, ()))
+        searches: Searches | None = {} if is_list else None
+        lines, readers = self.readers(record, name, searches)
         filled = []
         for number, field in enumerate(record.fields):
             value = f"value{number}"
@@ -133,12 +143,22 @@ class ModuleWriter:
             f"    found.append({{{', '.join(entries)}}})",
         ]
         function = self.new_name("all", name)
-        opening = [f"def {function}(outer, memo):", "    found = []", f"    for scope in {scopes}:"]
+        opening = [f"def {function}(outer, memo):", "    found = []", f"    scopes = {scopes}"]
+        if searches:
+            columns = ", ".join(f"each.{search}" for search in searches)
+            opening.append("    each = Scopes(scopes, memo)")
+            opening.append(
+                f"    for scope, {', '.join(searches.values())} in zip(scopes, {columns}):"
+            )
+        else:
+            opening.append("    for scope in scopes:")
         body = (" " * 8 + line for line in lines)
         self.functions.append("\n".join([*opening, *body, "    return found"]))
         return function
 
-    def readers(self, record: Field, name: str) -> tuple[list[str], dict[str, list[Reader]]]:
+    def readers(
+        self, record: Field, name: str, searches: Searches | None
+    ) -> tuple[list[str], dict[str, list[Reader]]]:
         """The lines that find what several clauses start from, and each field's readers."""
         clauses = {f.name: self.program.fields.get((name, f.name), []) for f in record.fields}
         starts = Counter(s.start for own in clauses.values() for c in own for s in splits(c))
@@ -146,49 +166,82 @@ class ModuleWriter:
         lines: list[str] = []
         readers: dict[str, list[Reader]] = {field: [] for field in clauses}
         for field, own in clauses.items():
+            # The union of several clauses needs their nodes, so each stays a function.
+            is_union = len(own) > 1 and any(f.many for f in record.fields if f.name == field)
             for clause in own:
                 split = next((each for each in splits(clause) if starts[each.start] > 1), None)
-                if split is None or not is_ordered(clause):
-                    readers[field].append(Reader(QuickCompiler(clause, self.uses), "scope"))
+                alone = Reader(QuickCompiler(clause, self.uses).compile(), "scope")
+                if (
+                    split is None
+                    or not alone.is_one_walk
+                    or (searches is not None and is_bare(split.start))
+                ):
+                    if searches is not None and alone.is_one_walk and not is_union:
+                        alone = Reader(
+                            QuickCompiler(clause, self.uses, searches).compile(), "scope"
+                        )
+                    readers[field].append(alone)
                     continue
                 if split.start not in shared:
-                    shared[split.start] = f"shared{len(shared)}"
-                    start = self.add(QuickCompiler(split.start, self.uses), "find", field)
-                    lines.append(f"{shared[split.start]} = {start}(scope, memo)")
-                readers[field].append(Reader(RestCompiler(split, self.uses), shared[split.start]))
+                    found = shared[split.start] = f"shared{len(shared)}"
+                    start = QuickCompiler(split.start, self.uses, searches).compile()
+                    lines.append(f"{found} = []")
+                    lines += in_line(
+                        Reader(start, "scope"), f"{found}.append(({{node}}, {{value}}))"
+                    )
+                readers[field].append(
+                    Reader(RestCompiler(split, self.uses).compile(), shared[split.start])
+                )
         return lines, readers
 
     def field_lines(self, field: Field, path: Path, value: str, readers: list[Reader]) -> list[str]:
         if field.type == "record":
             inner = f"{self.records_function(field, path)}(scope, memo)"
             return [f"{value} = {inner if field.many else f'next(iter({inner}), None)'}"]
-        calls = [f"{self.add(each, 'read', field.name)}({given}, memo)" for each, given in readers]
-        if len(readers) == 1 and (loop := in_line(readers[0], value)):
-            self.functions.pop()
-            one = f"{value} = {value}[0] if len({value}) == 1 else agreed({value})"
-            return [f"{value} = []", *loop, *[one] * (not field.many)]
-        if field.many:
-            return [f"{value} = every_value([{', '.join(calls)}], memo)"]
-        return [f"{value} = one_value([{' or '.join(calls) or []}])"]
+        if field.many and len(readers) > 1:
+            calls = ", ".join(self.call(reader, field) for reader in readers)
+            return [f"{value} = every_value([{calls}], memo)"]
+        if not field.many and len(readers) == 1 and may_stop_early(readers[0]):
+            first, other = f"if {value} is None: {value} = {{value}}", f"elif {value} != {{value}}:"
+            return [
+                f"{value} = None",
+                *in_line(readers[0], first, f"{other} {value} = None; break"),
+            ]
+        lines = [f"{value} = []"]
+        for number, reader in enumerate(readers):
+            if reader.is_one_walk:
+                own = in_line(reader, f"{value}.append({{value}})")
+            else:
+                own = [f"{value} = [value for _, value in {self.call(reader, field)}]"]
+            lines += [f"if not {value}:", *(f"    {line}" for line in own)] if number else own
+        one = f"{value} = {value}[0] if len({value}) == 1 else agreed({value})"
+        return lines if field.many else [*lines, one]
+
+    def call(self, reader: Reader, field: Field) -> str:
+        return f"{self.add(reader.compiler, 'read', field.name)}({reader.given}, memo)"
 
 
-def is_ordered(clause: Clause) -> bool:
-    compiler = QuickCompiler(clause, {})
-    compiler.source("clause")
-    return compiler.is_ordered
+def is_bare(start: Clause) -> bool:
+    """Whether it is a search and no more, which is shared as it is."""
+    return len(QuickCompiler(start, {}, {}).compile().lines) == 2
 
 
-def in_line(reader: Reader, values: str) -> list[str]:
-    """A compiled clause that is one plain loop, to run with no call and add to the named list."""
+def may_stop_early(reader: Reader) -> bool:
+    """Whether it has a single loop, and no typed reading, all of whose misfits count."""
+    known = [VOCABULARY[g.name] for g in reader.compiler.clause.body if g.name in VOCABULARY]
+    is_typed = any(predicate.role == "type" for predicate in known)
+    return reader.is_one_walk and not is_typed and reader.compiler.loops == 1
+
+
+def in_line(reader: Reader, *endings: str) -> list[str]:
+    """One walk, to run with no call. The endings take each reading's `{node}` and `{value}`."""
     compiler = reader.compiler
     *loop, last = (line.removeprefix("    ") for line in compiler.lines)
-    is_plain = compiler.is_ordered and CUT not in compiler.clause.body
-    if not (is_plain and loop and loop[0].startswith("for ")):
-        return []
     if isinstance(compiler, RestCompiler):
         loop[0] = f"for node, shown in {reader.given}:"
     indent = last[: len(last) - len(last.lstrip())]
-    return [*loop, f"{indent}{values}.append({compiler.term(compiler.clause.head.args[-1])})"]
+    node, value = compiler.term(compiler.node), compiler.term(compiler.clause.head.args[-1])
+    return [*loop, *(indent + ending.format(node=node, value=value) for ending in endings)]
 
 
 def agreed(values: list[Any]) -> Any:

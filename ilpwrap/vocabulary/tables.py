@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
@@ -14,7 +14,10 @@ from ilpwrap.vocabulary.texts import is_tag, text
 from ilpwrap.vocabulary.tree import inside
 
 SECTIONS = frozenset({"thead", "tbody", "tfoot"})
+TABLE = frozenset({"table"})
 SPANNING = "[colspan],[rowspan]"
+# What makes a row a header, or its cells other than one to a column.
+ODD_IN_ROW = "[colspan], * + th, :scope > :not(td, th), :scope > * td, :scope > * th"
 WIDEST_SPAN = 1000  # as in browsers
 
 Placed = tuple[Element, int, int]  # a cell, its column and its width
@@ -27,18 +30,27 @@ class Row(NamedTuple):
     start: Element
 
 
+class PlainRows(NamedTuple):
+    odd: list[Element]  # the first row, if it is unlike the rest
+    grid: list[list[Element]]  # the cells of the rest, one to a column
+    named: dict[str, list[int]]
+    memo: Memo  # enough for the odd row
+
+
 def span(cell: Element, name: str) -> int:
     value = (cell.attr(name) or "").strip()
     return int(value) if value.isdecimal() and len(value) < 7 else 1
 
 
-def placed_rows(table: Element) -> Iterator[tuple[Element, list[Placed], list[Placed]]]:
+def placed_rows(
+    table: Element, without: Container[Element] = ()
+) -> Iterator[tuple[Element, list[Placed], list[Placed]]]:
     """Each row, with its own cells and with those that hang into it from above."""
     for section in (table, *(child for child in table if is_tag(child, SECTIONS))):
         hanging: dict[int, tuple[Element, int, int]] = {}
         has_spans = section.select_one(SPANNING) is not None
         for row in section:
-            if type(row) is not Element or row.tag != "tr":
+            if type(row) is not Element or row in without or row.tag != "tr":
                 continue
             cells = row.select(":scope>td,:scope>th")
             if not has_spans or (not hanging and row.select_one(SPANNING) is None):
@@ -75,11 +87,11 @@ def is_header_row(row: list[Placed]) -> bool:
     return last.tag == "th" and all(cell.tag == "th" for cell, _, _ in row[1:])
 
 
-def table_rows(table: Element) -> dict[Element, Row]:
+def table_rows(table: Element, without: Container[Element] = ()) -> dict[Element, Row]:
     """Headers are the nearest rows of <th> above; in a table that has none, its first row."""
     rows = [
         (row, own, merged(own, hanging) if hanging else own)
-        for row, own, hanging in placed_rows(table)
+        for row, own, hanging in placed_rows(table, without)
     ]
     marked = [is_header_row(cells) for _, _, cells in rows]
     if not any(marked):
@@ -160,6 +172,27 @@ def plain_row(scope: Scope, memo: Memo) -> tuple[Row | None, dict[int, Element]]
         return None, {}
     is_plain = len(scope.select("td,th,:scope>*")) == len(row.columns)
     return (row, {at: cell for cell, at in row.columns.items()}) if is_plain else (None, {})
+
+
+def plain_rows(rows: list[Element]) -> PlainRows | None:
+    """Rows in document order as a grid, if they are plain and all under the same headers."""
+    section: Any = rows[0].parent
+    if not is_tag(section, SECTIONS - {"thead"}) or not is_tag(section.parent, TABLE):
+        return None
+    siblings = section.select(":scope > tr")
+    if not set(siblings).issuperset(rows) or section.select_one("[rowspan]"):
+        return None
+    between = siblings[siblings.index(rows[1]) : siblings.index(rows[-1]) + 1]
+    if any(map(Element.select_one, between, repeat(ODD_IN_ROW))):
+        return None
+    # The second row stands for those after it, unless it is the header of a table without <th>.
+    known = table_rows(section.parent, without=set(between[1:]))
+    first, second = known.get(rows[0]), known.get(rows[1])
+    if second is None or not second.named:
+        return None
+    is_odd = not first or first.named is not second.named or bool(rows[0].select_one(ODD_IN_ROW))
+    grid = list(map(Element.select, rows[is_odd:], repeat("td, th")))
+    return PlainRows(rows[:is_odd], grid, second.named, {(table_rows, section.parent): known})
 
 
 def row_header(node: Dom, memo: Memo) -> str | None:

@@ -21,6 +21,7 @@ BLOCKS = HEADINGS | frozenset(
 NOT_INLINE_TAGS = BLOCKS | HIDDEN
 NOT_INLINE = ",".join(sorted(NOT_INLINE_TAGS))
 TAG = attrgetter("tag")
+WORD = re.compile(r"[^\W\d_]+")
 
 
 def collapse(raw: str) -> str:
@@ -31,7 +32,7 @@ def text(node: Dom) -> str:
     """The text as a browser shows it, with whitespace collapsed."""
     if type(node) is Text:
         return " ".join(node.data.split())
-    if node.select_one("*") is None or NOT_INLINE_TAGS.isdisjoint(map(TAG, node.iter_elements())):
+    if node.select_one("*") is None or node.select_one(NOT_INLINE) is None:
         return "" if node.tag in HIDDEN else " ".join(node.text.split())
     return joined(node)
 
@@ -56,7 +57,7 @@ def joined(
                     continue
                 if known and node in known:
                     add(known[node] + edge)
-                elif node.select_one("*") is None:
+                elif not left_out and node.select_one(NOT_INLINE) is None:
                     add(node.text + edge)
                 else:
                     pending.append((iter(node), edge))
@@ -114,9 +115,9 @@ def source_line(node: Dom, number: int) -> str:
 def columns(node: Text, first: int, last: int) -> str:
     """Columns count from 1, and a `last` of 0 is the end of the line. No word is cut in two."""
     line = node.data.expandtabs()
-    edges = (line[at - 1 : at + 1] for at in (first - 1, last) if at > 0)
-    if any(len(pair) == 2 and pair.split() == [pair] for pair in edges):
-        return ""
+    for at in (first - 1, last):
+        if 0 < at < len(line) and not line[at - 1].isspace() and not line[at].isspace():
+            return ""
     return collapse(line[first - 1 : last or None])
 
 
@@ -130,4 +131,4 @@ def script_text(node: Element) -> str:
 
 
 def words(raw: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", raw)
+    return WORD.findall(raw)

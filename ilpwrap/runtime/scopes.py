@@ -1,0 +1,99 @@
+"""The scopes of all of a list's records, searched together.
+
+Each search gives one list of nodes for each scope, and leaves the loop over the scopes to C.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from itertools import compress, count, repeat
+from operator import itemgetter
+from typing import Any
+
+from turbohtml import Element, Text
+
+from ilpwrap.runtime.finding import shown_children
+from ilpwrap.vocabulary.nodes import Memo, is_shown_text, parts
+from ilpwrap.vocabulary.tables import PlainRows, in_column, plain_rows
+from ilpwrap.vocabulary.texts import TAG
+from ilpwrap.vocabulary.tree import text_inside
+
+LEADING_TAG = re.compile(r"[a-z][a-z\d]*(?=$|[\[:])")
+FEW_ROWS = 3  # are read sooner than they are found to be alike
+
+
+def selected(tops: list[Element], css: str, may_match: bool = True) -> list[list[Element]]:
+    """What `inside` gives for each."""
+    found = list(map(Element.select, tops, repeat(css)))
+    for at in compress(count(), map(Element.matches, tops, repeat(css))) if may_match else ():
+        found[at].insert(0, tops[at])
+    return found
+
+
+def by_owner(found: list[list[Any]], owners: list[int], size: int) -> list[list[Any]]:
+    merged: list[list[Any]] = [[] for _ in range(size)]
+    for owner, nodes in compress(zip(owners, found, strict=True), found):
+        merged[owner] += nodes
+    return merged
+
+
+class Scopes:
+    def __init__(self, scopes: list[Any], memo: Memo) -> None:
+        self.scopes, self.memo = scopes, memo
+        self.tops = scopes  # the elements that the scopes are made of
+        self.owners: list[int] | None = None  # the scope of each, unless it is its own
+        if not all(map(Element.__instancecheck__, scopes)):
+            self.tops, self.owners = [], []
+            for at, scope in enumerate(scopes):
+                for part in scope if type(scope) is tuple else (scope,):
+                    if type(part) is Element:
+                        self.tops.append(part)
+                        self.owners.append(at)
+        self.tags = set(map(TAG, self.tops))
+
+    def may_match(self, css: str) -> bool:
+        """Whether a scope's own element can."""
+        tag = LEADING_TAG.match(css)
+        return tag is None or tag[0] in self.tags
+
+    def elements(self, css: str) -> list[list[Element]]:
+        found = selected(self.tops, css, self.may_match(css))
+        return found if self.owners is None else by_owner(found, self.owners, len(self.scopes))
+
+    def nth(self, tag: str, number: int) -> list[list[Element]]:
+        return list(map(itemgetter(slice(number - 1, number)), self.elements(tag)))
+
+    def texts(self, css: str) -> list[list[Any]]:
+        """The shown texts whose parents match."""
+        found = []
+        for scope, parents in zip(self.scopes, self.elements(css), strict=True):
+            if type(scope) is Element:
+                found.append(shown_children(scope, parents, css))
+                continue
+            tops = parts(scope)
+            if type(above := tops[0].parent) is not Element or not above.matches(css):
+                found.append(shown_children(scope, parents, css))
+            elif parents:
+                found.append([node for node in text_inside(scope) if node.parent.matches(css)])
+            else:
+                found.append([node for node in tops if type(node) is Text and is_shown_text(node)])
+        return found
+
+    @cached_property
+    def rows(self) -> PlainRows | None:
+        are_rows = self.owners is None and self.tags == {"tr"} and len(self.tops) > FEW_ROWS
+        return plain_rows(self.tops) if are_rows else None
+
+    def column(self, which: str | int, css: str) -> list[list[Element]]:
+        """What `in_column` gives for each."""
+        if self.rows is None or self.may_match(css):
+            return [in_column(scope, which, css, self.memo) for scope in self.scopes]
+        odd, grid, named, memo = self.rows
+        found = [in_column(row, which, css, memo) for row in odd]
+        numbers = [which] if isinstance(which, int) else named.get(which, [])
+        if len(numbers) == 1 and 0 < numbers[0] <= min(map(len, grid)):
+            return found + selected(list(map(itemgetter(numbers[0] - 1), grid)), css)
+        places = [(at, n) for at, row in enumerate(grid) for n in numbers if 0 < n <= len(row)]
+        cells = selected([grid[at][number - 1] for at, number in places], css)
+        return found + by_owner(cells, [at for at, _ in places], len(grid))
