@@ -176,7 +176,7 @@ def is_grid_row(record: Stretch) -> bool:
 
 
 def is_fact_sheet(records: Sequence[Stretch], scales: Scales) -> bool:
-    """Rows of a label and its value, or sections that every page has, are the fields of one record."""
+    """Labelled rows, or sections that every page has, are the fields of one record."""
 
     def is_label(piece: Piece) -> bool:
         return is_set_as_label(piece) or scales.seen[piece.text] > max(2, scales.pages / 2)

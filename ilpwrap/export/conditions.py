@@ -76,7 +76,8 @@ def columns_before(cell: str) -> str:
 
 
 def column(name: str) -> str:
-    rows = f"(ancestor::table[1]/tr | ancestor::table[1]/*/tr)[position() <= {HEADER_ROWS}]"
+    top = f"tr[position() <= {HEADER_ROWS}]"
+    rows = f"(ancestor::table[1]/{top} | ancestor::table[1]/*[self::thead or self::tbody]/{top})"
     header = f"({rows}/*[{is_label(name)}])[1]"
     is_below = f"count(.. | {header}/..) = 2"
     return f"{CELL}[{columns_before('.')} = {columns_before(header)}][{is_below}]"
@@ -87,7 +88,10 @@ def caption(name: str) -> str:
     is_colon = matches(r"^\s*[:：]")
     named = f"{is_label(name)} or ({is_colon} and {BEFORE}[{is_label(name)}])"
     has_colon = "(contains(., ':') or contains(., '：'))"
-    return f"preceding::text()[{has_colon} and {VISIBLE} and {is_caption}]{NEAREST}[{named}]"
+    nearest = f"preceding::text()[{has_colon} and {VISIBLE} and {is_caption}]{NEAREST}[{named}]"
+    # It reaches no further than the element that holds both it and the text after it.
+    ending = f"descendant-or-self::{WORDED}[last()][{is_label(name)} or {is_colon}]"
+    return f"{nearest} and ancestor-or-self::node()/preceding-sibling::node()[{ending}]"
 
 
 def heading(name: str) -> str:
