@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from ilpwrap.learning.document import Document
 from ilpwrap.learning.result import Learning
 from ilpwrap.logic.terms import Atom, Clause
+from ilpwrap.pages.between import FORMATTING
 from ilpwrap.pages.scanning import Scanner, Unsure
-from ilpwrap.pages.slices import START_TAG, element_end, outermost
+from ilpwrap.pages.slices import START_TAG, element_end
 from ilpwrap.runtime.landmarks import IN_TABLE, Guard, Landmark, landmarks
 from ilpwrap.runtime.program import fact
-from ilpwrap.runtime.regions import Cutter, Region, as_bytes, make_cutter, rules, seal
+from ilpwrap.runtime.regions import Cutter, Region, Work, as_bytes, make_cutter, rules, seal
 from ilpwrap.runtime.shortcuts import quick_clause
 from ilpwrap.schema import values_at
 
@@ -27,11 +28,13 @@ LARGEST_COST = 0.6  # of all the regions, counting the time that each place take
 PLACE_BYTES = 1200  # cutting out one element takes as long as parsing these
 LEAST_USE = 0.6  # the share of pages on which the guards must pass
 HIT_BYTES = 150  # looking at one place of a landmark takes as long as parsing these
+LOOKED_OVER = 0.2  # what it takes to look for open formatting elements, against parsing
 
 
 class Fit(NamedTuple):
     cost: float  # as a share of the cost of parsing whole pages
     region: Region
+    effort: float  # the cost, with the work that several regions share
 
 
 def region_notes(learning: Learning) -> list[Clause]:
@@ -69,17 +72,14 @@ def places(cutter: Cutter, learning: Learning) -> list[int]:
     wrapper, counts, parsed, whole = learning.wrapper, [], 0, 0
     for document, expected in learning.records.items():
         try:
-            root, _ = cutter.cut(document.page)
+            root, memo = cutter.cut(document.page)
         except Unsure:
             continue
         if wrapper.engine.records(root, wrapper.memo(document.page, root)) != expected:
             raise Unsure
-        data = as_bytes(document.page)
-        found = cutter.spans(data)
-        counts.append([len(own) for own in found])
-        parsed += sum(end - start for start, end in outermost([s for own in found for s in own]))
-        parsed += PLACE_BYTES * sum(counts[-1])
-        whole += len(data)
+        counts.append([len(own) for own in memo[Work].spans])
+        parsed += memo["parsed bytes"] + PLACE_BYTES * sum(counts[-1])
+        whole += len(document.page.content)
     enough = max(LEAST_PAGES, LEAST_USE * len(learning.records))
     if len(counts) < enough or parsed > LARGEST_COST * whole:
         raise Unsure
@@ -96,7 +96,7 @@ def best_fit(
     known: dict[Any, Fit | None] = documents[0].memo.setdefault(best_fit, {})
     if (key := (clause.body, is_run)) not in known:
         fits = fitting(clause, documents, is_run, only)
-        known[key] = min(fits, key=lambda fit: fit.cost, default=None)
+        known[key] = min(fits, key=lambda fit: fit.effort, default=None)
     return known[key]
 
 
@@ -113,8 +113,8 @@ def fitting(clause: Clause, documents: Sequence[Document], is_run: bool, only: s
             guard = Guard(clause, landmark, is_run)
             for head in heads(landmark, [each for each, found in expected.items() if found]):
                 region = Region(landmark, head)
-                if (cost := cost_of(Cutter([region], [guard]), read, expected)) < LARGEST_SHARE:
-                    fits.append(Fit(cost, region))
+                if fit := fit_of(Cutter([region], [guard]), read, expected):
+                    fits.append(fit)
                     break
         except Unsure:
             continue
@@ -127,23 +127,23 @@ def values(read: Any, root: Any, memo: Any) -> list[Any]:
     return [getattr(each, "value", None) or getattr(each, "text", each) for each in found]
 
 
-def cost_of(cutter: Cutter, read: Any, expected: dict[Document, list[Any]]) -> float:
-    cost = 0.0
+def fit_of(cutter: Cutter, read: Any, expected: dict[Document, list[Any]]) -> Fit | None:
+    cost = shared = 0.0
     for document, wanted in expected.items():
         try:
             root, memo = cutter.cut(document.page)
             known = {key: document.memo.get(key) for key in ("page", "root", "site")}
             if values(read, root, memo | known) != wanted:
-                return 1.0
-            data = as_bytes(document.page)
-            parsed = sum(end - start for start, end in cutter.spans(data)[0])
-            parsed += HIT_BYTES * len(cutter.scanner.scan(data)[0])
-            cost += parsed / len(data) / len(expected)
+                return None
+            work, whole = memo[Work], len(document.page.content) * len(expected)
+            cost += (memo["parsed bytes"] + HIT_BYTES * work.hits) / whole
+            shared += PLACE_BYTES * max(0, len(work.spans[0]) - 1) / whole
+            shared += LOOKED_OVER * work.exposed.get(FORMATTING, [0])[-1] / whole
         except Unsure:
             cost += 1 / len(expected)
         if cost >= min(LARGEST_SHARE, 1.9 / len(expected)):
-            return 1.0
-    return cost
+            return None
+    return Fit(cost, cutter.regions[0], cost + shared)
 
 
 def heads(landmark: Landmark, documents: Sequence[Document]) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
+from turbohtml import unescape
 
 COMMENT = b"!--"
 # What these hold is no markup, or is never shown.
@@ -19,6 +20,18 @@ CLOSERS = {tag: re.compile(rb"</%b(?:[\s/][^<>]*+)?>" % tag, re.I).search for ta
 CLOSERS[COMMENT] = re.compile(rb"--!?>").search
 AFTER_NAME = b"> \t\r\n\f/"
 NEVER_PASSED = frozenset({b"template", *UPSETTING})  # templates nest
+# Inside these, tags are dropped or mean something else.
+FOREIGN = {b"<svg": b"svg", b"<math": b"math", b"<select": b"select", b"<SELECT": b"select"}
+CLOSERS |= {tag: re.compile(rb"</%b[\s>]" % tag, re.I).search for tag in FOREIGN.values()}
+# Searched for apart: so short a pattern would slow the search for the others.
+REFERENCES = BytesAhoCorasick([b"&#"]).find_matches_as_indexes
+# A reference to a letter, a digit or one of "-._", which no page needs.
+NEEDLESS = re.compile(
+    rb"&#(?:0*+(?:4[5689]|5[0-8]|6[5-9]|[78]\d|9[05789]|1[01]\d|12[012])(?!\d)"
+    rb"|x0*+(?:2[de]|3[\da]|[46][\da-f]|[57][\da]|5f)(?![\da-f]))",
+    re.I,
+).match
+SPELLED = re.compile(rb"[\w&#;:.-]*+").match
 Match = tuple[int, int, int]  # a pattern's number, its start and its end
 START, PATTERN_AND_START = itemgetter(1), itemgetter(0, 1)
 MOST_PATTERNS = 64  # with more, the search loses its vector instructions
@@ -42,12 +55,20 @@ def spellings(markup: bytes) -> list[bytes]:
 
 OPENERS = {each: tag for tag in (*OPAQUE, *UPSETTING, COMMENT) for each in spellings(b"<" + tag)}
 
+# Where patterns start with three bytes or fewer, the library stops at each of those bytes.
+PADDING = (b"\1\1\1\1", b"\2\2\2\2", b"\3\3\3\3")
+WATCHED = (*FOREIGN, *OPENERS)  # in this order: patterns are known by their numbers
+FOREIGN_TAGS = list(FOREIGN.values())
+
 
 class Scanner:
     """Finds groups of needles in one pass."""
 
     def __init__(self, needles: Sequence[Sequence[bytes]]) -> None:
-        patterns = list(dict.fromkeys([*OPENERS, *(each for group in needles for each in group)]))
+        patterns = list(dict.fromkeys([*WATCHED, *(each for group in needles for each in group)]))
+        patterns += PADDING[len({pattern[0] for pattern in patterns}) - 1 :]
+        self.needles = list(dict.fromkeys(each.decode() for group in needles for each in group))
+        self.longest = max(map(len, self.needles), default=0)
         self.find = BytesAhoCorasick(patterns, MatchKind.LeftmostLongest).find_matches_as_indexes
         self.opens = [OPENERS.get(pattern) for pattern in patterns]
         # Matches never overlap, so each stands for every needle that it holds.
@@ -68,7 +89,21 @@ class Scanner:
         matches, holds, plain = self.find(data), self.holds, self.plain_openers
         found = [match for match in matches if match[0] not in plain]
         hits = [(group, at + offset) for each, at, _ in found for group, offset in holds[each]]
+        end = 0
+        for at in [at for _, at, _ in REFERENCES(data) if NEEDLESS(data, at)]:
+            if at >= end:
+                end = self.check_spelling(data, at)
         return hits, Hiders(data, matches, self.opens)
+
+    def check_spelling(self, data: bytes, at: int) -> int:
+        """Unsure if the word with this reference in it spells a needle. Gives the word's end."""
+        word = SPELLED(data, at)
+        assert word is not None
+        raw = data[max(0, at - self.longest) : word.end() + 1].decode("latin-1")
+        shown = unescape(raw)
+        if any(shown.count(each) > raw.count(each) for each in self.needles):
+            raise Unsure
+        return word.end()
 
 
 class Hiders:
@@ -78,6 +113,24 @@ class Hiders:
         self.data, self.matches, self.opens = data, matches, opens
         self.done = 0  # the matches before this one are accounted for
         self.last = Hider(b"", 0, 0)
+
+    def fork(self) -> Hiders:
+        """One that can be asked of later offsets, while this one stays where it is."""
+        other = Hiders(self.data, self.matches, self.opens)
+        other.done, other.last = self.done, self.last
+        return other
+
+    def check_foreign(self, starts: list[int]) -> None:
+        """Unsure if an <svg>, <math> or <select> is open at one of the rising offsets."""
+        data, last = self.data, len(FOREIGN)
+        opened = [(each, at) for each, at, _ in self.matches if each < last]
+        done = 0
+        for start in starts if opened else ():
+            stop = bisect_right(opened, start - 1, done, key=START)
+            for each, at in dict(opened[done:stop]).items():
+                if not CLOSERS[FOREIGN_TAGS[each]](data, at, start) and not self.fork().at(at):
+                    raise Unsure
+            done = stop
 
     def at(self, offset: int) -> Hider | None:
         if offset >= self.last.end:

@@ -15,6 +15,7 @@ from typing import Any
 from turbohtml import Element, unescape
 
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated
+from ilpwrap.pages.between import FORMATTING
 from ilpwrap.pages.scanning import AFTER_NAME, Unsure, spellings
 from ilpwrap.pages.slices import OUTSIDE, START_TAG, Slices
 from ilpwrap.runtime.finding import may_follow, spelled_piece
@@ -37,6 +38,12 @@ ABOVE = frozenset(["under_id", "under_class", "under_stem", "under_marker"])
 IN_TABLE = frozenset(["column", "column_number", "row_header"])
 LOOKING_BACK = frozenset(["label", "caption", "heading", "word_before"])
 LOOKING_ON = frozenset(["followed_by", "word_after"])
+# Literals that give the same when a formatting element is put around a block's contents.
+STEADY = frozenset(
+    "tag id class id_stem class_stem has_attribute url_word attribute text script_text "  # noqa: SIM905
+    "starts_with first_words shape source_line columns label heading word_before "
+    "followed_by word_after".split()
+).union(ABOVE, IN_TABLE)
 
 ATTRIBUTES = {
     **dict.fromkeys(("id", "under_id", "id_stem"), "id"),
@@ -205,6 +212,7 @@ class Guard:
         self.mark = landmark.literal if landmark else None
         self.steps, self.doubts, self.is_run = list[Struct](), list[Struct](), is_run
         self.is_beside = False
+        self.upset_by = upset_by(clause, self.mark, is_run)
         if not clause.body:
             return
         generator, *goals = (goal for goal in clause.body if goal != CUT)
@@ -279,6 +287,22 @@ class Guard:
         if name == "first_words" or (self.is_beside and name in LOCAL):
             return constant in answers(name, top, memo, *mark.args[1:-1])
         return False
+
+
+def upset_by(clause: Clause, mark: Struct | None, is_run: bool) -> frozenset[str]:
+    """The formatting elements that could change what the clause reads, if left open before it."""
+    if not clause.body or clause.body[0].name == "json_inside":
+        return frozenset()
+    generator, *goals = (goal for goal in clause.body if goal != CUT)
+    tests = [VOCABULARY[unnegated(goal).name] for goal in goals]
+    if is_run or any(each.name not in STEADY and each.args[0] != "text" for each in tests):
+        return FORMATTING
+    node = generator.args[-1]
+    # The element that is opened again may itself pass, unless it must bear the landmark.
+    if mark and mark.args[0] == node and mark.name in ("id", "class", "attribute", "has_attribute"):
+        return frozenset()
+    tags = [str(goal.args[1]) for goal in goals if goal.name == "tag" and goal.args[0] == node]
+    return FORMATTING.intersection(tags) if tags or generator.name == "text_inside" else FORMATTING
 
 
 def steps_to(node: Term, goals: list[Struct]) -> list[Struct]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -11,9 +12,10 @@ from turbohtml import Element
 
 from ilpwrap import limits
 from ilpwrap.logic.terms import Clause
+from ilpwrap.pages.between import FORMATTING, LINK, LINKS, SHIELDS, check_closed, is_in_attribute
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import is_feed, keeps_ascii
-from ilpwrap.pages.scanning import COMMENT, MOST_PATTERNS, OPENERS, Hider, Scanner, Unsure
+from ilpwrap.pages.scanning import COMMENT, MOST_PATTERNS, WATCHED, Hider, Hiders, Scanner, Unsure
 from ilpwrap.pages.slices import START_TAG, Span, outermost, parse_slices, region_around
 from ilpwrap.runtime.landmarks import ADDRESS_LANDMARKS, Guard, Landmark, landmarks
 from ilpwrap.runtime.program import Path, Program
@@ -23,12 +25,23 @@ from ilpwrap.vocabulary.nodes import Memo
 GUARDS = 1  # raise it when landmarks change their meaning, and older regions are ignored
 MOST_HITS = 3000  # past this many, parsing the page is as cheap as looking at them
 MOST_PLACES = 200  # of one landmark, likewise
+HEAD = re.compile(r"<[ -~]*")
+NO_TAGS = frozenset[str]()
+CLOSED_OFF = frozenset({"script", "table", "tbody", "tr", "td", "th"})
 
 
 class Region(NamedTuple):
     landmark: Landmark
     head: bytes  # how the element around the landmark starts; "<" is the one that bears it
     is_single: bool = False  # on every page seen, one element held all of the landmark's places
+
+
+class Work(NamedTuple):
+    """What it took to cut a page."""
+
+    spans: list[list[Span]]  # of each region
+    hits: int
+    exposed: dict[frozenset[str], list[int]]
 
 
 class Cutter:
@@ -38,17 +51,19 @@ class Cutter:
         """The first guards are those of the regions' clauses, in the same order."""
         self.regions = regions
         self.guards = [(number, guard) for number, guard in enumerate(guards) if guard.is_needed]
+        inner = frozenset[str]().union(*(each.upset_by for each in guards[len(regions) :]))
+        own = (guard.upset_by | inner for guard in guards[: len(regions)])
+        self.upset_by = [(number, tags) for number, tags in enumerate(own) if tags]
         needles = [region.landmark.needles for region in regions]
         for number, region in enumerate(regions):
             rarer = region.landmark.endings
-            if len({*OPENERS, *rarer, *(n for group in needles for n in group)}) <= MOST_PATTERNS:
+            if len({*WATCHED, *rarer, *(n for group in needles for n in group)}) <= MOST_PATTERNS:
                 needles[number] = rarer
         self.scanner = Scanner(needles)
 
-    def spans(self, data: bytes) -> list[list[Span]]:
+    def spans(self, data: bytes, hits: list[tuple[int, int]], hiders: Hiders) -> list[list[Span]]:
         """Of each region."""
         found: list[list[Span]] = [[] for _ in self.regions]
-        hits, hiders = self.scanner.scan(data)
         if len(hits) > MOST_HITS:
             raise Unsure
         for number, at in hits:
@@ -73,17 +88,45 @@ class Cutter:
     def cut(self, page: Page) -> tuple[Element, Memo]:
         """The tree, and what the guards have worked out about it."""
         data = as_bytes(page)
-        found = self.spans(data)
+        hits, hiders = self.scanner.scan(data)
+        found = self.spans(data, hits, hiders.fork())
         spans = outermost([span for own in found for span in own])
         slices = parse_slices(page, data, spans)
+        starts = [start for start, _ in spans]
+        if any([is_in_attribute(data, start) for start in starts]):
+            raise Unsure
+        hiders.check_foreign(starts)
+        exposed = self.exposed(data, found, spans, slices.tops)
+        for tags, offsets in exposed.items():
+            check_closed(data, tags, offsets, hiders.fork())
         memo: Memo = {"parsed bytes": 1 + sum([end - start for start, end in spans])}
+        memo[Work] = Work(found, len(hits), exposed)
         for number, guard in self.guards:
             own = slices.tops
             if number < len(found) and len(own) > 1:
-                places = (bisect_right(spans, (at, len(data))) - 1 for at, _ in found[number])
+                places = (bisect_right(starts, at) - 1 for at, _ in found[number])
                 own = [own[place] for place in dict.fromkeys(places)]
             guard.check(slices, own, memo)
         return slices.root, memo
+
+    def exposed(
+        self, data: bytes, found: list[list[Span]], spans: list[Span], tops: list[Element]
+    ) -> dict[frozenset[str], list[int]]:
+        """Where the slices start in which an element that was left open could change a value."""
+        upset_by = [NO_TAGS] * len(spans)
+        for number, tags in self.upset_by:
+            for at, _ in found[number]:
+                upset_by[bisect_right(spans, (at, len(data))) - 1] |= tags
+        exposed: dict[frozenset[str], list[int]] = {}
+        for (start, end), top, tags in zip(spans, tops, upset_by, strict=True):
+            if (name := top.tag) in SHIELDS:
+                tags = NO_TAGS
+            # A link ends the link that is open, and with it all that was opened since.
+            if name not in CLOSED_OFF and LINK(data, start + 1, end):
+                tags |= LINKS
+            if tags:
+                exposed.setdefault(LINKS if tags == LINKS else FORMATTING, []).append(start)
+        return exposed
 
 
 def is_exposed(landmark: Landmark, hider: Hider, data: bytes, at: int) -> bool:
@@ -162,11 +205,16 @@ def read_regions(program: Program) -> tuple[Cutter, list[Path]] | None:
     if not notes or notes[-1] != (seal(program, notes[:-1]),):
         return None
     outer = [rule for rule in rules(program, program.schema) if rule.is_outer]
+    if [len(note) for note in notes[:-1]] != [5] * len(outer) or not outer:
+        return None
     regions, filled = [], []
     for rule, (_, needle, head, places, presence) in zip(outer, notes[:-1], strict=True):
         landmark = next((each for each in landmarks(rule.clause) if each.needle == needle), None)
-        if landmark is None:
+        if landmark is None or not (isinstance(head, str) and HEAD.fullmatch(head)):
             return None
         regions.append(Region(landmark, head.encode(), places == "one"))
         filled += [rule.path] * (presence == "always")
-    return make_cutter(program, regions), filled
+    try:
+        return make_cutter(program, regions), filled
+    except Unsure:
+        return None

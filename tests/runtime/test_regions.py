@@ -17,6 +17,8 @@ from ilpwrap.logic.reader import read_clauses
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
 from ilpwrap.runtime.compiler import compile_clause
+from ilpwrap.runtime.program import fact
+from ilpwrap.runtime.regions import seal
 from ilpwrap.runtime.shortcuts import quick_clause
 from ilpwrap.runtime.source import module_source
 from ilpwrap.runtime.wrapper import Wrapper
@@ -51,6 +53,10 @@ FIELDS = {
     "weight": (
         'tag(N, li), starts_with(N, "Weight"), own_text(N, V)',
         "<ul><li>Light</li><li><b>Weight</b> {n} g</li></ul>",
+    ),
+    "tags": (
+        'tag(N, a), caption(N, "Tag"), text(N, V)',
+        "<div><p><u>Tags:</u> <a>new {n}</a></p><a>all</a></div>",
     ),
     "link": (
         'class(N, "more"), attribute(N, href, T), to_url(T, V)',
@@ -108,12 +114,18 @@ HIDINGS = [
     "<iframe>{}</iframe>",
     "<noscript>{}</noscript>",
     "<plaintext>{}",
+    "<p title='<br>{}'>tip</p>",
+    "<select>{}",
+    "<svg>{}",
+    "<p><b>open</p>{}",
+    "<p><a href=x>open</p>{}",
+    "<table><tr><td><i>open</td></tr></table>{}",
 ]
 SCRAPS = [
     *"</div> </td> </tr> </table> </span> </p> </li> </ul>".split(),  # noqa: SIM905
     *"</section> </b> <br>".split(),  # noqa: SIM905
     *"<div> <p> <li> <td> <tr> <span> <h4> <!-- --> <script> ISBN:".split(),  # noqa: SIM905
-    *"Weight Genre Size".split(),  # noqa: SIM905
+    *"Weight Genre Size Tags: <b> <a> <font> &#73;SBN".split(),  # noqa: SIM905
     '<base href="http://b.example/x/">',
     '<div class="about">',
     '<u class="maker"></u>',
@@ -174,19 +186,66 @@ def encoded(random, text):
     )()
 
 
-def leaks_formatting(page):
-    """The limit that docs/regions.md states: an element such as <b> that is never closed."""
-    return parse(page).select_one(":is(a, b, i, u) em") is not None
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_changed_page_gives_the_same_with_and_without_regions(seed):
     quick, whole = wrappers()
     random = Random(seed)
-    pages = [page for _ in range(40) if not leaks_formatting(page := mutated(random))]
+    pages = [mutated(random) for _ in range(60)]
     for page in pages:
         assert quick.read(page) == whole.read(page), parse(page).html.replace(PROSE, "")
     assert any(map(quick.read_regions, pages))
+
+
+@pytest.mark.parametrize(
+    ("name", "markup"),
+    [
+        ("weight", "<p><b>open</p>{}"),
+        ("weight", "<p><B>open<!-- </b> --></p>{}"),
+        ("weight", "<div><b><table><tr><td></b></td></tr></table></div>{}"),
+        ("weight", "<p></b><b>open<b>shut</b></p>{}"),
+        ("isbn", "{}<table><tr><th>&#73;SBN</th><td>1</td></tr></table>"),
+        ("price", '{}<span class="pr&#x69;ce">1</span>'),
+        ("price", "<p title='<br>{}'>tip</p>"),
+        ("title", '<p title="<br>{}">tip</p>'),
+    ],
+)
+def test_markup_between_regions_that_changes_a_value_is_noticed(name, markup):
+    quick, whole = wrappers()
+    blocks = [block(each, 7) for each in FIELDS if each != name]
+    page = Page("page", source(7, [*blocks, markup.format(block(name, 7))]))
+    assert whole.read(page).records != whole.extract(source(7))
+    assert quick.read(page) == whole.read(page)
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<table><tr><td><b>open</td></tr></table>",
+        "<font><font>x</font></font>",
+        "<script>show('<b><svg>')</script>",
+        '<a href="?q=">&#109;ail</a><svg></svg>',
+    ],
+)
+def test_harmless_markup_between_regions_keeps_them(markup):
+    page = Page("page", source(7, [markup, *(block(name, 7) for name in FIELDS)]))
+    assert wrappers()[0].read_regions(page) == wrappers()[1].read(page).records
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda notes: [],
+        lambda notes: notes[1:],
+        lambda notes: [notes[0][:3], *notes[1:]],
+        lambda notes: [(*notes[0][:2], 7, *notes[0][3:]), *notes[1:]],
+        lambda notes: [(*notes[0][:2], "", *notes[0][3:]), *notes[1:]],
+    ],
+)
+def test_malformed_regions_are_ignored_even_under_a_right_checksum(change):
+    quick, whole = wrappers()
+    notes = change(quick.program.facts("region")[:-1])
+    facts = [fact("region", *note) for note in (*notes, [seal(quick.program, notes)])]
+    assert Wrapper([*whole.program.clauses, *facts]).regions is None
 
 
 def test_the_regions_alone_give_every_field():
