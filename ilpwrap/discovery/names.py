@@ -55,6 +55,8 @@ def stated_name(column: Column, record: Stretch) -> str:
         return as_name(" ".join(entry.path[1:][-2:]))
     near = list(holders(column, record))
     stated = [entry.label, *(p.node.attr("itemprop") or "" for p in near[:2] if p is not top)]
+    if record.survey.document.root.tag != "html":  # in a feed, tags are names
+        stated.append(entry.piece.holder.node.tag)
     if tag_of(top.path[-1]) == "tr":
         stated.append(header_of(node, record))
     return next(filter(None, map(as_name, (*stated, column.hint))), "")

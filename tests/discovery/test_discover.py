@@ -156,3 +156,9 @@ def test_a_page_is_never_overwritten(tmp_path):
     saved(tmp_path, {"a": table()})
     assert run("discover", tmp_path, "-o", tmp_path / "a.html").exit_code == 2
     assert (tmp_path / "a.html").read_text(encoding="utf-8") == table()
+
+
+def test_a_feed_is_named_by_its_tags():
+    items = "".join(f"<item><title>{phrase(n)}</title><link>/{n}</link></item>" for n in range(5))
+    feed = f'<?xml version="1.0"?><rss><channel>{items}</channel></rss>'
+    assert discovered(feed).extract(feed)[1] == {"title": phrase(1), "link": "/1"}
