@@ -18,7 +18,7 @@ MOST_PARTS = 4
 EDGES = " :：|,;•·–—"
 DIVIDERS = (" | ", " · ", " • ")  # never inside a value
 JOINTS = (" - ", " – ", " — ", "; ", ", ", " / ", " (")  # may be
-AMOUNT = re.compile(r"(?P<before>\D{0,12})(?P<amount>\d(?:[\d.,]*\d)?)(?P<after>\D{0,20})")
+AMOUNT = re.compile(r"(?P<before>[^\d/]{0,12})(?P<amount>\d(?:[\d.,]*\d)?)(?P<after>\D{0,20})")
 MOMENT = re.compile(
     r"(?P<before>)(?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}),? (?P<time>\d\d?:\d\d.{0,12})(?P<after>)"
 )

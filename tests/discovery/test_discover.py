@@ -12,7 +12,7 @@ from ilpwrap.pages.page import Page
 from ilpwrap.schema import values_at
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-WORDS = "amber birch cedar delta ember fjord grove heath inlet juniper kelp larch".split()  # noqa: SIM905
+WORDS = "amber birch cedar delta ember fjord grove heath inlet juniper kelp larch".split()
 MENU = "".join(f'<li><a href="/{word}">Our {word} range</a></li>' for word in WORDS[:6])
 
 
