@@ -32,6 +32,7 @@ _NOT_PAGES = re.compile(
 _MARKUP = re.compile(
     rb"\A[\s\0\xef\xbb\xbf\xfe\xff]*<|^\s?<(?i:html|!doctype html|body)\b", re.MULTILINE
 )
+_XHTML = (".xhtml", ".xht", ".xhtml.gz")
 _SAVED_FROM = re.compile(rb"<!-- saved from url=\(\d+\)(https?://[!-~]+) -->")
 _MHTML = re.compile(rb"(?i)(?:[\w-]+:.*\n(?:[ \t].*\n)*)*content-type:\s*multipart/related")
 
@@ -151,7 +152,13 @@ def make_page(
     if not (head.strip() or content.strip()) or content == b"\xef\xbb\xbf":
         raise PageError(f"{name}: the page is empty.")
     charset = encoding or (charset_of(content_type) if content_type else None)
-    return Page(name, content, url or base_url or _noted_address(content), charset)
+    page = Page(name, content, url or base_url or _noted_address(content), charset)
+    if "xhtml" in content_type if content_type else name.lower().endswith(_XHTML):
+        from ilpwrap.pages.xhtml import as_html
+
+        with reading(name):
+            return as_html(page, content)
+    return page
 
 
 def _noted_address(content: bytes) -> str | None:
