@@ -131,8 +131,7 @@ class _Door:
     ) -> str | None:
         """Call name/2. If `second` is None, return its text, or None where the call fails."""
         core = self.core
-        frame = core.PL_open_foreign_frame()
-        try:
+        with self._frame():
             args = core.PL_new_term_refs(2)
             self._put(args, first)
             if isinstance(second, str):
@@ -145,8 +144,16 @@ class _Door:
             if not succeeded and core.PL_exception(0):
                 raise RuntimeError(f"SWI-Prolog was interrupted in {name}/2")
             return self._get(args + 1) if succeeded and second is None else None
-        finally:
-            core.PL_discard_foreign_frame(frame)
+
+    @contextmanager
+    def _frame(self) -> Iterator[None]:
+        """Frees a call's terms, and the buffers of its texts, which nothing else would."""
+        with self.core.PL_STRINGS_MARK():
+            frame = self.core.PL_open_foreign_frame()
+            try:
+                yield
+            finally:
+                self.core.PL_discard_foreign_frame(frame)
 
     def _put(self, handle: int, text: str) -> None:
         core = self.core
