@@ -25,7 +25,11 @@ def say(message: str) -> None:
 def console(stderr: bool = True) -> Console:
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    class Plain(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with 1, which means that a page failed
+
+    return Plain(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
 def shown(value: Any) -> str:
