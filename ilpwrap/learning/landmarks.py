@@ -1,59 +1,157 @@
-"""Giving a landmark to a rule that lacks one, so that the wrapper can have regions."""
+"""Choosing, among rules that read the same, those that can be run on small regions."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from ilpwrap.learning.document import Document
+from ilpwrap.learning.fields import LearnedField
 from ilpwrap.learning.nesting import LearnedRecord
-from ilpwrap.learning.regions import LARGEST_SHARE, best_fit, region_notes
+from ilpwrap.learning.ranking import Candidate
+from ilpwrap.learning.regions import HIT_BYTES, LARGEST_SHARE, LOOKED_OVER, best_fit, region_notes
 from ilpwrap.learning.result import Learning
-from ilpwrap.learning.rule import Rule, Test, as_clause
+from ilpwrap.learning.rule import Rule, Step, Test, as_clause
 from ilpwrap.learning.writing import opening, rule_clauses
 from ilpwrap.logic.terms import Atom, Clause
+from ilpwrap.pages.between import FORMATTING, SHIELDS
 from ilpwrap.runtime.combine import one_value
+from ilpwrap.runtime.landmarks import landmarks, upset_by
 from ilpwrap.runtime.shortcuts import quick_clause
 from ilpwrap.runtime.wrapper import Wrapper
+from ilpwrap.vocabulary.embedded import json_tops
 from ilpwrap.vocabulary.nodes import ancestors
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.vocabulary.tree import classes, own_id
 
-LEAST_PAGES = 4  # on which the rule must read, before a test is trusted to hold on others
-MOST_TRIED = 5
-CHEAP = 0.08  # a rule whose region costs less than this share of a page is left as it is
+LEAST_PAGES = 4  # on which the rule must read, unless it reads on all
+MOST_TRIED = 4  # tests, and as many rivals
+MOST_RIVALS = 12  # that are looked at
+MARGIN = 0.15  # how far a rival's score may be below the chosen rule's
+CHEAP = 0.06  # a rule whose region costs less than this share of a page is left as it is
+LARGE_JSON = 20_000  # characters
 WORDS = re.compile(r"[A-Za-z][A-Za-z_-]{3,}")  # a name with digits may be generated
 
 
+class Change(NamedTuple):
+    field: LearnedField
+    number: int  # of the clause
+    candidate: Candidate
+
+
 def add_landmarks(record: LearnedRecord, documents: Sequence[Document]) -> None:
-    """Add a test that changes no value on any page, but only if regions come of it."""
-    if record.field.many or len(documents) < LEAST_PAGES:
+    """Change rules in ways that change no value on any page, but only if speed comes of it."""
+    if record.field.many or len(documents) < 2:
         return
+    avoid_large_json(record, documents[0])
     total = sum(cost(c.rule, documents) for inner in record.records for c in inner.chosen)
     changes = []
-    for candidate, many in ((c, each.field.many) for each in record.fields for c in each.chosen):
+    clauses = [(each, number) for each in record.fields for number in range(len(each.chosen))]
+    # One rule that stays without a landmark settles it, so those come first.
+    clauses.sort(key=lambda at: any(landmarks(clause_of(at[0].chosen[at[1]].rule))))
+    for each, number in clauses:
         if total > LARGEST_SHARE:
             return
-        least, best = cost(candidate.rule, documents), candidate.rule
-        for test in islice(
-            true_landmarks(best, many, documents), MOST_TRIED if least > CHEAP else 0
-        ):
-            rule = candidate.rule._replace(tests=candidate.rule.tests | {test})
-            if (share := cost(rule, documents, test.constants[0])) < least / 2:
-                least, best = share, rule
-                break
-        total += least
-        if best != candidate.rule:
-            changes.append((candidate, candidate.rule, best))
+        best = cheapest(each, number, documents)
+        total += cost(best.rule, documents)
+        if best is not each.chosen[number]:
+            changes.append(Change(each, number, best))
     if changes and total <= LARGEST_SHARE:
-        for candidate, _, rule in changes:
-            candidate.rule = rule
+        before = [(each, list(each.chosen), each.rivals) for each in record.fields]
+        for change in changes:
+            make(change)
         wrapper = Wrapper([*opening(record, "html5", None), *rule_clauses(record)])
         if not region_notes(Learning(wrapper, record, list(documents), [], [], [])):
-            for candidate, rule, _ in changes:
-                candidate.rule = rule
+            for each, chosen, rivals in before:
+                each.chosen, each.rivals = chosen, rivals
+
+
+def make(change: Change) -> None:
+    field, number, candidate = change
+    if number == 0:
+        # A rule that has gained a test is no rival of itself.
+        old = field.chosen[0]
+        gone = (candidate.rule, old.rule) if candidate.terms is old.terms else (candidate.rule,)
+        field.rivals = [candidate, *(each for each in field.rivals if each.rule not in gone)]
+    field.chosen[number] = candidate
+
+
+def equals(field: LearnedField, number: int) -> Iterator[Candidate]:
+    """The rivals that are about as good as the clause, and read the same on every page."""
+    own = field.chosen[number]
+    items = range(len(own.outputs))
+    for rival in field.rivals if number == 0 else ():
+        is_close = rival.score >= own.score - MARGIN and rival.explained == own.explained
+        if is_close and rival is not own and all(rival.values(n) == own.values(n) for n in items):
+            yield rival
+
+
+def json_size(rule: Rule, document: Document) -> int:
+    if rule.family.kind != "json":
+        return 0
+    tops = json_tops(document.root, rule.family.generator.constants[0], document.memo)
+    return sum(len(host.text) for host in {top.host for top in tops} if host.tag == "script")
+
+
+def avoid_large_json(record: LearnedRecord, document: Document) -> None:
+    """A script is decoded once for all its rules, so either all of them leave it or none does."""
+    leaving: dict[Step, list[Change | None]] = {}
+    for field in record.fields:
+        for number, own in enumerate(field.chosen):
+            if (size := json_size(own.rule, document)) > LARGE_JSON:
+                rivals = islice(equals(field, number), MOST_RIVALS)
+                rival = next((r for r in rivals if 4 * json_size(r.rule, document) < size), None)
+                change = rival and Change(field, number, rival)
+                leaving.setdefault(own.rule.family.generator, []).append(change)
+    for changes in filter(all, leaving.values()):
+        for change in filter(None, changes):
+            make(change)
+
+
+def cheapest(field: LearnedField, number: int, documents: Sequence[Document]) -> Candidate:
+    """The clause with a landmark added or else a rival, if that halves the work of its region."""
+    own = field.chosen[number]
+    least = effort(own.rule, documents)
+    if least <= CHEAP:
+        return own
+    best, bar = own, least / 2
+    # A test that is added leaves the rule as open to formatting elements as it was.
+    if cost(own.rule, documents) > CHEAP:
+        for test in islice(true_landmarks(own.rule, field.field.many, documents), MOST_TRIED):
+            rule = own.rule._replace(tests=own.rule.tests | {test})
+            if (share := effort(rule, documents, test.constants[0])) < bar:
+                best, bar = replace(own, rule=rule), share / 2
+                break
+    if bar <= CHEAP / 2:
+        return best
+    size = max(LARGE_JSON, json_size(own.rule, documents[0]))
+    hopeful = (
+        rival
+        for rival in islice(equals(field, number), MOST_RIVALS)
+        if json_size(rival.rule, documents[0]) <= size and may_pay(rival.rule, bar, documents[0])
+    )
+    for rival in islice(hopeful, MOST_TRIED):
+        if effort(rival.rule, documents) < bar:
+            return rival
+    return best
+
+
+def may_pay(rule: Rule, bar: float, document: Document) -> bool:
+    """A guess from one page's bytes, which spares most rivals a trial."""
+    clause, content = clause_of(rule), document.page.content
+    data = content if isinstance(content, bytes) else content.encode("utf-8", "replace")
+    for landmark in landmarks(clause):
+        needle = landmark.needle.encode()
+        work: float = HIT_BYTES * data.count(needle)
+        tag = rule.family.test.constants[0] if rule.family.test else ""
+        if upset_by(clause, landmark.literal, False) == FORMATTING and tag not in SHIELDS:
+            work += LOOKED_OVER * data.find(needle)
+        if work < bar * len(data):
+            return True
+    return False
 
 
 def clause_of(rule: Rule) -> Clause:
@@ -62,9 +160,14 @@ def clause_of(rule: Rule) -> Clause:
     return as_clause(rule, Atom("record"), functor="record")
 
 
-def cost(rule: Rule, documents: Sequence[Document], only: str = "") -> float:
-    fit = best_fit(clause_of(rule), documents, only=only)
+def cost(rule: Rule, documents: Sequence[Document]) -> float:
+    fit = best_fit(clause_of(rule), documents)
     return 1.0 if fit is None else fit.cost
+
+
+def effort(rule: Rule, documents: Sequence[Document], only: str = "") -> float:
+    fit = best_fit(clause_of(rule), documents, only=only)
+    return 1.0 if fit is None else fit.effort
 
 
 def true_landmarks(rule: Rule, many: bool, documents: Sequence[Document]) -> Iterator[Test]:
@@ -72,7 +175,7 @@ def true_landmarks(rule: Rule, many: bool, documents: Sequence[Document]) -> Ite
         return
     read = quick_clause(clause_of(rule))
     found = [(each, readings) for each in documents if (readings := read(each.root, each.memo))]
-    if len(found) < LEAST_PAGES:
+    if len(found) < min(LEAST_PAGES, len(documents)):
         return
     # Where nodes inside one another read one value, the innermost is enough.
     is_one = not many and not rule.first
