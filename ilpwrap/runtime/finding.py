@@ -5,8 +5,10 @@ The compiled clause still makes the test, so each function here only has to lose
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
+from functools import lru_cache
 from itertools import chain, islice, repeat
 from operator import attrgetter
 from typing import Any
@@ -15,10 +17,10 @@ from turbohtml import Element, Text
 
 from ilpwrap.vocabulary.context import (
     LETTER,
-    as_caption,
     as_heading,
     as_label,
-    caption,
+    caption_node,
+    caption_reach,
     first_text,
     worded,
 )
@@ -28,11 +30,12 @@ from ilpwrap.vocabulary.nodes import (
     Scope,
     ancestors,
     is_shown_text,
+    node_after,
     node_before,
     root_of,
 )
-from ilpwrap.vocabulary.texts import HEADINGS, joined, text
-from ilpwrap.vocabulary.tree import text_inside, url_of, url_words
+from ilpwrap.vocabulary.texts import HEADINGS, is_prose, joined, text
+from ilpwrap.vocabulary.tree import text_inside
 
 DATA = attrgetter("data")
 FEW_NODES = 10  # are tested sooner than a text is looked up
@@ -78,20 +81,38 @@ def onward(starts: Iterable[Any], is_last: Callable[[Any], Any], of: type = Text
     return found
 
 
+def under_caption(root: Element, name: str, memo: Memo) -> set[Any]:
+    """The nodes after each such caption, to the next caption or to the end of its reach."""
+    found: set[Any] = set()
+    texts = texts_with(root, spelled_piece(name), memo)
+    # A caption's colon may stand in the text after its words.
+    if (colons := memo.get((under_caption, root))) is None:
+        every = (node for colon in ":：" for node in texts_with(root, colon, memo))
+        colons = memo[under_caption, root] = [n for n in every if n.data.lstrip()[0] in ":："]
+    for start in filter(caption_node, {*texts, *colons}):
+        said, holder = caption_reach(start, memo)
+        end = node_after(holder)
+        for node in start.following if said == name else ():
+            if node == end:
+                break
+            found.add(node)
+            if type(node) is Text and caption_node(node):
+                break
+    return found
+
+
 def near_text(root: Element, test: str, constant: str, memo: Memo) -> set[Any]:
     if test == "heading":
         headings = root.iter_elements(HEADINGS, include_self=True)
         starts = (each for each in headings if as_heading(each) == constant)
         return onward(starts, lambda node: node.tag in HEADINGS, Element)
+    if test == "caption":
+        return under_caption(root, constant, memo)
     texts = texts_with(root, spelled_piece(constant), memo)
-    if test in ("label", "caption", "followed_by", "starts_with"):
+    if test in ("label", "followed_by", "starts_with"):
         texts = [node for node in texts if as_label(node.data) == constant]
     if test in AFTER_TEXT:
         return onward(texts, worded)
-    if test == "caption":
-        return onward(
-            texts, lambda n: worded(n) and constant not in (as_caption(n), caption(n, memo))
-        )
     found: set[Any] = set()
     for node in filter(worded, texts) if test != "has_word" else texts:
         if test in BEFORE_TEXT:
@@ -210,7 +231,7 @@ def by_parent(function: Callable[[Any, Memo], Any], node: Any, memo: Memo) -> An
 
 def block_text(block: Element, memo: Memo) -> str:
     """Its `text`. Blocks of one tag that nest are read from the inside out, and each once."""
-    if block.select_one(block.tag) is None:
+    if block.select_one(block.tag) is None or is_prose(block):
         return text(block)
     known: dict[Element, str] = memo.setdefault(block_text, {})
     if block not in known:
@@ -219,11 +240,10 @@ def block_text(block: Element, memo: Memo) -> str:
     return known[block]
 
 
-def has_url_word(element: Element, word: str) -> bool:
-    """For a word of letters. Where it first stands, it mostly stands alone."""
-    before, found, after = url_of(element).partition(word)
-    is_alone = found and not before[-1:].isalnum() and not after[:1].isalnum()
-    return True if is_alone else word in url_words(element)
+@lru_cache(maxsize=256)
+def word_search(word: str) -> Callable[[str], Any]:
+    """Finds the word, which is all letters, wherever `words` does."""
+    return re.compile(rf"{word}(?<![^\W\d_]{word})(?![^\W\d_])").search
 
 
 def may_show(element: Element, piece: str) -> bool:

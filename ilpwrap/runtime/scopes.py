@@ -7,19 +7,20 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
-from itertools import compress, count, repeat
-from operator import itemgetter
+from itertools import chain, compress, count, groupby, repeat
+from operator import itemgetter, methodcaller
 from typing import Any
 
 from turbohtml import Element, Text
 
-from ilpwrap.runtime.finding import shown_children
+from ilpwrap.runtime.finding import FEW_NODES, Clue, index_pays, near, shown_children
 from ilpwrap.vocabulary.nodes import Memo, is_shown_text, parts
 from ilpwrap.vocabulary.tables import PlainRows, in_column, plain_rows
 from ilpwrap.vocabulary.texts import TAG
 from ilpwrap.vocabulary.tree import text_inside
 
 LEADING_TAG = re.compile(r"[a-z][a-z\d]*(?=$|[\[:])")
+TABLE = methodcaller("closest", "table")
 FEW_ROWS = 3  # are read sooner than they are found to be alike
 
 
@@ -80,20 +81,46 @@ class Scopes:
                 found.append([node for node in tops if type(node) is Text and is_shown_text(node)])
         return found
 
+    def near(self, found: list[list[Any]], clue: Clue) -> list[list[Any]]:
+        """Less the nodes that cannot pass the clue's test, where that is sooner seen."""
+        size = sum(map(len, found))
+        is_far = clue[0] in ("caption", "heading") and size > FEW_NODES
+        # Where there is about one to a record, most will pass.
+        if not is_far and not index_pays(size - 2 * len(found), self.memo):
+            return found
+        is_near = near(next(chain.from_iterable(found)), clue, self.memo).__contains__
+        return list(map(list, map(filter, repeat(is_near), found)))
+
     @cached_property
-    def rows(self) -> PlainRows | None:
-        are_rows = self.owners is None and self.tags == {"tr"} and len(self.tops) > FEW_ROWS
-        return plain_rows(self.tops) if are_rows else None
+    def tables(self) -> list[tuple[list[Any], PlainRows | None]]:
+        """The scopes table by table, if they are rows."""
+        if self.owners is not None or self.tags != {"tr"}:
+            return [(self.scopes, None)]
+        groups = [(table, list(rows)) for table, rows in groupby(self.tops, TABLE)]
+        if len(dict(groups)) < len(groups):  # they nest, and a table would be read many times
+            return [(self.scopes, None)]
+        return [(rows, plain_rows(rows) if len(rows) > FEW_ROWS else None) for _, rows in groups]
 
     def column(self, which: str | int, css: str) -> list[list[Element]]:
         """What `in_column` gives for each."""
-        if self.rows is None or self.may_match(css):
-            return [in_column(scope, which, css, self.memo) for scope in self.scopes]
-        odd, grid, named, memo = self.rows
-        found = [in_column(row, which, css, memo) for row in odd]
-        numbers = [which] if isinstance(which, int) else named.get(which, [])
-        if len(numbers) == 1 and 0 < numbers[0] <= min(map(len, grid)):
-            return found + selected(list(map(itemgetter(numbers[0] - 1), grid)), css)
-        places = [(at, n) for at, row in enumerate(grid) for n in numbers if 0 < n <= len(row)]
-        cells = selected([grid[at][number - 1] for at, number in places], css)
-        return found + by_owner(cells, [at for at, _ in places], len(grid))
+        found = []
+        for scopes, plain in self.tables:
+            if plain is None or self.may_match(css):
+                found += [in_column(scope, which, css, self.memo) for scope in scopes]
+                continue
+            found += [in_column(row, which, css, plain.memo) for row in plain.odd]
+            numbers = [which] if isinstance(which, int) else plain.named.get(which, [])
+            found += in_grid(plain.grid, numbers, css)
+        return found
+
+
+def in_grid(grid: list[list[Element]], numbers: list[int], css: str) -> list[list[Element]]:
+    """What matches in each row's cells of these columns. No cell holds another."""
+    if len(numbers) == 1 and 0 < numbers[0] <= min(map(len, grid)):
+        cells = list(map(itemgetter(numbers[0] - 1), grid))
+        if css == "td" and all(map(Element.matches, cells, repeat(css))):
+            return [[cell] for cell in cells]
+        return selected(cells, css)
+    places = [(at, n) for at, row in enumerate(grid) for n in numbers if 0 < n <= len(row)]
+    found = selected([grid[at][number - 1] for at, number in places], css)
+    return by_owner(found, [at for at, _ in places], len(grid))

@@ -11,13 +11,15 @@ from turbohtml import Element
 from ilpwrap.logic.terms import Clause, Struct, Term, Var, variables
 from ilpwrap.runtime import finding
 from ilpwrap.runtime.compiler import FORWARD, ClauseCompiler, is_selectable
+from ilpwrap.vocabulary.context import first_text
 from ilpwrap.vocabulary.embedded import json_with_key
 from ilpwrap.vocabulary.nodes import HIDDEN, Memo
 from ilpwrap.vocabulary.predicate import Predicate
 from ilpwrap.vocabulary.selectors import css_name, css_string
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.vocabulary.tables import in_column
-from ilpwrap.vocabulary.tree import LAST_NTH, MARKER
+from ilpwrap.vocabulary.texts import collapse
+from ilpwrap.vocabulary.tree import LAST_NTH, MARKER, url_of
 
 NESTING = ("div", "table", "tr", "td", "li", "ul", "section")
 TELLING = ("id", "column", "column_number", "label")
@@ -78,7 +80,10 @@ class QuickCompiler(ClauseCompiler):
             return plain
         node = self.term(goal.args[0])
         if goal.name == "url_word" and constant.isalpha():
-            return self.use(finding.has_url_word, node, self.term(constant))
+            return f"{self.use(finding.word_search, self.term(constant))}({self.use(url_of, node)})"
+        if goal.name == "first_words" and constant.split(" ") == (start := constant.split()[:3]):
+            size = len(start)
+            return f"{self.use(first_text, node)}.split(None, {size})[:{size}] == {start!r}"
         if goal.name == "under_marker" and (css := marker_css(goal.args[1], constant)):
             return f"{node}.parent.closest({css!r}) or {plain}"
         return plain
@@ -122,23 +127,26 @@ class QuickCompiler(ClauseCompiler):
 
     def call(self, goal: Struct, predicate: Predicate, css: str = "") -> str:
         plain, node = super().call(goal, predicate, css), goal.args[-1]
-        if goal.name == "text" and self.is_nesting(goal.args[0]):
-            return self.use(finding.block_text, self.term(goal.args[0]), "memo")
-        if goal.name == "text" and self.is_shown_element(goal.args[0]):
-            element = self.term(goal.args[0])
-            is_leaf = f"{element}.select_one('*') is None"
-            return f"(' '.join({element}.text.split()) if {is_leaf} else {plain})"
+        if goal.name == "text":
+            return self.text_call(goal.args[0], plain)
+        if goal.name == "parent":
+            self.uses["Element"] = Element
+            return (
+                f"(above if type(above := {self.term(goal.args[0])}.parent) is Element else None)"
+            )
         if goal.name == "under_label":
             return self.use(finding.by_parent, goal.name, self.term(goal.args[0]), "memo")
         is_new = isinstance(node, Var) and node not in self.names and node.name != "_"
         if goal.name not in FORWARD or not is_new:
             return plain
         assert isinstance(node, Var)
-        is_first = not self.lines and self.term(goal.args[0]) == "scope"
+        scope, clue = self.term(goal.args[0]), self.clue(node)
+        is_first = not self.lines and scope == "scope"
         if self.searches is not None and is_first and goal.name != "json_inside":
             search = self.search(goal, node, css or "*")
+            if clue and clue[0] not in finding.AROUND_TEXT:
+                search = f"near(each.{search}, {clue!r})"
             return self.searches.setdefault(search, f"nodes{len(self.searches)}")
-        scope, clue = self.term(goal.args[0]), self.clue(node)
         if goal.name == "json_inside":
             key = self.take_test(node, "key")
             source = self.term(goal.args[1])
@@ -155,6 +163,16 @@ class QuickCompiler(ClauseCompiler):
             is_simple = f"type({scope}) is Element and not {scope}.matches({css!r})"
             plain = f"({scope}.select({css!r}) if {is_simple} else {plain})"
         return self.use(finding.elements_near, scope, plain, repr(clue), "memo") if clue else plain
+
+    def text_call(self, node: Term, plain: str) -> str:
+        name = self.term(node)
+        if isinstance(node, Var) and self.kinds.get(node) == "text":
+            return self.use(collapse, f"{name}.data")
+        if self.is_nesting(node):
+            plain = self.use(finding.block_text, name, "memo")
+        if not self.is_shown_element(node):
+            return plain
+        return f"({plain} if {name}.select_one('*') else {self.use(collapse, f'{name}.text')})"
 
     def search(self, goal: Struct, node: Var, css: str) -> str:
         """The call of a method of `Scopes` that stands for the goal."""

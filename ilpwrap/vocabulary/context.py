@@ -16,8 +16,7 @@ from ilpwrap.vocabulary.nodes import (
     ancestors,
     is_shown_text,
     nearest,
-    next_node,
-    node_after,
+    nearest_text,
     node_before,
 )
 from ilpwrap.vocabulary.texts import HEADINGS, NOT_INLINE, collapse, is_tag, text, words
@@ -71,7 +70,7 @@ def text_before(node: Dom, memo: Memo) -> str:
 
 
 def text_after(node: Dom, memo: Memo) -> str:
-    return nearest(node_after(node), next_node, worded, memo) or ""
+    return nearest_text(node, "following", worded, memo) or ""
 
 
 def label(node: Dom, memo: Memo) -> str:
@@ -99,8 +98,9 @@ def as_caption(node: Any) -> str | None:
     return as_label(raw) if raw.endswith((":", "：")) else None
 
 
-def caption_node(node: Any) -> Any:
-    return None if as_caption(node) is None else node
+def caption_node(node: Text) -> Text | None:
+    has_colon = ":" in (data := node.data) or "：" in data
+    return node if has_colon and as_caption(node) is not None else None
 
 
 def worded_node(node: Any) -> Any:
@@ -109,20 +109,23 @@ def worded_node(node: Any) -> Any:
 
 def caption(node: Dom, memo: Memo) -> str | None:
     """A caption reaches to the end of the element that holds both it and the text after it."""
-    found: Any = nearest(node_before(node), node_before, caption_node, memo)
+    found = nearest_text(node, "preceding", caption_node, memo)
     if found is None:
         return None
+    name, holder = caption_reach(found, memo)
+    return name if holder in node.ancestors else None
+
+
+def caption_reach(found: Text, memo: Memo) -> tuple[str | None, Any]:
+    """What a caption says, and the element to whose end it reaches."""
     if (caption, found) not in memo:
         after = found
         if found.data.rstrip().endswith((":", "：")):
-            after = nearest(node_after(found), next_node, worded_node, memo) or found
-        around = set(ancestors(after))
-        memo[caption, found] = (
-            as_caption(found),
-            next(filter(around.__contains__, ancestors(found)), None),
-        )
-    name, holder = memo[caption, found]
-    return name if holder in node.ancestors else None
+            after = nearest_text(found, "following", worded_node, memo) or found
+        holder = next(above for above in found.ancestors if above in after.ancestors)
+        memo[caption, found] = as_caption(found), holder
+    reach: tuple[str | None, Any] = memo[caption, found]
+    return reach
 
 
 def as_heading(node: Any) -> str | None:
@@ -148,7 +151,7 @@ def starts_with(node: Dom) -> str:
 def under_label(node: Dom, memo: Memo) -> list[str]:
     """The text just before, and the first text in, each of the node's nearest ancestors."""
     known: dict[Any, tuple[str, str]] = memo.setdefault(under_label, {})
-    found = []
+    found: list[str] = []
     for element in islice(ancestors(node), LABELLED_LEVELS):
         if element not in known:
             known[element] = label(element, memo), starts_with(element)

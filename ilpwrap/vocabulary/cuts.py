@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 CURRENCY = "$¢£¤¥֏؋৳฿៛₠-⃀﷼＄￠￡￥￦"
 # Every repeat is possessive and every start is guarded, so no page can make these backtrack.
@@ -20,12 +20,12 @@ TOKENS = {
 
 def delimited(text: str, left: str, right: str) -> str:
     """An empty delimiter stands for the start, or the end, of the text."""
-    start = text.find(left)
-    if start < 0:
-        return ""
-    start += len(left)
-    end = text.find(right, start) if right else len(text)
-    return text[start:end].strip() if end >= 0 else ""
+    if left:
+        text = text.partition(left)[2]
+    if not right:
+        return text.strip()
+    value, found, _ = text.partition(right)
+    return found and value.strip()
 
 
 def until(text: str, right: str) -> str:
@@ -45,9 +45,18 @@ def split(text: str, separator: str) -> list[str]:
     return [value for piece in pieces if (value := piece.strip())]
 
 
+@cache
+def token_search(kind: str) -> re.Pattern[str]:
+    return re.compile(TOKENS[kind])
+
+
 def token(text: str, kind: str, number: int) -> str:
     """Tokens count from 1, and from -1 at the end."""
-    found: list[str] = re.findall(TOKENS[kind], text) if kind in TOKENS else []
+    if kind not in TOKENS:
+        return ""
+    if number == 1:
+        return first[0] if (first := token_search(kind).search(text)) else ""
+    found: list[str] = token_search(kind).findall(text)
     index = number - 1 if number > 0 else number
     return found[index] if number and -len(found) <= index < len(found) else ""
 

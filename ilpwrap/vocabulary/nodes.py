@@ -142,6 +142,22 @@ def nearest(
     return found
 
 
+def nearest_text(node: Dom, axis: str, read: Callable[[Text], Any], memo: Memo) -> Any:
+    """As `nearest`, for a reading of texts alone, along "preceding" or "following"."""
+    known: dict[Any, Any] = memo.setdefault((axis, read), {})
+    passed, found = [], None
+    for other in getattr(node, axis):
+        if other in known:
+            found = known[other]
+            break
+        passed.append(other)
+        if type(other) is Text and (found := read(other)) is not None:
+            break
+    if len(passed) > UNNOTED_STEPS:
+        known.update(dict.fromkeys(passed, found))
+    return found
+
+
 def is_shown_text(node: Any) -> bool:
     return type(node) is Text and not node.data.isspace() and node.parent.tag not in HIDDEN  # type: ignore[union-attr]
 

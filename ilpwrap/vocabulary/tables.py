@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
-from turbohtml import Element
+from turbohtml import Axis, Element
 
 from ilpwrap.vocabulary.context import as_label
 from ilpwrap.vocabulary.nodes import Dom, Memo, Scope
@@ -16,8 +16,7 @@ from ilpwrap.vocabulary.tree import inside
 SECTIONS = frozenset({"thead", "tbody", "tfoot"})
 TABLE = frozenset({"table"})
 SPANNING = "[colspan],[rowspan]"
-# What makes a row a header, or its cells other than one to a column.
-ODD_IN_ROW = "[colspan], * + th, :scope > :not(td, th), :scope > * td, :scope > * th"
+ODD_CELL = "[colspan], * + th"  # it shifts the columns, or may make its row a header
 WIDEST_SPAN = 1000  # as in browsers
 
 Placed = tuple[Element, int, int]  # a cell, its column and its width
@@ -179,20 +178,24 @@ def plain_rows(rows: list[Element]) -> PlainRows | None:
     section: Any = rows[0].parent
     if not is_tag(section, SECTIONS - {"thead"}) or not is_tag(section.parent, TABLE):
         return None
-    siblings = section.select(":scope > tr")
+    siblings = section.find_all("tr", axis=Axis.CHILDREN)
     if not set(siblings).issuperset(rows) or section.select_one("[rowspan]"):
         return None
     between = siblings[siblings.index(rows[1]) : siblings.index(rows[-1]) + 1]
-    if any(map(Element.select_one, between, repeat(ODD_IN_ROW))):
+    if any(map(Element.select_one, between, repeat(ODD_CELL))):
+        return None
+    grid = list(map(Element.select, rows, repeat("td, th")))
+    children = list(map(Element.select, rows, repeat(":scope > *")))
+    if grid[1:] != children[1:]:
         return None
     # The second row stands for those after it, unless it is the header of a table without <th>.
     known = table_rows(section.parent, without=set(between[1:]))
     first, second = known.get(rows[0]), known.get(rows[1])
-    if second is None or not second.named:
+    if first is None or second is None or not second.named:
         return None
-    is_odd = not first or first.named is not second.named or bool(rows[0].select_one(ODD_IN_ROW))
-    grid = list(map(Element.select, rows[is_odd:], repeat("td, th")))
-    return PlainRows(rows[:is_odd], grid, second.named, {(table_rows, section.parent): known})
+    is_odd = grid[0] != children[0] or bool(rows[0].select_one(ODD_CELL))
+    odd = rows[: is_odd or first.named is not second.named]
+    return PlainRows(odd, grid[len(odd) :], second.named, {(table_rows, section.parent): known})
 
 
 def row_header(node: Dom, memo: Memo) -> str | None:

@@ -14,27 +14,40 @@ from ilpwrap.vocabulary.nodes import HIDDEN, Dom
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "dt", "legend", "caption", "summary"})
 BLOCKS = HEADINGS | frozenset(
-    "address article aside blockquote body br center dd details dialog dir div "  # noqa: SIM905
+    "address article aside blockquote body br center dd details dialog dir div "
     "dl fieldset figcaption figure footer form head header hgroup hr li main "
     "menu nav ol option p pre section table tbody td tfoot th thead title tr ul".split()
 )
-NOT_INLINE_TAGS = BLOCKS | HIDDEN
-NOT_INLINE = ",".join(sorted(NOT_INLINE_TAGS))
+NOT_INLINE = ",".join(sorted(BLOCKS | HIDDEN))
+# In prose, the parser's own rendering has the words that `joined` finds, and is quicker. Prose
+# has these tags alone, and no block inside an inline element.
+PROSE_TAGS = ("div", "a", "span", "br", "p", "b", "i", "strong", "em", "font", "img", "button")
+NOT_PROSE = f":not({','.join(PROSE_TAGS)}), :not(div,td,dd) > :is(div,p)"
+PROSE_HOLDERS = frozenset({*PROSE_TAGS, "td", "dd"})
 TAG = attrgetter("tag")
 WORD = re.compile(r"[^\W\d_]+")
 
 
 def collapse(raw: str) -> str:
-    return " ".join(raw.split())
+    # No whitespace is printable but the space.
+    if "  " not in (inner := raw.strip()) and inner.isprintable():
+        return inner
+    return " ".join(inner.split())
 
 
 def text(node: Dom) -> str:
     """The text as a browser shows it, with whitespace collapsed."""
     if type(node) is Text:
-        return " ".join(node.data.split())
+        return collapse(node.data)
     if node.select_one("*") is None or node.select_one(NOT_INLINE) is None:
-        return "" if node.tag in HIDDEN else " ".join(node.text.split())
+        return "" if node.tag in HIDDEN else collapse(node.text)
+    if is_prose(node):
+        return collapse(" ".join(filter(None, node.to_text().split("\n"))))
     return joined(node)
+
+
+def is_prose(node: Element) -> bool:
+    return node.tag in PROSE_HOLDERS and node.select_one(NOT_PROSE) is None
 
 
 def joined(
@@ -123,7 +136,7 @@ def columns(node: Text, first: int, last: int) -> str:
 
 def attribute(node: Element, name: str) -> str:
     value = node.attr(name)
-    return " ".join(value.split()) if value else ""
+    return collapse(value) if value else ""
 
 
 def script_text(node: Element) -> str:
