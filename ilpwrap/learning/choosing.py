@@ -41,15 +41,15 @@ def add_fallback(learned: LearnedField) -> None:
 
 
 def yield_to_others(fields: Sequence[LearnedField], unlabelled: Sequence[int]) -> None:
-    """Where two fields read the same from one node, the weaker takes its next best rule."""
+    """Where two fields read the same values, the weaker takes its next best rule."""
     taken: dict[int, set[Any]] = defaultdict(set)
     for learned in sorted((f for f in fields if f.chosen), key=lambda f: -f.chosen[0].score):
         if len(learned.chosen) == 1:
             explained = learned.chosen[0].explained
             for each in learned.rivals:
-                clashes = sum(not taken[n].isdisjoint(each.outputs[n]) for n in each.by_item)
+                clashes = sum(each.values(n) in taken[n] for n in each.by_item)
                 each.terms |= weighted(taken=clashes / (len(unlabelled) or 1))
             learned.rivals.sort(key=lambda each: (not each.explained >= explained, -each.score))
             learned.chosen = learned.rivals[:1]
         for number in unlabelled:
-            taken[number].update(learned.chosen[0].outputs[number])
+            taken[number].add(learned.chosen[0].values(number))

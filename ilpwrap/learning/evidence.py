@@ -220,9 +220,9 @@ class Evidence:
     def constant_cost(self, name: str, constants: tuple[Any, ...]) -> float:
         if name not in VOCABULARY:
             return 0.0
-        constant = constants[-1]
-        if isinstance(constant, int):
-            return 0.06 * min(constant, 10)
+        if isinstance(constants[-1], int):
+            return 0.06 * min(constants[-1], 10)
+        constant: str = constants[-1]
         if len(constant) > 200:
             return inf
         if name == "path":

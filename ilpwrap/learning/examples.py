@@ -101,6 +101,7 @@ def prefer_near_places(fields: list[list[Example]]) -> None:
         if others := [at for at, other in sure[example.number] if other is not example]:
             for bag in example.bags.values():
                 gaps = [min(abs(order(example, place) - at) for at in others) for place in bag]
+                gaps = [gap * (p.json != "ld+json") for gap, p in zip(gaps, bag, strict=True)]
                 costs = [FAR_COST * gap / (gap + FAR_NODES) for gap in gaps]
                 least = min(costs, default=0.0)
                 bag[:] = [

@@ -17,13 +17,15 @@ from ilpwrap.learning.document import Document, Position, Stream, fold
 from ilpwrap.learning.rule import Step, source_text
 from ilpwrap.vocabulary.links import to_url
 from ilpwrap.vocabulary.nodes import HIDDEN, Scope, ancestors, is_shown_text, parts
-from ilpwrap.vocabulary.texts import collapse, text
+from ilpwrap.vocabulary.texts import collapse, is_tag, text
 from ilpwrap.vocabulary.tree import classes, inside
 from ilpwrap.vocabulary.typed import find_dates, find_numbers
 
 MOST_HITS = 60  # in one scope
 LONGEST_CONTEXT = 600  # characters around a value that is cut out
 UNSEEN_COST = 0.4
+JSON_NUMBER_COST = 1.5
+DECLARED_COST = -1.0
 NEEDLESS_CUT = 1.5
 TEXT = Step("text")
 UNSPACED = 0x2E80  # from here on, scripts put no space between words
@@ -241,17 +243,28 @@ def places_at(
         place
         for (node, source), (cost, json) in reversed(ways.items())
         for place in islice(
-            places_in(document, node, source, value, cost + unseen(node, source, value), json), 3
+            places_in(
+                document, node, source, value, cost + unseen(node, source, json, value), json
+            ),
+            3,
         )
     ]
 
 
-def unseen(node: Any, source: Step, value: Value) -> float:
-    """A user who types a text has most likely seen it in the page."""
-    is_hidden = source.name in ("attribute", "json_text", "json_html") or (
-        type(node) is Element and node.tag in ("title", "option")
-    )
-    return UNSEEN_COST * (is_hidden and isinstance(value, str))
+def unseen(node: Any, source: Step, json: str, value: Value) -> float:
+    """A user who types a text has most likely seen it in the page.
+
+    But JSON-LD is what the site itself says that its texts are. Not so its numbers, which are
+    written another way than the page shows them.
+    """
+    if not isinstance(value, str):
+        return 0.0
+    if json and not any(map(str.isalpha, value)):
+        return JSON_NUMBER_COST
+    if json == "ld+json":
+        return DECLARED_COST
+    is_hidden = json or source.name == "attribute" or is_tag(node, frozenset({"title", "option"}))
+    return UNSEEN_COST * bool(is_hidden)
 
 
 def text_sources(hit: Hit, limit: Any) -> Iterator[tuple[Any, Step, float]]:

@@ -34,7 +34,7 @@ WEIGHTS = {
     "length": 0.25,  # a list has more values
     "strays": -0.6,  # a list has values that are unlike the labelled ones
     "repeats": -1.0,  # a list has values twice
-    "taken": -0.6,  # another field reads the same from the same node
+    "taken": -0.6,  # another field reads the same values
 }
 # A resemblance counts against a rule below the first figure, and no more for it above the second.
 CONTEXT_RANGE = 0.5, 0.9

@@ -52,9 +52,10 @@ def as_label(raw: str) -> str:
 
 
 def worded(node: Any) -> str | None:
-    if type(node) is Text and LETTER.search(data := node.data) and node.parent.tag not in HIDDEN:  # type: ignore[union-attr]
-        return data
-    return None
+    if type(node) is not Text or not (inner := (data := node.data).lstrip()):
+        return None
+    has_letter = inner[0].isalnum() or LETTER.search(inner)
+    return data if has_letter and node.parent.tag not in HIDDEN else None  # type: ignore[union-attr]
 
 
 def worded_or_gap(node: Any) -> str | None:
@@ -137,8 +138,9 @@ def heading(node: Dom, memo: Memo) -> str | None:
 
 
 def first_text(node: Dom) -> str:
-    inner = (node,) if type(node) is Text else node.descendants
-    for each in inner:
+    if type(node) is Text:
+        return worded(node) or ""
+    for each in node.descendants:
         if type(each) is Text and (data := worded(each)):
             return data
     return ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 from turbohtml import Element, Text
@@ -39,6 +39,10 @@ def inside(scope: Scope, css: str = "*") -> list[Element]:
                 found.append(part)
             found += part.select(css)
     return found
+
+
+def any_holds(elements: list[Element], css: str) -> bool:
+    return any(map(Element.select_one, elements, repeat(css)))
 
 
 def text_inside(scope: Scope) -> list[Any]:
