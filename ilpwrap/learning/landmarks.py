@@ -12,7 +12,14 @@ from ilpwrap.learning.document import Document
 from ilpwrap.learning.fields import LearnedField
 from ilpwrap.learning.nesting import LearnedRecord
 from ilpwrap.learning.ranking import Candidate
-from ilpwrap.learning.regions import HIT_BYTES, LARGEST_SHARE, LOOKED_OVER, best_fit, region_notes
+from ilpwrap.learning.regions import (
+    HIT_BYTES,
+    LARGEST_SHARE,
+    LOOKED_OVER,
+    best_fit,
+    page_bytes,
+    region_notes,
+)
 from ilpwrap.learning.result import Learning
 from ilpwrap.learning.rule import Rule, Step, Test, as_clause
 from ilpwrap.learning.writing import opening, rule_clauses
@@ -33,7 +40,8 @@ MOST_RIVALS = 12  # that are looked at
 MARGIN = 0.15  # how far a rival's score may be below the chosen rule's
 CHEAP = 0.06  # a rule whose region costs less than this share of a page is left as it is
 LARGE_JSON = 20_000  # characters
-WORDS = re.compile(r"[A-Za-z][A-Za-z_-]{3,}")  # a name with digits may be generated
+# A name with digits, or with capitals in odd places, may be generated.
+WORDS = re.compile(r"(?=.{4})(?:[A-Z]?[a-z]{2,}+[_-]*+|[a-z][_-]++)++")
 
 
 class Change(NamedTuple):
@@ -46,7 +54,7 @@ def add_landmarks(record: LearnedRecord, documents: Sequence[Document]) -> None:
     """Change rules in ways that change no value on any page, but only if speed comes of it."""
     if record.field.many or len(documents) < 2:
         return
-    avoid_large_json(record, documents[0])
+    avoid_large_json(record, documents)
     total = sum(cost(c.rule, documents) for inner in record.records for c in inner.chosen)
     changes = []
     clauses = [(each, number) for each in record.fields for number in range(len(each.chosen))]
@@ -96,15 +104,16 @@ def json_size(rule: Rule, document: Document) -> int:
     return sum(len(host.text) for host in {top.host for top in tops} if host.tag == "script")
 
 
-def avoid_large_json(record: LearnedRecord, document: Document) -> None:
+def avoid_large_json(record: LearnedRecord, documents: Sequence[Document]) -> None:
     """A script is decoded once for all its rules, so either all of them leave it or none does."""
+    document = documents[0]
     leaving: dict[Step, list[Change | None]] = {}
     for field in record.fields:
         for number, own in enumerate(field.chosen):
             if (size := json_size(own.rule, document)) > LARGE_JSON:
-                rivals = islice(equals(field, number), MOST_RIVALS)
-                rival = next((r for r in rivals if 4 * json_size(r.rule, document) < size), None)
-                change = rival and Change(field, number, rival)
+                bar = min(size / len(document.page.content), LARGEST_SHARE)
+                rival = cheaper_rival(field, number, documents, bar, size // 4)
+                change = Change(field, number, rival) if rival else None
                 leaving.setdefault(own.rule.family.generator, []).append(change)
     for changes in filter(all, leaving.values()):
         for change in filter(None, changes):
@@ -128,21 +137,24 @@ def cheapest(field: LearnedField, number: int, documents: Sequence[Document]) ->
     if bar <= CHEAP / 2:
         return best
     size = max(LARGE_JSON, json_size(own.rule, documents[0]))
+    return cheaper_rival(field, number, documents, bar, size) or best
+
+
+def cheaper_rival(
+    field: LearnedField, number: int, documents: Sequence[Document], bar: float, size: int
+) -> Candidate | None:
+    """The first whose region takes less work than the bar, and that reads no more JSON."""
     hopeful = (
         rival
         for rival in islice(equals(field, number), MOST_RIVALS)
         if json_size(rival.rule, documents[0]) <= size and may_pay(rival.rule, bar, documents[0])
     )
-    for rival in islice(hopeful, MOST_TRIED):
-        if effort(rival.rule, documents) < bar:
-            return rival
-    return best
+    return next((r for r in islice(hopeful, MOST_TRIED) if effort(r.rule, documents) < bar), None)
 
 
 def may_pay(rule: Rule, bar: float, document: Document) -> bool:
     """A guess from one page's bytes, which spares most rivals a trial."""
-    clause, content = clause_of(rule), document.page.content
-    data = content if isinstance(content, bytes) else content.encode("utf-8", "replace")
+    clause, data = clause_of(rule), page_bytes(document)
     for landmark in landmarks(clause):
         needle = landmark.needle.encode()
         work: float = HIT_BYTES * data.count(needle)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -24,7 +24,8 @@ TRIED_PAGES = 5  # that each head is tried on; the regions that are kept are che
 MOST_LEVELS = 6
 FURTHEST_HEAD = 20_000  # bytes before the landmark
 LARGEST_SHARE = 0.5  # of a page's bytes; larger regions do not pay for finding them
-LARGEST_COST = 0.6  # of all the regions, counting the time that each place takes
+DENSITY = 1.5  # regions hold more markup to a byte than the page does
+LARGEST_COST = 0.7  # of all the regions, counting the time that each place takes
 PLACE_BYTES = 1200  # cutting out one element takes as long as parsing these
 LEAST_USE = 0.6  # the share of pages on which the guards must pass
 HIT_BYTES = 150  # looking at one place of a landmark takes as long as parsing these
@@ -69,7 +70,7 @@ def region_notes(learning: Learning) -> list[Clause]:
 
 def places(cutter: Cutter, learning: Learning) -> list[int]:
     """The most places that each region has on a page. Unsure if regions are wrong or do not pay."""
-    wrapper, counts, parsed, whole = learning.wrapper, [], 0, 0
+    wrapper, counts, parsed, whole = learning.wrapper, [], 0.0, 0
     for document, expected in learning.records.items():
         try:
             root, memo = cutter.cut(document.page)
@@ -78,7 +79,8 @@ def places(cutter: Cutter, learning: Learning) -> list[int]:
         if wrapper.engine.records(root, wrapper.memo(document.page, root)) != expected:
             raise Unsure
         counts.append([len(own) for own in memo[Work].spans])
-        parsed += memo["parsed bytes"] + PLACE_BYTES * sum(counts[-1])
+        parsed += DENSITY * memo["parsed bytes"] + PLACE_BYTES * sum(counts[-1])
+        parsed += HIT_BYTES * memo[Work].hits
         whole += len(document.page.content)
     enough = max(LEAST_PAGES, LEAST_USE * len(learning.records))
     if len(counts) < enough or parsed > LARGEST_COST * whole:
@@ -108,7 +110,7 @@ def fitting(clause: Clause, documents: Sequence[Document], is_run: bool, only: s
     read = quick_clause(clause)
     expected = {each: values(read, each.root, each.memo) for each in documents[:TRIED_PAGES]}
     fits = []
-    for landmark in offered.values():
+    for landmark in rarest(offered.values(), documents[0]):
         try:
             guard = Guard(clause, landmark, is_run)
             for head in heads(landmark, [each for each, found in expected.items() if found]):
@@ -119,6 +121,20 @@ def fitting(clause: Clause, documents: Sequence[Document], is_run: bool, only: s
         except Unsure:
             continue
     return fits
+
+
+def rarest(offered: Iterable[Landmark], document: Document) -> list[Landmark]:
+    """Of the words of one label, the one that the page holds least often, and else the longest."""
+    data = page_bytes(document)
+    kept: dict[Any, Landmark] = {}
+    for each in sorted(offered, key=lambda e: (data.count(e.needle.encode()), -len(e.needle))):
+        kept.setdefault(each.literal if each.kind == "text" else each, each)
+    return list(kept.values())
+
+
+def page_bytes(document: Document) -> bytes:
+    content = document.page.content
+    return content if isinstance(content, bytes) else content.encode("utf-8", "replace")
 
 
 def values(read: Any, root: Any, memo: Any) -> list[Any]:
@@ -137,7 +153,7 @@ def fit_of(cutter: Cutter, read: Any, expected: dict[Document, list[Any]]) -> Fi
                 return None
             work, whole = memo[Work], len(document.page.content) * len(expected)
             cost += (memo["parsed bytes"] + HIT_BYTES * work.hits) / whole
-            shared += PLACE_BYTES * max(0, len(work.spans[0]) - 1) / whole
+            shared += 2 * PLACE_BYTES * max(0, len(work.spans[0]) - 1) / whole
             shared += LOOKED_OVER * work.exposed.get(FORMATTING, [0])[-1] / whole
         except Unsure:
             cost += 1 / len(expected)

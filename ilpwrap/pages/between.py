@@ -10,19 +10,18 @@ from ilpwrap.pages.scanning import Hiders, Unsure
 from ilpwrap.pages.slices import START_TAG, element_end, is_in_table
 
 # Left open, one of these is opened again inside each later block.
-FORMATTING = frozenset(
-    "a b big code em font i nobr s small strike strong tt u".split()  # noqa: SIM905
-)
+FORMATTING = frozenset("a b big code em font i nobr s small strike strong tt u".split())
 LINKS = frozenset({"a"})
 # The parser opens such an element again before these, and never inside a cell.
 SHIELDS = frozenset(
-    "span label time img input meta link script title table tbody tr td th".split()  # noqa: SIM905
+    "span label time img input meta link script title table tbody tr td th".split()
 ).union(FORMATTING)
 LINK = re.compile(rb"<a[\s/>]", re.I).search
 TABLE_TAG = re.compile(rb"<(/?)(?:(table)|t[dhr])[\s/>]", re.I)
 TABLE_END = re.compile(rb"</table", re.I).search
 MOST_SUSPECTS = 60
 FURTHEST_CELL = 3000  # bytes back to its start
+SHORT_WAY = 4000  # bytes
 EQUALS = ord("=")
 
 
@@ -37,23 +36,35 @@ def suspects(tags: frozenset[str]) -> Callable[[bytes, int, int], re.Match[bytes
 
 def check_closed(data: bytes, tags: frozenset[str], starts: list[int], hiders: Hiders) -> None:
     """Unsure if an element with one of the tags may be left open at one of the rising offsets."""
-    at, looked_at, search = 0, 0, suspects(tags)
+    checked, looked_at, search = 0, 0, suspects(tags)
     for start in starts:
-        if tags == LINKS:
-            # A link ends those before it, unless it stands in a table of its own.
-            last = data.rfind(b"<a ", at, start)
-            if last > at and not TABLE_END(data, last, start) and not hiders.at(last):
-                at = last
+        at = fresh = fresh_start(data, tags, checked, start, hiders.fork())
+        passing = hiders if fresh == checked else hiders.fork()
         while found := search(data, at, start):
             if (looked_at := looked_at + 1) > MOST_SUSPECTS:
                 raise Unsure
-            if hider := hiders.at(found.start()):
+            if hider := passing.at(found.start()):
                 at = hider.end
-            elif ends_before(data, found.start(), start, hiders):
+            elif ends_before(data, found.start(), start, passing):
                 at = found.end()
             else:
                 raise Unsure
-        at = max(at, start)
+        if fresh == checked:
+            checked = max(at, start)
+
+
+def fresh_start(data: bytes, tags: frozenset[str], least: int, at: int, hiders: Hiders) -> int:
+    """An offset, `least` or later, from before which no open element can reach `at`."""
+    if at - least < SHORT_WAY:
+        return least
+    # A link ends those before it, unless it stands in a table of its own.
+    link = data.rfind(b"<a ", least, at) if tags == LINKS else -1
+    if link >= 0 and not TABLE_END(data, link, at) and not hiders.fork().at(link):
+        return link
+    cell = data.rfind(b"<td", at - SHORT_WAY, at)
+    if cell >= 0 and len(TABLE_TAG.findall(data, cell, at)) == 1 and TABLE_TAG.match(data, cell):
+        return cell if is_in_table(data, cell, False) and not hiders.at(cell) else least
+    return least
 
 
 def ends_before(data: bytes, at: int, limit: int, hiders: Hiders) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ NEEDLESS = re.compile(
 SPELLED = re.compile(rb"[\w&#;:.-]*+").match
 Match = tuple[int, int, int]  # a pattern's number, its start and its end
 START, PATTERN_AND_START = itemgetter(1), itemgetter(0, 1)
+MOST_NESTED = 3
 MOST_PATTERNS = 64  # with more, the search loses its vector instructions
 
 
@@ -55,9 +57,9 @@ def spellings(markup: bytes) -> list[bytes]:
 
 OPENERS = {each: tag for tag in (*OPAQUE, *UPSETTING, COMMENT) for each in spellings(b"<" + tag)}
 
-# Where patterns start with three bytes or fewer, the library stops at each of those bytes.
-PADDING = (b"\1\1\1\1", b"\2\2\2\2", b"\3\3\3\3")
-WATCHED = (*FOREIGN, *OPENERS)  # in this order: patterns are known by their numbers
+# Where three bytes would tell of every pattern, the library stops at each of them, which is slow.
+PADDING = (b"\x01" * 4, b"\x11" * 4, b"\x81" * 4)
+WATCHED = (*FOREIGN, *OPENERS, *PADDING)  # the first are known by their numbers
 FOREIGN_TAGS = list(FOREIGN.values())
 
 
@@ -66,7 +68,6 @@ class Scanner:
 
     def __init__(self, needles: Sequence[Sequence[bytes]]) -> None:
         patterns = list(dict.fromkeys([*WATCHED, *(each for group in needles for each in group)]))
-        patterns += PADDING[len({pattern[0] for pattern in patterns}) - 1 :]
         self.needles = list(dict.fromkeys(each.decode() for group in needles for each in group))
         self.longest = max(map(len, self.needles), default=0)
         self.find = BytesAhoCorasick(patterns, MatchKind.LeftmostLongest).find_matches_as_indexes
@@ -136,11 +137,12 @@ class Hiders:
         if offset >= self.last.end:
             stop = bisect_right(self.matches, offset, self.done, key=START)
             if not self.pass_over(stop, offset):
-                # Most often it is the last opener that is open, and all before it have closed.
-                last = stop - 1
-                while self.opens[self.matches[last][0]] is None:
-                    last -= 1
-                self.pass_over(last, self.matches[last][1])
+                # Most often one of the last openers is open, and all before it have closed.
+                earlier = range(stop - 1, self.done, -1)
+                openers = (at for at in earlier if self.opens[self.matches[at][0]])
+                for last in islice(openers, MOST_NESTED):
+                    if self.pass_over(last, self.matches[last][1]):
+                        break
                 while self.done < stop:
                     self.enter()
         return self.last if self.last.start <= offset < self.last.end else None

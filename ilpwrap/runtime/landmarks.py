@@ -28,7 +28,7 @@ from ilpwrap.vocabulary.texts import collapse, text
 
 # Tests and sources that look at nothing but the node and what it holds.
 LOCAL = frozenset(
-    "tag id class id_stem class_stem has_attribute url_word has_child holds_tag "  # noqa: SIM905
+    "tag id class id_stem class_stem has_attribute url_word has_child holds_tag "
     "holds_class child_count starts_with first_words has_word shape text "
     "own_text attribute text_without text_without_class source_line columns "
     "script_text".split()
@@ -40,7 +40,7 @@ LOOKING_BACK = frozenset(["label", "caption", "heading", "word_before"])
 LOOKING_ON = frozenset(["followed_by", "word_after"])
 # Literals that give the same when a formatting element is put around a block's contents.
 STEADY = frozenset(
-    "tag id class id_stem class_stem has_attribute url_word attribute text script_text "  # noqa: SIM905
+    "tag id class id_stem class_stem has_attribute url_word attribute text script_text "
     "starts_with first_words shape source_line columns label heading word_before "
     "followed_by word_after".split()
 ).union(ABOVE, IN_TABLE)
@@ -52,8 +52,7 @@ ATTRIBUTES = {
     "url_word": "href src",
 }
 WHOLE_TEXTS = frozenset(
-    "label caption heading under_label followed_by starts_with column "  # noqa: SIM905
-    "row_header".split()
+    "label caption heading under_label followed_by starts_with column row_header".split()
 )
 MANY_TEXTS = frozenset({"heading", "column", "row_header"})  # they quote an element's whole text
 IN_TEXT: dict[str, Callable[[str, str], bool]] = {
@@ -64,8 +63,7 @@ IN_TEXT: dict[str, Callable[[str, str], bool]] = {
 }
 WORDS = frozenset(IN_TEXT)
 RARE_TAGS = frozenset(
-    "title h1 h2 h3 h4 h5 h6 address article blockquote cite dd dt figcaption "  # noqa: SIM905
-    "main pre time".split()
+    "title h1 h2 h3 h4 h5 h6 address article blockquote cite dd dt figcaption main pre time".split()
 )
 NO_LETTERS = re.compile(rb"&#?\w+;?|[^A-Za-z0-9]")
 LONGEST_ATTRIBUTE = 400  # that is looked back over; a longer one counts as a match
@@ -193,10 +191,11 @@ def offered(goal: Struct, clause: Clause) -> Iterator[Landmark]:
         yield Landmark("script", longest(r"\w+", constant), literal=goal)
     elif name in WHOLE_TEXTS | WORDS and not (name == "has_word" and not tag):
         # "Category" is also the label "Categories".
-        spelled = r"[A-Za-z]+" if name in MANY_TEXTS else r"[A-Za-z\d]+"
-        word = longest(spelled, str(constant).removesuffix("y"))
+        spelled = r"[A-Za-z]" if name in MANY_TEXTS else r"[A-Za-z\d]"
+        words = re.findall(spelled + "{3,}", str(constant).removesuffix("y"), re.ASCII)
         is_whole = not {"<", ">"} & set(str(constant))
-        yield Landmark("text", word, is_whole=is_whole, literal=goal)
+        for word in sorted(words, key=len, reverse=True):
+            yield Landmark("text", word, is_whole=is_whole, literal=goal)
 
 
 def answers(name: str, node: Any, memo: Memo, *constants: Term) -> list[Any]:

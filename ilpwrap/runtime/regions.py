@@ -93,7 +93,7 @@ class Cutter:
         spans = outermost([span for own in found for span in own])
         slices = parse_slices(page, data, spans)
         starts = [start for start, _ in spans]
-        if any([is_in_attribute(data, start) for start in starts]):
+        if any(is_in_attribute(data, start) for start in starts):
             raise Unsure
         hiders.check_foreign(starts)
         exposed = self.exposed(data, found, spans, slices.tops)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from itertools import count, repeat
 from typing import Any
 
 from turbohtml import Element, parse_fragment
@@ -65,23 +66,42 @@ def documents(host: Element, name: str, memo: Memo) -> list[tuple[str, Json]]:
     return found
 
 
+def json_entries(node: Json) -> list[tuple[Any, str, int | None]]:
+    """The value, key and index of each child."""
+    entries: list[tuple[Any, str, int | None]] = []
+    if type(node.value) is list:
+        entries += zip(node.value, repeat(node.key), count(1))
+    elif type(node.value) is dict:
+        for key, inner in node.value.items():
+            if type(inner) is list:
+                entries += zip(inner, repeat(key), count(1))
+            else:
+                entries.append((inner, key, None))
+    return entries
+
+
 def json_children(node: Json) -> list[Json]:
-    if node.made is None:
-        value = node.value
-        entries: list[tuple[Any, str, int | None]] = []
-        if type(value) is list:
-            entries = [(item, node.key, at) for at, item in enumerate(value, 1)]
-        elif type(value) is dict:
-            for key, inner in value.items():
-                if type(inner) is list:
-                    entries += [(item, key, at) for at, item in enumerate(inner, 1)]
-                else:
-                    entries.append((inner, key, None))
+    if not isinstance(node.made, list):
+        some = node.made or {}
         node.made = [
-            Json(inner, key, index, node, node.host, (*node.route, at))
-            for at, (inner, key, index) in enumerate(entries)
+            some.get(at) or Json(inner, key, index, node, node.host, (*node.route, at))
+            for at, (inner, key, index) in enumerate(json_entries(node))
         ]
     return node.made
+
+
+def children_toward(node: Json, key: str, on_the_way: set[int]) -> list[Json]:
+    """The children that have the key, or whose values have those ids. No others are made."""
+    made = node.made = {} if node.made is None else node.made
+    if isinstance(made, list):
+        return [child for child in made if child.key == key or id(child.value) in on_the_way]
+    found = []
+    for at, (inner, own, index) in enumerate(json_entries(node)):
+        if own == key or (type(inner) is not str and id(inner) in on_the_way):
+            if at not in made:
+                made[at] = Json(inner, own, index, node, node.host, (*node.route, at))
+            found.append(made[at])
+    return found
 
 
 def json_below(top: Json) -> Iterator[Json]:
@@ -151,11 +171,7 @@ def json_with_key(scope: Scope, source: str, key: str, memo: Memo) -> list[Json]
             if has_key := node.key == key:
                 found.append(node)
             if id(node.value) in on_the_way or (has_key and type(node.value) is list):
-                pending += [
-                    child
-                    for child in reversed(json_children(node))
-                    if child.key == key or id(child.value) in on_the_way
-                ]
+                pending += reversed(children_toward(node, key, on_the_way))
     return found
 
 
