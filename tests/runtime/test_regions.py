@@ -64,18 +64,17 @@ FIELDS = {
     ),
     "sku": ('key(N, "sku"), json_text(N, V)', '<script type="application/ld+json">{json}</script>'),
 }
-RULES = "\n".join(
-    [
+
+
+def rules(names):
+    lines = [
         "wrapper(format(1), parser(html5)). page_holds(item, one). record(item, S, S).",
-        f"schema(item, [{', '.join(f'field({name}, text, one)' for name in FIELDS)}]).",
-        *(
-            f"field(item, {name}, S, N, V) :- "
-            + ('json_inside(S, "ld+json", N)' if name == "sku" else "inside(S, N)")
-            + f", {body}."
-            for name, (body, _) in FIELDS.items()
-        ),
+        f"schema(item, [{', '.join(f'field({name}, text, one)' for name in names)}]).",
     ]
-)
+    for name in names:
+        start = 'json_inside(S, "ld+json", N)' if name == "sku" else "inside(S, N)"
+        lines.append(f"field(item, {name}, S, N, V) :- {start}, {FIELDS[name][0]}.")
+    return "\n".join(lines)
 
 
 def block(name, n):
@@ -92,9 +91,9 @@ def source(n, blocks=None):
 
 
 @cache
-def wrappers():
+def wrappers(*names):
     """One with regions, and the same without."""
-    clauses = read_clauses(RULES, "w.pl")
+    clauses = read_clauses(rules(names or FIELDS), "w.pl")
     documents = [Document(Page("page", source(n).encode()), "html5") for n in range(3)]
     notes = region_notes(Learning(Wrapper(clauses), None, documents, [], [], []))
     text = str(Wrapper([*clauses, *notes]))
@@ -122,10 +121,10 @@ HIDINGS = [
     "<table><tr><td><i>open</td></tr></table>{}",
 ]
 SCRAPS = [
-    *"</div> </td> </tr> </table> </span> </p> </li> </ul>".split(),  # noqa: SIM905
-    *"</section> </b> <br>".split(),  # noqa: SIM905
-    *"<div> <p> <li> <td> <tr> <span> <h4> <!-- --> <script> ISBN:".split(),  # noqa: SIM905
-    *"Weight Genre Size Tags: <b> <a> <font> &#73;SBN".split(),  # noqa: SIM905
+    *"</div> </td> </tr> </table> </span> </p> </li> </ul>".split(),
+    *"</section> </b> <br>".split(),
+    *"<div> <p> <li> <td> <tr> <span> <h4> <!-- --> <script> ISBN:".split(),
+    *"Weight Genre Size Tags: <b> <a> <font> &#73;SBN".split(),
     '<base href="http://b.example/x/">',
     '<div class="about">',
     '<u class="maker"></u>',
@@ -246,6 +245,31 @@ def test_malformed_regions_are_ignored_even_under_a_right_checksum(change):
     notes = change(quick.program.facts("region")[:-1])
     facts = [fact("region", *note) for note in (*notes, [seal(quick.program, notes)])]
     assert Wrapper([*whole.program.clauses, *facts]).regions is None
+
+
+SOUP = [
+    *"<b> </b> <a> </a> <i> </i> <font> </font> <p> </p> <div> </div> <br> x".split(),
+    *"<table><tr><td> </td></tr></table> </td><td> <table> <!--</b>--> <svg> </svg>".split(),
+    *"<select> </select> <script>'<a>'</script>".split(),
+    "<a href=x>",
+    "<a href=x>on</a>",
+    "<p><b>open</p>",
+    "<p><a href=x>open</p>",
+    PROSE * 3,
+]
+
+
+@pytest.mark.parametrize("name", FIELDS)
+def test_tag_soup_before_a_region_changes_no_value(name):
+    """A rule at a time, so that the guard of one cannot stand in for that of another."""
+    quick, whole = wrappers(name)
+    random, used = Random(name), 0
+    for _ in range(5 * len(SEEDS)):
+        soup = "".join(random.choices(SOUP, k=random.randint(1, 6)))
+        page = Page("page", source(7, [soup + block(name, 7)]))
+        used += bool(quick.read_regions(page))
+        assert quick.read(page) == whole.read(page), soup.replace(PROSE, "...")
+    assert used
 
 
 def test_the_regions_alone_give_every_field():
