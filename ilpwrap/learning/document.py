@@ -39,6 +39,7 @@ from ilpwrap.vocabulary.tree import inside, text_inside
 T = TypeVar("T")
 Position = tuple[float, ...]
 
+PROSE = re.compile(r"(?!\S*/).*?[^\W\d]{2}")
 UNSEEN = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f"
 ALIKE = str.maketrans('‘’‚‛′`´“”„‟″«»"', "'" * 15, UNSEEN)
 
@@ -106,9 +107,12 @@ class Document:
             for source, top in documents(host, name, self.memo):
                 for node in json_below(top):
                     if plain := json_text(node):
-                        owners.append((node, source, "json_text"))
+                        shown = json_html(node)
+                        # Sites often leave entities and tags in the prose of their JSON-LD.
+                        is_prose = source == "ld+json" and shown == plain and PROSE.match(plain)
+                        owners.append((node, source, "json_html" if is_prose else "json_text"))
                         texts.append(fold(plain))
-                        if (shown := json_html(node)) != plain:
+                        if shown != plain:
                             owners.append((node, source, "json_html"))
                             texts.append(fold(shown))
             self.memo[Stream, host, name] = Stream(owners, texts, "\n")

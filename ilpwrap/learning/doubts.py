@@ -61,10 +61,18 @@ def doubts(learning: Learning) -> list[Doubt]:
         found += pressing(list(record_dissents(record)), path)
         unseen = unseen_items(record)
         in_list = any(item.scope is not item.document.root for item in record.items)
+        # A row in which no field reads anything, such as a table's header, gives no record.
+        blank = {
+            item
+            for number, item in enumerate(record.items)
+            if record.field.many and not record.records
+            if not any(c.outputs[number] for each in record.fields for c in each.chosen)
+        }
         for each in record.fields:
             if each.chosen:
                 committee = Committee(each, record.items, in_list)
-                dissents = [*committee.dissents(), *committee.dissents_in(unseen)]
+                dissents = [d for d in committee.dissents() if d.item not in blank]
+                dissents += committee.dissents_in(unseen)
                 found += pressing(dissents, (*path, each.field.name))
     return sorted(found, key=lambda doubt: -doubt.weight)
 

@@ -69,7 +69,7 @@ class FieldLearner:
             len(todo) > self.settings.noise * bool(learned.chosen)
             and len(learned.chosen) < MOST_CLAUSES
         ):
-            ranked = self.ranked(todo, examples)
+            ranked = self.ranked(todo, examples, learned.chosen)
             if not ranked:
                 break
             learned.rivals = learned.rivals or ranked
@@ -98,13 +98,22 @@ class FieldLearner:
                 "and fits the other labels. Check that they all mean the same thing."
             )
 
-    def ranked(self, todo: dict[Bag, None], examples: list[Example]) -> list[Candidate]:
+    def ranked(
+        self, todo: dict[Bag, None], examples: list[Example], chosen: list[Candidate]
+    ) -> list[Candidate]:
         """The rules that explain most of what is left, best first."""
 
         def merit(each: Candidate) -> tuple[float, float]:
             # Two plain clauses are better than one that is bent to fit every label.
             worth = 0.4 if each.terms["cost"] < BENT * WEIGHTS["cost"] else 1
-            return -worth * len(each.explained & todo.keys()), -each.score
+            gain = len(each.explained & todo.keys())
+            # A list would have twice what an earlier clause reads from another node.
+            twice = sum(
+                len(other.explained & each.explained)
+                for other in chosen
+                if not other.explained <= each.explained and set(other.seeds).isdisjoint(each.seeds)
+            )
+            return -worth * max(0, gain - twice), -each.score
 
         groups = self.search.groups(todo)
         found: list[Candidate] = []

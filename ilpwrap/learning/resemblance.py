@@ -27,6 +27,7 @@ UNTELLING = frozenset(
 NAMING: dict[Question, float] = {
     ((), "label"): 1.0,
     ((), "column"): 1.0,
+    ((), "starts_with"): 0.9,
     ((), "row_header"): 0.7,
     ((), "caption"): 0.6,
     (("parent",), "starts_with"): 0.8,

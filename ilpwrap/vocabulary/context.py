@@ -24,6 +24,7 @@ from ilpwrap.vocabulary.tree import next_element, previous_element
 
 LONGEST_LABEL = 60
 LABELLED_LEVELS = 5
+COLONS = ":："
 LETTER = re.compile(r"[^\W_]")
 PLURAL = re.compile(r"(?<=[^\W\d_]{2})(?:(?<![siu])s)?(?:\(s\))?$")
 SHAPES = {
@@ -43,7 +44,7 @@ def as_label(raw: str) -> str:
     name = " ".join(raw.split()).strip(" :：|,•·-–")
     if len(name) > LONGEST_LABEL:
         return ""
-    if name[-1:] not in "s)":
+    if not name.endswith(("s", "(s)")):
         return name
     if name.endswith(("tries", "ories", "ities")):
         return name[:-3] + "y"
@@ -90,18 +91,18 @@ def word_after(node: Dom, memo: Memo) -> str:
     return "".join(text_after(node, memo).split(None, 1)[:1])
 
 
+def caption_node(node: Text) -> Text | None:
+    """The text, if it is shown, and starts or ends with a colon."""
+    raw = node.data.strip()
+    has_colon = raw and (raw[-1] in COLONS or raw[0] in COLONS)
+    return node if has_colon and is_shown_text(node) else None
+
+
 def as_caption(node: Any) -> str | None:
-    if type(node) is not Text or not is_shown_text(node):
+    if type(node) is not Text or caption_node(node) is None:
         return None
     raw = node.data.strip()
-    if raw.startswith((":", "：")):
-        return as_label(text_before(node, {}))
-    return as_label(raw) if raw.endswith((":", "：")) else None
-
-
-def caption_node(node: Text) -> Text | None:
-    has_colon = ":" in (data := node.data) or "：" in data
-    return node if has_colon and as_caption(node) is not None else None
+    return as_label(text_before(node, {}) if raw[0] in COLONS else raw)
 
 
 def worded_node(node: Any) -> Any:
@@ -121,7 +122,7 @@ def caption_reach(found: Text, memo: Memo) -> tuple[str | None, Any]:
     """What a caption says, and the element to whose end it reaches."""
     if (caption, found) not in memo:
         after = found
-        if found.data.rstrip().endswith((":", "：")):
+        if found.data.rstrip()[-1] in COLONS:
             after = nearest_text(found, "following", worded_node, memo) or found
         holder = next(above for above in found.ancestors if above in after.ancestors)
         memo[caption, found] = as_caption(found), holder

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice, repeat
 from typing import Any
 
-from turbohtml import Element, Text
+from turbohtml import Element, NodeFilter, NodeIterator, Text
 
 from ilpwrap.vocabulary.nodes import (
     Dom,
@@ -45,11 +45,15 @@ def any_holds(elements: list[Element], css: str) -> bool:
     return any(map(Element.select_one, elements, repeat(css)))
 
 
+def every_text(element: Element) -> Iterator[Any]:
+    return NodeIterator(element, NodeFilter.SHOW_TEXT)
+
+
 def text_inside(scope: Scope) -> list[Any]:
     found: list[Any] = []
     for part in parts(scope):
         if type(part) is Element:
-            found += [node for node in part.descendants if is_shown_text(node)]
+            found += filter(is_shown_text, every_text(part))
         elif is_shown_text(part):
             found.append(part)
     return found

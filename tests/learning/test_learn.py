@@ -228,3 +228,30 @@ def test_a_url_is_saved_and_its_site_sampled(tmp_path):
     assert result.exit_code == 0, result.stderr
     assert "3/3" in result.stderr
     assert len(list((tmp_path / "w-pages").glob("*.html"))) == 3
+
+
+def test_bounds_say_which_run_of_siblings_is_the_record():
+    page = "<dl>" + "".join(f"<dt>Name {n}<dd>by {who}" for n, who in enumerate(BRANDS)) + "</dl>"
+    bounds = ["/html[1]/body[1]/dl[1]/dt[2]", "/html[1]/body[1]/dl[1]/dd[2]"]
+    with pytest.warns(ilpwrap.IlpwrapWarning, match="untested"):
+        wrapper = ilpwrap.learn([(page, [{"by": "Bolt", "_bounds": bounds}])])
+    assert wrapper.extract(page) == [{"by": who} for who in BRANDS]
+    assert "tag(Anchor, dt)" in str(wrapper)
+
+
+def test_a_header_row_is_no_record_and_no_doubt(lamp):
+    teams = [*BRANDS, "Team", "Team Sky"]
+    rows = "".join(f"<tr><td>{team}<td>{n + 10}" for n, team in enumerate(teams))
+    Path("t.html").write_text(f"<table><tr><th>Team<th>Won{rows}</table>", encoding="utf-8")
+    data = [{"team": team, "won": str(n + 10)} for n, team in enumerate(teams)]
+    Path("l.jsonl").write_text(json.dumps({"page": "t.html", "data": data[:2]}), encoding="utf-8")
+    assert "absent?" not in run("learn", "l.jsonl", "-o", "w.pl").stderr
+    assert ilpwrap.load("w.pl").extract(Path("t.html")) == data
+
+
+def test_entities_in_json_ld_are_read_as_text():
+    def page(name):
+        return f'<script type="application/ld+json">{{"@type": "Book", "name": "{name}"}}</script>'
+
+    wrapper = ilpwrap.learn([(page("Salt"), {"name": "Salt"})], [page("Fog")])
+    assert wrapper.extract(page("Clocks &amp; Crows")) == [{"name": "Clocks & Crows"}]
