@@ -9,14 +9,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import lru_cache
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any
 
 from turbohtml import Element, Text
 
 from ilpwrap.vocabulary.context import (
-    LETTER,
     as_heading,
     as_label,
     caption_node,
@@ -34,8 +33,8 @@ from ilpwrap.vocabulary.nodes import (
     node_before,
     root_of,
 )
-from ilpwrap.vocabulary.texts import HEADINGS, is_prose, joined, text
-from ilpwrap.vocabulary.tree import text_inside
+from ilpwrap.vocabulary.texts import HEADINGS, is_prose, joined, nested_text
+from ilpwrap.vocabulary.tree import any_holds, every_text, text_inside
 
 DATA = attrgetter("data")
 FEW_NODES = 10  # are tested sooner than a text is looked up
@@ -57,7 +56,7 @@ def spelled_piece(constant: str) -> str:
 def texts_with(root: Element, piece: str, memo: Memo) -> list[Any]:
     """The page's text nodes that hold the piece. No parser leaves a NUL in a text."""
     if (index := memo.get((texts_with, root))) is None:
-        texts = list(filter(Text.__instancecheck__, root.descendants))
+        texts = list(every_text(root))
         index = memo[texts_with, root] = texts, "\0".join(map(DATA, texts)) + "\0"
     texts, whole = index
     found, number, end = [], 0, 0
@@ -81,15 +80,12 @@ def onward(starts: Iterable[Any], is_last: Callable[[Any], Any], of: type = Text
     return found
 
 
-def under_caption(root: Element, name: str, memo: Memo) -> set[Any]:
-    """The nodes after each such caption, to the next caption or to the end of its reach."""
+def under_caption(texts: list[Text], name: str, memo: Memo) -> set[Any]:
+    """Exactly the nodes whose `caption` it is: up to the next, or to the end of its reach."""
     found: set[Any] = set()
-    texts = texts_with(root, spelled_piece(name), memo)
-    # A caption's colon may stand in the text after its words.
-    if (colons := memo.get((under_caption, root))) is None:
-        every = (node for colon in ":：" for node in texts_with(root, colon, memo))
-        colons = memo[under_caption, root] = [n for n in every if n.data.lstrip()[0] in ":："]
-    for start in filter(caption_node, {*texts, *colons}):
+    # A caption's colon may stand in a text after its words.
+    later = onward(texts, worded)
+    for start in filter(caption_node, {*texts, *(node for node in later if type(node) is Text)}):
         said, holder = caption_reach(start, memo)
         end = node_after(holder)
         for node in start.following if said == name else ():
@@ -106,13 +102,13 @@ def near_text(root: Element, test: str, constant: str, memo: Memo) -> set[Any]:
         headings = root.iter_elements(HEADINGS, include_self=True)
         starts = (each for each in headings if as_heading(each) == constant)
         return onward(starts, lambda node: node.tag in HEADINGS, Element)
-    if test == "caption":
-        return under_caption(root, constant, memo)
     texts = texts_with(root, spelled_piece(constant), memo)
-    if test in ("label", "followed_by", "starts_with"):
+    if test in ("label", "caption", "followed_by", "starts_with"):
         texts = [node for node in texts if as_label(node.data) == constant]
     if test in AFTER_TEXT:
         return onward(texts, worded)
+    if test == "caption":
+        return under_caption(texts, constant, memo)
     found: set[Any] = set()
     for node in filter(worded, texts) if test != "has_word" else texts:
         if test in BEFORE_TEXT:
@@ -192,7 +188,7 @@ def may_follow(node: Any, piece: str) -> bool:
         if type(before) is Text and not (data := before.data).isspace():
             if piece in data:
                 return True
-            if LETTER.search(data) and before.parent.tag not in HIDDEN:  # type: ignore[union-attr]
+            if worded(before):
                 return False
     return True
 
@@ -209,7 +205,7 @@ def texts_of(scope: Scope, css: str) -> list[Any]:
 
 def shown_children(scope: Scope, parents: list[Element], css: str) -> list[Any]:
     """`parents` are the scope's elements that match."""
-    if len(parents) > 1 and any(map(Element.select_one, parents, repeat(css))):
+    if len(parents) > 1 and any_holds(parents, css):
         # Parents that nest would give their texts out of order.
         among = set(parents)
         return [node for node in text_inside(scope) if node.parent in among]
@@ -231,10 +227,12 @@ def by_parent(function: Callable[[Any, Memo], Any], node: Any, memo: Memo) -> An
 
 def block_text(block: Element, memo: Memo) -> str:
     """Its `text`. Blocks of one tag that nest are read from the inside out, and each once."""
-    if block.select_one(block.tag) is None or is_prose(block):
-        return text(block)
     known: dict[Element, str] = memo.setdefault(block_text, {})
-    if block not in known:
+    if block in known:
+        return known[block]
+    if block.select_one(block.tag) is None or is_prose(block):
+        known[block] = nested_text(block)
+    else:
         for inner in reversed(list(block.iter_elements(block.tag, include_self=True))):
             known[inner] = joined(inner, known=known)
     return known[block]

@@ -14,13 +14,14 @@ from typing import Any
 from turbohtml import Element, Text
 
 from ilpwrap.runtime.finding import FEW_NODES, Clue, index_pays, near, shown_children
-from ilpwrap.vocabulary.nodes import Memo, is_shown_text, parts
+from ilpwrap.vocabulary.nodes import HIDDEN, Memo
 from ilpwrap.vocabulary.tables import PlainRows, in_column, plain_rows
 from ilpwrap.vocabulary.texts import TAG
 from ilpwrap.vocabulary.tree import text_inside
 
 LEADING_TAG = re.compile(r"[a-z][a-z\d]*(?=$|[\[:])")
 TABLE = methodcaller("closest", "table")
+GLANCES_A_TEST = 3
 FEW_ROWS = 3  # are read sooner than they are found to be alike
 
 
@@ -59,36 +60,61 @@ class Scopes:
         return tag is None or tag[0] in self.tags
 
     def elements(self, css: str) -> list[list[Element]]:
-        found = selected(self.tops, css, self.may_match(css))
-        return found if self.owners is None else by_owner(found, self.owners, len(self.scopes))
+        if self.owners is None:
+            return selected(self.tops, css, self.may_match(css))
+        tops, owners = self.holders
+        inner = selected(tops, css, may_match=False)
+        if not self.may_match(css):
+            return by_owner(inner, owners, len(self.scopes))
+        if any(inner):
+            return by_owner(selected(self.tops, css), self.owners, len(self.scopes))
+        found: list[list[Element]] = [[] for _ in self.scopes]
+        matching = map(Element.matches, self.tops, repeat(css))
+        for owner, top in compress(zip(self.owners, self.tops, strict=True), matching):
+            found[owner].append(top)
+        return found
+
+    @cached_property
+    def holders(self) -> tuple[list[Element], list[int]]:
+        """The tops that hold other elements, and their owners. Most of a run's do not."""
+        holds = list(map(Element.select_one, self.tops, repeat("*")))
+        return list(compress(self.tops, holds)), list(compress(self.owners or (), holds))
 
     def nth(self, tag: str, number: int) -> list[list[Element]]:
         return list(map(itemgetter(slice(number - 1, number)), self.elements(tag)))
 
     def texts(self, css: str) -> list[list[Any]]:
         """The shown texts whose parents match."""
-        found = []
+        found: list[list[Any]] = []
+        last, has_own = None, False
         for scope, parents in zip(self.scopes, self.elements(css), strict=True):
             if type(scope) is Element:
                 found.append(shown_children(scope, parents, css))
                 continue
-            tops = parts(scope)
-            if type(above := tops[0].parent) is not Element or not above.matches(css):
-                found.append(shown_children(scope, parents, css))
+            tops = scope if type(scope) is tuple else (scope,)
+            if (above := tops[0].parent) is not last:
+                last = above
+                has_own = type(above) is Element and above.tag not in HIDDEN and above.matches(css)
+            if not has_own:
+                found.append(parents and shown_children(scope, parents, css))
             elif parents:
                 found.append([node for node in text_inside(scope) if node.parent.matches(css)])
             else:
-                found.append([node for node in tops if type(node) is Text and is_shown_text(node)])
+                found.append([n for n in tops if type(n) is Text and not n.data.isspace()])
         return found
 
     def near(self, found: list[list[Any]], clue: Clue) -> list[list[Any]]:
         """Less the nodes that cannot pass the clue's test, where that is sooner seen."""
         size = sum(map(len, found))
         is_far = clue[0] in ("caption", "heading") and size > FEW_NODES
-        # Where there is about one to a record, most will pass.
-        if not is_far and not index_pays(size - 2 * len(found), self.memo):
+        # About one in each record will pass, and the rest mostly fail at a glance.
+        pays = is_far or index_pays((size - len(found)) // GLANCES_A_TEST, self.memo)
+        return self.only_near(found, clue) if pays else found
+
+    def only_near(self, found: list[list[Any]], clue: Clue) -> list[list[Any]]:
+        if (node := next(chain.from_iterable(found), None)) is None:
             return found
-        is_near = near(next(chain.from_iterable(found)), clue, self.memo).__contains__
+        is_near = near(node, clue, self.memo).__contains__
         return list(map(list, map(filter, repeat(is_near), found)))
 
     @cached_property

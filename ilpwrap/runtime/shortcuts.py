@@ -18,7 +18,7 @@ from ilpwrap.vocabulary.predicate import Predicate
 from ilpwrap.vocabulary.selectors import css_name, css_string
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.vocabulary.tables import in_column
-from ilpwrap.vocabulary.texts import collapse
+from ilpwrap.vocabulary.texts import collapse, nested_text
 from ilpwrap.vocabulary.tree import LAST_NTH, MARKER, url_of
 
 NESTING = ("div", "table", "tr", "td", "li", "ul", "section")
@@ -84,6 +84,8 @@ class QuickCompiler(ClauseCompiler):
         if goal.name == "first_words" and constant.split(" ") == (start := constant.split()[:3]):
             size = len(start)
             return f"{self.use(first_text, node)}.split(None, {size})[:{size}] == {start!r}"
+        if goal.name == "attribute" and constant and constant == collapse(constant):
+            return f"{node}.attr({self.term(goal.args[1])}) == {self.term(constant)} or {plain}"
         if goal.name == "under_marker" and (css := marker_css(goal.args[1], constant)):
             return f"{node}.parent.closest({css!r}) or {plain}"
         return plain
@@ -144,7 +146,10 @@ class QuickCompiler(ClauseCompiler):
         is_first = not self.lines and scope == "scope"
         if self.searches is not None and is_first and goal.name != "json_inside":
             search = self.search(goal, node, css or "*")
-            if clue and clue[0] not in finding.AROUND_TEXT:
+            if clue and (clue[0], clue[2]) == ("caption", ()):
+                self.later.remove(Struct("caption", (node, clue[1])))
+                search = f"only_near(each.{search}, {clue!r})"
+            elif clue and clue[0] not in finding.AROUND_TEXT:
                 search = f"near(each.{search}, {clue!r})"
             return self.searches.setdefault(search, f"nodes{len(self.searches)}")
         if goal.name == "json_inside":
@@ -168,11 +173,14 @@ class QuickCompiler(ClauseCompiler):
         name = self.term(node)
         if isinstance(node, Var) and self.kinds.get(node) == "text":
             return self.use(collapse, f"{name}.data")
-        if self.is_nesting(node):
-            plain = self.use(finding.block_text, name, "memo")
         if not self.is_shown_element(node):
             return plain
-        return f"({plain} if {name}.select_one('*') else {self.use(collapse, f'{name}.text')})"
+        if self.is_nesting(node):
+            nested = self.use(finding.block_text, name, "memo")
+        else:
+            nested = self.use(nested_text, name)
+        leaf = self.use(collapse, f"{name}.text")
+        return f"({nested} if {name}.select_one('*') else {leaf})"
 
     def search(self, goal: Struct, node: Var, css: str) -> str:
         """The call of a method of `Scopes` that stands for the goal."""

@@ -113,21 +113,9 @@ class ModuleWriter:
         plain = re.sub(r"\W+", "_", "_".join(words), flags=re.ASCII)
         return f"{plain}_{len(self.functions) + 1}"
 
-    def add(self, compiler: QuickCompiler, *words: str) -> str:
-        name = self.new_name(*words)
-        self.functions.append(compiler.source(name))
-        return name
-
     def records_function(self, record: Field, path: Path) -> str:
         """Writes the function that gives a scope's records, and returns its name."""
         name = self.program.record_name(path)
-        anchors = [
-            f"{self.add(QuickCompiler(clause, self.uses).compile(), 'find', name)}(outer, memo)"
-            for clause in self.program.records.get(name, ())
-        ]
-        scopes = f"list(dict.fromkeys(every_value([{', '.join(anchors)}], memo)))"
-        if name in self.program.runs:
-            scopes = f"runs({scopes})"
         is_list = any(clause.body for clause in self.program.records.get(name, ()))
         searches: Searches | None = {} if is_list else None
         lines, readers = self.readers(record, name, searches)
@@ -143,7 +131,11 @@ class ModuleWriter:
             f"    found.append({{{', '.join(entries)}}})",
         ]
         function = self.new_name("all", name)
-        opening = [f"def {function}(outer, memo):", "    found = []", f"    scopes = {scopes}"]
+        opening = [
+            f"def {function}(outer, memo):",
+            "    found = []",
+            *(f"    {line}" for line in self.scope_lines(name)),
+        ]
         if searches:
             columns = ", ".join(f"each.{search}" for search in searches)
             opening.append("    each = Scopes(scopes, memo)")
@@ -155,6 +147,19 @@ class ModuleWriter:
         body = (" " * 8 + line for line in lines)
         self.functions.append("\n".join([*opening, *body, "    return found"]))
         return function
+
+    def scope_lines(self, name: str) -> list[str]:
+        """They find the `scopes` of the records in `outer`."""
+        own = [
+            Reader(QuickCompiler(clause, self.uses).compile(), "outer")
+            for clause in self.program.records.get(name, ())
+        ]
+        if len(own) == 1 and own[0].is_one_walk:
+            lines = ["scope, scopes = outer, []", *in_line(own[0], "scopes.append({value})")]
+        else:
+            calls = ", ".join(self.call(reader, "find", name) for reader in own)
+            lines = [f"scopes = list(dict.fromkeys(every_value([{calls}], memo)))"]
+        return lines + ["scopes = runs(scopes)"] * (name in self.program.runs)
 
     def readers(
         self, record: Field, name: str, searches: Searches | None
@@ -199,7 +204,7 @@ class ModuleWriter:
             inner = f"{self.records_function(field, path)}(scope, memo)"
             return [f"{value} = {inner if field.many else f'next(iter({inner}), None)'}"]
         if field.many and len(readers) > 1:
-            calls = ", ".join(self.call(reader, field) for reader in readers)
+            calls = ", ".join(self.call(reader, "read", field.name) for reader in readers)
             return [f"{value} = every_value([{calls}], memo)"]
         if not field.many and len(readers) == 1 and may_stop_early(readers[0]):
             first, other = f"if {value} is None: {value} = {{value}}", f"elif {value} != {{value}}:"
@@ -212,13 +217,16 @@ class ModuleWriter:
             if reader.is_one_walk:
                 own = in_line(reader, f"{value}.append({{value}})")
             else:
-                own = [f"{value} = [value for _, value in {self.call(reader, field)}]"]
+                own = [f"{value} = [value for _, value in {self.call(reader, 'read', field.name)}]"]
             lines += [f"if not {value}:", *(f"    {line}" for line in own)] if number else own
         one = f"{value} = {value}[0] if len({value}) == 1 else agreed({value})"
         return lines if field.many else [*lines, one]
 
-    def call(self, reader: Reader, field: Field) -> str:
-        return f"{self.add(reader.compiler, 'read', field.name)}({reader.given}, memo)"
+    def call(self, reader: Reader, *words: str) -> str:
+        """Writes the reader as a function, and gives the call of it."""
+        name = self.new_name(*words)
+        self.functions.append(reader.compiler.source(name))
+        return f"{name}({reader.given}, memo)"
 
 
 def is_bare(start: Clause) -> bool:

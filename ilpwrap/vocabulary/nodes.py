@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import Any, TypeAlias
 
 from turbohtml import Element, Text
@@ -32,7 +32,7 @@ class Json:
         self.parent = parent
         self.host = host
         self.route = route  # orders the values inside their host
-        self.made: list[Json] | None = None
+        self.made: list[Json] | dict[int, Json] | None = None  # all its children, or some
 
 
 Dom: TypeAlias = Element | Text
@@ -51,11 +51,14 @@ def runs(anchors: list[Any]) -> list[Scope]:
     starts = set(anchors)
     scopes: list[Scope] = []
     for anchor in anchors:
-        run = list(parts(anchor))
-        for sibling in () if type(anchor) in (Json, tuple) else anchor.next_siblings:
+        if type(anchor) is tuple or type(anchor) is Json:
+            scopes.append(parts(anchor))
+            continue
+        run = [anchor]
+        for sibling in anchor.next_siblings:
             if sibling in starts:
                 break
-            if type(sibling) is Element or type(sibling) is Text:
+            if type(sibling) is Text or type(sibling) is Element:
                 run.append(sibling)
         scopes.append(tuple(run))
     return scopes
@@ -144,17 +147,20 @@ def nearest(
 
 def nearest_text(node: Dom, axis: str, read: Callable[[Text], Any], memo: Memo) -> Any:
     """As `nearest`, for a reading of texts alone, along "preceding" or "following"."""
+    others = getattr(node, axis)
+    for other in islice(others, UNNOTED_STEPS):
+        if type(other) is Text and (found := read(other)) is not None:
+            return found
     known: dict[Any, Any] = memo.setdefault((axis, read), {})
     passed, found = [], None
-    for other in getattr(node, axis):
+    for other in others:
         if other in known:
             found = known[other]
             break
         passed.append(other)
         if type(other) is Text and (found := read(other)) is not None:
             break
-    if len(passed) > UNNOTED_STEPS:
-        known.update(dict.fromkeys(passed, found))
+    known.update(dict.fromkeys(passed, found))
     return found
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from itertools import count, repeat
+from itertools import chain, count, repeat
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from turbohtml import Axis, Element
@@ -11,12 +12,13 @@ from turbohtml import Axis, Element
 from ilpwrap.vocabulary.context import as_label
 from ilpwrap.vocabulary.nodes import Dom, Memo, Scope
 from ilpwrap.vocabulary.texts import is_tag, text
-from ilpwrap.vocabulary.tree import inside
+from ilpwrap.vocabulary.tree import any_holds, inside
 
 SECTIONS = frozenset({"thead", "tbody", "tfoot"})
 TABLE = frozenset({"table"})
 SPANNING = "[colspan],[rowspan]"
-ODD_CELL = "[colspan], * + th"  # it shifts the columns, or may make its row a header
+ODD_CELL = f"{SPANNING},*+th"  # it shifts the columns, or may make its row a header
+PARENT = attrgetter("parent")
 WIDEST_SPAN = 1000  # as in browsers
 
 Placed = tuple[Element, int, int]  # a cell, its column and its width
@@ -45,14 +47,13 @@ def placed_rows(
     table: Element, without: Container[Element] = ()
 ) -> Iterator[tuple[Element, list[Placed], list[Placed]]]:
     """Each row, with its own cells and with those that hang into it from above."""
-    for section in (table, *(child for child in table if is_tag(child, SECTIONS))):
+    for section in (table, *[child for child in table if is_tag(child, SECTIONS)]):
         hanging: dict[int, tuple[Element, int, int]] = {}
-        has_spans = section.select_one(SPANNING) is not None
         for row in section:
             if type(row) is not Element or row in without or row.tag != "tr":
                 continue
             cells = row.select(":scope>td,:scope>th")
-            if not has_spans or (not hanging and row.select_one(SPANNING) is None):
+            if not hanging and row.select_one(SPANNING) is None:
                 yield row, list(zip(cells, count(1), repeat(1))), []
                 continue
             above, placed, at = hanging, [], 1
@@ -111,9 +112,10 @@ def table_rows(table: Element, without: Container[Element] = ()) -> dict[Element
         found[row] = Row(columns, {}, {}, cells[0][0])
         for cell, at, width in own:
             if name := as_label(text(cell)):
-                named[name] = sorted({*named.get(name, ()), *range(at, at + width)})
-                for column in range(at, at + width):
-                    headers[column] = (*headers.get(column, ()), name)
+                spanned = [at] if width == 1 else list(range(at, at + width))
+                named[name] = sorted({*named[name], *spanned}) if name in named else spanned
+                for column in spanned:
+                    headers[column] = (*headers[column], name) if column in headers else (name,)
     return found
 
 
@@ -179,22 +181,24 @@ def plain_rows(rows: list[Element]) -> PlainRows | None:
     if not is_tag(section, SECTIONS - {"thead"}) or not is_tag(section.parent, TABLE):
         return None
     siblings = section.find_all("tr", axis=Axis.CHILDREN)
-    if not set(siblings).issuperset(rows) or section.select_one("[rowspan]"):
+    if not set(siblings).issuperset(rows):
         return None
-    between = siblings[siblings.index(rows[1]) : siblings.index(rows[-1]) + 1]
-    if any(map(Element.select_one, between, repeat(ODD_CELL))):
+    start, end = siblings.index(rows[1]), siblings.index(rows[-1]) + 1
+    between = siblings[start:end]
+    if any_holds(siblings[:start], "[rowspan]") or any_holds(between, ODD_CELL):
         return None
-    grid = list(map(Element.select, rows, repeat("td, th")))
-    children = list(map(Element.select, rows, repeat(":scope > *")))
-    if grid[1:] != children[1:]:
+    grid = list(map(Element.select, rows, repeat("td,th")))
+    if not set(rows).issuperset(map(PARENT, chain.from_iterable(grid))):
+        return None
+    # What a row holds outside its cells is in the column of the cell around the table.
+    if section.closest("td,th") and any_holds(rows, ":scope>:not(td,th)"):
         return None
     # The second row stands for those after it, unless it is the header of a table without <th>.
     known = table_rows(section.parent, without=set(between[1:]))
     first, second = known.get(rows[0]), known.get(rows[1])
     if first is None or second is None or not second.named:
         return None
-    is_odd = grid[0] != children[0] or bool(rows[0].select_one(ODD_CELL))
-    odd = rows[: is_odd or first.named is not second.named]
+    odd = rows[: first.named is not second.named or any_holds(rows[:1], ODD_CELL)]
     return PlainRows(odd, grid[len(odd) :], second.named, {(table_rows, section.parent): known})
 
 

@@ -39,8 +39,15 @@ def text(node: Dom) -> str:
     """The text as a browser shows it, with whitespace collapsed."""
     if type(node) is Text:
         return collapse(node.data)
-    if node.select_one("*") is None or node.select_one(NOT_INLINE) is None:
-        return "" if node.tag in HIDDEN else collapse(node.text)
+    if node.tag in HIDDEN:  # in a feed or in SVG, it can hold blocks
+        return joined(node) if node.select_one(NOT_INLINE) else ""
+    return nested_text(node) if node.select_one("*") else collapse(node.text)
+
+
+def nested_text(node: Element) -> str:
+    """The text of a shown element that holds others."""
+    if node.select_one(NOT_INLINE) is None:
+        return collapse(node.text)
     if is_prose(node):
         return collapse(" ".join(filter(None, node.to_text().split("\n"))))
     return joined(node)
@@ -136,7 +143,7 @@ def columns(node: Text, first: int, last: int) -> str:
 
 def attribute(node: Element, name: str) -> str:
     value = node.attr(name)
-    return collapse(value) if value else ""
+    return " ".join(value.split()) if value else ""
 
 
 def script_text(node: Element) -> str:

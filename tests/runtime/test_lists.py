@@ -96,12 +96,13 @@ def test_prose_is_rendered_with_the_words_that_are_joined():
     assert checked > 600
 
 
-def test_no_node_under_a_caption_is_lost():
+def test_the_nodes_near_a_caption_are_those_that_it_reaches():
     random, checked = Random(0), 0
     for _ in range(400):
         root = parsed(make_prose(random, ["<b>By:</b>", "<b>By</b>", "<b>On:</b>", ": x"] * 3))
-        nodes = [n for n in (*inside(root), *text_inside(root)) if caption(n, {}) == "By"]
-        assert near(root, ("caption", "By", ()), {}) >= set(nodes), root.html
+        every = {*inside(root), *text_inside(root)}
+        nodes = {node for node in every if caption(node, {}) == "By"}
+        assert near(root, ("caption", "By", ()), {}) & every == nodes, root.html
         checked += len(nodes)
     assert checked > 400
 
