@@ -18,6 +18,7 @@ from ilpwrap.learning.landmarks import add_landmarks
 from ilpwrap.learning.learners import make_learner
 from ilpwrap.learning.nesting import LearnedRecord, Nesting
 from ilpwrap.learning.profiles import profile_notes
+from ilpwrap.learning.quickening import quicken
 from ilpwrap.learning.regions import region_notes
 from ilpwrap.learning.result import Learning, all_records
 from ilpwrap.learning.writing import bookkeeping, opening, rule_clauses
@@ -76,6 +77,7 @@ def learn_wrapper(
         rules = lr_clauses(schema, labels, labelled, unlabelled, options.settings, problems)
     else:
         record = learn_records(schema, labels, labelled, unlabelled, options)
+        quicken(record)
         problems += problems_of(record)
         if not any(each.chosen for part in all_records(record) for each in part.fields):
             raise LabelError("\n".join(problems) or "the labels hold no value. Label at least one.")
