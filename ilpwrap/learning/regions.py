@@ -147,7 +147,7 @@ def fit_of(cutter: Cutter, read: Any, expected: dict[Document, list[Any]]) -> Fi
     cost = shared = 0.0
     for document, wanted in expected.items():
         try:
-            root, memo = cutter.cut(document.page)
+            root, memo = cutter.cut(document.page, may_widen=False)
             known = {key: document.memo.get(key) for key in ("page", "root", "site")}
             if values(read, root, memo | known) != wanted:
                 return None

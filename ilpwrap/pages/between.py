@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 
 from ilpwrap.pages.scanning import Hiders, Unsure
 from ilpwrap.pages.slices import START_TAG, element_end, is_in_table
@@ -17,8 +18,9 @@ SHIELDS = frozenset(
     "span label time img input meta link script title table tbody tr td th".split()
 ).union(FORMATTING)
 LINK = re.compile(rb"<a[\s/>]", re.I).search
+LINK_TAG = re.compile(rb"</?a[\s/>]", re.I).search
 TABLE_TAG = re.compile(rb"<(/?)(?:(table)|t[dhr])[\s/>]", re.I)
-TABLE_END = re.compile(rb"</table", re.I).search
+TABLE_END = re.compile(rb"</t(?:able|[dhr])", re.I).search
 MOST_SUSPECTS = 60
 FURTHEST_CELL = 3000  # bytes back to its start
 SHORT_WAY = 4000  # bytes
@@ -37,9 +39,10 @@ def suspects(tags: frozenset[str]) -> Callable[[bytes, int, int], re.Match[bytes
 def check_closed(data: bytes, tags: frozenset[str], starts: list[int], hiders: Hiders) -> None:
     """Unsure if an element with one of the tags may be left open at one of the rising offsets."""
     checked, looked_at, search = 0, 0, suspects(tags)
-    for start in starts:
-        at = fresh = fresh_start(data, tags, checked, start, hiders.fork())
-        passing = hiders if fresh == checked else hiders.fork()
+    ahead = hiders.fork()
+    for previous, start in pairwise([0, *starts]):
+        fresh = fresh_start(data, tags, previous, start, ahead)
+        at, passing = (fresh, ahead.fork()) if fresh else (checked, hiders)
         while found := search(data, at, start):
             if (looked_at := looked_at + 1) > MOST_SUSPECTS:
                 raise Unsure
@@ -49,22 +52,22 @@ def check_closed(data: bytes, tags: frozenset[str], starts: list[int], hiders: H
                 at = found.end()
             else:
                 raise Unsure
-        if fresh == checked:
+        if not fresh:
             checked = max(at, start)
 
 
 def fresh_start(data: bytes, tags: frozenset[str], least: int, at: int, hiders: Hiders) -> int:
-    """An offset, `least` or later, from before which no open element can reach `at`."""
+    """An offset past `least` from before which no open element can reach `at`, or else 0."""
     if at - least < SHORT_WAY:
-        return least
+        return 0
     # A link ends those before it, unless it stands in a table of its own.
     link = data.rfind(b"<a ", least, at) if tags == LINKS else -1
-    if link >= 0 and not TABLE_END(data, link, at) and not hiders.fork().at(link):
-        return link
+    if link >= 0 and not TABLE_END(data, link, at):
+        return 0 if hiders.at(link) else link
     cell = data.rfind(b"<td", at - SHORT_WAY, at)
     if cell >= 0 and len(TABLE_TAG.findall(data, cell, at)) == 1 and TABLE_TAG.match(data, cell):
-        return cell if is_in_table(data, cell, False) and not hiders.at(cell) else least
-    return least
+        return cell if is_in_table(data, cell, False) and not hiders.at(cell) else 0
+    return 0
 
 
 def ends_before(data: bytes, at: int, limit: int, hiders: Hiders) -> bool:
@@ -98,6 +101,6 @@ def is_in_attribute(data: bytes, at: int) -> bool:
         last = data.rfind(quote, 0, at)
         if last > 0 and data[last - 1] == EQUALS:
             tag = START_TAG.match(data, data.rfind(b"<", 0, last))
-            if not tag or not last < tag.end() <= at:
+            if not tag or not last < tag.end() <= at or tag[0].count(quote) % 2:
                 return True
     return False

@@ -26,10 +26,14 @@ DOCTYPE = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s++|<\?[^>]*+>|<!--.*?-->)*+(<!doctype[^>]*+>)", re.I | re.S
 )
 DECLARED = re.compile(rb"<meta\s[^<>]*?charset[^<>]*+>", re.I)
+TABLE_ENDS = re.compile(rb"</table", re.I).findall
 MOST_TRIES = 12  # earlier heads, when the nearest has closed
 
 # An end tag that would close something around a slice closes one of these, and so is noticed.
-SURROUNDINGS = b"<table slice><tr><td><center><section><li><ul><font><b><div><span>"
+SURROUNDINGS = (
+    b"<table slice><tr><td><object><center><section><article><main><header><aside><blockquote>"
+    b"<h6><dd><dl><li><ol><ul><font><b><i><em><strong><div><span>"
+)
 EDGE = b"<style slice-edge></style>"
 # Between slices stands a text that is a label, a caption and a heading to any node that looks out.
 OUTSIDE = "outside\ue000"
@@ -90,12 +94,24 @@ def region_around(data: bytes, at: int, head: bytes) -> Span:
         return element_around(data, at, b"<div")
 
 
+def widened(data: bytes, span: Span) -> Span:
+    """The row of a cell, or else the block around the element."""
+    start, end = span
+    is_cell = data[start : start + 3].lower() in (b"<td", b"<th")
+    head = b"<tr" if is_cell else b"<div"
+    before = start - len(head)
+    wider = element_around(data, before, head.upper() if data[start + 1] < ord("a") else head)
+    if wider[1] < end:
+        raise Unsure
+    return wider
+
+
 def is_in_table(data: bytes, at: int, in_capitals: bool) -> bool:
     """Outside a table, the parser drops the tags of rows and cells."""
-    start, end = (b"<TABLE", b"</TABLE") if in_capitals else (b"<table", b"</table")
+    start = b"<TABLE" if in_capitals else b"<table"
     closed = 0
     while (opened := data.rfind(start, 0, at)) >= 0:
-        closed += data.count(end, opened, at) - 1
+        closed += len(TABLE_ENDS(data, opened, at)) - 1
         if closed < 0:
             return True
         at = opened

@@ -203,6 +203,10 @@ def answers(name: str, node: Any, memo: Memo, *constants: Term) -> list[Any]:
     return predicate.answers((node, *constants), memo) if KINDS[type(node)] in predicate.on else []
 
 
+class ReachesOut(Unsure):
+    """A guard's landmark could govern a node outside its region, so a wider one may do."""
+
+
 class Guard:
     """Raises Unsure where what a clause reads may depend on anything outside the regions."""
 
@@ -249,7 +253,7 @@ class Guard:
     def check(self, slices: Slices, own: list[Element], memo: Memo) -> None:
         """`own` are the regions that hold the landmark."""
         if self.mark and any(self.reaches_out(self.mark, top, memo) for top in own):
-            raise Unsure
+            raise ReachesOut(self)
         if not (self.doubts or self.is_run):
             return
         tops = set(slices.tops)

@@ -12,12 +12,19 @@ from turbohtml import Element
 
 from ilpwrap import limits
 from ilpwrap.logic.terms import Clause
-from ilpwrap.pages.between import FORMATTING, LINK, LINKS, SHIELDS, check_closed, is_in_attribute
+from ilpwrap.pages.between import (
+    FORMATTING,
+    LINK_TAG,
+    LINKS,
+    SHIELDS,
+    check_closed,
+    is_in_attribute,
+)
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import is_feed, keeps_ascii
 from ilpwrap.pages.scanning import COMMENT, MOST_PATTERNS, WATCHED, Hider, Hiders, Scanner, Unsure
-from ilpwrap.pages.slices import START_TAG, Span, outermost, parse_slices, region_around
-from ilpwrap.runtime.landmarks import ADDRESS_LANDMARKS, Guard, Landmark, landmarks
+from ilpwrap.pages.slices import START_TAG, Span, outermost, parse_slices, region_around, widened
+from ilpwrap.runtime.landmarks import ADDRESS_LANDMARKS, Guard, Landmark, ReachesOut, landmarks
 from ilpwrap.runtime.program import Path, Program
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary.nodes import Memo
@@ -85,11 +92,22 @@ class Cutter:
                     own.append(hider[1:])
         return found
 
-    def cut(self, page: Page) -> tuple[Element, Memo]:
+    def cut(self, page: Page, may_widen: bool = True) -> tuple[Element, Memo]:
         """The tree, and what the guards have worked out about it."""
         data = as_bytes(page)
         hits, hiders = self.scanner.scan(data)
         found = self.spans(data, hits, hiders.fork())
+        try:
+            return self.tree(page, data, Work(found, len(hits), {}), hiders)
+        except ReachesOut as error:
+            if not may_widen:
+                raise
+            number = next(number for number, guard in self.guards if guard is error.args[0])
+        found[number] = [widened(data, span) for span in found[number]]
+        return self.tree(page, data, Work(found, len(hits), {}), hiders)
+
+    def tree(self, page: Page, data: bytes, work: Work, hiders: Hiders) -> tuple[Element, Memo]:
+        found = work.spans
         spans = outermost([span for own in found for span in own])
         slices = parse_slices(page, data, spans)
         starts = [start for start, _ in spans]
@@ -100,7 +118,7 @@ class Cutter:
         for tags, offsets in exposed.items():
             check_closed(data, tags, offsets, hiders.fork())
         memo: Memo = {"parsed bytes": 1 + sum([end - start for start, end in spans])}
-        memo[Work] = Work(found, len(hits), exposed)
+        memo[Work] = work._replace(exposed=exposed)
         for number, guard in self.guards:
             own = slices.tops
             if number < len(found) and len(own) > 1:
@@ -122,7 +140,7 @@ class Cutter:
             if (name := top.tag) in SHIELDS:
                 tags = NO_TAGS
             # A link ends the link that is open, and with it all that was opened since.
-            if name not in CLOSED_OFF and LINK(data, start + 1, end):
+            if name not in CLOSED_OFF and LINK_TAG(data, start + 1, end - 1):
                 tags |= LINKS
             if tags:
                 exposed.setdefault(LINKS if tags == LINKS else FORMATTING, []).append(start)

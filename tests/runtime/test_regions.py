@@ -206,6 +206,9 @@ def test_a_changed_page_gives_the_same_with_and_without_regions(seed):
         ("price", '{}<span class="pr&#x69;ce">1</span>'),
         ("price", "<p title='<br>{}'>tip</p>"),
         ("title", '<p title="<br>{}">tip</p>'),
+        ("title", '<p title="<br>{}'),
+        ("price", '<i><span class="price">£</i>7</span>'),
+        ("price", '<a href=x><span class="price">£</a>7</span>'),
     ],
 )
 def test_markup_between_regions_that_changes_a_value_is_noticed(name, markup):
@@ -270,6 +273,12 @@ def test_tag_soup_before_a_region_changes_no_value(name):
         used += bool(quick.read_regions(page))
         assert quick.read(page) == whole.read(page), soup.replace(PROSE, "...")
     assert used
+
+
+def test_a_label_that_ends_its_region_gets_a_wider_one():
+    quick, whole = wrappers("tags")
+    page = Page("page", source(7, ["<div> <p>Tags:</p><a>new</a><p>Seen: 3</p></div>"]))
+    assert quick.read_regions(page) == whole.read(page).records == [{"tags": "new"}]
 
 
 def test_the_regions_alone_give_every_field():
