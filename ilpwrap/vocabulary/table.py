@@ -152,7 +152,7 @@ PREDICATES = (
       "columns {0} to {1}", TEXT, cost=1.0),
     P("script_text", "source", READ, texts.script_text, "the code", ELEMENT, cost=1.5),
     P("json_text", "source", READ, embedded.json_text, "the text", JSON, cost=0),
-    P("json_html", "source", READ, embedded.json_html, "the HTML, as text,", JSON, cost=0.1),
+    P("json_html", "source", READ, embedded.json_html, "the HTML, as text,", JSON, cost=0),
     P("scan", "source", ("scope", "string", "value"), scan,
       "the last gap of {0}, in the source,", ELEMENT),
 
