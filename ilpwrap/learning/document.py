@@ -39,7 +39,7 @@ from ilpwrap.vocabulary.tree import inside, text_inside
 T = TypeVar("T")
 Position = tuple[float, ...]
 
-PROSE = re.compile(r"(?!\S*/).*?[^\W\d]{2}")
+PROSE = re.compile(r"(?![^\s/]*+/\S*+$).*?[^\W\d]{2}")
 UNSEEN = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f"
 ALIKE = str.maketrans('‘’‚‛′`´“”„‟″«»"', "'" * 15, UNSEEN)
 

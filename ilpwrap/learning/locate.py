@@ -292,7 +292,7 @@ def text_sources(hit: Hit, limit: Any) -> Iterator[tuple[Any, Step, float]]:
         if wider > 1 or (size is not None and shown > size + LONGEST_CONTEXT):
             return
         size = shown
-        yield element, TEXT, 0.05 * level + 0.3 * wider
+        yield element, TEXT, 0.05 * level + 0.6 * wider
 
 
 def raw_sources(node: Text) -> Iterator[tuple[Any, Step, float]]:

@@ -67,12 +67,12 @@ def proposals(place: Place) -> Iterator[tuple[Step, ...]]:
     lefts = [left for left in lefts if len(before[before.find(left) + len(left) :].strip()) == 0][
         :4
     ]
-    rights = [right for right in rights if not right or right not in value][:3]
+    rights = [right for right in rights if not right or right not in value][:4]
     for left in lefts:
         for right in rights:
             yield (Step("delimited", (left, right)),)
         start = (Step("delimited", (left, "")),) if left else ()
-        for right in filter(None, rights[:2]):
+        for right in filter(None, rights[:3]):
             yield (*start, Step("until", (right,)))
         for right in filter(None, right_delimiters(after)[:2]):
             yield (*start, Step("before_last", (right,)))
