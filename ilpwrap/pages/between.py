@@ -39,9 +39,12 @@ def suspects(tags: frozenset[str]) -> Callable[[bytes, int, int], re.Match[bytes
 def check_closed(data: bytes, tags: frozenset[str], starts: list[int], hiders: Hiders) -> None:
     """Unsure if an element with one of the tags may be left open at one of the rising offsets."""
     checked, looked_at, search = 0, 0, suspects(tags)
-    ahead = hiders.fork()
+    fresh, ahead = 0, hiders.fork()
     for previous, start in pairwise([0, *starts]):
-        fresh = fresh_start(data, tags, previous, start, ahead)
+        if fresh and not TABLE_TAG.search(data, previous, start):
+            fresh = previous
+        else:
+            fresh = fresh_start(data, tags, previous, start, ahead)
         at, passing = (fresh, ahead.fork()) if fresh else (checked, hiders)
         while found := search(data, at, start):
             if (looked_at := looked_at + 1) > MOST_SUSPECTS:

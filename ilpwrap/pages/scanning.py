@@ -33,6 +33,7 @@ NEEDLESS = re.compile(
     re.I,
 ).match
 SPELLED = re.compile(rb"[\w&#;:.-]*+").match
+CELL_TAGS = re.compile(rb"<(/?)(?:t[dh]|caption)[\s>]", re.I).findall
 Match = tuple[int, int, int]  # a pattern's number, its start and its end
 START, PATTERN_AND_START = itemgetter(1), itemgetter(0, 1)
 MOST_NESTED = 3
@@ -151,7 +152,7 @@ class Hiders:
         """Nothing is open at the offset if the last opener of each kind has closed by then."""
         for pattern, at in dict(map(PATTERN_AND_START, self.matches[self.done : stop])).items():
             tag = self.opens[pattern]
-            if tag and (tag in NEVER_PASSED or not CLOSERS[tag](self.data, at + 2, offset)):
+            if tag and not self.closes_before(tag, at, offset):
                 return False
         self.done = stop
         return True
@@ -168,10 +169,10 @@ class Hiders:
             pattern, at, _ = self.matches[self.done]
             inner = self.opens[pattern]
             self.done += 1
+            if tag == b"template" and inner and not self.closes_before(inner, at, end):
+                raise Unsure
             if inner == COMMENT:
                 comment = at
-            elif inner == tag == b"template":
-                raise Unsure
             # A script's own "<!-- <script>" makes the parser pass over one "</script>".
             elif (
                 inner == tag == b"script"
@@ -179,7 +180,12 @@ class Hiders:
                 and not CLOSERS[COMMENT](data, comment + 2, end)
             ):
                 end = self.end(tag, end - 2)
+        if tag == b"template" and sum(-1 if s else 1 for s in CELL_TAGS(data, start, end)):
+            raise Unsure  # an open cell can keep the template from ending
         self.last = Hider(tag, start, end)
+
+    def closes_before(self, tag: bytes, at: int, limit: int) -> bool:
+        return tag not in NEVER_PASSED and bool(CLOSERS[tag](self.data, at + 2, limit))
 
     def end(self, tag: bytes, start: int) -> int:
         if tag in UPSETTING or not (closer := CLOSERS[tag](self.data, start + 2)):

@@ -32,7 +32,7 @@ MOST_TRIES = 12  # earlier heads, when the nearest has closed
 # An end tag that would close something around a slice closes one of these, and so is noticed.
 SURROUNDINGS = (
     b"<table slice><tr><td><object><center><section><article><main><header><aside><blockquote>"
-    b"<h6><dd><dl><li><ol><ul><font><b><i><em><strong><div><span>"
+    b"<h6><dd><dl><li><ol><ul><font><b><i><em><strong><nobr><div><span>"
 )
 EDGE = b"<style slice-edge></style>"
 # Between slices stands a text that is a label, a caption and a heading to any node that looks out.

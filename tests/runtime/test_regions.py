@@ -207,6 +207,7 @@ def test_a_changed_page_gives_the_same_with_and_without_regions(seed):
         ("price", "<p title='<br>{}'>tip</p>"),
         ("title", '<p title="<br>{}">tip</p>'),
         ("title", '<p title="<br>{}'),
+        ("title", "<template><title></template>{}"),
         ("price", '<i><span class="price">£</i>7</span>'),
         ("price", '<a href=x><span class="price">£</a>7</span>'),
     ],
@@ -318,6 +319,14 @@ def test_a_learned_wrapper_has_regions():
     label = {"title": "Café 0", "isbn": "970"}
     wrapper = ilpwrap.learn([(source(0), label)], pages=[source(n) for n in range(1, 6)])
     assert wrapper.read_regions(Page("page", source(9))) == [{"title": "Café 9", "isbn": "979"}]
+
+
+def test_a_rule_that_lacks_a_landmark_gets_one_from_three_pages():
+    def page(n):
+        return source(n, [f'<div id="deal"><q>{n}7</q></div>', block("title", n)])
+
+    wrapper = ilpwrap.learn([(page(1), {"title": "Café 1", "n": "17"})], pages=[page(2), page(3)])
+    assert wrapper.read_regions(Page("page", page(9))) == [{"title": "Café 9", "n": "97"}]
 
 
 def test_the_generated_module_runs_on_its_own():
