@@ -70,6 +70,7 @@ class Evidence:
         self.values = frozenset(map(fold, values))  # of the labels: text that is known to be data
         self.words = frozenset(word for value in values for word in words(value) if len(word) > 3)
         self.record_text: str | None = None
+        self.has_many_records = False
         self.settings, self.knowledge = settings, knowledge
         self.memo: Memo = {}
         self.answers = Cache(lambda name: Cache(self.answerer(name)))
@@ -83,6 +84,7 @@ class Evidence:
         texts = (node.data for scope in labelled[:12] for node in text_inside(scope))
         inner = copy(self)
         inner.record_text = fold("".join(texts))
+        inner.has_many_records = len(records) > 3
         inner.costs = Cache(inner.cost_of)
         return inner
 
@@ -158,10 +160,17 @@ class Evidence:
         return sum(needle in document.texts.text for document in self.documents)
 
     def is_stable(self, name: str, constant: str) -> bool:
-        """Whether it belongs to the template: other pages have it too."""
-        return bool(
-            self.spread[name, constant] >= min(len(self.documents), 2 + len(self.documents) // 8)
-        )
+        """Whether it belongs to the template: other pages have it too.
+
+        With only one page, a text must repeat in it, or be set as a label.
+        """
+        pages = len(self.documents)
+        if pages > 1 or name in NAME_TESTS or name == "word":
+            return bool(self.spread[name, constant] >= min(pages, 2 + pages // 8))
+        page = self.documents[0]
+        if name == "column" or constant.endswith(":") or page.texts.text.count(fold(constant)) > 2:
+            return True
+        return page.looseness(constant) < 0.5 and not any(map(str.isdigit, constant))
 
     def is_data(self, constant: str) -> bool:
         needle = fold(constant)
@@ -205,6 +214,11 @@ class Evidence:
         if name == "column":
             return 0.0
         if self.record_text is not None and fold(constant)[:-1] not in self.record_text:
+            return 2.0
+        if (
+            self.has_many_records
+            and sum(len(d.labels.get(constant, ())) for d in self.documents) == 1
+        ):
             return 2.0
         if name in ("caption", "heading") and self.record_text is None:
             return min(1.0, self.documents[0].texts_under(name)[constant] / FAR_TEXTS)
@@ -255,6 +269,9 @@ class Evidence:
         needle = fold(constant)
         is_own = is_part or name == "starts_with"
         is_data = self.is_data(constant) or (is_own and any(needle in v for v in self.values))
+        is_data = is_data or not self.words.isdisjoint(
+            words(constant) if name != "column" and not self.is_label(constant) else ()
+        )
         return (
             UNSTABLE_COST * (not is_stable)
             + 2.0 * is_data
