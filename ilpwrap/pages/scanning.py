@@ -52,6 +52,11 @@ class Hider(NamedTuple):
     end: int
 
 
+def has_open_cell(data: bytes, start: int, end: int) -> bool:
+    slashes = CELL_TAGS(data, start, end)
+    return 2 * slashes.count(b"/") != len(slashes)
+
+
 def spellings(markup: bytes) -> list[bytes]:
     return list(dict.fromkeys((markup.lower(), markup.upper(), markup.title())))
 
@@ -180,7 +185,7 @@ class Hiders:
                 and not CLOSERS[COMMENT](data, comment + 2, end)
             ):
                 end = self.end(tag, end - 2)
-        if tag == b"template" and sum(-1 if s else 1 for s in CELL_TAGS(data, start, end)):
+        if tag == b"template" and has_open_cell(data, start, end):
             raise Unsure  # an open cell can keep the template from ending
         self.last = Hider(tag, start, end)
 
