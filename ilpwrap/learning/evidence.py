@@ -168,6 +168,8 @@ class Evidence:
         if pages > 1 or name in NAME_TESTS or name == "word":
             return bool(self.spread[name, constant] >= min(pages, 2 + pages // 8))
         page = self.documents[0]
+        if self.is_data(constant):
+            return False
         if name == "column" or constant.endswith(":") or page.texts.text.count(fold(constant)) > 2:
             return True
         return page.looseness(constant) < 0.5 and not any(map(str.isdigit, constant))

@@ -333,3 +333,14 @@ def test_one_labelled_page_is_enough(case, tmp_path):
 def test_the_other_learner_and_parser(case, options):
     wrapper, site = learned(case, **options)
     assert [wrapper.extract(html) for html, _ in site] == [data for _, data in site], wrapper
+
+
+@pytest.mark.parametrize("case", [rows_that_move, bare_text_after_a_label, cards, run_of_siblings])
+def test_with_no_other_page_no_rule_quotes_the_data(case):
+    site = [(page(body, n), data) for n in range(4) for body, data in [case(n)]]
+    html, data = site[0]
+    with pytest.warns(ilpwrap.IlpwrapWarning, match="untested"):
+        wrapper = ilpwrap.learn([(html, data[:2] if type(data) is list else data)])
+    rules = str(wrapper).partition("% Witnesses")[0].partition("% Bookkeeping")[0]
+    assert not any(value in rules for value in (*NAMES, *PEOPLE, *TOWNS)), rules
+    assert wrapper.extract(html) == (data if type(data) is list else [data])
