@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-WORDS = "amber birch cedar delta ember fjord grove heron inlet juniper kestrel lichen moss".split()  # noqa: SIM905
+WORDS = "amber birch cedar delta ember fjord grove heron inlet juniper kestrel lichen moss".split()
 FRAME = """<!doctype html><html><head><meta charset=utf-8><title>{title} | Shop</title></head><body>
 <header id=top><a class=logo href=/>Shop</a><nav><ul>{menu}</ul></nav></header>
 <main>{main}</main>

@@ -25,7 +25,7 @@ from ilpwrap.writers import open_writer
 K = TypeVar("K", bound=Hashable)
 
 HEADERS = ("F1", "spread", "perfect", "no wrapper", "literals", "CPU s")
-COLUMNS = "site learner rank noise examples wrong_labels split f1 literals seconds".split()  # noqa: SIM905
+COLUMNS = "site learner rank noise examples wrong_labels split f1 literals seconds".split()
 
 
 @dataclass(frozen=True)
