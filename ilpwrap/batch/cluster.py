@@ -47,8 +47,9 @@ class Job:
 
 def connect(address: str) -> Any:
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    client: Any = distributed.Client  # it has no annotations
     try:
-        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise IlpwrapError(f"Cannot reach a Dask scheduler at {address}: {error}.") from error
 

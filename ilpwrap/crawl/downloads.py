@@ -44,13 +44,12 @@ def downloads(fetch: Callable[[str], Page], delay: float, concurrency: int) -> I
         runner = AsyncCrawlerRunner(settings(delay, concurrency))
         await runner.crawl(_Spider, fetch=fetch, opened=opened)
 
+    def fail_if_unopened(ended: Future[None]) -> None:
+        if not opened.done():
+            opened.set_exception(IlpwrapError(f"Scrapy did not start: {ended.exception()!r}"))
+
     ended = _in_thread(lambda: asyncio.run(run()))
-    ended.add_done_callback(
-        lambda _: (
-            opened.done()
-            or opened.set_exception(IlpwrapError(f"Scrapy did not start: {ended.exception()!r}"))
-        )
-    )
+    ended.add_done_callback(fail_if_unopened)
     spider = opened.result()
     try:
         yield spider.queue

@@ -29,6 +29,7 @@ from ilpwrap.runtime.template import has_template, template_of
 from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, values_at
 from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.vocabulary.tree import inner_tags
 
 if TYPE_CHECKING:
     from ilpwrap.learning.knowledge import Knowledge
@@ -180,15 +181,19 @@ def of_the_site(
     """Leave out the pages that share next to nothing with any labelled page."""
     kept, notes = [], []
     for document in others:
-        shares = (
-            len(each.marks.keys() & document.marks.keys()) / (min(len(each.marks), 60) or 1)
-            for each in labelled
-        )
-        if max(shares) >= 0.05:
+        if any(is_alike(each, document) for each in labelled):
             kept.append(document)
         else:
             notes.append(f"{document.page.name} lacks the site's template, and was left out.")
     return kept, notes
+
+
+def is_alike(one: Document, other: Document) -> bool:
+    if len(one.marks.keys() & other.marks.keys()) >= 0.05 * min(len(one.marks), 60):
+        return True
+    # A very plain page has nothing but its tags.
+    tags, others = (set(inner_tags(each.root)) for each in (one, other))
+    return len(tags & others) >= 0.8 * len(tags | others)
 
 
 def problems_of(record: LearnedRecord) -> list[str]:

@@ -61,7 +61,7 @@ def saved():
 
 def test_the_tutorial(tmp_path):
     tutorial = (ROOT / "docs/crawling.md").read_text("utf-8").split("\n## ")[1]
-    serving, *commands = re.findall(r"```sh\n(.*?)```", tutorial, re.DOTALL)
+    serving, *commands = re.findall(r"```sh(?: skip)?\n(.*?)```", tutorial, re.DOTALL)
     assert serving.endswith("--directory examples\n")
     with serve(ROOT / "examples") as server:
         for command in commands:
