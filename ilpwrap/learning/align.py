@@ -20,6 +20,7 @@ from ilpwrap.schema import Field, Record
 from ilpwrap.vocabulary.addresses import node_at
 from ilpwrap.vocabulary.embedded import documents, json_children
 from ilpwrap.vocabulary.nodes import Json, Memo, Scope, address, ancestors, is_shown_text, parts
+from ilpwrap.vocabulary.texts import is_tag
 from ilpwrap.vocabulary.tree import classes, inside, text_inside
 
 MOST_KEYS = 3
@@ -183,11 +184,13 @@ class Aligner:
         reach: dict[str, dict[bool, dict[int, int]]] = defaultdict(lambda: defaultdict(dict))
         needed: dict[str, set[int]] = defaultdict(set)
         rows: dict[tuple[int, bool], list[Any]] = {}
+        held: set[str] = set()
         stops = set(anchors.values())
         for number, anchor in anchors.items():
             for name, value in self.values[number]:
                 own = self.worth(anchor, value)
                 if own > 0.9:
+                    held |= {name} if is_tag(anchor, frozenset({"tr"})) else set()
                     continue
                 for forward in (True, False):
                     if (number, forward) not in rows:
@@ -201,7 +204,8 @@ class Aligner:
         ends = {number: {True: 0, False: 0} for number in anchors}
         for name, numbers in needed.items():
             sides = [side for side in (False, True) if numbers <= reach[name][side].keys()]
-            if sides:
+            # What some rows hold and others lack is a spanning cell, not the rest of a run.
+            if sides and name not in held:
                 side = min(sides, key=lambda each: sum(reach[name][each].values()))
                 for number in numbers:
                     ends[number][side] = max(ends[number][side], reach[name][side][number])

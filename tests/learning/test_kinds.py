@@ -344,3 +344,16 @@ def test_with_no_other_page_no_rule_quotes_the_data(case):
     rules = str(wrapper).partition("% Witnesses")[0].partition("% Bookkeeping")[0]
     assert not any(value in rules for value in (*NAMES, *PEOPLE, *TOWNS)), rules
     assert wrapper.extract(html) == (data if type(data) is list else [data])
+
+
+def test_two_records_of_one_group_are_not_stretched_to_the_next():
+    def body(n):
+        first = [f"<td rowspan=3>{town(k // 3 % 2)}" * (k % 3 == 0) for k in range(9)]
+        rows = [f"<tr>{first[k]}<td>{name(n + k)}<td>{price(k)}" for k in range(9)]
+        return page(f"<table><tr><th>Town<th>Item<th>Price{''.join(rows)}</table>", n)
+
+    def records(n):
+        return [{"town": town(k // 3 % 2), "name": name(n + k)} for k in range(9)]
+
+    wrapper = ilpwrap.learn([(body(0), records(0)[:2])], [body(1)])
+    assert wrapper.extract(body(2)) == records(2)
