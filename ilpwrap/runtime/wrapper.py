@@ -29,6 +29,7 @@ from ilpwrap.vocabulary.nodes import Memo
 
 ENGINES = ("compiled", "prolog")
 MOST_MISFITS = 3
+SMALLEST_CUT = 10_000  # bytes: a smaller page is parsed sooner than its regions are found
 
 
 @dataclass(slots=True)
@@ -98,7 +99,7 @@ class Wrapper:
 
     def read(self, page: Page) -> Outcome:
         """As `extract`, but problems are returned, not warned of."""
-        if records := self.read_regions(page):
+        if len(page.content) >= SMALLEST_CUT and (records := self.read_regions(page)):
             return Outcome(page.name, records)
         try:
             return self.read_tree(page, parse(page, self.program.parser))

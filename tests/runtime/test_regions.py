@@ -66,6 +66,11 @@ FIELDS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def regions_on_small_pages_too(monkeypatch):
+    monkeypatch.setattr("ilpwrap.runtime.wrapper.SMALLEST_CUT", 0)
+
+
 def rules(names):
     lines = [
         "wrapper(format(1), parser(html5)). page_holds(item, one). record(item, S, S).",
