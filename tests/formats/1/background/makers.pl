@@ -1,0 +1,4 @@
+:- modeb(*, maker(+text)).
+maker("Acme").
+maker("Bolt").
+maker("Zephyr").
