@@ -17,7 +17,7 @@ INTRODUCTION = """\
 # Reference
 
 `python docs/reference.py` writes this page from the code. `ilpwrap COMMAND --help` says the same.
-[Input and output](input-output.md) lists what `PAGES` can be, and [Labels](labels.md) what `LABELS`
+[Pages](pages.md) lists what `PAGES` can be, and [Labels](labels.md) what `LABELS`
 can be.
 
 ## Exit status
