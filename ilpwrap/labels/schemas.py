@@ -21,8 +21,8 @@ from ilpwrap.labels.checking import (
 from ilpwrap.labels.jsonfile import read_text
 from ilpwrap.labels.label import REJECTED, Label
 from ilpwrap.limits import LABEL_DEPTH
+from ilpwrap.pages.links import absolute_url, query_codec
 from ilpwrap.schema import Field, FieldType, Record
-from ilpwrap.vocabulary.typed import absolute_url
 
 _Given = list[tuple[Any, str]]  # what the labels give for one field, and where each does
 _KINDS = {str: "text", Decimal: "number", date: "date", dict: "record"}
@@ -177,7 +177,9 @@ def _typed_item(item: Any, field: Field, label: Label) -> Any:
         case "date":
             return as_date(item, field.name, label.where)
         case "url":
-            return absolute_url(as_text(item), label.page.url) or as_text(item)
+            link = as_text(item)
+            codec = "utf-8" if link.isascii() else query_codec(label.page)
+            return absolute_url(link, label.page.url, codec) or link
     return as_text(item)
 
 

@@ -1,9 +1,9 @@
-"""Typed readings: a number, a date or an address out of a page's text.
+"""Typed readings: a number or a date out of a page's text.
 
 `read_*` runs in a wrapper, under a recorded format, and gives None rather than guess. `find_*`
 runs in the learner, and says under which formats a text means a label's value.
 
-Exported scrapers embed this module, so it imports nothing of ilpwrap.
+Exported scrapers embed what they use of this module.
 """
 
 import re
@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
 from functools import cache, lru_cache
+
+from ilpwrap.pages.links import absolute_url as absolute_url
 
 # A format is named by a sample, the likeliest first: its whole part and its decimal mark.
 NUMBER_FORMATS = {
@@ -131,17 +133,34 @@ def find_dates(text: str, value: date) -> list[tuple[int, int, tuple[tuple[str, 
     return [(start, end, tuple(ways)) for (start, end), ways in sorted(spans.items())]
 
 
-def absolute_url(text: str, base: str | None) -> str | None:
-    """Where a browser would go. None if that is nowhere, or depends on a base that is unknown."""
-    from ada_url import URL
+@lru_cache(maxsize=64)
+def usual_order(language_tag: str) -> str | None:
+    """The order of numeric dates for a BCP 47 tag. None if it is unknown, or varies by region."""
+    from babel import Locale, localedata
+    from babel.core import get_global
 
-    if not text.strip():
+    tag = re.match(
+        r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?![a-z\d])",
+        language_tag.strip().lower(),
+    )
+    if not tag:
         return None
-    try:
-        url = URL(text, base if base and URL.can_parse(base) else None)
-    except ValueError:
+    language = get_global("language_aliases").get(tag[1], tag[1]).partition("_")[0]
+    region = (tag[3] or "").upper().replace("UK", "GB")
+    names = [name for name in localedata.locale_identifiers() if name.split("_")[0] == language]
+    if not names:
         return None
-    return None if url.protocol == "javascript:" else url.href
+    script = (tag[2] or "").title() or get_global("likely_subtags").get(language, "__").split("_")[
+        1
+    ]
+    names = [name for name in names if name.endswith(f"_{region}")] or names
+    names = [name for name in names if Locale.parse(name).script in (None, script)] or names
+    patterns = (Locale.parse(name).date_formats["short"].pattern for name in names)
+    orders = {
+        "".join(dict.fromkeys(re.findall("[dmy]", re.sub("'.*?'", "", each).lower())))
+        for each in patterns
+    }
+    return orders.pop() if len(orders) == 1 and orders <= set(DATE_ORDERS) else None
 
 
 def _plain(text: str) -> str:

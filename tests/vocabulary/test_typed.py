@@ -16,6 +16,7 @@ from ilpwrap.vocabulary.typed import (
     find_numbers,
     read_date,
     read_number,
+    usual_order,
 )
 
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -194,3 +195,16 @@ def test_any_text_gives_a_date_that_is_found_again_or_none(text, order):
 )
 def test_links_resolve_as_in_a_browser(link, base, url):
     assert absolute_url(link, base) == url
+
+
+@pytest.mark.parametrize(
+    ("tags", "order"),
+    [
+        (("en-US", "EN-us", " en_US ", "en-US-u-ca-gregory", "es-PA"), "mdy"),
+        (("de", "en_GB", "en-UK", "ru", "pt-BR", "es-419", "de-US", "de-CH-1996", "uz"), "dmy"),
+        (("ja", "zh-TW", "zh-Hans-CN", "hu", "fr-CA", "sv-SE"), "ymd"),
+        (("en", "en-EU", "en-ZZ", "en-Latn", "es", "und", "root", "xx", "", "../en", "x-a"), None),
+    ],
+)
+def test_a_language_tag_tells_the_usual_order_of_dates(tags, order):
+    assert {tag: usual_order(tag) for tag in tags} == dict.fromkeys(tags, order)
