@@ -22,6 +22,7 @@ NUMBER_FORMATS = {
     "1 234,5": (r"[1-9]\d{0,2}(?: \d{3})+|\d*", ","),
     "1 234.5": (r"[1-9]\d{0,2}(?: \d{3})+|\d*", "."),
     "1'234.5": (r"[1-9]\d{0,2}(?:'\d{3})+|\d*", "."),
+    "1'234,5": (r"[1-9]\d{0,2}(?:'\d{3})+|\d*", ","),
     "1,23,456.7": (r"[1-9]\d?(?:,\d\d)*,\d{3}|\d*", "."),
     "1234.5": (r"\d*", "."),
 }
@@ -35,11 +36,26 @@ DATE_LANGUAGES = (
 _DIGIT = re.compile(r"\d")
 _CURRENCY = r"[$¢£¤¥֏؋৳฿៛\u20a0-\u20c0﷼＄￠￡￥￦]"
 _NUMBER = (
-    r"(?:(?<![\w.,])[.,](?=\d))?"
+    r"(?:(?<![\w.,])(?<![BS]/|රු)[.,](?=\d))?"
     r"(?:\d{1,3}(?: \d{3})+(?!\d)|\d+)(?:[.,']\d+)*(?:[eE][-+]?\d{1,2}(?!\d))?"
 )
-# "-5", "-$5" and "-EUR 5" are negative; the hyphen of "A-5" or "3-5" is no sign.
-_MINUS = rf"(?<!\w)-(?:(?:[A-Z]{{0,3}}{_CURRENCY}|[A-Z]{{3}}) ?)?$"
+# Currencies that are written in letters, mostly from CLDR. Babel would take a second to list them.
+_CURRENCY_WORDS = (
+    "Afl|Ar|B/|Bds$|Br|Bs|Bs.S|CF|CFPF|Cf|Cg|D|DA|DT|Db|Dkr|E|Esc|F|F CFA|FB|FBu|FC|FCFA|"
+    "FCFP|FG|Fdj|Fr|Ft|G|Gs|Ikr|K|KM|Kg|Ksh|Kz|Kč|Kčs|L|LS|Le|Lekë|Ls|M|MK|MTn|NAf|Nfk|"
+    "Nkr|Nu|P|Q|R|RF|RM|Rf|Rp|Rs|S|S/|SFr|SR|TL|TSh|UM|UP|USh|VT|Vẽj|ZiG|den|din|kn|kr|"
+    "lei|mk|soʻm|zł|öS|ƒ|Δρχ|КМ|Кч|ЛСЛ|ТМТ|Тл|грн|ден|дин|зл|крб|лв|р|руб|сом|сўм|щ.д|ל״י|"
+    "ر|ریال|فرانک CFA|ރ|नेरू|රු|සිෆ්එ|ብር|元"
+)
+# A currency or a percent sign. Whether three capitals are a currency's code is asked of Babel.
+_UNIT = (
+    rf"(?P<unit>[A-Z]{{0,3}}{_CURRENCY}(?: ?[A-Z]{{1,2}})?|[%٪]"
+    rf"|(?:{_CURRENCY_WORDS.replace('.', '[.]')}|[ء-ي]\.[ء-ي]|(?P<code>[A-Z]{{3}}))\.?)"
+)
+# Codes that also start names, as in "TOP-10", or after which a hyphen is often no minus.
+_DOUBTFUL_CODES = "ALL|AMD|ARM|BAD|BAM|BOB|COP|CUP|GEL|INR|MAD|MOP|PEN|PHP|SIT|SOS|TOP|USS|XXX"
+# Marks of writing direction, and the space of no width.
+_UNSEEN = r"[\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]"
 # After these the digits are not the whole number: a fraction, raised cents, a multiplier.
 _GOES_ON = (
     r"[⁰¹²³⁴-⁹]|m\b| ?(?:[¼-¾⅐-⅞十百千万萬亿億兆천만억]|[kKMB]\b|(?i:"
@@ -50,51 +66,51 @@ _GOES_ON = (
 
 # Words that may stand between the parts of a date: "5th of March", "5 de marzo de 2024".
 _JOIN = r"(?:st|nd|rd|th|er|º|°|:e)?[ ,./׳॰-]{0,3}(?:(?:of|del?) |d')?"
+# In the Levant, four months have names of two words.
+_MONTH_START = "كانون |تشرين "
 _DATE_PARTS = {
     "d": r"(?P<d>\d\d?)",
-    "m": r"(?P<m>(?<![^\W\d])[^\W\d_](?:[^\W\d_]|[\u0900-\u0963]){1,14})",
+    "m": rf"(?P<m>(?<![^\W\d])(?:{_MONTH_START})?[^\W\d_](?:[^\W\d_]|[\u0900-\u0963]){{1,14}})",
     "y": r"(?P<y>\d{4}|(?<=[-/])\d\d)",
 }
+_DOTTED = r"(?:[01]?\d|2[0-4])\.[0-5]\d(?:[.:][0-5]\d)?(?!\.?\d)"
 _TIME = (
-    r"(?i)\d\d?(?:(?:[:h時时]|시 ?)\d\d?(?:[:分]\d\d(?:[.,]\d+)?)?|(?:\.\d\d)? ?(?:[ap]\.?m\b|uhr))"
-    r"(?: ?(?:[ap]m ?)?(?:gmt|utc)?[-+]\d\d?:?(?:\d\d)?)?"
+    r"(?i)(?:\d\d?(?:(?:[:h時时]|시 ?| h )\d\d?(?:(?:[:分]|분 ?| min )\d\d?(?:[.,]\d+)?)?"
+    rf"|(?:\.\d\d){{0,2}} ?(?:[ap]\.? ?m\b|uhr))|\b(?:klo?|pukul|pkl|ore|godz)\.? ?{_DOTTED})"
+    r"(?: ?(?:[ap]m ?)?(?:gmt|utc)?[-+]\d\d?[:.]?(?:\d\d)?)?"
 )
+_ZONE = r"[-+](?:0\d|1[0-4]):?[0-5]\d(?!\d)|(?:GMT|UTC)[-+]\d\d?(?:[:.]\d\d)?"
 
 
 def read_number(text: str, format: str) -> Decimal | None:
     """The one number in the text, if all of it fits the format."""
-    text = _plain(text)
-    if not (number := re.search(_NUMBER, text)):
+    plain = _plain(text)
+    if not (number := re.search(_NUMBER, plain)):
         return None
-    before, after = text[: number.start()].strip(), text[number.end() :]
-    if _DIGIT.search(after) or _goes_on(text, number):
+    if _DIGIT.search(plain, number.end()) or _goes_on(plain, number):
         return None
-    start = _signed_start(text, number)
-    # "- 5", "5-" and "(5)" are negative on some sites and not on others.
-    if start == number.start() and (
-        re.fullmatch(rf"(?:{_CURRENCY} ?)?- ?{_CURRENCY}?", before)
-        or re.match(r"-(?!\w)", after)
-        or (re.fullmatch(r"\W?\(\W?", before) and re.fullmatch(r"\W{0,2}\)\W{0,2}", after))
-    ):
+    if (negative := _is_negative(text, number)) is None:
         return None
-    return _number_value(number[0], format, negative=start < number.start())
+    return _number_value(number[0], format, negative=negative)
 
 
 def find_numbers(text: str, value: Decimal) -> list[tuple[int, int, tuple[str, ...]]]:
     """Each span that can mean the value, with the formats under which it does."""
     if not _DIGIT.search(text):
         return []
-    text = _plain(text)
+    plain = _plain(text)
     significant = _significant(str(value))
     spans = []
-    for number in re.finditer(_NUMBER, text):
-        if _significant(number[0]) != significant or _goes_on(text, number):
+    for number in re.finditer(_NUMBER, plain):
+        if _significant(number[0]) != significant or _goes_on(plain, number):
             continue
-        start = _signed_start(text, number)
+        # Where the sign is in doubt, the learner may still cut the digits out.
+        negative = bool(_is_negative(text, number))
+        start = plain.rindex("-", 0, number.start()) if negative else number.start()
         formats = tuple(
             format
             for format in NUMBER_FORMATS
-            if _number_value(number[0], format, negative=start < number.start()) == value
+            if _number_value(number[0], format, negative=negative) == value
         )
         if formats:
             spans.append((start, number.end(), formats))
@@ -105,10 +121,9 @@ def read_date(text: str, order: str, language: str) -> date | None:
     """The one date in the text, if it has its day, month and year in that order."""
     text = _plain(text)
     for written in _written_dates(text, order):
-        if found := _date_value(written, language):
-            # Any other digits than a time's may be the rest of a range: "5-7 March 2024".
-            rest = f"{text[: written.start()]} {text[written.end() :]}"
-            return None if _DIGIT.search(re.sub(_TIME, "", rest)) else found
+        found = _date_value(written, language) or _date_value(written, language, regional=True)
+        if found and _stands_alone(written, order):
+            return found
     return None
 
 
@@ -127,16 +142,19 @@ def find_dates(text: str, value: date) -> list[tuple[int, int, tuple[tuple[str, 
         for written in _written_dates(text, order):
             if int(written["d"]) != value.day or _year(written["y"]) != value.year:
                 continue
-            for language in ("en",) if written["m"].isdigit() else DATE_LANGUAGES:
-                if _date_value(written, language) == value:
-                    spans.setdefault(written.span(), []).append((order, language))
+            every = ("en",) if written["m"].isdigit() else DATE_LANGUAGES
+            read = {each: _date_value(written, each) for each in every}
+            if not any(read.values()):
+                read = {each: _date_value(written, each, regional=True) for each in every}
+            for language in (each for each in every if read[each] == value):
+                spans.setdefault(written.span(), []).append((order, language))
     return [(start, end, tuple(ways)) for (start, end), ways in sorted(spans.items())]
 
 
 @lru_cache(maxsize=64)
 def usual_order(language_tag: str) -> str | None:
     """The order of numeric dates for a BCP 47 tag. None if it is unknown, or varies by region."""
-    from babel import Locale, localedata
+    from babel import Locale
     from babel.core import get_global
 
     tag = re.match(
@@ -147,7 +165,7 @@ def usual_order(language_tag: str) -> str | None:
         return None
     language = get_global("language_aliases").get(tag[1], tag[1]).partition("_")[0]
     region = (tag[3] or "").upper().replace("UK", "GB")
-    names = [name for name in localedata.locale_identifiers() if name.split("_")[0] == language]
+    names = _locales(language)
     if not names:
         return None
     script = (tag[2] or "").title() or get_global("likely_subtags").get(language, "__").split("_")[
@@ -167,7 +185,7 @@ def _plain(text: str) -> str:
     """The text with ASCII digits, spaces and marks, and each character still in its place."""
     if text.isascii() and text.isprintable():
         return text
-    return re.sub(r"[^\S ]|[\u200e\u200f]|(?![0-9])\d|[‐-–−－’ʼ，．／：٫٬]", _plain_character, text)
+    return re.sub(rf"[^\S ]|{_UNSEEN}|(?![0-9])\d|[‐-–−－’ʼ，．／：٫٬،⹁]", _plain_character, text)
 
 
 def _plain_character(match: re.Match[str]) -> str:
@@ -176,7 +194,7 @@ def _plain_character(match: re.Match[str]) -> str:
         return str(int(character))
     if not character.isprintable():
         return " "
-    return dict(zip("’ʼ，．／：٫٬", "'',./:.,", strict=True)).get(character, "-")
+    return dict(zip("’ʼ，．／：٫٬،⹁", "'',./:.,,,", strict=True)).get(character, "-")
 
 
 @lru_cache(maxsize=1024)
@@ -184,10 +202,54 @@ def _significant(number: str) -> str:
     return re.sub(r"[eE].*|\D", "", number).strip("0")
 
 
-def _signed_start(text: str, number: re.Match[str]) -> int:
-    start = number.start()
-    minus = re.compile(_MINUS).search(text, max(0, start - 6), start)
-    return minus.start() if minus else start
+def _is_negative(text: str, number: re.Match[str]) -> bool | None:
+    """None for "- 5", "5-" and "(5)", which are negative on some sites and not on others."""
+    if "-" not in number.string and "(" not in text:
+        return False
+    sides = (text[max(0, number.start() - 40) : number.start()], text[number.end() :][:40])
+    before, after = (_plain(re.sub(_UNSEEN, "", side)) for side in sides)
+    has_cents = re.search(r"\D\d\d\d?$", number[0]) is not None
+    if "-" in before:
+        if before == "-" or re.search(rf"(?<!\w)-(?:{_UNIT} ?)?$", before):
+            return True
+        if (joined := re.search(rf"(?<!\w){_UNIT}-$", before)) and _is_unit(joined):
+            return _is_minus_after(joined["unit"], has_cents=has_cents)
+        if _is_unit(re.fullmatch(rf" *(?:- ?)?{_UNIT}?(?:(?:(?<={_CURRENCY}) )?- )? *", before)):
+            return None
+    if "-" in after and _is_unit(re.match(rf"-(?!\w)| ?{_UNIT}- *$", after)):
+        return None
+    return None if _is_bracketed(before.strip(), after.rstrip(), has_cents=has_cents) else False
+
+
+def _is_minus_after(unit: str, *, has_cents: bool) -> bool | None:
+    """Of a hyphen after letters: "CHF-12" and "R-12,00" are amounts, and "K-12" is a name."""
+    if has_cents:
+        return True
+    if re.fullmatch("[A-Z]{1,2}", unit):
+        return False
+    return True if unit.isupper() and not re.fullmatch(_DOUBTFUL_CODES, unit) else None
+
+
+def _is_bracketed(before: str, after: str, *, has_cents: bool) -> bool:
+    """Whether it is written as accountants write a loss, unlike "(2 L)" or "Dune ($5)"."""
+    if "(" not in before:
+        return False
+    if re.fullmatch(r"\W?\(\W?", before) and re.fullmatch(r"\W{0,2}\)\W{0,2}", after):
+        return True
+    inside = re.search(r"(?:^\W?|: ?)\((.*0.*)\)\W?$", f"{before}0{after}")
+    if not inside or (not has_cents and re.fullmatch("0 ?(?:[FGL]|KM)", inside[1])):
+        return False
+    unit = inside[1].removeprefix("0") if before.endswith("(") else inside[1].removesuffix("0")
+    return _is_unit(re.fullmatch(_UNIT, unit.strip()))
+
+
+def _is_unit(match: re.Match[str] | None) -> bool:
+    """Whether `_UNIT` matched, and what it took for a currency's code is one."""
+    if not match or not match["code"]:
+        return bool(match)
+    from babel.core import get_global
+
+    return match["code"] in get_global("all_currencies")
 
 
 def _goes_on(text: str, number: re.Match[str]) -> bool:
@@ -237,10 +299,27 @@ def _year(digits: str) -> int:
     return year if len(digits) == 4 else year + (1900 if year >= 69 else 2000)
 
 
-def _date_value(written: re.Match[str], language: str) -> date | None:
+def _stands_alone(written: re.Match[str], order: str) -> bool:
+    """Any other digits than a time's may be the rest of a range: "5-7 March 2024"."""
+    before, after = written.string[: written.start()], written.string[written.end() :]
+    if not _DIGIT.search(before + after):
+        return True
+    # "14.30.05" is a time only just after a date, and one that it could not be a second of.
+    is_alike = len(written["y"]) == 2 and written.groupdict().get("mark") == "."
+    time = re.match(rf"\.?,? (?:(?:at|um|om|alle) )?({_DOTTED})", after)
+    if time and not (
+        is_alike and any(_date_value(each, "en") for each in _written_dates(time[1], order))
+    ):
+        after = f"0:00{after[time.end() :]}"
+    rest, times = re.subn(_TIME, " ", f"{before} {after}")
+    return not _DIGIT.search(re.sub(_ZONE, "", rest) if times else rest)
+
+
+def _date_value(written: re.Match[str], language: str, *, regional: bool = False) -> date | None:
+    """The regions' month names ("Jänner") take long to load, so they are tried second."""
     month = written["m"]
     try:
-        number = int(month) if month.isdigit() else _months(language)[_folded(month)]
+        number = int(month) if month.isdigit() else _months(language, regional)[_folded(month)]
         return date(_year(written["y"]), number, int(written["d"]))
     except (KeyError, ValueError):
         return None
@@ -252,12 +331,17 @@ def _folded(word: str) -> str:
 
 
 @cache
-def _months(language: str) -> dict[str, int]:
+def _months(language: str, regional: bool) -> dict[str, int]:
     """Each month's names, and every start of one ("sept") that fits no other month."""
     from babel.dates import get_month_names
 
+    if regional:
+        regions = [_months(name, False) for name in _locales(language)]
+        return {name: month for each in regions for name, month in each.items()} | _months(
+            language, False
+        )
     names = {
-        _folded(name).rstrip(".׳॰").split()[-1].removeprefix("d’"): month
+        re.sub(f"^(?!{_MONTH_START}).* |^d'", "", _folded(_plain(name)).rstrip(".׳॰")): month
         for context in ("format", "stand-alone")
         for width in ("wide", "abbreviated")
         for month, name in get_month_names(width, context, language).items()
@@ -269,3 +353,9 @@ def _months(language: str) -> dict[str, int]:
         for end in range(3, len(name)):
             starts.setdefault(name[:end], set()).add(month)
     return {start: min(months) for start, months in starts.items() if len(months) == 1} | names
+
+
+def _locales(language: str) -> list[str]:
+    from babel.localedata import locale_identifiers
+
+    return sorted(name for name in locale_identifiers() if name.partition("_")[0] == language)

@@ -65,7 +65,7 @@ def test_a_wrapper_and_its_export_give_the_query_that_a_browser_sends(tmp_path):
     )
     (schema := tmp_path / "schema.toml").write_text('[fields]\nmore = "url"')
     example = (html.format("тест").encode("cp1251"), {"more": "/s?q=тест&sort=new"}, {"url": SITE})
-    wrapper = ilpwrap.learn([example], schema=schema)
     page = Page("page", html.format("да").encode("cp1251"), SITE)
+    wrapper = ilpwrap.learn([example], [page.content], schema=schema)
     assert wrapper.read(page).records == [{"more": f"{SITE}s?q=%E4%E0&sort=new"}]
     assert python_reader(python_source(wrapper))(page) == [{"more": f"{SITE}s?q=%E4%E0&sort=new"}]
