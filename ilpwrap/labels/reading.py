@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ilpwrap.errors import LabelError, PageError
+from ilpwrap.labels.arguments import WHERE, record_from_pairs
 from ilpwrap.labels.checking import check_keys, checked_data
 from ilpwrap.labels.jsonfile import json_values, read_text
 from ilpwrap.labels.label import Label
@@ -35,24 +36,10 @@ def read_labels(
 
 
 def label_from_arguments(page: Page, pairs: Sequence[str]) -> Label:
-    """A label from `name=value` pairs. A repeated name makes a list, and `name=` says absent."""
-    where = "the command line"
-    given: dict[str, list[str]] = {}
-    for pair in pairs:
-        name, equals, value = pair.partition("=")
-        if not equals:
-            raise LabelError(
-                f"{where}: {pair!r} is not name=value. "
-                "Quote a value that has spaces: title='The Time Machine'."
-            )
-        given.setdefault(name.strip(), []).append(value)
-    if not given:
-        raise LabelError(f"{where}: no labels for {page.name}. Add some, such as title='Dune'.")
-    for name, values in given.items():
-        if len({bool(value.strip()) for value in values}) > 1:
-            raise LabelError(f"{where}: {name!r} is given both as absent and with a value.")
-    data = {name: values if len(values) > 1 else values[0] for name, values in given.items()}
-    return _label(page, data, {}, where)
+    """A label from `name=value` pairs, whose names are written as a spreadsheet's columns are."""
+    if not pairs:
+        raise LabelError(f"{WHERE}: no labels for {page.name}. Add some, such as title='Dune'.")
+    return _label(page, record_from_pairs(pairs), {}, WHERE)
 
 
 def labels_from_python(examples: Iterable[Any]) -> list[Label]:

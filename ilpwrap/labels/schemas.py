@@ -41,6 +41,8 @@ def read_schema(path: str | os.PathLike[str]) -> Field:
         check_keys(table, ("name", "many", "fields"), str(path))
     except LabelError as error:
         raise LabelError(f"{error} Fields go below a line that says [fields].") from None
+    if not table.get("fields"):
+        raise LabelError(f'{path}: declares no fields. Add [fields], then price = "number".')
     name = table.pop("name", "item" if table.get("many") else "page")
     check_field_name(name, str(path))
     return _declared(name, table, str(path), ())

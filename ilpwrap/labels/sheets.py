@@ -8,20 +8,13 @@ from typing import Any
 
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.cells import PAGE_COLUMNS, Cell, Converted, Row, csv_rows, xlsx_rows
-from ilpwrap.labels.checking import as_date, as_number, check_keys
-from ilpwrap.limits import LABEL_DEPTH
+from ilpwrap.labels.checking import as_type, check_keys
+from ilpwrap.labels.names import MANY, FieldName, check_shapes, parse_name
 from ilpwrap.schema import Record
 
 ABSENT = "(none)"  # an empty cell only says "not labelled", which is never a false claim
-_MANY = "[]"
 _SETTINGS = ("_url", "_encoding", "_complete", "_list")
 _ANSWERS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
-
-
-@dataclass(frozen=True)
-class _Column:
-    path: tuple[str, ...]  # ("tracks[]", "title") for the header "tracks[].title"
-    type: str
 
 
 @dataclass(frozen=True)
@@ -52,42 +45,36 @@ def sheet_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             yield pages[page][0].where, {**common, "data": [record for _, record in found]}
 
 
-def _columns(header: Row, where: str) -> list[_Column | None]:
+def _columns(header: Row, where: str) -> list[FieldName | None]:
     columns = [_column(cell, where) for cell in header[1]]
     paths = [column.path for column in columns if column]
-    shapes: dict[tuple[str, ...], tuple[str, bool]] = {}
     for path in paths:
         if path[0] in ("page", *_SETTINGS) and paths.count(path) > 1:
             raise LabelError(f"{where}: there are two columns named {path[0]!r}. Keep one.")
-        for depth, step in enumerate(path):
-            name, shape = step.removesuffix(_MANY), (step, depth + 1 < len(path))
-            if shapes.setdefault((*path[:depth], name), shape) != shape:
-                raise LabelError(f"{where}: the columns give {name!r} two shapes. Keep one.")
+    check_shapes(paths, where)
     # A repeated column is a list, also in a row that fills only one of them.
     return [
-        _Column((*column.path[:-1], column.path[-1].removesuffix(_MANY) + _MANY), column.type)
+        FieldName((*column.path[:-1], column.path[-1].removesuffix(MANY) + MANY), column.type)
         if column and paths.count(column.path) > 1
         else column
         for column in columns
     ]
 
 
-def _column(cell: Cell, where: str) -> _Column | None:
+def _column(cell: Cell, where: str) -> FieldName | None:
     name = " ".join((cell if isinstance(cell, str) else cell.text).lower().split())
     if not name:
         return None
-    kind = "text"
-    if typed := re.fullmatch(r"(.+?) ?: ?(text|number|date)", name):
-        name, kind = typed.groups()
+    column = parse_name(name, where)
+    name = ".".join(column.path)
     if name in PAGE_COLUMNS:
-        name = "page"
-    elif name.startswith("_") and name != "_doubts":
+        return column._replace(path=("page",))
+    if name.startswith("_") and name != "_doubts":
         check_keys([name], _SETTINGS, where)
-    path = tuple(re.split(r"\.(?=\w)", name.replace(" []", _MANY), maxsplit=LABEL_DEPTH))
-    return _Column(path, kind)
+    return column
 
 
-def _entry(cells: list[Cell], columns: list[_Column | None], where: str) -> _Entry:
+def _entry(cells: list[Cell], columns: list[FieldName | None], where: str) -> _Entry:
     values: dict[tuple[str, ...], Any] = {}
     for index, cell in enumerate(cells):
         if not cell:
@@ -98,7 +85,7 @@ def _entry(cells: list[Cell], columns: list[_Column | None], where: str) -> _Ent
                 "or put quotes around a value that holds the separator."
             )
         found = _values(cell, column, where)
-        if column.path[-1].endswith(_MANY):
+        if column.path[-1].endswith(MANY):
             values.setdefault(column.path, []).extend(found)
         else:
             values[column.path] = found[0] if found else None
@@ -107,7 +94,7 @@ def _entry(cells: list[Cell], columns: list[_Column | None], where: str) -> _Ent
     return _Entry(where, values)
 
 
-def _values(cell: Cell, column: _Column, where: str) -> list[Any]:
+def _values(cell: Cell, column: FieldName, where: str) -> list[Any]:
     name = ".".join(column.path)
     if isinstance(cell, Converted):
         if cell.type != column.type:
@@ -120,11 +107,8 @@ def _values(cell: Cell, column: _Column, where: str) -> list[Any]:
         cell = cell.text
     if cell.lower() == ABSENT:
         return []
-    texts = re.split(r"[\n|]", cell) if name.endswith(_MANY) else [cell]
-    convert = {"number": as_number, "date": as_date}.get(column.type)
-    return [
-        convert(text, name, where) if convert else text for text in map(str.strip, texts) if text
-    ]
+    texts = re.split(r"[\n|]", cell) if name.endswith(MANY) else [cell]
+    return [as_type(text, column.type, name, where) for text in map(str.strip, texts) if text]
 
 
 def _take_settings(entries: list[_Entry]) -> dict[str, Any]:
@@ -164,7 +148,7 @@ def _records(entries: list[_Entry]) -> list[tuple[str, Record]]:
 
 
 def _is_inner(path: tuple[str, ...]) -> bool:
-    return any(step.endswith(_MANY) for step in path[:-1])
+    return any(step.endswith(MANY) for step in path[:-1])
 
 
 def _record(entries: list[_Entry]) -> Record:
@@ -174,10 +158,10 @@ def _record(entries: list[_Entry]) -> Record:
             _Entry(entry.where, {p[1:]: value for p, value in entry.values.items() if p[0] == step})
             for entry in entries
         ]
-        name = step.removesuffix(_MANY)
+        name = step.removesuffix(MANY)
         if plain := [part.values[()] for part in parts if () in part.values]:
             record[name] = plain[0]
-        elif step.endswith(_MANY):
+        elif step.endswith(MANY):
             # A row of nothing but "(none)" says that the list is empty.
             filled = [p for p in parts if any(v not in (None, []) for v in p.values.values())]
             record[name] = [inner for _, inner in _records(filled)]

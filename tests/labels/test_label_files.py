@@ -216,7 +216,9 @@ def test_bad_python_examples(example):
         labels_from_python([example])
 
 
-names = st.text(min_size=1, max_size=4).filter(lambda name: name == name.strip().lstrip("_"))
+names = st.text(min_size=1, max_size=4).filter(
+    lambda name: name == name.strip().lstrip("_") and "[]" not in name
+)
 plain = st.none() | st.text(max_size=8) | st.decimals(-1000, 10**30, places=3) | st.dates()
 records = st.recursive(
     st.dictionaries(names, plain | st.lists(plain, max_size=3), max_size=3),

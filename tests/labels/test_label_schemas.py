@@ -54,7 +54,7 @@ def test_a_schema_file(schema):
         ('[fields]\na = { many = "yes" }', "true or false"),
         ('[fields]\na = { type = "record" }', "table of 'fields'"),
         ('[fields]\n_a = "text"', "cannot name a field"),
-        ("", "table of 'fields'"),
+        ("", "declares no fields"),
     ],
 )
 def test_a_broken_schema_file(schema, text, message):

@@ -1,0 +1,62 @@
+"""A record from the `name=value` pairs of the command line."""
+
+from collections.abc import Sequence
+
+from ilpwrap.errors import LabelError
+from ilpwrap.labels.checking import Value, as_type, check_field_name
+from ilpwrap.labels.names import MANY, check_shapes, parse_name
+from ilpwrap.schema import Record
+
+WHERE = "the command line"
+_Given = dict[tuple[str, ...], list[Value | None]]  # each name's values, in order
+
+
+def record_from_pairs(pairs: Sequence[str]) -> Record:
+    """A repeated name makes a list, and `name=` says absent."""
+    given: _Given = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not equals:
+            raise LabelError(
+                f"{WHERE}: {pair!r} is not name=value. "
+                "Quote a value that has spaces: title='The Time Machine'."
+            )
+        path, kind = parse_name(name, WHERE)
+        for step in path:
+            check_field_name(step.removesuffix(MANY), WHERE)
+        if sum(step.endswith(MANY) for step in path) > 1:
+            raise LabelError(f"{WHERE}: {name!r} is a list in a list. Give it in a labels file.")
+        value = as_type(text, kind, ".".join(path), WHERE) if text.strip() else None
+        given.setdefault(path, []).append(value)
+    check_shapes(given, WHERE)
+    return _record(given)
+
+
+def _record(given: _Given) -> Record:
+    record: Record = {}
+    for step in dict.fromkeys(path[0] for path in given):
+        name = step.removesuffix(MANY)
+        inner = {path[1:]: values for path, values in given.items() if path[0] == step}
+        if () not in inner:
+            record[name] = _records(inner, step) if step.endswith(MANY) else _record(inner)
+            continue
+        values = inner[()]
+        if None in values and any(value is not None for value in values):
+            raise LabelError(f"{WHERE}: {name!r} is given both as absent and with a value.")
+        record[name] = values if step.endswith(MANY) or len(values) > 1 else values[0]
+    return record
+
+
+def _records(given: _Given, step: str) -> list[Record]:
+    """The nth value of each name belongs to the nth record."""
+    fewest = min(given, key=lambda path: len(given[path]))
+    if any(len(values) > len(given[fewest]) for values in given.values()):
+        name = ".".join((step, *fewest))
+        raise LabelError(
+            f"{WHERE}: give {name!r} once for each record of the list, as {name}= if it is absent."
+        )
+    return [
+        _record({path: [value] for path, value in zip(given, row, strict=True)})
+        for row in zip(*given.values(), strict=True)
+        if any(value is not None for value in row)
+    ]
