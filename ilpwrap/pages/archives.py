@@ -1,24 +1,21 @@
-"""Pages in zip and WARC files."""
+"""Pages in zip, WARC and WACZ files."""
 
 from __future__ import annotations
 
 import functools
-import gzip
-import io
 import os
+import struct
 import zipfile
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO
 
 from ilpwrap import limits
 from ilpwrap.errors import PageError
 from ilpwrap.pages import storage
 from ilpwrap.pages.content import (
-    GZIP,
     HEAD_BYTES,
     Skipped,
-    decode_body,
-    is_page_type,
+    check_expansion,
     make_page,
     read_capped,
     reading,
@@ -27,21 +24,14 @@ from ilpwrap.pages.content import (
 from ilpwrap.pages.names import kind_of, visible
 from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.page import Page
-from ilpwrap.pages.source import Loaded, Source, Unreadable, screen
+from ilpwrap.pages.source import Source, Unreadable, screen
+from ilpwrap.pages.warc import Captures
 
 
 def find_members(archive: str, options: ReadOptions) -> Iterator[Source]:
     if kind_of(archive) == "zip":
         return _zip_members(archive, options)
     return _warc_records(archive, options)
-
-
-def _check_expansion(archive: str, packed: int, unpacked: int) -> None:
-    if unpacked > max(limits.ARCHIVE_FREE_BYTES, packed * limits.ARCHIVE_RATIO):
-        raise PageError(
-            f"{archive}: this archive expands to more than {limits.ARCHIVE_RATIO} times its "
-            "size, which is the limit. If you trust it, unpack it first."
-        )
 
 
 class ZipMember(Source):
@@ -91,7 +81,7 @@ def _zip_members(archive: str, options: ReadOptions) -> Iterator[Source]:
         packed = file.seek(0, os.SEEK_END)
     # A member past the limit of a page is refused unread, so it adds nothing.
     unpacked = sum(info.file_size for info in infos if info.file_size <= limits.PAGE_BYTES)
-    _check_expansion(archive, packed, unpacked)
+    check_expansion(archive, packed, unpacked)
     for name in visible(sorted({info.filename for info in infos})):
         member = ZipMember(archive, name, options)
         if kind_of(name) in ("zip", "warc"):
@@ -100,101 +90,34 @@ def _zip_members(archive: str, options: ReadOptions) -> Iterator[Source]:
             yield source
 
 
-class WarcRecord(Source):
-    __slots__ = ("archive", "offset", "options")
-
-    def __init__(self, url: str, archive: str, offset: int, options: ReadOptions) -> None:
-        self.name, self.archive, self.offset, self.options = url, archive, offset, options
-
-    def read(self) -> Page:
-        from warcio.archiveiterator import WARCIterator
-
-        with reading(self.name), storage.open_file(self.archive) as file:
-            file.seek(self.offset)
-            return _warc_page(self.name, next(WARCIterator(file)), self.options)
-
-
 def _warc_records(archive: str, options: ReadOptions) -> Iterator[Source]:
-    from warcio.archiveiterator import WARCIterator
-
     with storage.open_file(archive) as file:
-        size = file.seek(0, os.SEEK_END)
-        seekable = _can_seek_records(file)
-        file.seek(0)
-        records = WARCIterator(file if seekable else gzip.GzipFile(fileobj=file))
-        unpacked = 0
-        for record in records:
-            unpacked += record.length or 0
-            _check_expansion(archive, size, unpacked)
-            url = _page_url(record)
-            if url and seekable:
-                yield WarcRecord(url, archive, records.get_record_offset(), options)
-            elif url:
-                yield _loaded(url, record, options)
-            else:
-                records.read_to_end()
-                _check_whole(archive, record)
+        captures = Captures(archive, file.seek(0, os.SEEK_END), options)
+        if archive.lower().endswith(".wacz"):
+            yield from _wacz_records(archive, file, captures)
+        else:
+            yield from captures.read(archive, file, 0)
+        yield from captures.last_revisits()
 
 
-def _can_seek_records(file: IO[bytes]) -> bool:
-    """False for a WARC that was gzipped as a whole, and not record by record as is usual."""
-    from warcio.archiveiterator import WARCIterator
+def _wacz_records(archive: str, file: IO[bytes], captures: Captures) -> Iterator[Source]:
+    """A WACZ is a zip file of WARCs, with indexes that say nothing more."""
+    package = zipfile.ZipFile(file)
+    for member in visible(sorted(package.namelist())):
+        if kind_of(member) != "warc":
+            continue
+        name, info = f"{archive}!{member}", package.getinfo(member)
+        try:
+            with reading(name), package.open(info) as warc:
+                yield from captures.read(name, warc, _stored_at(file, info))
+        except PageError as error:
+            yield Unreadable(name, error)
 
-    file.seek(0)
-    if file.read(2) != GZIP:
-        return True
-    file.seek(0)
-    records = WARCIterator(file)
-    if (first := next(records, None)) is None or (first.length or 0) > limits.PAGE_BYTES:
-        return False
-    records.read_to_end()
-    return not records.next_line
 
-
-def _page_url(record: Any) -> str | None:
-    """The URL of a record that holds a page, and not an image, a redirect or an error."""
-    if record.rec_type == "response" and record.http_headers:
-        if record.http_headers.get_statuscode() not in ("200", "203"):
-            return None
-    elif record.rec_type != "resource":
+def _stored_at(file: IO[bytes], info: zipfile.ZipInfo) -> int | None:
+    """Where an uncompressed member's bytes start. zipfile seeks by reading all that is before."""
+    if info.compress_type != zipfile.ZIP_STORED:
         return None
-    content_type = _content_type(record)
-    if content_type and not is_page_type(content_type):
-        return None
-    url: str | None = record.rec_headers.get_header("WARC-Target-URI")
-    return url
-
-
-def _content_type(record: Any) -> str:
-    return str((record.http_headers or record.rec_headers).get_header("Content-Type", ""))
-
-
-def _loaded(url: str, record: Any, options: ReadOptions) -> Source:
-    try:
-        with reading(url):
-            return Loaded(_warc_page(url, record, options))
-    except PageError as error:
-        return Unreadable(url, error)
-
-
-def _warc_page(url: str, record: Any, options: ReadOptions) -> Page:
-    from warcio.bufferedreaders import ChunkedDataReader
-
-    if cause := record.rec_headers.get_header("WARC-Truncated"):
-        raise PageError(f"{url}: the crawler kept only a part of this page ({cause}).")
-    body = read_capped(url, record.raw_stream)
-    _check_whole(url, record)
-    if headers := record.http_headers:
-        if "chunked" in headers.get_header("Transfer-Encoding", "").lower():
-            body = ChunkedDataReader(io.BytesIO(body)).read()
-        # Some crawlers store the decoded body under the headers that it came with.
-        if not body.lstrip().startswith(b"<"):
-            body = decode_body(url, body, headers.get_header("Content-Encoding", ""))
-    content_type = _content_type(record)
-    return make_page(url, body, url=url, encoding=options.encoding, content_type=content_type)
-
-
-def _check_whole(name: str, record: Any) -> None:
-    """warcio reads a record that is cut short as if it were whole."""
-    if getattr(record.raw_stream, "limit", 0) > 0:
-        raise PageError(f"{name}: the archive is cut short or damaged here.")
+    file.seek(info.header_offset)
+    name_size, extra_size = struct.unpack("<26xHH", file.read(30))
+    return int(file.tell() + name_size + extra_size)

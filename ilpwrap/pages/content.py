@@ -10,15 +10,14 @@ from typing import IO, TYPE_CHECKING
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError, PageError
+from ilpwrap.pages.compression import DECOMPRESSORS
+from ilpwrap.pages.compression import GZIP as GZIP
 from ilpwrap.pages.page import Page
 
 if TYPE_CHECKING:
     from gzip import GzipFile
 
-    from urllib3 import HTTPResponse
-
 HEAD_BYTES = 1024
-GZIP = b"\x1f\x8b"
 
 _NOT_PAGES = re.compile(
     rb"(?P<a_PDF>%PDF-)"
@@ -80,9 +79,19 @@ def too_large(name: str, limit: int) -> PageError:
     return PageError(f"{name}: the page is larger than the limit of {size}.")
 
 
-def read_capped(
-    name: str, stream: IO[bytes] | GzipFile | HTTPResponse, limit: int | None = None
-) -> bytes:
+def check_expansion(archive: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(limits.ARCHIVE_FREE_BYTES, packed * limits.ARCHIVE_RATIO):
+        raise PageError(
+            f"{archive}: this archive expands to more than {limits.ARCHIVE_RATIO} times its "
+            "size, which is the limit. If you trust it, unpack it first."
+        )
+
+
+def cut_short(name: str) -> PageError:
+    return PageError(f"{name}: the page is cut short. Fetch it again.")
+
+
+def read_capped(name: str, stream: IO[bytes] | GzipFile, limit: int | None = None) -> bytes:
     limit = limit or limits.PAGE_BYTES
     # One read of the whole limit would reserve that much memory for every small page.
     blocks, size = [], 0
@@ -111,17 +120,16 @@ def reading(name: str) -> Iterator[None]:
 
 def decode_body(name: str, body: bytes, content_encoding: str, limit: int | None = None) -> bytes:
     """Undo HTTP's Content-Encoding, without ever expanding past the limit."""
-    if content_encoding.strip().lower() in ("", "identity"):
-        return body
-    # Unlike httpx's and warcio's, urllib3's decoders expand only as much as is asked for.
-    from urllib3 import HTTPResponse
-
-    if "zstd" in content_encoding.lower() and "zstd" not in HTTPResponse.CONTENT_DECODERS:
-        raise PageError(f"{name}: the page is packed with zstd. Run: pip install 'urllib3[zstd]'")
-    headers = {"content-encoding": content_encoding}
-    with reading(name):
-        response = HTTPResponse(io.BytesIO(body), headers, preload_content=False)
-        return read_capped(name, response, limit)
+    limit = limit or limits.PAGE_BYTES
+    for coding in reversed(content_encoding.lower().split(",")):
+        if body and (decompress := DECOMPRESSORS.get(coding.strip())):
+            with reading(name):
+                body, is_whole = decompress(body, limit + 1)
+            if len(body) > limit:
+                raise too_large(name, limit)
+            if not is_whole:
+                raise cut_short(name)
+    return body
 
 
 def make_page(

@@ -8,7 +8,7 @@ Kind = Literal["page", "zip", "warc", "document", "other", "unknown"]
 _SUFFIXES: dict[Kind, str] = {
     "page": "html htm xhtml xht shtml mhtml mht xml rss atom",
     "zip": "zip",
-    "warc": "warc",
+    "warc": "warc wacz",
     # Those that someone could have meant as a page, and so would like to hear about.
     "document": "pdf png jpg jpeg gif webp avif bmp tif tiff svg doc docx odt ppt pptx epub "
     "tar tgz 7z rar bz2 xz zst webarchive",

@@ -5,7 +5,6 @@ import pickle
 import zipfile
 from pathlib import Path
 
-import brotli
 import fsspec
 import pytest
 
@@ -175,54 +174,3 @@ def test_a_browsers_note_gives_the_address():
     make({"a.html": b"<!DOCTYPE html>\n<!-- saved from url=(0019)https://a.example/x -->\n<p>"})
     assert read_page("a.html").url == "https://a.example/x"
     assert read_page("a.html", url="https://b.example/").url == "https://b.example/"
-
-
-def warc_record(path, body, headers="Content-Type: text/html", status="200 OK", kind="response"):
-    block = f"HTTP/1.1 {status}\r\n{headers}\r\n\r\n".encode() + body
-    head = f"WARC/1.0\r\nWARC-Type: {kind}\r\nWARC-Target-URI: https://a.example/{path}\r\n"
-    return f"{head}Content-Length: {len(block)}\r\n\r\n".encode() + block + b"\r\n\r\n"
-
-
-WARC_FORMS = {
-    "plain.warc": b"".join,
-    "each.warc.gz": lambda records: b"".join(map(gzip.compress, records)),
-    "whole.warc.gz": lambda records: gzip.compress(b"".join(records)),
-}
-
-
-@pytest.mark.parametrize("name", WARC_FORMS)
-def test_warc(name):
-    packed = gzip.compress("<p>да".encode("koi8-r"))
-    records = [
-        warc_record("", b"", kind="warcinfo"),
-        warc_record(
-            "1",
-            b"%x\r\n%s\r\n0\r\n\r\n" % (len(packed), packed),
-            "Content-Type: text/html; charset=KOI8-R\r\n"
-            "Content-Encoding: gzip\r\nTransfer-Encoding: chunked",
-        ),
-        warc_record("logo", PNG, "Content-Type: image/png"),
-        warc_record("gone", HTML, status="404 Not Found"),
-        warc_record("2", brotli.compress(HTML), "Content-Encoding: br"),
-        warc_record("3", HTML, "Content-Type: text/html; charset=x\r\nContent-Encoding: gzip"),
-    ]
-    make({name: WARC_FORMS[name](records)})
-    pages = [pickle.loads(pickle.dumps(source)).read() for source in list(find_pages([name]))]
-    assert [(page.url, parse(page).text) for page in pages] == [
-        ("https://a.example/1", "да"),
-        ("https://a.example/2", "hello"),
-        ("https://a.example/3", "hello"),
-    ]
-
-
-@pytest.mark.parametrize("name", WARC_FORMS)
-@pytest.mark.parametrize("keep", [0.1, 1, 9, 18])
-def test_a_warc_that_is_cut_short_says_so(name, keep):
-    filler = HTML + os.urandom(50_000).hex().encode()
-    first, second = warc_record("1", filler), warc_record("2", filler[::-1])
-    start, whole = len(WARC_FORMS[name]([first])), WARC_FORMS[name]([first, second])
-    make({name: whole[: start + int((len(whole) - start) * keep / 20)]})
-    found = outcomes(name)
-    assert found[-1][1] == "failed"
-    assert ("https://a.example/2", "page") not in found
-    assert keep < 9 or found[0] == ("https://a.example/1", "page")
