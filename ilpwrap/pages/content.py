@@ -31,7 +31,7 @@ _NOT_PAGES = re.compile(
 _MARKUP = re.compile(
     rb"\A[\s\0\xef\xbb\xbf\xfe\xff]*<|^\s?<(?i:html|!doctype html|body)\b", re.MULTILINE
 )
-_XHTML = (".xhtml", ".xht", ".xhtml.gz")
+_XML = (".xhtml", ".xht", ".xml", ".xhtml.gz", ".xml.gz")
 _SAVED_FROM = re.compile(rb"<!-- saved from url=\(\d+\)(https?://[!-~]+) -->")
 _MHTML = re.compile(rb"(?i)(?:[\w-]+:.*\n(?:[ \t].*\n)*)*content-type:\s*multipart/related")
 
@@ -161,7 +161,8 @@ def make_page(
         raise PageError(f"{name}: the page is empty.")
     charset = encoding or (charset_of(content_type) if content_type else None)
     page = Page(name, content, url or base_url or _noted_address(content), charset)
-    if "xhtml" in content_type if content_type else name.lower().endswith(_XHTML):
+    media_type = content_type.partition(";")[0].strip().lower()
+    if media_type.endswith("xml") if content_type else name.lower().endswith(_XML):
         from ilpwrap.pages.xhtml import as_html
 
         with reading(name):
