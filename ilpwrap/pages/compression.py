@@ -1,10 +1,9 @@
 """HTTP's content codings.
 
 Each function gives about `most` bytes at most, and whether the stream came to its end. The
-decoders of httpx, urllib3 and warcio take a stream that is cut short for a whole one.
+decoders of httpx, urllib3 and warcio take a gzip or brotli stream that is cut short for whole.
 """
 
-import sys
 import zlib
 
 GZIP = b"\x1f\x8b"
@@ -36,20 +35,20 @@ def _brotli(packed: bytes, most: int) -> tuple[bytes, bool]:
 
 
 def _zstd(packed: bytes, most: int) -> tuple[bytes, bool]:
+    from urllib3 import HTTPResponse
+
+    if "zstd" not in HTTPResponse.CONTENT_DECODERS:
+        raise ValueError("it is packed with zstd. Run: pip install 'urllib3[zstd]'")
+    from urllib3.exceptions import DecodeError
+    from urllib3.response import ZstdDecoder
+
+    stream = ZstdDecoder()
+    body = stream.decompress(packed, most)
     try:
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-    except ImportError:
-        raise ValueError("it is packed with zstd. Run: pip install backports.zstd") from None
-    body = bytearray()
-    while True:
-        frame = zstd.ZstdDecompressor()
-        body += frame.decompress(packed, most - len(body))
-        packed = frame.unused_data
-        if len(body) >= most or not packed:
-            return bytes(body), frame.eof
+        stream.flush()
+    except DecodeError:
+        return body, False
+    return body, True
 
 
 DECOMPRESSORS = {"gzip": _gzip, "x-gzip": _gzip, "deflate": _deflate, "br": _brotli, "zstd": _zstd}
