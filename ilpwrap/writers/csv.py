@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 Row = dict[FieldPath, str]
 
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")  # a terminal would obey these
 # Apostrophes count too, so that taking one off always gives the text back.
 _FORMULA = re.compile(r"'*[\s\0]*[-=+@＝＋－＠]")
 _HARMLESS = re.compile(
@@ -83,7 +82,9 @@ class CsvSink(Sink):
             _guard(names.claim(".".join(path))): path for path, _ in self._record.leaves()
         }
         self._line_end = "\n"
-        self._terminal = stream.isatty()
+
+    def escape(self, character: str) -> str:
+        return character if character == "\t" else "\ufffd"
 
     def start(self, draft: Path | None) -> None:
         if draft:
@@ -133,5 +134,4 @@ class CsvSink(Sink):
         quoting = csv.writer(text, lineterminator=self._line_end, quoting=csv.QUOTE_ALL)
         for row in rows:
             (quoting if re.search("[;\t\r]", "".join(row)) else plain).writerow(row)
-        lines = text.getvalue()
-        self.stream.write((_CONTROL.sub("\ufffd", lines) if self._terminal else lines).encode())
+        self.put(text.getvalue().encode())

@@ -64,7 +64,7 @@ class JsonLinesSink(Sink):
             lines = _encoder.encode_lines(records)
         except UnicodeEncodeError:
             lines = _encoder.encode_lines(_mended(records))
-        self.stream.write(lines)
+        self.put(lines)
 
 
 def _check_fields(where: str, record: Any, schema: Field) -> None:
@@ -84,7 +84,7 @@ class JsonSink(Sink):
 
     def write(self, records: list[Record]) -> None:
         self.stream.write(b"[\n" if self._empty else b",\n")
-        self.stream.write(b",\n".join(map(_encode, records)))
+        self.put(b",\n".join(map(_encode, records)))
         self._empty = False
 
     def finish(self) -> None:

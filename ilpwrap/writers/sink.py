@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from ilpwrap.controls import escape_controls, unicode_escape
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import publish
 from ilpwrap.schema import Field, Record
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
 
 FieldPath = tuple[str, ...]
+SQLITE_HEADER = b"SQLite format 3\0"
 
 
 class Sink:
@@ -25,6 +27,26 @@ class Sink:
         self.stream = stream
         self.schema = schema
         self.extra = extra
+        self._is_terminal = stream.isatty()
+
+    def escape(self, character: str) -> str:
+        """How the format spells a control character for a terminal."""
+        return unicode_escape(character)
+
+    def put(self, text: bytes) -> None:
+        """Write UTF-8 that may hold a page's text."""
+        if self._is_terminal:
+            text = escape_controls(text.decode(), self.escape).encode()
+        self.stream.write(text)
+
+    def check_target(self, target: Path, *, appending: bool) -> None:
+        """Refuse a file that exists, if writing to it would lose more than earlier records."""
+        with target.open("rb") as file:
+            if file.read(len(SQLITE_HEADER)) == SQLITE_HEADER:
+                raise IlpwrapError(
+                    f"Cannot write {target}: it is a database. "
+                    "Use --format sqlite, or name another file."
+                )
 
     def start(self, draft: Path | None) -> None:
         """Begin a new output. `draft` is the file behind the stream, if there is one."""

@@ -7,7 +7,7 @@ as it may hold the user's own tables, and other programs may have it open.
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from decimal import Decimal
 from pathlib import Path
@@ -21,6 +21,8 @@ from ilpwrap.writers.sink import FieldPath, Names, Sink, as_text, check_columns,
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
+
+_DOUBTS = "_doubts"  # the column that --strict adds, to the same wrapper's records
 
 
 def _quoted(name: str) -> str:
@@ -63,20 +65,58 @@ class _Table:
         for child in self.children:
             yield from child.family()
 
-    def create(self, database: sqlite3.Connection) -> None:
-        columns = ["_id INTEGER PRIMARY KEY"]
+    def definition(self, columns: Iterable[str]) -> str:
+        own = ["_id INTEGER PRIMARY KEY"]
         if self.parent:
-            columns.append(f"_parent INTEGER NOT NULL REFERENCES {self.parent.sql} (_id)")
+            own.append(f"_parent INTEGER NOT NULL REFERENCES {self.parent.sql} (_id)")
+        return f"CREATE TABLE {self.sql} ({', '.join([*own, *columns])})"
+
+    def create(self, database: sqlite3.Connection) -> None:
         # A number's column has no type: NUMERIC would round what a float cannot hold.
-        columns += [
+        columns = (
             _quoted(name) + ("" if field.type == "number" else " TEXT")
             for name, field in self.columns.values()
-        ]
-        database.execute(f"CREATE TABLE {self.sql} ({', '.join(columns)})")
+        )
+        database.execute(self.definition(columns))
         if self.parent:
             database.execute(
                 f"CREATE INDEX {_quoted(f'{self.name}._parent')} ON {self.sql} (_parent)"
             )
+
+    def is_ours_in(self, database: sqlite3.Connection) -> bool:
+        """Whether `create` made the table there, for the same fields in any order and types.
+
+        SQLite keeps a table's statement as it was given, and amends it when the table is altered.
+        """
+        query = "SELECT name, type FROM pragma_table_info(?, 'main')"
+        found = database.execute(query, (self.name,)).fetchall()
+        if {name for name, _ in found} - {_DOUBTS} != set(self.column_names) - {_DOUBTS}:
+            return False
+        fields = found[2:] if self.parent else found[1:]
+        columns = (_quoted(name) + (" TEXT" if type else "") for name, type in fields)
+        query = "SELECT 1 FROM main.sqlite_master WHERE sql = ?"
+        return bool(database.execute(query, (self.definition(columns),)).fetchall())
+
+    def recreate(self, database: sqlite3.Connection) -> None:
+        """Empty the table and give it today's columns. The user's indexes and triggers stay."""
+        query = (
+            "SELECT sql FROM main.sqlite_master WHERE type IN ('index', 'trigger') "
+            "AND tbl_name = ?1 COLLATE NOCASE AND name != ?1 || '._parent'"
+        )
+        added = database.execute(query, (self.name,)).fetchall()
+        database.execute(f"DROP TABLE main.{self.sql}")
+        self.create(database)
+        for (statement,) in added:
+            database.execute(statement)
+
+    def referrers_in(self, database: sqlite3.Connection) -> list[str]:
+        """The tables that point at this one's rows by number."""
+        query = (
+            "SELECT t.name FROM main.sqlite_master t, pragma_foreign_key_list(t.name, 'main') k "
+            "WHERE t.type = 'table' AND k.\"table\" = ? COLLATE NOCASE "
+            "AND coalesce(k.\"to\", '_id') = '_id' COLLATE NOCASE"
+        )
+        return [name for (name,) in database.execute(query, (self.name,))]
 
     def add(self, database: sqlite3.Connection, item: Any, *parent_id: int) -> None:
         self.last_id += 1
@@ -117,6 +157,11 @@ class SqliteSink(Sink):
         self._root = _Table(record, schema.name or "records", Names(), (), None)
         self._draft: sqlite3.Connection | None = None
         self._appending = False
+
+    def check_target(self, target: Path, *, appending: bool) -> None:
+        with _explaining(target), closing(sqlite3.connect(target, timeout=30)) as database:
+            if not (appending and self._root.columns_in(database)):  # or `resume` checks it
+                self._check_tables(database, target)
 
     def start(self, draft: Path | None) -> None:
         assert draft is not None
@@ -179,10 +224,12 @@ class SqliteSink(Sink):
             database.execute("ATTACH ? AS draft", (str(draft),))
             database.execute("BEGIN IMMEDIATE")
             if not self._appending:
-                self._clear(database, target)
+                self._check_tables(database, target)  # again, now that nothing can change them
             for table in self._root.family():
                 if not table.columns_in(database):
                     table.create(database)
+                elif not self._appending:
+                    table.recreate(database)
                 columns = ", ".join(map(_quoted, table.column_names))
                 database.execute(
                     f"INSERT INTO main.{table.sql} ({columns}) "
@@ -190,31 +237,26 @@ class SqliteSink(Sink):
                 )
             database.commit()
 
-    def _clear(self, database: sqlite3.Connection, target: Path) -> None:
-        """Take out the last run's rows. A table that still fits stays, with the user's indexes."""
-        tables = {table.name: table for table in self._root.family()}
-        for name in list(_with_children(database, self._root.name)):
-            if name not in tables:
-                database.execute(f"DROP TABLE main.{_quoted(name)}")
-        for table in tables.values():
-            found = table.columns_in(database)
-            if found and "_id" not in found:
-                raise IlpwrapError(
-                    f"Cannot write {target}: it has a table {table.name} that ilpwrap did not "
-                    "make. Rename that table, or write to another file."
+    def _check_tables(self, database: sqlite3.Connection, target: Path) -> None:
+        if reason := self._why_not_replace(database):
+            raise IlpwrapError(
+                f"Cannot write {target}: {reason}. Write to another file, give these records "
+                "another name in a schema, or rename or drop the old tables."
+            )
+
+    def _why_not_replace(self, database: sqlite3.Connection) -> str | None:
+        tables = list(self._root.family())
+        present = [table for table in tables if table.columns_in(database)]
+        for table in present:
+            if not table.is_ours_in(database):
+                return (
+                    f"it has a table {table.name} ({', '.join(table.columns_in(database))}) "
+                    "that ilpwrap did not make for these fields, or that was altered"
                 )
-            if found:
-                verb = "DELETE FROM" if found == table.column_names else "DROP TABLE"
-                database.execute(f"{verb} main.{table.sql}")
-
-
-def _with_children(database: sqlite3.Connection, name: str) -> Iterator[str]:
-    """A table's name, and those of the child tables that an earlier run made for it."""
-    yield name
-    query = (
-        "SELECT t.name FROM main.sqlite_master t, pragma_foreign_key_list(t.name, 'main') k "
-        "WHERE t.type = 'table' AND k.\"from\" = '_parent' AND k.\"table\" = ?1 "
-        "AND substr(t.name, 1, length(?1) + 1) = ?1 || '_'"
-    )
-    for (child,) in database.execute(query, (name,)).fetchall():
-        yield from _with_children(database, child)
+            children = [child.name for child in table.children]
+            for name in table.referrers_in(database):
+                if name not in children:
+                    return f"its table {name} refers to the rows of {table.name}, by their _id"
+        if present and (missing := [table for table in tables if table not in present]):
+            return f"it has the table {present[0].name}, but not {missing[0].name} to go with it"
+        return None

@@ -131,6 +131,8 @@ def open_writer(
             sink = sink_type(stream, schema, extra)
             stack.callback(sink.release)
             before = _version(target)
+            if target and before:
+                sink.check_target(target, appending=bool(key))
             keys = _open_key(key, schema, extra, stack) if key else None
             if keys and draft and target and before and target.stat().st_size:
                 keys.remember(sink.resume(draft, target, keys))

@@ -9,6 +9,7 @@ from typing import Any
 
 from lxml import etree
 
+from ilpwrap.controls import xml_escape
 from ilpwrap.schema import Record
 from ilpwrap.writers.sink import Sink, as_text
 
@@ -16,6 +17,9 @@ _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class XmlSink(Sink):
+    def escape(self, character: str) -> str:
+        return xml_escape(character)
+
     def start(self, draft: Path | None) -> None:
         self.stream.write(b'<?xml version="1.0" encoding="UTF-8"?>\n<records>\n')
 
@@ -23,7 +27,7 @@ class XmlSink(Sink):
         for record in records:
             element = etree.Element("record")
             _fill(element, record)
-            self.stream.write(etree.tostring(element, encoding="utf-8") + b"\n")
+            self.put(etree.tostring(element, encoding="utf-8") + b"\n")
 
     def finish(self) -> None:
         self.stream.write(b"</records>\n")

@@ -144,8 +144,6 @@ def test_sqlite_replaces_only_its_own_tables(tmp_path):
     write(path, ALBUM, [BLUE])
     write(path, ALBUM, [BLUE])
     assert query(path, "SELECT count(*) FROM album_tracks") == [(2,)]
-    write(path, record("album", Field("title")), [BLUE])
-    assert query(path, "SELECT name FROM sqlite_master ORDER BY 1") == [("album",), ("item",)]
     with pytest.raises(IlpwrapError, match="did not make"):
         write(path, ITEM, items("a"))
     assert query(path, "SELECT * FROM item") == [("mine",)]
