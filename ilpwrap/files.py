@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import stat
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from ilpwrap.controls import escape_controls
 from ilpwrap.errors import IlpwrapError
+
+if sys.platform != "win32":
+    import fcntl
 
 # Names here stand for open descriptors, even when the shell has pointed one at a plain file.
 _DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+_LOCK_NAME = re.compile(r"\..*\.ilpwrap-[0-9a-f]{12}\.lock", re.DOTALL)
 
 
 def is_stream(path: Path) -> bool:
@@ -52,31 +59,68 @@ def explaining(path: Path | str) -> Iterator[None]:
 @contextmanager
 def draft_for(target: Path) -> Iterator[Path]:
     """An empty hidden file, which is removed at the end unless `publish` has moved it."""
-    name = f".{target.name[:40]}.{os.urandom(6).hex()}.tmp"
-    with explaining(target):
-        if is_stream(target):
-            import tempfile
-
-            draft, mode = Path(tempfile.gettempdir(), name), 0o600
-        else:
-            mode, draft = _mode_for(target), _real(target).parent / name
-    try:
+    with ExitStack() as stack:
         with explaining(target):
+            if is_stream(target):
+                import tempfile
+
+                folder, mode = Path(tempfile.gettempdir()), 0o600
+            else:
+                folder, mode = _real(target).parent, _mode_for(target)
+            _remove_abandoned_drafts(folder)
+            draft = stack.enter_context(_locked_draft(folder, target.name[:40]))
             draft.touch(mode, exist_ok=False)
         yield draft
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+
+
+@contextmanager
+def _locked_draft(folder: Path, stem: str) -> Iterator[Path]:
+    """A draft's name, with a lock that the system releases however this process ends.
+
+    The lock is a file of its own: on NFS and SMB, one on the draft would block its writers.
+    """
+    while True:
+        lock = folder / f".{stem}.ilpwrap-{os.urandom(6).hex()}.lock"
+        try:
+            with lock.open("xb") as file:
+                if sys.platform != "win32":
+                    with suppress(OSError):  # where locks do not work, no draft is removed
+                        fcntl.flock(file, fcntl.LOCK_EX)
+                if lock.exists():  # or another run removed it, just before it was locked
+                    yield lock.with_suffix(".tmp")
+                    return
+        finally:
+            with suppress(OSError):
+                _remove_draft(lock)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    with suppress(OSError):
+        for name in filter(_LOCK_NAME.fullmatch, os.listdir(folder)):  # noqa: PTH208 (faster)
+            with suppress(OSError):  # its run is alive, or it is another user's
+                if sys.platform == "win32":
+                    (folder / name).unlink()  # fails while the file is open
+                    _remove_draft(folder / name)
+                else:
+                    with (folder / name).open("r+b") as file:
+                        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        _remove_draft(folder / name)
+
+
+def _remove_draft(lock: Path) -> None:
+    lock.with_suffix(".tmp").unlink(missing_ok=True)
+    lock.unlink(missing_ok=True)
 
 
 def publish(draft: Path, target: Path) -> None:
     """Put a finished draft in its target's place, in one step."""
     with explaining(target):
         if is_stream(target):
-            import shutil
-
-            with draft.open("rb") as source, target.open("ab") as stream:
-                shutil.copyfileobj(source, stream)
+            content = draft.read_bytes()
+            with suppress(BrokenPipeError), target.open("ab") as stream:
+                if stream.isatty():
+                    content = escape_controls(content.decode(errors="replace")).encode()
+                stream.write(content)
             return
         with draft.open("r+b") as file:
             os.fsync(file.fileno())

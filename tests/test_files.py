@@ -70,3 +70,34 @@ def test_dev_stdout_adds_to_the_file_behind_it(tmp_path):
     with log.open("a") as stdout:
         subprocess.run([sys.executable, "-c", code], stdout=stdout, check=True)
     assert log.read_text() == "before after"
+
+
+WRITING = """
+import sys
+from ilpwrap.files import atomic_write
+with atomic_write(sys.argv[1]) as draft:
+    draft.write_text("whole")
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+def writing(path):
+    pipe = subprocess.PIPE
+    process = subprocess.Popen([sys.executable, "-c", WRITING, path], stdin=pipe, stdout=pipe)
+    process.stdout.readline()
+    return process
+
+
+@posix
+def test_the_next_run_removes_a_killed_runs_draft_and_no_other(tmp_path):
+    mine = [tmp_path / ".out.0123456789ab.tmp", tmp_path / ".out.0123456789ab.lock"]
+    for path in mine:
+        path.touch()
+    with writing(tmp_path / "out") as live:
+        with writing(tmp_path / "out") as killed, writing(tmp_path / "other") as also_killed:
+            killed.kill()
+            also_killed.kill()
+        write_text(tmp_path / "out", "next")
+    assert (live.returncode, (tmp_path / "out").read_text()) == (0, "whole")
+    assert set(tmp_path.iterdir()) == {tmp_path / "out", *mine}

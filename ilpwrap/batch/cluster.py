@@ -90,6 +90,7 @@ def run_shares(client: Any, job: Job, tally: Tally) -> Generator[list[str], None
             f"Workers kept dying, so {unfinished} of the parts are missing. "
             "Add --resume to try those again."
         )
+    job.folder.remove_drafts()
     if not (tally.alarms() or tally.all_failed):
         job.folder.mark_success()
 

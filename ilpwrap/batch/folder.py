@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -116,6 +116,14 @@ class Folder:
         system, path = self._at(_SUCCESS)
         with explaining(self.name):
             system.pipe_file(path, b"")
+
+    def remove_drafts(self) -> None:
+        """Those of killed workers. Call it only when every part is there."""
+        for name in self._names(_WORK):
+            if name.startswith("draft-"):
+                system, draft = self._at(f"{_WORK}/{name}")
+                with suppress(OSError):
+                    system.rm_file(draft)
 
     def _at(self, name: str) -> tuple[Any, str]:
         system, root = storage.file_system(self._url)

@@ -45,6 +45,15 @@ def written(folder, name="title"):
     return column("".join(part.read_text() for part in sorted(folder.glob("part-*"))), name)
 
 
+def test_a_killed_workers_draft_is_removed(here, extract):
+    write_books(here / "pages", 1)
+    draft = here / "out" / "_work" / "draft-0123456789abcdef"
+    draft.parent.mkdir(parents=True)
+    draft.touch()
+    assert ilpwrap(*extract, "pages", "-o", "out").returncode == 0
+    assert not draft.exists()
+
+
 def test_parts_hold_the_records_in_order(here, extract):
     write_books(here / "pages", 60)
     with zipfile.ZipFile(here / "more.zip", "w") as archive:
