@@ -1,3 +1,17 @@
-from ilpwrap.cli import main
+"""The `ilpwrap` program. It imports the command line where Ctrl-C can be caught."""
 
-main()
+import sys
+
+
+def main() -> None:
+    try:
+        from ilpwrap import cli
+
+        cli.main()
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

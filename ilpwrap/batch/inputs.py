@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ilpwrap.errors import IlpwrapError
@@ -16,35 +17,41 @@ from ilpwrap.pages.source import Source
 from ilpwrap.pages.sources import STDIN, find_files, find_pages
 
 
-def sparing(output: Path | None, named: Iterable[str], found: Iterable[Source]) -> Iterable[Source]:
-    """The sources, refusing an output that would replace a file that is named or found."""
-    if output is None or not output.is_file() or is_stream(output):
-        return found
+def is_input(output: Path, names: Iterable[str]) -> bool:
+    """Whether any of the names leads to this file, by whatever links."""
     status = output.stat()
-
-    def check(name: str) -> None:
-        try:
+    for name in names:
+        with suppress(OSError, ValueError):
             other = os.stat(sys.stdin.fileno() if name == STDIN else name)  # noqa: PTH116
-        except (OSError, ValueError):
-            return
-        if os.path.samestat(status, other):
-            raise IlpwrapError(f"-o would replace {output}, which is an input. Name another file.")
+            if os.path.samestat(status, other):
+                return True
+    return False
 
-    def checked() -> Iterator[Source]:
-        for source in found:
-            check(getattr(source, "archive", source.name))
-            yield source
 
-    for name in named:
-        check(name)
-    return checked()
+def local_files(arguments: Iterable[str], like: Path) -> Iterator[str]:
+    """The pages and archives in folders and globs, if the file `like` could be one of them."""
+    if kind_of(like.resolve().name) == "other" and like.stat().st_nlink == 1:
+        return  # listing a large folder takes seconds, and no page is named as a CSV file is
+    for source in find_files(filter(_can_be_listed, arguments)):
+        yield getattr(source, "archive", source.name)
+
+
+def sparing(output: Path | None, named: Iterable[str], found: Iterable[Source]) -> None:
+    if output and output.is_file() and not is_stream(output) and is_input(output, named):
+        raise IlpwrapError(f"-o would replace {output}, which is an input. Name another file.")
+
+
+def _can_be_listed(name: str) -> bool:
+    """Whether finding its pages is quick, and does not use them up."""
+    return not (
+        name == STDIN or is_stream(Path(name)) or (storage.is_remote(name) and not is_url(name))
+    )
 
 
 def count_pages(arguments: Sequence[str]) -> int | None:
     """How many sources there are, or None if finding out would be slow or use them up."""
-    for name in arguments:
-        if name == STDIN or is_stream(Path(name)) or (storage.is_remote(name) and not is_url(name)):
-            return None
+    if not all(map(_can_be_listed, arguments)):
+        return None
     count = 0
     for source in find_files(arguments):
         kind = "page" if is_url(source.name) else kind_of(source.name)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import io
-import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
 import click
 
+from ilpwrap.cli.streams import guard_streams
 from ilpwrap.cli.terminal import say
 from ilpwrap.errors import IlpwrapError
 
@@ -44,20 +47,32 @@ class Commands(click.Group):
         command: click.Command = import_module(f"ilpwrap.cli.{cmd_name}").command
         return command
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        guard_streams()
+        return super().main(*args, **options)
+
+    def make_context(self, *args: Any, **options: Any) -> click.Context:
+        with _exit_status():  # --help imports every command
+            return super().make_context(*args, **options)
+
     def invoke(self, ctx: click.Context) -> object:
-        try:
+        with _exit_status():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            # Python flushes both again on the way out.
-            for stream in (sys.stdout, sys.stderr):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-            ctx.exit(0)
-        except (IlpwrapError, OSError) as error:
-            say(f"error: {error}")
-            ctx.exit(2)
-        except KeyboardInterrupt:
-            say("interrupted")
-            ctx.exit(130)
+
+
+@contextmanager
+def _exit_status() -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()  # a full disk is an error like any other
+    except (IlpwrapError, OSError) as error:
+        say(f"error: {error}")
+        sys.exit(2)
+    except KeyboardInterrupt:
+        say("interrupted")
+        sys.exit(130)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -65,4 +80,4 @@ class Commands(click.Group):
 def main() -> None:
     """Learn a web scraper from one labelled page, as Prolog rules that you can read."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")

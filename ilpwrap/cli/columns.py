@@ -6,6 +6,9 @@ from pathlib import Path
 
 import click
 
+from ilpwrap.cli.backups import write_with_backup
+from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.terminal import print_table, say
 from ilpwrap.discovery.editing import with_columns
 from ilpwrap.runtime.wrapper import load
@@ -23,14 +26,15 @@ def pairs(ctx: click.Context, param: object, given: tuple[str, ...]) -> dict[str
 
 
 @click.command("columns")
-@click.argument("wrapper", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("wrapper", type=FILE)
 @click.option("--keep", multiple=True, callback=names, metavar="A,B", help="Keep only these.")
 @click.option("--drop", multiple=True, callback=names, metavar="A,B", help="Drop these.")
 @click.option("--rename", multiple=True, callback=pairs, metavar="OLD=NEW", help="Rename one.")
-@click.option(
+@file_option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    kind=Kind.WRAPPER,
+    type=FILE,
     help="Write here, and leave WRAPPER as it is.",
 )
 def command(
@@ -45,7 +49,7 @@ def command(
     is_written = bool(keep or drop or rename or output)
     if is_written:
         edited = with_columns(edited, keep, drop, rename)
-        edited.save(output or wrapper)
+        write_with_backup(output or wrapper, str(edited), is_edit=True)
     rows = [
         (".".join(path), field.type, "many" if field.many else "one")
         for path, field in edited.schema.leaves()

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
+from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, status
 from ilpwrap.experiments.plots import check_plot, plot_learners
 from ilpwrap.experiments.sites import find_sites
 from ilpwrap.experiments.trials import HEADERS, Condition, run_trials, summary, trial_writer
 from ilpwrap.logic.task import Settings
-
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("compare")
@@ -34,8 +34,14 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--wrong-labels", type=click.IntRange(min=0), default=0, help="Spoil so many labelled values."
 )
-@click.option("-o", "--output", type=FILE, help="Write every trial to this, such as trials.csv.")
-@click.option("--plot", type=FILE, help="Draw the scores in this PNG, SVG or PDF file.")
+@file_option(
+    "-o",
+    "--output",
+    kind=Kind.DATABASE,
+    type=FILE,
+    help="Write every trial to this, such as trials.csv.",
+)
+@file_option("--plot", type=FILE, help="Draw the scores in this PNG, SVG or PDF file.")
 @study_options
 def command(
     sites: tuple[str, ...],

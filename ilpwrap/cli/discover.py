@@ -6,6 +6,9 @@ from pathlib import Path
 
 import click
 
+from ilpwrap.cli.backups import write_with_backup
+from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.reading import readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, say, status
@@ -25,11 +28,12 @@ NAMED_PAGES = 5
 
 @click.command("discover")
 @click.argument("pages", nargs=-1, required=True)
-@click.option(
+@file_option(
     "-o",
     "--output",
+    kind=Kind.WRAPPER,
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="The wrapper to write.",
 )
 @click.option(
@@ -70,7 +74,7 @@ def command(
             raise PageError("\n".join(problems))
         found = discover_wrapper(read, options, layout, most_columns)
         rows = summary(found.learning)
-    found.learning.wrapper.save(output)
+    write_with_backup(output, str(found.learning.wrapper))
     print_table(("field", "rule", "pages", "values"), rows)
     if len(found.groups) > 1:
         print_layouts(found.groups, layout)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from ilpwrap.cli.reading import reading_options
-from ilpwrap.cli.terminal import print_table, say
+from ilpwrap.cli.terminal import emit, print_table, say
 from ilpwrap.experiments.accuracy import evaluate
 from ilpwrap.labels.reading import read_labels
 from ilpwrap.pages.options import ReadOptions
@@ -37,7 +37,7 @@ def command(
     given = read_labels(labels, encoding=reading.encoding, base_url=reading.base_url)
     accuracy = evaluate(wrapper, given)
     if as_json:
-        click.echo(dumps(accuracy.as_data()))
+        emit(dumps(accuracy.as_data()) + "\n")
     else:
         headers = ("field", "precision", "recall", "F1", "labelled")
         print_table(headers, accuracy.rows(), stderr=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from ilpwrap.batch.inputs import count_pages, sparing
+from ilpwrap.batch.inputs import count_pages
 from ilpwrap.batch.running import read_all
 from ilpwrap.batch.tally import Tally
 from ilpwrap.cli.output import Output, alarms_of, deliver, output_options, sum_up
@@ -79,7 +79,7 @@ def command(
     tally = Tally(wrapper)
     if scheduler:
         raise SystemExit(on_cluster(scheduler, tally, pages, output, extra, reading, resume))
-    sources = sparing(output.path, (wrapper_file, *pages), find_pages(pages, reading))
+    sources = find_pages(pages, reading)
     status = deliver(
         lambda writer: read_all(sources, tally, jobs),
         {"": tally},

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import click
 
+from ilpwrap.cli.backups import write_with_backup
+from ilpwrap.cli.gate import file_option
 from ilpwrap.cli.one_page import page_options
-from ilpwrap.cli.terminal import say
-from ilpwrap.files import write_text
+from ilpwrap.cli.terminal import emit, say
 from ilpwrap.pages.page import Page
 from ilpwrap.runtime.facts_file import facts_text
 from ilpwrap.runtime.wrapper import load
@@ -17,7 +20,7 @@ from ilpwrap.runtime.wrapper import load
 @click.option(
     "--wrapper", metavar="W.pl", help="Write just what this wrapper needs, and all of it."
 )
-@click.option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")
+@file_option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")
 def command(page: Page, wrapper: str | None, output: str | None) -> None:
     """Write a page as facts for plain SWI-Prolog.
 
@@ -26,9 +29,9 @@ def command(page: Page, wrapper: str | None, output: str | None) -> None:
     problems: list[str] = []
     text = facts_text(page, load(wrapper) if wrapper else None, problems.append)
     if output in (None, "-"):
-        click.echo(text, nl=False)
+        emit(text)
     else:
-        write_text(output, text)
+        write_with_backup(Path(output), text)
     if problems:
         say("\n".join(problems))
         raise SystemExit(1)

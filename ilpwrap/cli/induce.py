@@ -7,6 +7,7 @@ from contextlib import closing
 import click
 
 from ilpwrap.cli.study import study_options
+from ilpwrap.cli.terminal import emit, say
 from ilpwrap.experiments.aleph import read_problem
 from ilpwrap.experiments.scoring import Score, score
 from ilpwrap.learning.learners import make_learner
@@ -28,24 +29,23 @@ def command(file: str, learner: str, settings: Settings) -> None:
     with closing(problem.background) as background:
         theory = problem.theory(make_learner(learner, settings), settings.without)
         for clause in theory:
-            click.echo(write_clause(clause))
+            emit(write_clause(clause) + "\n")
         training = score(theory, background, problem.training)
         _report("training", training)
         if problem.held_out.positives or problem.held_out.negatives:
             _report("held out", score(theory, background, problem.held_out))
     if training.missed:
         first = problem.goal(training.missed[0])
-        click.echo(f"The theory does not prove {write_term(first)}.", err=True)
+        say(f"The theory does not prove {write_term(first)}.")
         if learner == "golem":
-            click.echo("GOLEM reaches a new variable only by a goal with one answer.", err=True)
+            say("GOLEM reaches a new variable only by a goal with one answer.")
     if training.missed or len(training.wrong) > settings.noise * len(theory):
         raise SystemExit(1)
 
 
 def _report(name: str, result: Score) -> None:
-    click.echo(
+    say(
         f"{name}: accuracy {result.accuracy:.3f}; proves "
         f"{result.positives - len(result.missed)} of {result.positives} positives and "
-        f"{len(result.wrong)} of {result.negatives} negatives",
-        err=True,
+        f"{len(result.wrong)} of {result.negatives} negatives"
     )

@@ -15,13 +15,16 @@ from pathlib import Path
 
 import click
 
+from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.fetching import sample_option, saved_locally
+from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.gate import FILE, check_output, file_option
 from ilpwrap.cli.reading import readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, say, status
 from ilpwrap.labelling.proposals import propose
 from ilpwrap.labelling.session import Session, Study
-from ilpwrap.labelling.store import Store, pages_folder, save_wrapper
+from ilpwrap.labelling.store import Store, pages_folder
 from ilpwrap.labelling.worker import Worker
 from ilpwrap.learning.sampling import sampled_sources
 from ilpwrap.logic.task import Settings
@@ -30,13 +33,23 @@ from ilpwrap.pages.parse import PARSERS
 from ilpwrap.pages.sources import STDIN, find_pages
 from ilpwrap.runtime.wrapper import load
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command("label")
 @click.argument("pages", nargs=-1, required=True)
-@click.option("-o", "--output", required=True, type=FILE, help="The labels to write, or resume.")
-@click.option("--wrapper", type=FILE, help="The wrapper to write. By default, -o's name with .pl.")
+@file_option(
+    "-o",
+    "--output",
+    kind=Kind.LABELS,
+    required=True,
+    type=FILE,
+    help="The labels to write, or resume.",
+)
+@file_option(
+    "--wrapper",
+    kind=Kind.WRAPPER,
+    type=FILE,
+    help="The wrapper to write. By default, -o's name with .pl.",
+)
 @click.option("--from", "start", metavar="WRAPPER", help="Start from this wrapper's columns.")
 @click.option("--plain", is_flag=True, help="Ask by prompts, as in a pipe or a dumb terminal.")
 @click.option("--parser", type=click.Choice(PARSERS), help="By default --from's, or html5.")
@@ -64,7 +77,9 @@ def command(
     if STDIN in pages:
         raise click.UsageError("The answers come from stdin, so save the page and name its file.")
     store, proposer = Store(output, reading), load(start) if start else None
-    wrapper = wrapper or output.with_suffix(".pl")
+    if wrapper is None:
+        wrapper = output.with_suffix(".pl")
+        check_output("--wrapper", wrapper, Kind.WRAPPER)
     if wrapper.suffix != ".pl":
         raise click.UsageError("--wrapper must name a .pl file.")
     names = saved_locally(pages, pages_folder(output), reading, sample, reuse=True)
@@ -92,6 +107,9 @@ def command(
             is_done = bool(app.run())
         if app.return_code:
             raise SystemExit(2)
+    if store.is_stale:
+        say(f"{output} was changed by another program, so no wrapper is written. Run this again.")
+        raise SystemExit(1)
     if not session.fields:
         say("Nothing is labelled, so there is no wrapper.")
     elif not is_done:
@@ -128,13 +146,13 @@ def finish(session: Session, path: Path, pages: tuple[str, ...], reading: ReadOp
         options = Options(study.learner, study.settings, study.parser, progress=progress)
         learning = learn_wrapper(session.store.labels, readable(session.sources, problems), options)
         rows, doubted = summary(learning), doubt_lines(doubts(learning))
-    backup = save_wrapper(learning.wrapper, path)
+    write_with_backup(path, str(learning.wrapper))
     print_table(("field", "rule", "pages", "values"), rows)
     problems += learning.problems
     for message in (*learning.notes, *doubted, *problems):
         say(message)
-    kept = f" The earlier wrapper is {backup}." if backup else ""
-    say(f"Wrote {session.store.path} and {path}.{kept} To extract, run:")
+    written = f"{session.store.path} and {path}" if session.store.was_written else path
+    say(f"Wrote {written}. To extract, run:")
     words = ["ilpwrap", "extract", str(path), *briefly(pages)]
     for option, value in (("--encoding", reading.encoding), ("--base-url", reading.base_url)):
         words += [option, value] if value else []

@@ -8,7 +8,10 @@ from pathlib import Path
 
 import click
 
+from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.fetching import sample_option, saved_locally
+from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.reading import readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, say, status
@@ -35,11 +38,12 @@ from ilpwrap.pages.sources import find_pages, read_page
 @click.option(
     "--pages", multiple=True, metavar="PAGES", help="Other pages of the site, unlabelled."
 )
-@click.option(
+@file_option(
     "-o",
     "--output",
+    kind=Kind.WRAPPER,
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="The wrapper to write.",
 )
 @click.option("--schema", metavar="FILE", help="The fields' types, and which are required.")
@@ -67,8 +71,6 @@ def command(
     ilpwrap learn labels.jsonl --pages saved/ -o books.pl
     ilpwrap learn dune.html title='Dune' price='$9.99' --pages saved/ -o books.pl
     """
-    if output.exists() and Path(labels).exists() and output.samefile(labels):
-        raise click.UsageError(f"-o would replace {labels}. Name another file.")
     if values and is_url(labels):
         labels, *sampled = saved_locally([labels], pages_folder(output), reading, sample)
         pages = (*pages, *sampled)
@@ -85,7 +87,7 @@ def command(
         others = readable(sampled_sources(find_pages(pages, reading)), problems)
         learning = learn_wrapper(given, others, replace(options, progress=progress))
         rows, in_doubt = summary(learning), doubt_lines(doubts(learning))
-    learning.wrapper.save(output)
+    write_with_backup(output, str(learning.wrapper))
     print_table(("field", "rule", "pages", "values"), rows)
     problems += learning.problems
     for message in (*learning.notes, *in_doubt, *problems):

@@ -16,6 +16,8 @@ from typing import Any
 import click
 
 from ilpwrap.batch.tally import Result, Tally, plural
+from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.gate import file_option
 from ilpwrap.cli.progress import Progress
 from ilpwrap.cli.terminal import print_table, say
 from ilpwrap.errors import IlpwrapWarning
@@ -27,9 +29,6 @@ _TABLE_ROWS = 200
 _FLUSH_SECONDS = 0.1
 
 OPTIONS = (
-    click.option(
-        "-o", "--output", metavar="FILE", help="Write here, in the format of its extension."
-    ),
     click.option(
         "--format",
         type=click.Choice(FORMATS),
@@ -76,7 +75,10 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     for option in reversed(OPTIONS):
         option(with_output)
-    return with_output
+    about = "Write here, in the format of its extension."
+    return file_option("-o", "--output", kind=Kind.DATABASE, metavar="FILE", help=about)(
+        with_output
+    )
 
 
 class Table:
@@ -143,7 +145,10 @@ def deliver(
         if alarms or any(tally.all_failed for tally in tallies.values()):
             diverted = writer.divert()
     if writer.pipe_closed:
-        return 0
+        # The reader has all that it wants. The status is for the pages that were read.
+        for alarm in (alarms := alarms_of(tallies)):
+            say(alarm)
+        return int(bool(alarms or warned) or any(each.has_problems for each in tallies.values()))
     status = sum_up(tallies, alarms)
     if diverted:
         say(f"{output.name} is left as it was. The records are in {diverted}.")

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import click
 
+from ilpwrap.cli.backups import write_with_backup
+from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.reading import readable, reading_options
 from ilpwrap.cli.terminal import harmless, say, status
 from ilpwrap.errors import IlpwrapError
@@ -27,11 +30,12 @@ MOST_NAMED = 4  # arguments that the suggested command repeats
 @click.option(
     "--labels", required=True, metavar="LABELS", help="The labels that it was learned from."
 )
-@click.option(
+@file_option(
     "-o",
     "--output",
+    kind=Kind.WRAPPER,
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="The wrapper to write. It may not be the old one.",
 )
 @reading_options
@@ -41,9 +45,6 @@ def command(
     """Find a wrapper's fields again on a changed site, and write a new wrapper."""
     old = load(wrapper_file)
     given = read_labels(labels, encoding=reading.encoding, base_url=reading.base_url)
-    for kept in map(Path, (wrapper_file, labels, *pages, *(each.page.name for each in given))):
-        if output.exists() and kept.is_file() and output.samefile(kept):
-            raise click.UsageError(f"-o would replace {kept}. Name another file.")
     problems: list[str] = []
     with status() as progress:
         new_pages = list(readable(sampled_sources(find_pages(pages, reading), MOST_NEW), problems))
@@ -52,7 +53,7 @@ def command(
         repaired = repair(old, given, new_pages, progress)
     new_labels = free_labels_path(output)
     if repaired.wrapper:
-        repaired.wrapper.save(output)
+        write_with_backup(output, str(repaired.wrapper))
         save_labels(repaired.labels, new_labels)
         for line in rules_diff(old, repaired.wrapper, str(output)):
             print(harmless(line))

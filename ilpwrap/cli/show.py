@@ -36,7 +36,7 @@ def rule_lines(rule: Rule) -> list[Text]:
     if rule.title:
         title = harmless(f"  {rule.title}, line {rule.line}: ")
         lines.append(Text.assemble((title, "dim"), harmless(rule.english)))
-    lines += [Text("    ") + line for line in HIGHLIGHTER.highlight(rule.prolog).split()]
+    lines += [Text("    ") + line for line in HIGHLIGHTER.highlight(harmless(rule.prolog)).split()]
     for name, detail in (("XPath", rule.xpath), ("score", rule.score)):
         if detail:
             lines.append(Text.assemble((f"    {name}: ", "dim"), harmless(detail)))

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from ilpwrap.cli.terminal import say
 from ilpwrap.logic.task import Settings
 
 _DEFAULTS = Settings()
@@ -66,7 +67,7 @@ def study_options(command: Callable[..., Any]) -> Callable[..., Any]:
             depth=options.pop("depth"),
             inputs=options.pop("inputs"),
             without=frozenset(options.pop("without")),
-            trace=functools.partial(click.echo, err=True) if options.pop("trace") else None,
+            trace=say if options.pop("trace") else None,
         )
         return command(*args, settings=settings, **options)
 

@@ -8,7 +8,7 @@ import click
 
 from ilpwrap.cli.reading import readable, reading_options
 from ilpwrap.cli.study import study_options
-from ilpwrap.cli.terminal import say, status
+from ilpwrap.cli.terminal import emit, say, status
 from ilpwrap.labels.reading import read_labels
 from ilpwrap.labels.schemas import read_schema
 from ilpwrap.learning.doubts import doubts
@@ -51,7 +51,7 @@ def command(
         learning = learn_wrapper(given, others, options)
         found = doubts(learning)
     for doubt in found:
-        click.echo(dumps(asdict(doubt)))
+        emit(dumps(asdict(doubt)) + "\n")
     problems += learning.problems
     for message in (*learning.notes, *problems):
         say(message)

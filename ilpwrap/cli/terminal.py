@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from ilpwrap.controls import Escape, escape_controls, unicode_escape
+
 if TYPE_CHECKING:
     from rich.console import Console
 
-CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
 
 def harmless(text: str) -> str:
-    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+    return escape_controls(text, lambda character: ascii(character)[1:-1])
+
+
+def emit(text: str, escape: Escape = unicode_escape) -> None:
+    """Write data to standard output: as it is to a program, and escaped to a terminal."""
+    sys.stdout.write(escape_controls(text, escape) if sys.stdout.isatty() else text)
 
 
 def say(message: str) -> None:
@@ -25,11 +29,7 @@ def say(message: str) -> None:
 def console(stderr: bool = True) -> Console:
     from rich.console import Console
 
-    class Plain(Console):
-        def on_broken_pipe(self) -> None:
-            raise BrokenPipeError  # rich would exit with 1, which means that a page failed
-
-    return Plain(stderr=stderr, markup=False, highlight=False, emoji=False)
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
 def shown(value: Any) -> str:

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ilpwrap.errors import LabelError
-from ilpwrap.files import atomic_write
 from ilpwrap.labels.checking import as_list, fields_of
 from ilpwrap.labels.jsonfile import read_text
 from ilpwrap.labels.label import BOUNDS, Label
@@ -21,7 +19,6 @@ from ilpwrap.labels.writing import write_labels
 from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.saving import save_page
-from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, Record
 
 NO_FIELDS = Field("", "record")
@@ -45,18 +42,6 @@ def pages_folder(labels: Path) -> Path:
     return labels.with_name(f"{labels.stem}-pages")
 
 
-def save_wrapper(wrapper: Wrapper, path: Path) -> Path | None:
-    """A different wrapper that is there may have been edited, so it is kept. Returns where."""
-    backup = None
-    if path.is_file() and (earlier := path.read_bytes()) != str(wrapper).encode():
-        names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
-        backup = next(each for each in names if not each.exists() or each.read_bytes() == earlier)
-        with atomic_write(backup) as draft:
-            draft.write_bytes(earlier)
-    wrapper.save(path)
-    return backup
-
-
 class Store:
     def __init__(self, path: Path, reading: ReadOptions | None = None) -> None:
         if path.suffix.lower() not in SUFFIXES or path.name == "-":
@@ -75,10 +60,16 @@ class Store:
         self.past: list[Drafts] = []
         self.future: list[Drafts] = []
         self.version = 0
+        self.was_written = False
 
     @staticmethod
     def stamp(path: Path) -> bytes | None:
         return path.read_bytes() if path.is_file() else None
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether another program has changed the file."""
+        return self.stamp(self.path) != self.on_disk
 
     @property
     def labels(self) -> list[Label]:
@@ -142,7 +133,7 @@ class Store:
 
     def save(self) -> None:
         schema = self.checked_schema()
-        if self.stamp(self.path) != self.on_disk:
+        if self.is_stale:
             raise LabelError(
                 f"{self.path} was changed by another program, and is left as it is. "
                 "Run `ilpwrap label` again to go on from it."
@@ -151,6 +142,7 @@ class Store:
             self.path, [replace(each, page=self.as_file(each.page)) for each in self.labels]
         )
         self.schema, self.on_disk = schema, self.stamp(self.path)
+        self.was_written = True
 
     def as_file(self, page: Page) -> Page:
         """A page from a WARC file or a bucket is copied, so that a label can name it."""

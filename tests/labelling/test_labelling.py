@@ -12,7 +12,7 @@ from ilpwrap.labelling.previewing import Previewer
 from ilpwrap.labelling.proposals import propose
 from ilpwrap.labelling.questions import question
 from ilpwrap.labelling.selection import Selection
-from ilpwrap.labelling.store import Store, save_wrapper
+from ilpwrap.labelling.store import Store
 from ilpwrap.labels.reading import read_labels
 from ilpwrap.learning.doubts import Choice, Doubt
 from ilpwrap.learning.pipeline import learn_wrapper
@@ -103,14 +103,6 @@ def test_a_file_changed_meanwhile_is_left_alone(book):
     with pytest.raises(LabelError, match="another program"):
         pick(book, "title", "The Salt Road")
     assert (book.store.path.read_text(), book.fields) == ("mine", {})
-
-
-def test_an_earlier_wrapper_is_kept(book, tmp_path):
-    pick(book, "title", "The Salt Road")
-    learn(book)
-    (tmp_path / "w.pl").write_text("% edited")
-    assert save_wrapper(book.wrapper, tmp_path / "w.pl").read_text() == "% edited"
-    assert save_wrapper(book.wrapper, tmp_path / "w.pl") is None
 
 
 def test_values_join_their_own_record_before_anything_is_learned(shop):
