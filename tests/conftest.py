@@ -37,6 +37,13 @@ def take_attempts():
     return _take_attempts
 
 
+@pytest.fixture(autouse=True)
+def _new_hosts():
+    """A later test's server may get the port of one that asked for a pause."""
+    if hosts := sys.modules.get("ilpwrap.pages.hosts"):
+        hosts.HOSTS.__init__()
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -50,8 +50,10 @@ class Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serve(folder=None):
+def serve(folder=None, tls=None):
     with Server(folder) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -15,9 +15,10 @@ from ilpwrap.cli.reading import fetching_options
 from ilpwrap.cli.terminal import say
 from ilpwrap.files import is_stream
 from ilpwrap.pages.content import is_url
+from ilpwrap.pages.links import absolute_url
 from ilpwrap.pages.options import FetchOptions, ReadOptions
+from ilpwrap.pages.redaction import without_userinfo
 from ilpwrap.runtime.wrapper import load
-from ilpwrap.vocabulary.typed import absolute_url
 
 if TYPE_CHECKING:
     from ilpwrap.crawl.store import Store
@@ -70,7 +71,7 @@ def field_and_wrapper(ctx: click.Context, param: object, given: tuple[str, ...])
     default=FetchOptions().delay,
     show_default=True,
     metavar="SECONDS",
-    help="The least time between requests. A slow server gets more.",
+    help="The least time between requests to one host.",
 )
 @click.option(
     "--concurrency",
@@ -110,7 +111,7 @@ def command(
     from ilpwrap.crawl.walk import Reach, Walk
 
     if not is_url(url) or not (start := absolute_url(url.partition("#")[0], None)):
-        raise click.UsageError(f"{url} is not a URL. Start it with https:// or http://.")
+        raise click.UsageError("URL must be a whole address, starting with https:// or http://.")
     if until_seen and not output.key:
         raise click.UsageError("--until-seen needs --append and --key, to tell what is new.")
     sparing(output.path, (wrapper_file, *follow.values()), ())
@@ -121,11 +122,12 @@ def command(
         store_beside(output.path, resume) as store,
         open_site(start, store, manners, reading) as site,
     ):
-        walk = Walk(start, route, site, reach)
+        walk = Walk(without_userinfo(start), route, site, reach)
         status = deliver(walk.results, route.tallies, output, route.schema)
         if walk.reasons:
             say(f"Stopped because {', and '.join(walk.reasons)}.")
         store.needed = walk.unfinished
+        store.leave(walk.gaps)
     raise SystemExit(status or int(walk.incomplete))
 
 
@@ -137,7 +139,8 @@ def store_beside(output: Path | None, resume: bool) -> Iterator[Store]:
     if resume and path is None:
         raise click.UsageError("--resume needs the -o FILE of the crawl that was cut short.")
     if path and resume != path.exists():
-        say(f"Starting afresh: {'there is no' if resume else 'only --resume uses'} {path}.")
+        reason = "there is no" if resume else "only --resume uses the pages in"
+        say(f"Starting afresh: {reason} {path}.")
     store = Store(path, resume=resume)
     try:
         yield store

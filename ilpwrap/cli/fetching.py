@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -15,6 +14,7 @@ from ilpwrap.errors import PageError
 from ilpwrap.pages.content import is_url
 from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.page import Page
+from ilpwrap.pages.redaction import redact, without_userinfo
 from ilpwrap.pages.saving import save_page
 from ilpwrap.pages.sources import find_pages, read_page
 
@@ -43,15 +43,20 @@ def saved_locally(
         return list(names)
     copies = saved_copies(folder) if reuse else {}
     fetched: dict[str, Page] = {}
-    for url in filter(is_url, names):
-        if url not in copies:
+    paths: dict[str, str] = {}
+    for url in dict.fromkeys(filter(is_url, names)):
+        # A copy's address lacks any token, which may be all that tells two pages apart.
+        if copy := copies.get(without_userinfo(url)):
+            paths[url] = copy
+        else:
             fetched[url] = read_page(url, encoding=reading.encoding, fetch=reading.fetch)
-            copies[url] = str(save_page(fetched[url], folder))
-    found = [copies.get(name, name) for name in names]
-    if len(names) == 1 and (wanted := wanted_more(sample, len(copies) - 1, names[0])) > 0:
-        page = fetched.get(names[0]) or replace(read_page(found[0]), name=names[0])
-        found += fetch_sample(page, wanted, folder, reading)
-    return list(dict.fromkeys([*found, *copies.values()]))
+            paths[url] = str(save_page(fetched[url], folder))
+    found = [paths.get(name, name) for name in names]
+    others = [path for path in copies.values() if path not in found]
+    if len(names) == 1 and (wanted := wanted_more(sample, len(others), redact(url))) > 0:
+        page = fetched.get(url) or read_page(found[0])
+        found += fetch_sample(page, url, wanted, folder, reading)
+    return list(dict.fromkeys([*found, *others]))
 
 
 def saved_copies(folder: Path) -> dict[str, str]:
@@ -72,14 +77,14 @@ def wanted_more(sample: int | None, saved: int, url: str) -> int:
     return OFFERED * click.confirm(offer, default=True, err=True)
 
 
-def fetch_sample(page: Page, count: int, folder: Path, reading: ReadOptions) -> list[str]:
+def fetch_sample(page: Page, url: str, count: int, folder: Path, reading: ReadOptions) -> list[str]:
     from ilpwrap.pages.sampling import sample_pages
 
     paths: list[str] = []
     with status() as progress:
         progress("looking for pages of the same layout")
         try:
-            for other in sample_pages(page, count, reading):
+            for other in sample_pages(page, count, reading, url):
                 paths.append(str(save_page(other, folder)))
                 progress(f"{len(paths)} of {count}: {other.name}")
         except PageError as error:

@@ -10,22 +10,16 @@ from ilpwrap.errors import PageError
 from ilpwrap.pages import guard
 from ilpwrap.pages.content import is_url
 from ilpwrap.pages.fetch import Fetcher
-from ilpwrap.pages.robots import Robots
+from ilpwrap.pages.redaction import redact
+from ilpwrap.pages.robots import robots_for
 
 
 class Bounds:
-    """The start host and those allowed beside it, and with a `fetcher` their robots.txt."""
+    """The start host and those allowed beside it, and with `robots` their robots.txt."""
 
-    def __init__(
-        self,
-        start: str,
-        hosts: Iterable[str],
-        fetcher: Fetcher | None,
-        resolve: guard.Resolver = guard.resolve,
-    ) -> None:
+    def __init__(self, start: str, hosts: Iterable[str], fetcher: Fetcher, *, robots: bool) -> None:
         self._hosts = {_host(url if is_url(url) else f"//{url}") for url in (start, *hosts)}
-        self._fetcher, self._resolve = fetcher, resolve
-        self._robots: dict[str, Robots | str] = {}
+        self._fetcher, self._robots = fetcher, robots
 
     def refusal(self, url: str, source: str | None = None) -> str | None:
         """Why a URL, linked from `source`, is not fetched. Raises if robots.txt cannot be had."""
@@ -34,27 +28,15 @@ class Bounds:
         if (host := _host(url)) not in self._hosts:
             return f"it is on another host (to allow that, add --allow-host {host})"
         elsewhere = source and urlsplit(source).hostname != urlsplit(url).hostname
-        if source and elsewhere and (reason := guard.refusal(source, url, self._resolve)):
+        resolve = self._fetcher.hosts.addresses
+        if source and elsewhere and (reason := guard.refusal(source, url, resolve)):
             return reason
-        robots = self._robots_of(url)
-        return "robots.txt forbids it" if robots and not robots.allows(url) else None
-
-    def delay(self, url: str) -> float:
-        robots = self._robots_of(url)
-        return robots.delay if robots else 0.0
-
-    def _robots_of(self, url: str) -> Robots | None:
-        if self._fetcher is None:
-            return None
-        origin = "://".join(urlsplit(url)[:2])
-        if origin not in self._robots:
-            try:
-                self._robots[origin] = Robots(url, self._fetcher)
-            except PageError as error:
-                self._robots[origin] = str(error)
-        if isinstance(robots := self._robots[origin], str):
-            raise PageError(f"{url}: not fetched, for want of {robots}")
-        return robots
+        try:
+            if self._robots and not robots_for(url, self._fetcher).allows(url):
+                return "robots.txt forbids it"
+        except PageError as error:
+            raise PageError(f"{redact(url)}: not fetched, for want of {error}") from None
+        return None
 
 
 def _host(url: str) -> str:

@@ -1,7 +1,7 @@
-"""Scrapy's downloader, which paces the requests to each host, running in the background.
+"""Scrapy's downloader, which queues the requests to each host, running in the background.
 
-Its transport is pages/fetch.py, so that a crawl has the same retries, size cap, address guard and
-rule for headers as every other command.
+Its transport is pages/fetch.py, so that a crawl has the same pace, retries, size cap, address guard
+and rule for headers as every other command.
 """
 
 from __future__ import annotations
@@ -9,7 +9,6 @@ from __future__ import annotations
 import asyncio
 import logging
 import threading
-import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -31,17 +30,17 @@ except ImportError as error:
 _SCHEME = "ilpwrap"
 
 T = TypeVar("T")
-Download = Callable[[str, float], "Future[Page]"]  # a URL, and the delay that its host asks for
+Download = Callable[[str], "Future[Page]"]
 
 
 @contextmanager
-def downloads(fetch: Callable[[str], Page], delay: float, concurrency: int) -> Iterator[Download]:
+def downloads(fetch: Callable[[str], Page], concurrency: int) -> Iterator[Download]:
     """Give a function that queues a URL, for `fetch` to get when its host's turn comes."""
     logging.getLogger("scrapy").setLevel(logging.CRITICAL)
     opened: Future[_Spider] = Future()
 
     async def run() -> None:
-        runner = AsyncCrawlerRunner(settings(delay, concurrency))
+        runner = AsyncCrawlerRunner(settings(concurrency))
         await runner.crawl(_Spider, fetch=fetch, opened=opened)
 
     def fail_if_unopened(ended: Future[None]) -> None:
@@ -57,22 +56,17 @@ def downloads(fetch: Callable[[str], Page], delay: float, concurrency: int) -> I
         spider.finish()
 
 
-def settings(delay: float, concurrency: int) -> dict[str, Any]:
+def settings(concurrency: int) -> dict[str, Any]:
     return {
         "TWISTED_REACTOR_ENABLED": False,
         "DOWNLOAD_HANDLERS": {_SCHEME: _Handler, "http": None, "https": None},
         "DOWNLOADER_MIDDLEWARES_BASE": {},
-        # Naming the extensions leaves out those that listen on a port, such as the telnet console.
-        "EXTENSIONS_BASE": {"scrapy.extensions.throttle.AutoThrottle": 0},
+        # Some extensions listen on a port, such as the telnet console.
+        "EXTENSIONS_BASE": {},
         "TELNETCONSOLE_ENABLED": False,
         "REMOTE_CONTROL_ENABLED": False,
-        "DOWNLOAD_DELAY": delay,
-        "DOWNLOAD_DELAY_JITTER": 0,
+        "DOWNLOAD_DELAY": 0,
         "CONCURRENT_REQUESTS_PER_DOMAIN": concurrency,
-        "AUTOTHROTTLE_ENABLED": delay > 0,
-        "AUTOTHROTTLE_START_DELAY": delay,
-        "AUTOTHROTTLE_MAX_DELAY": max(delay, 60),
-        "AUTOTHROTTLE_TARGET_CONCURRENCY": concurrency,
     }
 
 
@@ -90,19 +84,16 @@ class _Spider(Spider):
         return
         yield
 
-    def queue(self, url: str, asked_delay: float) -> Future[Page]:
-        return asyncio.run_coroutine_threadsafe(self._download(url, asked_delay), self._loop)
+    def queue(self, url: str) -> Future[Page]:
+        return asyncio.run_coroutine_threadsafe(self._download(url), self._loop)
 
     def finish(self) -> None:
         self._loop.call_soon_threadsafe(self.finished.set)
 
-    async def _download(self, url: str, asked_delay: float) -> Page:
+    async def _download(self, url: str) -> Page:
         engine, host = self.crawler.engine, urlsplit(url).hostname or ""
         assert engine is not None
         request = Request(f"{_SCHEME}://page/", meta={"url": url, "download_slot": host})
-        if asked_delay > self.settings.getfloat("DOWNLOAD_DELAY"):
-            engine.downloader.per_slot_settings[host] = {"delay": asked_delay, "concurrency": 1}
-            request.meta["autothrottle_dont_adjust_delay"] = True
         await engine.download_async(request)
         page: Page = request.meta["page"]
         return page
@@ -110,13 +101,12 @@ class _Spider(Spider):
 
 class _Handler(BaseDownloadHandler):
     async def download_request(self, request: Request) -> Response:
-        spider, start = self.crawler.spider, time.monotonic()
+        spider = self.crawler.spider
         assert isinstance(spider, _Spider)
         if spider.finished.is_set():
             raise IlpwrapError("The crawl has ended.")
         fetching = _in_thread(lambda: spider.fetch(request.meta["url"]))
         request.meta["page"] = await asyncio.wrap_future(fetching)
-        request.meta["download_latency"] = time.monotonic() - start
         return Response(request.url, request=request)
 
 

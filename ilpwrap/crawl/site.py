@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import httpx
 
@@ -12,11 +13,12 @@ from ilpwrap.crawl.bounds import Bounds
 from ilpwrap.crawl.downloads import Download, downloads
 from ilpwrap.crawl.store import Store
 from ilpwrap.errors import PageError
-from ilpwrap.pages import guard
 from ilpwrap.pages.content import Skipped
 from ilpwrap.pages.fetch import Fetcher
+from ilpwrap.pages.hosts import HOSTS, Hosts
 from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.page import Page
+from ilpwrap.pages.redaction import redact
 from ilpwrap.pages.responses import StatusError
 from ilpwrap.pages.source import Source
 
@@ -40,13 +42,8 @@ class Request(Source):
         self.error: PageError | None = None
 
     @property
-    def status(self) -> int | None:
-        """The server's answer, if that was the error."""
-        return self.error.status if isinstance(self.error, StatusError) else None
-
-    @property
     def is_gone(self) -> bool:
-        return self.status in (404, 410)
+        return isinstance(self.error, StatusError) and self.error.status in (404, 410)
 
     def read(self) -> Page:
         try:
@@ -69,10 +66,10 @@ class Site:
             return Request(url, lambda: self.store.get(url), stored=True)
         try:
             if reason := self.bounds.refusal(url, source):
-                raise Skipped(f"{url}: not followed, as {reason}.")
+                raise Skipped(f"{redact(url)}: not followed, as {reason}.")
         except PageError as error:
             return Request(url, _raising(error))
-        return Request(url, self.download(url, self.bounds.delay(url)).result)
+        return Request(url, self.download(url).result)
 
 
 def _raising(error: PageError) -> Callable[[], Page]:
@@ -89,11 +86,12 @@ def open_site(
     manners: Manners,
     reading: ReadOptions,
     *,
-    client: httpx.Client | None = None,
-    resolve: guard.Resolver = guard.resolve,
+    hosts: Hosts = HOSTS,
+    transport: httpx.BaseTransport | None = None,
 ) -> Iterator[Site]:
-    for_robots = Fetcher(start, reading, client=client, resolve=resolve)
-    bounds = Bounds(start, manners.hosts, for_robots if manners.robots else None, resolve)
-    fetcher = Fetcher(start, reading, refuse=bounds.refusal, client=client, resolve=resolve)
-    with downloads(fetcher.page, manners.delay, manners.concurrency) as download:
+    fetcher = partial(
+        Fetcher, start, reading, delay=manners.delay, hosts=hosts, transport=transport
+    )
+    bounds = Bounds(start, manners.hosts, fetcher(), robots=manners.robots)
+    with downloads(fetcher(refuse=bounds.refusal).page, manners.concurrency) as download:
         yield Site(store, bounds, download)

@@ -1,7 +1,12 @@
-"""The pages that a crawl has read. Resuming walks the site again, and finds them here."""
+"""The pages that a crawl has read, and what it has left out of the output.
+
+Resuming walks the site again, and finds the pages here.
+"""
 
 from __future__ import annotations
 
+import hashlib
+import json
 import sqlite3
 import zlib
 from pathlib import Path
@@ -10,8 +15,16 @@ from typing import Any
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import explaining
 from ilpwrap.pages.page import Page
+from ilpwrap.pages.redaction import redact, without_userinfo
 
 _OURS = 0x696C7077  # SQLite's application_id, so that no other file is ever overwritten
+UNREAD = "listings"  # the gap of a crawl that did not reach its end; any other is a detail's key
+
+
+def key_of(url: str) -> str:
+    """What stands for a URL here. It shows no secret, yet tells one token from another."""
+    url = without_userinfo(url)
+    return url if redact(url) == url else hashlib.sha256(url.encode()).hexdigest()
 
 
 class Store:
@@ -19,7 +32,7 @@ class Store:
 
     def __init__(self, path: Path | None, *, resume: bool) -> None:
         self.path = path
-        self.needed = True
+        self.needed = True  # for resuming
         if path is not None:
             with explaining(path):
                 path.touch(0o600)  # the pages may be from behind a login
@@ -29,29 +42,60 @@ class Store:
             raise IlpwrapError(f"{path} is in the way of this crawl's own file. Move it.")
         self._run("PRAGMA synchronous = OFF")
         self._run(f"PRAGMA application_id = {_OURS}")
+        self._run("PRAGMA secure_delete = ON")
+        if self._has("page") and not self._has("gaps"):
+            self._migrate()
         if not resume:
             self._run("DROP TABLE IF EXISTS page")
         self._run("CREATE TABLE IF NOT EXISTS page (url TEXT PRIMARY KEY, final, encoding, body)")
+        self._run("CREATE TABLE IF NOT EXISTS gaps (key TEXT)")
+        self.earlier_gaps = self._gaps()
+        self._run("INSERT INTO gaps VALUES (?)", UNREAD)  # in case this run is killed
+
+    def leave(self, gaps: set[str]) -> None:
+        """Record what the output lacks, once it is written."""
+        self._run("BEGIN")
+        self._run("DELETE FROM gaps")
+        for key in gaps:
+            self._run("INSERT INTO gaps VALUES (?)", key)
+        self._run("COMMIT")
 
     def __contains__(self, url: str) -> bool:
-        return self._run("SELECT 1 FROM page WHERE url = ?", url) is not None
+        return self._run("SELECT 1 FROM page WHERE url = ?", key_of(url)) is not None
 
     def get(self, url: str) -> Page:
-        final, encoding, body = self._run("SELECT final, encoding, body FROM page WHERE url=?", url)
+        query = "SELECT final, encoding, body FROM page WHERE url = ?"
+        final, encoding, body = self._run(query, key_of(url))
         return Page(url, zlib.decompress(body), final, encoding)
 
-    def put(self, page: Page) -> None:
+    def put(self, url: str, page: Page) -> None:
         assert isinstance(page.content, bytes)
-        row = page.name, page.url, page.encoding, zlib.compress(page.content, 1)
+        row = key_of(url), page.url, page.encoding, zlib.compress(page.content, 1)
         self._run("INSERT OR IGNORE INTO page VALUES (?, ?, ?, ?)", *row)
 
     def close(self) -> bool:
-        """Whether the file stays: it does if it is still `needed`, and holds a page."""
-        keep = self.needed and self._run("SELECT 1 FROM page LIMIT 1") is not None
+        """Whether the file stays. A run that read no page has made no gap of its own."""
+        has_run = self.earlier_gaps or self._run("SELECT 1 FROM page LIMIT 1")
+        keep = bool(has_run and (self.needed or self._gaps()))
         self._database.close()
         if self.path and not keep:
             self.path.unlink(missing_ok=True)
         return keep and self.path is not None
+
+    def _migrate(self) -> None:
+        """0.1.0 kept URLs whole, and left its file only if it had not got everything."""
+        self._database.create_function("key_of", 1, key_of)
+        self._database.create_function("redact", 1, redact)
+        self._run("BEGIN")
+        self._run("UPDATE OR REPLACE page SET url = key_of(url), final = redact(final)")
+        self._run("CREATE TABLE gaps AS SELECT ? AS key", UNREAD)
+        self._run("COMMIT")
+
+    def _has(self, table: str) -> bool:
+        return self._run("SELECT 1 FROM sqlite_master WHERE name = ?", table) is not None
+
+    def _gaps(self) -> set[str]:
+        return set(json.loads(self._run("SELECT json_group_array(key) FROM gaps")[0]))
 
     def _run(self, sql: str, *values: object) -> Any:
         try:

@@ -16,16 +16,15 @@ from ilpwrap.batch.tally import Result, Tally, plural
 from ilpwrap.crawl.pager import unfollowed_pager
 from ilpwrap.crawl.route import Detail, Route
 from ilpwrap.crawl.site import Request, Site
-from ilpwrap.pages.content import Skipped
+from ilpwrap.crawl.store import UNREAD, key_of
+from ilpwrap.pages.hosts import Paused
+from ilpwrap.pages.links import absolute_url, link_resolver
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
 from ilpwrap.schema import Record, values_at
-from ilpwrap.vocabulary.links import base_url
-from ilpwrap.vocabulary.typed import absolute_url
 from ilpwrap.writers import Writer
 
 EMPTY_IN_A_ROW = 3  # listings with no record, after which a pager counts as endless
-REFUSALS_IN_A_ROW = 5  # lasting answers of 429 or 503, after which the site is left alone
 _REQUESTS_AHEAD = 16
 
 
@@ -50,14 +49,16 @@ class Walk:
         self.reasons: dict[str, None] = {}  # why it went no further, in order
         self.unfinished = True  # whether resuming, perhaps with a higher limit, could get more
         self.incomplete = False  # whether the site has more than could be reached
+        self.gaps = {UNREAD}  # what the output lacks after this run
         self._route, self._site, self._reach = route, site, reach
         self._frontier = deque([Step(start, None, 0, 0)])
         self._queued = {start}
+        self._listing = start  # the URL of the one being read, with any token
         self._contents: set[bytes] = set()
         self._counted: set[tuple[int, str]] = set()
         self._missed: dict[tuple[int, str], bool] = {}  # and whether another try might get it
-        self._refusals = 0
-        self._cut_short = self._broke_off = False
+        self._owed = set(site.store.earlier_gaps)  # those not passed yet
+        self._cut_short = self._broke_off = self._is_refused = self._left_listing = False
 
     def results(self, writer: Writer) -> Generator[Result, None, None]:
         """The records, as soon as each has its details, and the messages about every page."""
@@ -70,15 +71,16 @@ class Walk:
             step = self._frontier.pop() if reach.depth_first else self._frontier.popleft()
             yield from self._visit(step, writer)
         if self._is_refused:
-            self._stop("the site keeps answering 429 or 503 (try a longer --delay)", cut_short=True)
+            self._stop("the site wants a pause (try later, with a longer --delay)", cut_short=True)
         if self._broke_off or self._is_refused:
             self._route.tally.other_alarms.append("The crawl broke off, so records are missing.")
         failed = any(tally.counts["failed"] for tally in self._route.tallies.values())
         self.unfinished = self._cut_short or failed
-
-    @property
-    def _is_refused(self) -> bool:
-        return self._refusals >= REFUSALS_IN_A_ROW
+        self.gaps = {key_of(url) for (_, url), may_come in self._missed.items() if may_come}
+        # After an alarm, the records may have gone to another file than the output.
+        alarmed = any(tally.alarms() for tally in self._route.tallies.values())
+        if self._cut_short or self._left_listing or self.incomplete or alarmed:
+            self.gaps.add(UNREAD)
 
     def _stop(self, reason: str, *, cut_short: bool = False) -> None:
         self.reasons[reason] = None
@@ -91,8 +93,9 @@ class Walk:
         if failed or request.page is None:
             self._stop("a listing " + ("failed" if failed else "could not be followed"))
             self._broke_off |= failed and step.depth > 0 and not request.is_gone
+            self._left_listing |= failed and not (request.is_gone and step.depth)
             return
-        page = request.page
+        page, self._listing = request.page, step.url
         self._queued.add(page.url or step.url)
         resolve = _resolver(page)
         links = [link for path in self._route.next for link in values_at(result.records, path)]
@@ -111,13 +114,14 @@ class Walk:
         before = writer.seen_before
         yield from self._with_details(new, page)
         all_seen = writer.seen_before - before == len(new)
-        # A listing from before the interruption may be seen only because that run wrote it.
-        if self._reach.until_seen and content and all_seen and not request.stored:
+        self._owed -= {key_of(url) for _, url in self._detail_links(items, page)}
+        # That a listing is seen says nothing of the later ones while an earlier run left a gap.
+        if self._reach.until_seen and content and all_seen and not (self._owed or request.stored):
             self._stop("a listing had nothing new")
         elif (empty := 0 if content else step.empty_before + 1) >= EMPTY_IN_A_ROW:
             self._stop(f"{EMPTY_IN_A_ROW} listings in a row had no records")
         else:
-            urls = [url for url in map(resolve, links) if url and url != page.url]
+            urls = [url for url in map(resolve, links) if url and url not in (page.url, step.url)]
             yield from self._go_on(step._replace(empty_before=empty), page, urls)
 
     def _go_on(self, step: Step, page: Page, urls: list[str]) -> Iterator[Result]:
@@ -163,15 +167,25 @@ class Walk:
         values = [values_at(alone, path) for _, alone in items for path in paths]
         return hashlib.sha256(ascii(values).encode()).digest() if any(values) else b""
 
+    def _detail_links(
+        self, items: list[tuple[Record, Record]], page: Page
+    ) -> Iterator[tuple[int, str]]:
+        return (
+            (number, url)
+            for _, alone in items
+            for number, detail in enumerate(self._route.details)
+            for holder in detail.holders(alone)
+            if (url := self._link(detail, holder, page))
+        )
+
+    def _link(self, detail: Detail, holder: Record, page: Page) -> str | None:
+        """The page behind a record. A link to a place on the listing itself leads to none."""
+        url = _without_fragment(absolute_url(holder[detail.path[-1]] or "", None))
+        return None if url in (page.url, self._listing) else url
+
     def _with_details(self, items: list[tuple[Record, Record]], page: Page) -> Iterator[Result]:
         details = list(enumerate(self._route.details))
-        upcoming = (
-            (number, ahead)
-            for _, alone in items
-            for number, detail in details
-            for holder in detail.holders(alone)
-            if (ahead := _link(detail, holder, page))
-        )
+        upcoming = self._detail_links(items, page)
         requests: dict[tuple[int, str], Request] = {}
         for item, alone in items:
             messages: list[str] = []
@@ -179,7 +193,7 @@ class Walk:
             for number, detail in details:
                 for holder in detail.holders(alone):
                     records: list[Record] = []
-                    if url := _link(detail, holder, page):
+                    if url := self._link(detail, holder, page):
                         if self._is_refused:
                             return
                         self._request_ahead(requests, upcoming, page)
@@ -200,8 +214,7 @@ class Walk:
         upcoming: Iterator[tuple[int, str]],
         page: Page,
     ) -> None:
-        # Once the site objects, nothing more is queued behind the request that is needed.
-        while not self._refusals and len(requests) < _REQUESTS_AHEAD:
+        while len(requests) < _REQUESTS_AHEAD:
             if (link := next(upcoming, None)) is None:
                 return
             if link not in requests and link not in self._counted:
@@ -229,31 +242,17 @@ class Walk:
         failures = tally.counts["failed"]
         result = tally.read(request)
         failed = tally.counts["failed"] > failures
-        if request.status in (429, 503):
-            self._refusals += 1
-        elif not (request.stored or isinstance(request.error, Skipped)):
-            self._refusals = 0
+        self._is_refused |= isinstance(request.error, Paused)
         if request.page and not failed and not request.stored:
-            self._site.store.put(request.page)
+            self._site.store.put(request.location, request.page)
         return result, failed
 
 
 def _resolver(page: Page) -> Callable[[str], str | None]:
-    base = base_url(parse(page), page.url)
-
-    def resolve(link: str) -> str | None:
-        return None if link.lstrip().startswith("#") else _address(link, base)
-
-    return resolve
+    resolve = link_resolver(page, parse(page))
+    return lambda link: None if link.lstrip().startswith("#") else _without_fragment(resolve(link))
 
 
-def _link(detail: Detail, holder: Record, page: Page) -> str | None:
-    """The page behind a record. A link to a place on the listing itself leads to none."""
-    url = _address(holder[detail.path[-1]] or "", None)
-    return None if url == page.url else url
-
-
-def _address(link: str, base: str | None) -> str | None:
-    """A link's URL, without the fragment, which no server sees."""
-    url = absolute_url(link, base)
+def _without_fragment(url: str | None) -> str | None:
+    """No server sees a fragment."""
     return url and url.partition("#")[0]

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-import functools
-import os
-import ssl
 import threading
 import time
+from base64 import b64encode
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from typing import TypeVar
 
 import httpx
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError, PageError
-from ilpwrap.pages import guard
+from ilpwrap.pages import guard, transport
 from ilpwrap.pages.content import Skipped, decode_body, is_page_type, make_page, too_large
+from ilpwrap.pages.cookies import Cookies
+from ilpwrap.pages.hosts import HOSTS, Hosts, Paused, retry_after
+from ilpwrap.pages.links import absolute_url
 from ilpwrap.pages.options import FetchOptions, ReadOptions
 from ilpwrap.pages.page import Page
+from ilpwrap.pages.redaction import redact
 from ilpwrap.pages.responses import StatusError
+
+T = TypeVar("T")
 
 USER_AGENT = "ilpwrap"
 _HEADERS = {
@@ -40,14 +44,27 @@ class Download:
     body: bytes
 
 
+@dataclass
+class _Job:
+    """One page's redirects and retries. Time spent on keeping the pace moves the deadline."""
+
+    name: str
+    deadline: float
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+
 def fetch_page(url: str, options: ReadOptions) -> Page:
     return Fetcher(url, options).page(url)
 
 
 class Fetcher:
-    """Fetches URLs for a user who named the URL `site`, the only one to get their headers.
+    """Fetches URLs. Only `site`, the URL that the user named, gets their headers and login.
 
-    `refuse` gives a reason not to follow a redirect to a URL, or None.
+    `refuse` gives a reason not to follow a redirect to a URL, or None. Requests to one host start
+    at least `delay` seconds apart.
     """
 
     def __init__(
@@ -56,103 +73,115 @@ class Fetcher:
         options: ReadOptions,
         *,
         refuse: Callable[[str], str | None] = lambda url: None,
-        client: httpx.Client | None = None,
-        resolve: guard.Resolver = guard.resolve,
+        delay: float = 0.0,
+        hosts: Hosts = HOSTS,
+        transport: httpx.BaseTransport | None = None,
     ) -> None:
+        self.hosts = hosts
         self._options = options.fetch
         self._encoding = options.encoding
-        self._refuse = refuse
-        self._client = client or _shared_client(options.fetch.proxy, os.getpid())
-        self._resolve = resolve
+        self._refuse, self._delay, self._transport = refuse, delay, transport
         self._headers = _user_headers(options.fetch)
-        self._cookies = httpx.Cookies()
+        self._cookies = Cookies()
         try:
-            self._site = str(httpx.URL(site))
+            self._site = httpx.URL(site)
         except (httpx.InvalidURL, UnicodeError):
-            self._site = ""
+            self._site = httpx.URL()
+        self._headers.update(_login(self._site))
 
     def page(self, url: str) -> Page:
         got = self.download(url)
         return make_page(
-            url, got.body, url=got.url, encoding=self._encoding, content_type=got.content_type
+            redact(url),
+            got.body,
+            url=got.url,
+            encoding=self._encoding,
+            content_type=got.content_type,
         )
 
     def download(self, url: str) -> Download:
         """Raises PageError, or its subclass StatusError for an answer such as 404."""
-        deadline = time.monotonic() + self._options.deadline
-        result: Future[Download] = Future()
-
-        def run() -> None:
-            try:
-                result.set_result(self._follow(url, deadline))
-            except Exception as error:
-                result.set_exception(error)
-
-        # httpx's time-outs start again with each byte, so only a watcher can end a slow drip.
-        threading.Thread(target=run, daemon=True).start()
+        name = redact(url)
+        job = _Job(name, time.monotonic() + self._options.deadline)
         try:
-            return result.result(self._options.deadline)
+            return self._follow(httpx.URL(url), job)
         except TimeoutError:
-            raise PageError(f"{url}: not fetched within {self._options.deadline:g} s.") from None
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OverflowError) as error:
-            raise PageError(f"{url}: {self._explain(error)}.") from error
+            raise PageError(f"{name}: not fetched within {self._options.deadline:g} s.") from None
+        except httpx.HTTPError as error:
+            raise PageError(f"{name}: {self._explain(error)}.") from error
+        except (httpx.InvalidURL, ValueError, OverflowError) as error:
+            # The reason may quote a piece of a password.
+            reason = f" ({str(error).rstrip('.')})" if name == url else ""
+            raise PageError(f"{name}: this is not a valid URL{reason}.") from None
 
-    def _follow(self, name: str, deadline: float) -> Download:
-        url = httpx.URL(name)
+    def _follow(self, url: httpx.URL, job: _Job) -> Download:
         if not url.host:
             raise httpx.InvalidURL("it has no host")
         for _ in range(limits.FETCH_REDIRECTS + 1):
-            response, body = self._get_retrying(name, url, deadline)
-            if response.next_request is None:
+            response, body = self._get_retrying(url, job)
+            if response.is_success:
                 address = str(url.copy_with(userinfo=b"", fragment=None))
                 return Download(address, response.headers.get("content-type", ""), body)
-            target = response.next_request.url
-            reason = guard.refusal(str(url), str(target), self._resolve)
-            if reason := reason or self._refuse(str(target)):
-                raise PageError(f"{name}: the redirect to {target} is not followed: {reason}.")
-            url = target
-        raise PageError(f"{name}: more than {limits.FETCH_REDIRECTS} redirects; it may be a loop.")
+            location = response.headers["location"]
+            target = absolute_url(location, str(url))
+            if target is None:
+                raise PageError(f"{job.name}: it redirects to something that is no URL.")
+            reason = guard.refusal(str(url), target, self.hosts.addresses)
+            if reason := reason or self._refuse(target):
+                shown = redact(target)
+                raise PageError(f"{job.name}: the redirect to {shown} is not followed: {reason}.")
+            url = httpx.URL(target)
+        raise PageError(
+            f"{job.name}: more than {limits.FETCH_REDIRECTS} redirects; it may be a loop."
+        )
 
-    def _get_retrying(
-        self, name: str, url: httpx.URL, deadline: float
-    ) -> tuple[httpx.Response, bytes]:
-        attempt = 0
+    def _get_retrying(self, url: httpx.URL, job: _Job) -> tuple[httpx.Response, bytes]:
+        host, attempt = self.hosts.at(str(url)), 0
         while True:
+            job.deadline += host.wait(job.name, self._delay, job.seconds_left)
             wait = self._options.backoff * 2**attempt
             last = attempt >= self._options.retries
             try:
-                response, body = self._get(name, url, deadline)
+                response, body = _within(job.seconds_left, lambda: self._get(url, job))
             except httpx.TransportError as error:
-                if last or _is_lasting(error) or time.monotonic() + wait >= deadline:
+                if last or transport.is_lasting(error) or wait >= job.seconds_left:
                     raise
             else:
-                if response.is_success or response.next_request:
+                status = response.status_code
+                if response.is_success or response.has_redirect_location:
+                    host.note(status)
                     return response, body
-                if last or response.status_code not in _WORTH_RETRYING:
-                    raise StatusError.of(name, response.status_code)
-                wait = max(wait, asked := _retry_after(response))
-                if time.monotonic() + wait >= deadline:
+                asked = retry_after(response.headers.get("retry-after", ""))
+                host.pause(status, asked)
+                is_too_long = asked > 0 and asked >= job.seconds_left
+                if last or is_too_long or status not in _WORTH_RETRYING or wait >= job.seconds_left:
+                    host.note(status)
                     advice = f" It asks to wait {asked:.0f} s." if asked else ""
-                    raise StatusError.of(name, response.status_code, advice)
+                    raise (Paused if is_too_long else StatusError).of(job.name, status, advice)
             time.sleep(wait)
             attempt += 1
 
-    def _get(self, name: str, url: httpx.URL, deadline: float) -> tuple[httpx.Response, bytes]:
-        headers = httpx.Headers(_HEADERS)
-        if guard.same_site(self._site, str(url)):
-            headers.update(self._headers)
-        timeout = httpx.Timeout(self._options.timeout).as_dict()
-        request = httpx.Request(
-            "GET", url, headers=headers, cookies=self._cookies, extensions={"timeout": timeout}
-        )
-        response = self._client.send(request, stream=True, follow_redirects=False)
-        try:
-            self._cookies.extract_cookies(response)
-            return response, self._body(name, response, deadline) if response.is_success else b""
-        finally:
-            response.close()
+    def _get(self, url: httpx.URL, job: _Job) -> tuple[httpx.Response, bytes]:
+        request = self._request(url)
+        response = transport.send(request, self._options.proxy, self.hosts, self._transport)
+        with closing(response):
+            self._cookies.keep(request, response)
+            return response, self._body(response, job) if response.is_success else b""
 
-    def _body(self, name: str, response: httpx.Response, deadline: float) -> bytes:
+    def _request(self, url: httpx.URL) -> httpx.Request:
+        headers = httpx.Headers(_HEADERS, encoding="utf-8")
+        if guard.same_site(str(self._site), str(url)):
+            headers.update(self._headers)
+        headers.update(_login(url))
+        url = url.copy_with(userinfo=b"")
+        lines = [line for line in headers.raw if line[0].lower() != b"cookie"]
+        if cookie := self._cookies.header(url, list(map(str.encode, headers.get_list("cookie")))):
+            lines.append((b"Cookie", cookie))
+        timeout = httpx.Timeout(self._options.timeout).as_dict()
+        return httpx.Request("GET", url, headers=lines, extensions={"timeout": timeout})
+
+    def _body(self, response: httpx.Response, job: _Job) -> bytes:
+        name = job.name
         content_type = response.headers.get("content-type", "").lower()
         if content_type.startswith(_MEDIA) and not is_page_type(content_type):
             raise Skipped.because(name, content_type.partition(";")[0])
@@ -165,11 +194,11 @@ class Fetcher:
             body += block
             if len(body) > limit:
                 raise too_large(name, limit)
-            if time.monotonic() > deadline:
+            if job.seconds_left < 0:
                 raise TimeoutError
         return decode_body(name, bytes(body), response.headers.get("content-encoding", ""), limit)
 
-    def _explain(self, error: Exception) -> str:
+    def _explain(self, error: httpx.HTTPError) -> str:
         detail = str(error).rstrip(".") or type(error).__name__
         if isinstance(error, httpx.TimeoutException):
             return f"the server was silent for {self._options.timeout:g} s"
@@ -177,21 +206,28 @@ class Fetcher:
             return f"the proxy failed ({detail})"
         if isinstance(error, httpx.ConnectError):
             return f"cannot connect ({detail})"
-        if isinstance(error, httpx.HTTPError):
-            return f"the connection broke ({detail})"
-        return f"this is not a valid URL ({detail})"
+        return f"the connection broke ({detail})"
 
 
-@functools.lru_cache(maxsize=4)
-def _shared_client(proxy: str | None, process: int) -> httpx.Client:
-    """Keeps connections open from page to page, but no cookies. A forked worker gets its own."""
-    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-    if proxy and "://" not in proxy:
-        proxy = f"http://{proxy}"
-    try:
-        return httpx.Client(proxy=proxy, cookies=no_cookies)
-    except (ValueError, ImportError, httpx.InvalidURL) as error:
-        raise IlpwrapError(f"Cannot use the proxy: {error}") from error
+def _within(seconds: float, work: Callable[[], T]) -> T:
+    """httpx's time-outs start again with each byte, so only a watcher can end a slow drip."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return result.result(seconds)
+
+
+def _login(url: httpx.URL) -> dict[str, str]:
+    if not url.userinfo:
+        return {}
+    pair = f"{url.username}:{url.password}".encode()
+    return {"Authorization": f"Basic {b64encode(pair).decode()}"}
 
 
 def _user_headers(options: FetchOptions) -> httpx.Headers:
@@ -200,23 +236,3 @@ def _user_headers(options: FetchOptions) -> httpx.Headers:
         if not (name.isascii() and name.strip() and f"{name}{value.strip()}".isprintable()):
             raise IlpwrapError(f"The header {name!r} has a character that HTTP does not allow.")
     return httpx.Headers([(n.strip(), v.strip()) for n, v in options.headers], encoding="utf-8")
-
-
-def _is_lasting(error: BaseException | None) -> bool:
-    """Whether another try is sure to fail in the same way."""
-    while error is not None:
-        if isinstance(error, ssl.SSLCertVerificationError | httpx.LocalProtocolError):
-            return True
-        error = error.__cause__ or error.__context__
-    return False
-
-
-def _retry_after(response: httpx.Response) -> float:
-    """The seconds that the server asks for, as a number or as a date."""
-    value = response.headers.get("retry-after", "").strip()
-    if value.isdecimal():
-        return float(value)
-    try:
-        return max(0.0, mktime_tz(date) - time.time()) if (date := parsedate_tz(value)) else 0.0
-    except (ValueError, OverflowError):
-        return 0.0

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from urllib.parse import urlsplit
 
 Resolver = Callable[[str], list[str]]
+Origin = tuple[str, str, int]  # scheme, name and port
 
 _PORTS = {"http": 80, "https": 443}
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
@@ -21,30 +22,35 @@ def resolve(host: str) -> list[str]:
         return []
 
 
-def refusal(source: str, target: str, resolve: Resolver = resolve) -> str | None:
+def refusal(source: str, target: str, resolve: Resolver) -> str | None:
     """Why a link or redirect from the URL `source` to `target` must not be followed, if so."""
-    origin = _origin(target)
-    if origin is None:
+    there = origin(target)
+    if there is None:
         return "it is not an http or https address"
-    if not any(map(_is_private, resolve(origin[1]))):
+    if not any(map(_is_private, resolve(there[1]))):
         return None
-    here = _origin(source)
+    here = origin(source)
     addresses = resolve(here[1]) if here else []
     if addresses and all(map(_is_private, addresses)):
         return None
     return "it leads from a public host to a private address"
 
 
+def may_move(old: list[str], new: list[str]) -> bool:
+    """Whether a name's new addresses are as public or private as those that were checked."""
+    return bool(new) and set(map(_is_private, new)) <= (set(map(_is_private, old)) or {False})
+
+
 def same_site(named: str, url: str) -> bool:
     """Whether `url` has the scheme, host and port of `named`, or is its upgrade to https."""
-    first, second = _origin(named), _origin(url)
+    first, second = origin(named), origin(url)
     if first is None or second is None:
         return False
     host = first[1]
     return first == second or (first, second) == (("http", host, 80), ("https", host, 443))
 
 
-def _origin(url: str) -> tuple[str, str, int] | None:
+def origin(url: str) -> Origin | None:
     try:
         parts = urlsplit(url)
         if parts.scheme in _PORTS and parts.hostname:

@@ -13,7 +13,7 @@ class FetchOptions:
     deadline: float = limits.FETCH_SECONDS  # for one page, with its redirects and retries
     retries: int = 3
     backoff: float = 0.5  # seconds before the first retry; it doubles
-    delay: float = 0.5  # seconds between the requests of a sample
+    delay: float = 0.5  # seconds between the requests of a sample or a crawl
     max_bytes: int = limits.PAGE_BYTES
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
 from ilpwrap.errors import PageError
 from ilpwrap.pages.content import charset_of, make_page
 from ilpwrap.pages.page import Page
+from ilpwrap.pages.redaction import redact
 
 
 class StatusError(PageError):
@@ -15,7 +16,7 @@ class StatusError(PageError):
     status = 0
 
     @classmethod
-    def of(cls, name: str, status: int, advice: str = "") -> StatusError:
+    def of(cls, name: str, status: int, advice: str = "") -> Self:
         from http.client import responses
 
         if status in (401, 403):
@@ -45,7 +46,7 @@ def page_from_response(response: Any) -> Page:
             f"not {type(response).__name__}."
         )
     try:
-        url = str(response.url or "") or None
+        url = redact(str(response.url or "")) or None
     except RuntimeError:  # an httpx response that was made with no request
         url = None
     if status and status >= 300:

@@ -11,7 +11,7 @@ import re
 import time
 from collections.abc import Iterator
 from itertools import zip_longest
-from urllib.parse import parse_qsl, urldefrag, urljoin, urlsplit
+from urllib.parse import parse_qsl, urldefrag, urlsplit
 
 from turbohtml import Element
 
@@ -20,12 +20,14 @@ from ilpwrap.errors import PageError
 from ilpwrap.pages import guard
 from ilpwrap.pages.content import is_url
 from ilpwrap.pages.fetch import Fetcher
+from ilpwrap.pages.hosts import REFUSING
+from ilpwrap.pages.links import link_resolver
 from ilpwrap.pages.names import kind_of
 from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
 from ilpwrap.pages.responses import StatusError
-from ilpwrap.pages.robots import Robots
+from ilpwrap.pages.robots import robots_for
 
 _SAME_LAYOUT = 0.55
 # With the user's cookie, merely following such a link would change something.
@@ -35,9 +37,12 @@ _ACTION = re.compile(
 )
 
 
-def sample_pages(page: Page, count: int = 10, options: ReadOptions | None = None) -> Iterator[Page]:
+def sample_pages(
+    page: Page, count: int = 10, options: ReadOptions | None = None, named: str | None = None
+) -> Iterator[Page]:
     """Up to `count` other pages of this one's site and layout, each as soon as it is fetched.
 
+    `named` is the URL as the user gave it, with the login that the page's name lacks.
     Raises PageError if the page has no address, or the site's robots.txt cannot be had.
     """
     options = options or ReadOptions()
@@ -45,7 +50,8 @@ def sample_pages(page: Page, count: int = 10, options: ReadOptions | None = None
         raise PageError(f"{page.name}: its address is not known, so no link can be followed.")
     home = page.url
     # Headers are for the URL that the user named, which may have redirected to another site.
-    robots = Robots(home, Fetcher(page.name, options))
+    site, pace = named or page.name, options.fetch.delay
+    robots = robots_for(home, Fetcher(site, options, delay=pace))
 
     def refuse(url: str) -> str | None:
         if not guard.same_site(home, url):
@@ -54,12 +60,12 @@ def sample_pages(page: Page, count: int = 10, options: ReadOptions | None = None
             return "it looks like an action"
         return None if robots.allows(url) else "robots.txt forbids it"
 
-    fetcher = Fetcher(page.name, options, refuse=refuse)
+    fetcher = Fetcher(site, options, refuse=refuse, delay=pace)
     root = parse(page)
     layout, texts = _layout(root), {hash(root.text)}
     frontier = _Frontier(home)
-    frontier.add(_links(root, home))
-    delay = max(options.fetch.delay, robots.delay)
+    frontier.add(_links(page, root))
+    delay = max(pace, robots.delay)
     deadline = time.monotonic() + limits.SAMPLE_SECONDS
     requests = 3 * count + 5
 
@@ -69,16 +75,15 @@ def sample_pages(page: Page, count: int = 10, options: ReadOptions | None = None
         if refuse(url):
             continue
         requests -= 1
-        time.sleep(delay)
         try:
             other = fetcher.page(url)
             root = parse(other)
         except PageError as error:
-            if isinstance(error, StatusError) and error.status in (429, 503):
+            if isinstance(error, StatusError) and error.status in REFUSING:
                 return
             frontier.missed(url)
             continue
-        frontier.add(_links(root, other.url or url))
+        frontier.add(_links(other, root))
         if _likeness(layout, _layout(root)) < _SAME_LAYOUT:
             frontier.missed(url)
         elif (text := hash(root.text)) not in texts:
@@ -132,15 +137,11 @@ def _shape(url: str) -> tuple[str, ...]:
     return ("&".join(names), last, *folders)
 
 
-def _links(root: Element, url: str) -> Iterator[str]:
-    base = root.select_one("base[href]")
+def _links(page: Page, root: Element) -> Iterator[str]:
+    resolve = link_resolver(page, root)
     for link in root.select("a[href]:not([rel~=nofollow], [download], [data-method])"):
-        try:
-            start = url if base is None else urljoin(url, base.attr("href") or "")
-            target = urldefrag(urljoin(start, (link.attr("href") or "").strip())).url
-        except ValueError:
-            continue
-        if kind_of(urlsplit(target).path) in ("page", "unknown"):
+        target = (resolve(link.attr("href") or "") or "").partition("#")[0]
+        if guard.origin(target) and kind_of(urlsplit(target).path) in ("page", "unknown"):
             yield target
 
 

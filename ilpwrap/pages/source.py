@@ -8,15 +8,26 @@ from ilpwrap.errors import PageError
 from ilpwrap.pages.content import GZIP, HEAD_BYTES, Skipped, looks_like_page, other_kind, reading
 from ilpwrap.pages.names import kind_of
 from ilpwrap.pages.page import Page
+from ilpwrap.pages.redaction import redact, redact_in
+from ilpwrap.pages.storage import file_name
 
 
 class Source:
     """Small and picklable, so that a worker process can do the reading."""
 
-    __slots__ = ("name",)
+    __slots__ = ("location",)
 
     def __init__(self, name: str) -> None:
         self.name = name
+
+    @property
+    def name(self) -> str:
+        """What may be shown and stored. The `location` keeps a URL's secrets, for reading it."""
+        return redact(self.location)
+
+    @name.setter
+    def name(self, location: str) -> None:
+        self.location = location
 
     def read(self) -> Page:
         """Raises PageError, or its subclass Skipped for what turns out to be no page."""
@@ -45,6 +56,7 @@ class Unreadable(Source):
 
     def __init__(self, name: str, error: PageError) -> None:
         self.name, self.error = name, error
+        error.args = (redact_in(str(error)),)
 
     def read(self) -> Page:
         raise self.error
@@ -54,11 +66,11 @@ def screen(
     name: str, read_head: Callable[[], bytes], source: Source, *, by_content: bool = False
 ) -> Source | None:
     """Decide on a file that was found, not named: its source, a note of skipping, or nothing."""
-    kind = "unknown" if by_content else kind_of(name)
+    kind = "unknown" if by_content else kind_of(file_name(name))
     if kind == "other":
         return None
     if kind == "document":
-        suffix = name.removesuffix(".gz").rpartition(".")[2]
+        suffix = file_name(name).removesuffix(".gz").rpartition(".")[2]
         return Unreadable(name, Skipped.because(name, f"a .{suffix} file"))
     if kind != "unknown":
         return source

@@ -23,6 +23,7 @@ from ilpwrap.pages.content import (
 from ilpwrap.pages.names import is_asset_folder, is_hidden, kind_of, visible
 from ilpwrap.pages.options import FetchOptions, ReadOptions
 from ilpwrap.pages.page import Page
+from ilpwrap.pages.redaction import redact
 from ilpwrap.pages.source import Loaded, Source, Unreadable, screen
 
 __all__ = [
@@ -53,7 +54,7 @@ class FileSource(Source):
             if self.name == STDIN:
                 content = read_capped(self.name, sys.stdin.buffer)
             else:
-                with storage.open_file(self.name) as file:
+                with storage.open_file(self.location) as file:
                     content = read_capped(self.name, file)
         options = self.options
         return make_page(self.name, content, base_url=options.base_url, encoding=options.encoding)
@@ -65,7 +66,7 @@ class UrlSource(FileSource):
     def read(self) -> Page:
         from ilpwrap.pages.fetch import fetch_page
 
-        return fetch_page(self.name, self.options)
+        return fetch_page(self.location, self.options)
 
 
 def read_page(
@@ -79,10 +80,12 @@ def read_page(
     name, options = str(name), ReadOptions(encoding=encoding, fetch=fetch)
     if is_url(name):
         source: Source = UrlSource(name, options)
-    elif kind_of(name) in ("zip", "warc"):
+    elif _is_archive(name):
         source, *others = islice(find_pages([name], options), 2)
         if others:
-            raise PageError(f"{name}: this archive holds several pages, where one is needed.")
+            raise PageError(
+                f"{redact(name)}: this archive holds several pages, where one is needed."
+            )
     else:
         source = _member(name, options) or FileSource(name, options)
     page = source.read()
@@ -95,10 +98,10 @@ def find_pages(arguments: Iterable[str], options: ReadOptions = _DEFAULTS) -> It
     Whatever goes wrong with one argument or page is raised by its source's `read`.
     """
     for source in find_files(arguments, options):
-        if type(source) is FileSource and kind_of(source.name) in ("zip", "warc"):
+        if type(source) is FileSource and _is_archive(source.location):
             from ilpwrap.pages.archives import find_members
 
-            yield from _or_why_not(source.name, find_members(source.name, options), "archive")
+            yield from _or_why_not(source.name, find_members(source.location, options), "archive")
         else:
             yield source
 
@@ -106,7 +109,11 @@ def find_pages(arguments: Iterable[str], options: ReadOptions = _DEFAULTS) -> It
 def find_files(arguments: Iterable[str], options: ReadOptions = _DEFAULTS) -> Iterator[Source]:
     """As `find_pages`, but an archive is one source, for a worker to pass to `find_pages`."""
     for argument in map(os.fspath, arguments):
-        yield from _or_why_not(argument, _expand(argument, options), "folder or pattern")
+        yield from _or_why_not(redact(argument), _expand(argument, options), "folder or pattern")
+
+
+def _is_archive(name: str) -> bool:
+    return kind_of(storage.file_name(name)) in ("zip", "warc")
 
 
 def _or_why_not(name: str, sources: Iterator[Source], what: str) -> Iterator[Source]:
@@ -226,9 +233,8 @@ def _remote(name: str, options: ReadOptions) -> Iterator[Source]:
     elif (listing := storage.list_remote(name)) is None:
         yield FileSource(name, options)
     else:
-        root, files = listing
-        for file in visible(files):
-            yield from _screened(root + file, options)
+        for file in visible(listing.files):
+            yield from _screened(listing.before + file + listing.after, options)
 
 
 def _screened(name: str, options: ReadOptions) -> Iterator[Source]:

@@ -2,26 +2,59 @@
 
 from __future__ import annotations
 
+import functools
+import os
 import re
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ilpwrap.errors import MissingDependency
+from ilpwrap.pages.redaction import redact
 
 # A scheme has two letters or more: "C://pages" is a Windows path.
 _REMOTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(://|::.*://)")
+
+
+class Listing(NamedTuple):
+    """Each file's URL is its path between `before` and `after`."""
+
+    before: str
+    files: list[str]
+    after: str
 
 
 def is_remote(name: str) -> bool:
     return _REMOTE.match(name) is not None
 
 
+def file_name(name: str) -> str:
+    """The part that names the file: `zip://a.html` in the chain `zip://a.html::pages.zip`."""
+    return _split_chain(name)[0] if "::" in name and is_remote(name) else name
+
+
+def _split_chain(url: str) -> tuple[str, str]:
+    """Up to the end of the first path, and the rest. An IPv6 address has colons of its own."""
+    link = re.compile(r"::(?![\da-fA-F:.]*\])").search(url, url.index("://"))
+    return (url[: link.start()], url[link.start() :]) if link else (url, "")
+
+
 def open_file(name: str) -> IO[bytes]:
     if not is_remote(name):
         return open(name, "rb")  # noqa: PTH123 (making a Path takes as long as reading a page)
-    system, path = file_system(name)
+    member, archive = _split_chain(name)
+    if archive:
+        scheme, _, path = member.partition("://")
+        system = _archive(f"{scheme}://{archive}", os.getpid())
+    else:
+        system, path = file_system(name)
     file: IO[bytes] = system.open(path, "rb")
     return file
+
+
+@functools.lru_cache(maxsize=4)
+def _archive(url: str, process: int) -> Any:
+    """It closes its members when it is dropped, and reads its whole directory when it is made."""
+    return file_system(url)[0]
 
 
 def version(name: str) -> object:
@@ -32,29 +65,31 @@ def version(name: str) -> object:
     return status.st_ino, status.st_mtime_ns, status.st_size
 
 
-def list_remote(name: str) -> tuple[str, list[str]] | None:
-    """The folder that a URL or glob starts in, and the files below it. None for one file."""
+def list_remote(name: str) -> Listing | None:
+    """The files below the folder that a URL or glob starts in. None for one file."""
     system, path = file_system(name)
     if system.isfile(path):
         return None
+    # The URL is kept as it was typed, as a path alone lacks the host, the login and the chain.
+    before, after = _split_chain(name)
     if system.isdir(path):
         root, files = path.rstrip("/") + "/", system.find(path)
+        before = before.removesuffix("/") + "/"
     else:
-        root = re.split(r"[*?\[]", path)[0].rpartition("/")[0] + "/"
+        root = re.split(r"[^/]*[*?\[]", path)[0]
+        before = before.rstrip("/").removesuffix(path.removeprefix(root).rstrip("/"))
         files = [
             file
             for match, info in system.glob(path, detail=True).items()
             for file in (system.find(match) if info["type"] == "directory" else [match])
         ]
-    return system.unstrip_protocol(root).rstrip("/") + "/", sorted(
-        {file.removeprefix(root) for file in files}
-    )
+    return Listing(before, sorted({file.removeprefix(root) for file in files}), after)
 
 
 def file_system(name: str) -> tuple[Any, str]:
     try:
         from fsspec.core import url_to_fs
     except ImportError as error:
-        raise MissingDependency.extra("cluster", f"Reading {name}") from error
+        raise MissingDependency.extra("cluster", f"Reading {redact(name)}") from error
     system, path = url_to_fs(name)
     return system, path

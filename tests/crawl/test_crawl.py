@@ -15,6 +15,7 @@ from ilpwrap.crawl.pager import unfollowed_pager
 from ilpwrap.crawl.site import Manners, open_site
 from ilpwrap.crawl.store import Store
 from ilpwrap.errors import PageError
+from ilpwrap.pages.hosts import Hosts
 from ilpwrap.pages.options import ReadOptions
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
@@ -168,6 +169,36 @@ def test_until_seen(server, key, books):
     assert books in (None, [path for path in server.paths if path.startswith("/b")])
 
 
+UNTIL_SEEN = *FOLLOW, "-o", "out.jsonl", "--append", "--key", "link", "--until-seen"
+
+
+@pytest.mark.parametrize(
+    ("failing", "limit"),
+    [("/b3", ()), ("/3", ()), (None, ("--max-pages", 1)), (None, ("--max-depth", 1))],
+)
+def test_until_seen_gets_what_earlier_runs_left(server, failing, limit):
+    if failing:
+        server.routes[failing] = in_turn(*[reply(status=403)] * 2, server.routes[failing])
+    for options in (limit, limit, ()):
+        crawl(server, *UNTIL_SEEN, *options)
+    assert sorted(saved()) == titles(range(6))
+    crawl(server, *UNTIL_SEEN)
+    assert (server.paths, Path("out.jsonl.crawl").exists()) == (["/robots.txt", "/"], False)
+
+
+def test_until_seen_goes_no_further_than_a_record_that_was_left(server):
+    server.routes["/b1"] = in_turn(reply(status=403), reply(book(1)))
+    crawl(server, *UNTIL_SEEN)
+    crawl(server, *UNTIL_SEEN)
+    assert server.paths == ["/robots.txt", "/", "/b1", "/2"]
+
+
+def test_a_query_is_sent_in_the_pages_encoding(server):
+    page = "<meta charset=cp1251><li><a href='/b?q=тест'>See</a>"
+    server.routes |= {"/": reply(page.encode("cp1251")), "/b?q=%F2%E5%F1%F2": reply(book(1))}
+    assert column(crawl(server, *FOLLOW).stdout, "link_title") == ["Book 1"]
+
+
 def test_a_half_record_is_not_appended(server):
     options = *FOLLOW, "-o", "out.jsonl", "--append", "--key", "link"
     server.routes["/b3"] = in_turn(reply(status=403), reply(book(3)))
@@ -188,8 +219,8 @@ def test_a_site_that_objects_is_left_alone(server):
     busy = reply(status=429, headers={"Retry-After": 9999})
     server.routes |= {f"/b{number}": busy for number in range(40)}
     done = crawl(server, *FOLLOW)
-    assert (done.returncode, "/b30" in server.paths) == (1, False)
-    assert "keeps answering 429" in done.stderr
+    assert (done.returncode, server.paths) == (1, ["/robots.txt", "/", "/b0"])
+    assert "wait 9999 s" in done.stderr
 
 
 def test_robots_txt(server):
@@ -225,7 +256,7 @@ def test_a_public_host_cannot_lead_to_a_private_one():
     asked = []
 
     def answer(request):
-        asked.append(request.url.host)
+        asked.append(request.headers["Host"])
         return httpx.Response(302, headers={"Location": "http://inner.example/"})
 
     with open_site(
@@ -233,8 +264,8 @@ def test_a_public_host_cannot_lead_to_a_private_one():
         Store(None, resume=False),
         Manners(delay=0, robots=False, hosts=("inner.example",)),
         ReadOptions(),
-        client=httpx.Client(transport=httpx.MockTransport(answer)),
-        resolve={"shop.example": ["93.184.216.34"], "inner.example": ["10.0.0.5"]}.get,
+        transport=httpx.MockTransport(answer),
+        hosts=Hosts({"shop.example": ["93.184.216.34"], "inner.example": ["10.0.0.5"]}.get),
     ) as site:
         for url in ("http://shop.example/redirect", "http://inner.example/link"):
             with pytest.raises(PageError, match="private address"):
@@ -242,15 +273,13 @@ def test_a_public_host_cannot_lead_to_a_private_one():
     assert asked == ["shop.example"]
 
 
-@pytest.mark.parametrize(("asked", "expected"), [(0, 0.5), (7, 7)])
-def test_scrapy_paces_a_host_and_listens_on_no_port(server, asked, expected):
-    with downloads.downloads(lambda url: Page(url, b"x"), Manners().delay, 1) as download:
-        assert download(server.url(), asked).result().content == b"x"
+def test_scrapy_only_queues_and_listens_on_no_port(server):
+    with downloads.downloads(lambda url: Page(url, b"x"), 1) as download:
+        assert download(server.url()).result().content == b"x"
         assert server.paths == []  # Scrapy's own clients are never used
         crawler = download.__self__.crawler
-        slot = crawler.engine.downloader.slots["127.0.0.1"]
-        assert (slot.delay >= expected, slot.concurrency) == (True, 1)
-        assert [type(each).__name__ for each in crawler.extensions.middlewares] == ["AutoThrottle"]
+        assert crawler.engine.downloader.slots["127.0.0.1"].concurrency == 1
+        assert not crawler.extensions.middlewares
 
 
 @pytest.mark.parametrize(

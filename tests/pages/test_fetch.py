@@ -1,14 +1,15 @@
 import gzip
-import time
-from email.utils import formatdate
+import zlib
 from types import SimpleNamespace
 
+import brotli
 import httpx
 import pytest
 import requests
 
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.pages import fetch, guard
+from ilpwrap.pages.hosts import Hosts
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
 from ilpwrap.pages.responses import page_from_response
@@ -54,14 +55,27 @@ def test_passing_trouble_is_retried(server):
     assert get(server.url(), retries=4).content == b"<p>ok"
 
 
-def test_backoff_and_retry_after(server, monkeypatch):
-    waits = []
-    clock = SimpleNamespace(monotonic=time.monotonic, time=lambda: 1000, sleep=waits.append)
-    monkeypatch.setattr(fetch, "time", clock)
-    asking = [reply(status=429, headers={"Retry-After": v}) for v in ("7", formatdate(1030), "x")]
-    server.routes["/"] = in_turn(reset, *asking, OK)
-    get(server.url(), retries=4, backoff=1)
-    assert waits == [1, 7, 30, 8]
+LONG = "".join(f"<p>{number**3}" for number in range(5000)).encode()
+PACKED = [
+    ("gzip", gzip.compress(LONG)),
+    ("gzip", gzip.compress(LONG[:99]) + gzip.compress(LONG[99:]) + b"\n"),
+    ("deflate", zlib.compress(LONG)),
+    ("deflate", zlib.compress(LONG, wbits=-15)),
+    ("br", brotli.compress(LONG)),
+    ("BR, gzip", gzip.compress(brotli.compress(LONG))),
+]
+
+
+@pytest.mark.parametrize(("coding", "body"), PACKED, ids=[coding for coding, _ in PACKED])
+def test_a_packed_reply_is_whole_or_fails(server, coding, body):
+    headers = {"Content-Encoding": coding}
+    server.routes["/"] = reply(body, headers=headers)
+    server.routes["/cut"] = reply(body[: len(body) // 2], headers=headers)
+    assert get(server.url()).content == LONG
+    with pytest.raises(PageError, match="cut short"):
+        get(server.url("/cut"))
+    with pytest.raises(PageError, match="limit"):
+        get(server.url(), max_bytes=len(LONG) - 1)
 
 
 BOMB = reply(gzip.compress(b" " * 10**6), headers={"Content-Encoding": "gzip"})
@@ -76,6 +90,7 @@ BOMB = reply(gzip.compress(b" " * 10**6), headers={"Content-Encoding": "gzip"})
         (reset, {}, "connection broke", 4),
         (redirect("/"), {}, "loop", 11),
         (redirect("file:///page.html"), {}, "not an http", 1),
+        (redirect("http://["), {}, "no URL", 1),
         (silent, {"timeout": 0.5, "retries": 0}, "silent", 1),
         (drip(b"HTTP/1.1 200 OK\r\nX: "), {"deadline": 1}, "within 1 s", 1),
         (drip(b"HTTP/1.1 200 OK\r\n\r\n"), {"deadline": 1}, "within 1 s", 1),
@@ -121,6 +136,26 @@ def test_cookies_last_for_one_page(server):
     assert [headers["Cookie"] for _, headers in server.requests] == [None, "a=1", None]
 
 
+@pytest.mark.parametrize(
+    "city", ["München".encode(), "München".encode("latin-1"), "Città".encode()]
+)
+def test_a_cookie_goes_back_byte_for_byte(server, city):
+    cookie = "city=" + city.decode("latin-1")  # as http.server reads and writes headers
+    server.routes["/"] = reply(status=302, headers={"Location": "/2", "Set-Cookie": cookie})
+    server.routes["/2"] = OK
+    get(server.url())
+    assert server.requests[1][1]["Cookie"] == cookie
+
+
+def test_the_sites_cookies_join_and_update_the_users(server):
+    server.routes["/"] = reply(status=302, headers={"Location": "/2", "Set-Cookie": "a=new"})
+    server.routes["/2"] = reply(status=302, headers={"Location": "/3", "Set-Cookie": "c=3"})
+    server.routes["/3"] = OK
+    get(server.url(), headers=(("cookie", "a=1; b=2"),))
+    sent = [headers["Cookie"] for _, headers in server.requests]
+    assert sent == ["a=1; b=2", "b=2; a=new", "b=2; a=new; c=3"]
+
+
 def test_proxy(server):
     with serve() as proxy:
         proxy.routes[server.url("/a")] = OK
@@ -162,11 +197,11 @@ def test_a_redirect_to_a_private_address_is_never_sent():
     hosts = []
 
     def answer(request):
-        hosts.append(request.url.host)
+        hosts.append(request.headers["Host"])
         return httpx.Response(302, headers={"Location": "http://intranet.example/"})
 
-    client = httpx.Client(transport=httpx.MockTransport(answer))
-    fetcher = fetch.Fetcher("http://shop.example", options(), client=client, resolve=stub_resolver)
+    mocks = {"transport": httpx.MockTransport(answer), "hosts": Hosts(stub_resolver)}
+    fetcher = fetch.Fetcher("http://shop.example", options(), **mocks)
     with pytest.raises(PageError, match="private address"):
         fetcher.page("http://shop.example/")
     for url in ("http://", "http://shop.example:port/"):
@@ -214,6 +249,21 @@ def test_a_sample_after_a_redirect_gets_no_headers(server):
         page = get(server.url(), headers=SECRET)
         assert len(list(sample_pages(page, 1, options(headers=SECRET)))) == 1
     assert not any("secret" in str(headers) for _, headers in other.requests)
+
+
+def test_robots_txt_is_not_cut_in_a_line(server):
+    start, cut = "User-agent: *\nDisallow: /b\n", "\nAllow: /b/"
+    padding = "#" * (500 * 1024 - len(start + cut))
+    server.routes["/robots.txt"] = reply(f"{start}{padding}{cut}2\n")
+    server.routes["/b/0"] = book(0, "/b/1", "/b/2")
+    list(sample_pages(get(server.url("/b/0")), 2, options()))
+    assert server.paths == ["/b/0", "/robots.txt", "/b/2"]
+
+
+def test_a_sample_writes_a_query_in_the_pages_encoding(server):
+    server.routes["/"] = reply("<meta charset=cp1251><a href='?q=тест'>x</a>".encode("cp1251"))
+    list(sample_pages(get(server.url()), 1, options()))
+    assert server.paths[-1] == "/?q=%F2%E5%F1%F2"
 
 
 def test_no_sample_while_robots_txt_fails(server):

@@ -102,6 +102,14 @@ def test_fsspec(tmp_path):
     assert outcomes("nosuchscheme://x", f"{root}/none")[1] == (f"{root}/none", "failed")
 
 
+def test_a_chained_url():
+    Path("a.zip").write_bytes(zipped({"a.html": b"<p>a", "in/b.html": b"<p>b", "c.css": b"p{}"}))
+    for pattern, members in [("*.html", ["a"]), ("in", ["in/b"]), ("", ["a", "in/b"])]:
+        pages = [source.read() for source in find_pages([f"zip://{pattern}::a.zip"])]
+        assert [page.name for page in pages] == [f"zip://{each}.html::a.zip" for each in members]
+    assert read_page("zip://in/b.html::a.zip").content == b"<p>b"
+
+
 def test_what_a_shell_glob_names_is_skipped_by_name():
     make(SITE)
     names = ["labels.jsonl", "w.pl", "a_files", "logo.png"]
