@@ -10,10 +10,11 @@ from typing import Any
 
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.export.bundling import Bundle
+from ilpwrap.export.spider import SPIDER, SPIDER_HELPERS
 from ilpwrap.logic.terms import Clause
-from ilpwrap.pages.content import charset_of
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
+from ilpwrap.pages.redaction import redact
 from ilpwrap.runtime.compiler import NotCompilable, compile_clause
 from ilpwrap.runtime.english import english
 from ilpwrap.runtime.program import Program
@@ -51,39 +52,6 @@ if __name__ == "__main__":
     sys.exit(bool(failures))
 """
 
-SPIDER = '''
-class WrapperSpider(scrapy.Spider):
-    """scrapy runspider THIS_FILE -a urls="URL URL..." [-a follow=FIELD] -O records.jsonl
-
-    `follow` names a field of links, such as a listing's next page. They are followed on their host.
-    """
-
-    name = "wrapper"
-    urls = ""
-    follow = ""
-    custom_settings = {
-        "ROBOTSTXT_OBEY": True,
-        "AUTOTHROTTLE_ENABLED": True,
-        "AUTOTHROTTLE_START_DELAY": 1.0,
-        "TELNETCONSOLE_ENABLED": False,
-    }
-
-    async def start(self):
-        for url in self.urls.split():
-            yield scrapy.Request(url)
-
-    def parse(self, response):
-        from urllib.parse import urlsplit
-
-        content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
-        for record in extract(response.body, response.url, charset_of(content_type)):
-            yield {"_page": response.url, **record}
-            links = record.get(self.follow) or []
-            for link in map(response.urljoin, links if isinstance(links, list) else [links]):
-                if urlsplit(link).netloc == urlsplit(response.url).netloc:
-                    yield scrapy.Request(link)
-'''
-
 HELPERS: tuple[Any, ...] = (Page, PageError, parse, has_value, shows_template)
 
 
@@ -99,7 +67,7 @@ def python_source(wrapper: Wrapper, is_spider: bool = False) -> str:
         ) from None
     constants = {
         "PARSER": program.parser,
-        "SITE": wrapper.site and str(wrapper.site),
+        "SITE": wrapper.site and redact(str(wrapper.site)),
         "COLUMNS": [path for path, _ in wrapper.leaves],
         "TEMPLATE": tuple(map(str, wrapper.template)),
     }
@@ -110,9 +78,9 @@ def python_source(wrapper: Wrapper, is_spider: bool = False) -> str:
     ]
     ending = SPIDER if is_spider else SCRIPT
     bundle = Bundle(top_names("\n".join([*own, ending])) | {"scrapy"})
-    helpers = {each.__name__: each for each in (*HELPERS, *[charset_of] * is_spider)}
+    helpers = {each.__name__: each for each in HELPERS + (SPIDER_HELPERS if is_spider else ())}
     bundle.add(rules.uses | helpers)
-    imports = bundle.imports() + "\nimport scrapy" * is_spider
+    imports = bundle.imports() + ("\nimport scrapy" if is_spider else "")
     embedded = "# What follows is the source of the vocabulary that the rules use.\n\n"
     parts = [imports, *own, embedded + bundle.code(), ending]
     body = "\n\n\n".join(part.strip() for part in parts)
@@ -130,7 +98,7 @@ def heading(body: str, parser: str) -> str:
         if name.partition(".")[0] not in sys.stdlib_module_names
     }
     needs = " ".join(sorted(imported - ({"lxml"} if parser == "html5" else set())))
-    feeds = "\nXML feeds need lxml as well." * (parser == "html5")
+    feeds = "\nXML feeds need lxml as well." if parser == "html5" else ""
     return (
         '"""A wrapper that ilpwrap exported. extract(html) gives the records of a page.\n\n'
         f'It needs: pip install {needs}{feeds}\n"""'
