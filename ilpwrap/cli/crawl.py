@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ilpwrap.batch.inputs import sparing
 from ilpwrap.cli.output import Output, deliver, output_options
 from ilpwrap.cli.reading import fetching_options
 from ilpwrap.cli.terminal import say
@@ -114,7 +113,6 @@ def command(
         raise click.UsageError("URL must be a whole address, starting with https:// or http://.")
     if until_seen and not output.key:
         raise click.UsageError("--until-seen needs --append and --key, to tell what is new.")
-    sparing(output.path, (wrapper_file, *follow.values()), ())
     route = Route(load(wrapper_file), next_, {name: load(file) for name, file in follow.items()})
     manners = Manners(delay, concurrency, not ignore_robots, allow_host)
     reach = Reach(depth_first, max_depth, max_pages, until_seen, appending=bool(output.key))
