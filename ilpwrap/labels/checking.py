@@ -8,7 +8,6 @@ from typing import Any
 
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED
-from ilpwrap.labels.names import MANY, parse_key
 from ilpwrap.limits import LABEL_DEPTH, LABEL_EXPONENT
 from ilpwrap.schema import Record
 
@@ -46,11 +45,6 @@ def check_field_name(name: object, where: str) -> None:
         raise LabelError(
             f"{where}: {name!r} cannot name a field: names that start with '_' are kept for "
             f"{PICKED}, {REJECTED} and {BOUNDS}. Rename it."
-        )
-    if f"{MANY}." in f"{name}." or parse_key(name)[1]:
-        raise LabelError(
-            f"{where}: {name!r} cannot name a field: '{MANY}', ':text', ':number' and ':date' say "
-            "what a field holds, and are no part of its name. Rename it."
         )
     _check_text(name, where)
 
@@ -111,8 +105,6 @@ def _record(given: Mapping[Any, Any], where: str, depth: int) -> Record:
     record: Record = {}
     for key, value in given.items():
         name = key.strip() if isinstance(key, str) else key
-        if isinstance(name, str) and not name.startswith("_"):
-            name = _key_name(key, where)
         if name in record:
             raise LabelError(f"{where}: {name!r} is given twice. Put its values in one list.")
         if name == PICKED:
@@ -123,32 +115,11 @@ def _record(given: Mapping[Any, Any], where: str, depth: int) -> Record:
             record[name] = _bounds(value, where)
         elif name not in _FROM_EXTRACT:
             check_field_name(name, where)
-            record[name] = _as_keyed(_value(value, name, where, depth), key, where)
+            record[name] = _value(value, name, where, depth)
     for name in record.get(PICKED, ()):
         if not record.get(name) and record.get(name) != 0:
             raise LabelError(f"{where}: {PICKED} gives a place for {name!r}, which has no value.")
     return record
-
-
-def _key_name(key: object, where: str) -> str:
-    """The field that a key such as "price:number" or "tags[]" stands for."""
-    name = parse_key(key)[0].removesuffix(MANY) if isinstance(key, str) else key
-    if f"{MANY}." in str(name):
-        raise LabelError(
-            f'{where}: {key!r} suits only a sheet. Nest it: {{"tracks": [{{"title": "Dune"}}]}}.'
-        )
-    check_field_name(name, where)
-    return str(name)
-
-
-def _as_keyed(value: Value | Record | list[Any] | None, key: str, where: str) -> object:
-    """The value, of the type and shape that its key gives."""
-    name, kind = parse_key(key)
-    items = as_list(value)
-    if kind and any(isinstance(item, dict) for item in items):
-        raise LabelError(f"{where}: {key!r} is a record, which has no type. Name it {name!r}.")
-    items = [as_type(item, kind, name, where) for item in items]
-    return items if name.endswith(MANY) or isinstance(value, list) else next(iter(items), None)
 
 
 def _value(value: object, name: str, where: str, depth: int) -> Any:
@@ -216,21 +187,19 @@ def _picked(given: object, where: str) -> Record:
         _is_address(place) or _are_addresses(place) for place in given.values()
     ):
         raise LabelError(f"{where}: {PICKED} must map each field to an address, or a list of them.")
-    return {
-        _key_name(key, where): at if isinstance(at, str) else list(at) for key, at in given.items()
-    }
+    for name in given:
+        check_field_name(name, where)
+    return {name: at if isinstance(at, str) else list(at) for name, at in given.items()}
 
 
 def _rejected(given: object, where: str) -> Record:
     if not isinstance(given, Mapping):
         raise LabelError(f"{where}: {REJECTED} must map each field to a list of wrong values.")
+    for name in given:
+        check_field_name(name, where)
     return {
-        _key_name(key, where): _as_keyed(
-            _plain_values(wrong if isinstance(wrong, list | tuple) else [wrong], key, where),
-            key,
-            where,
-        )
-        for key, wrong in given.items()
+        name: _plain_values(wrong if isinstance(wrong, list | tuple) else [wrong], name, where)
+        for name, wrong in given.items()
     }
 
 

@@ -263,6 +263,9 @@ class Aligner:
             above = [node.parent for node in tops]
             if len(set(above)) < len(above) or len({getattr(e, "tag", "") for e in above}) > 1:
                 break
+            # Rows that each leave an element open stand one inside another.
+            if any(not set(above).isdisjoint(ancestors(each)) for each in above[sample]):
+                break
             if any(map(self.has_like, low.anchors[sample], above[sample])):
                 break
             if not limits.isdisjoint(above):

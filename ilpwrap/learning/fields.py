@@ -10,6 +10,7 @@ from typing import Any
 
 from ilpwrap.labels.checking import as_text
 from ilpwrap.learning.examples import Example
+from ilpwrap.learning.formats import conflicting_readings, language_of, usual_reading
 from ilpwrap.learning.locate import nearest_text
 from ilpwrap.learning.ranking import WEIGHTS, Bag, Candidate, Ranker
 from ilpwrap.learning.rule import Reading, Rule, in_order
@@ -42,6 +43,7 @@ class LearnedField:
     )  # the field's clauses, in order
     rivals: list[Candidate] = dataclasses.field(default_factory=list)  # for the first, best first
     problems: list[str] = dataclasses.field(default_factory=list)
+    other_format: Candidate | None = None  # the first clause, in a format that fits as well
 
 
 class FieldLearner:
@@ -51,6 +53,7 @@ class FieldLearner:
         self.settings = table.evidence.settings
         self.examples = examples
         self.ranker = Ranker(table, of, self.examples)
+        self.language = language_of(table.evidence.documents[0].root)
 
     def learn(self) -> LearnedField:
         """Covering. In a field of one, a later clause only runs where the earlier read nothing."""
@@ -72,7 +75,10 @@ class FieldLearner:
             ranked = self.ranked(todo, examples, learned.chosen)
             if not ranked:
                 break
-            learned.rivals = learned.rivals or ranked
+            if not learned.chosen:
+                other = learned.other_format = self.other_format(ranked[0], examples)
+                rest = (each for each in ranked[1:] if not other or each.rule != other.rule)
+                learned.rivals = [ranked[0], *filter(None, [other]), *rest]
             learned.chosen.append(ranked[0])
             todo = {bag: None for bag in todo if bag not in ranked[0].explained}
             if not self.field.many:
@@ -82,6 +88,30 @@ class FieldLearner:
             learned.chosen = without_redundant(learned.chosen)
         learned.problems = list(self.problems(missing, list(todo)))
         return learned
+
+    def reformatted(
+        self, candidate: Candidate, reading: Reading, examples: list[Example]
+    ) -> Candidate | None:
+        """The rule with that reading, if it fits the labels and the other records as well."""
+        other = self.ranker.candidate(candidate.rule._replace(reading=reading), examples)
+        if other is None or len(other.by_item) < len(candidate.by_item):
+            return None
+        return other if other.explained >= candidate.explained else None
+
+    def in_usual_format(self, candidate: Candidate, examples: list[Example]) -> Candidate:
+        usual = usual_reading(candidate.rule.reading, self.language)
+        if usual is None or usual == candidate.rule.reading:
+            return candidate
+        return self.reformatted(candidate, usual, examples) or candidate
+
+    def other_format(self, best: Candidate, examples: list[Example]) -> Candidate | None:
+        reading = best.rule.reading
+        if usual_reading(reading, self.language) == reading:
+            return None
+        others = (self.reformatted(best, each, examples) for each in conflicting_readings(reading))
+        other = next(filter(None, others), None)
+        # Nothing speaks for one format over the other, so they score alike.
+        return other and dataclasses.replace(other, terms=dict(best.terms))
 
     def problems(self, missing: list[tuple[Example, Any]], todo: list[Bag]) -> Iterator[str]:
         name, within = self.field.name, "its record in " * self.table.in_record
@@ -105,7 +135,8 @@ class FieldLearner:
 
         def merit(each: Candidate) -> tuple[float, float]:
             # Two plain clauses are better than one that is bent to fit every label.
-            worth = 0.4 if each.terms["cost"] < BENT * WEIGHTS["cost"] else 1
+            is_bent = each.terms["cost"] < BENT * WEIGHTS["cost"] or each.selects_by_type
+            worth = 0.4 if is_bent else 1
             gain = len(each.explained & todo.keys())
             # A list would have twice what an earlier clause reads from another node.
             twice = sum(
@@ -132,7 +163,7 @@ class FieldLearner:
                 if self.ranker.could_rival(rival, group.cost + 1, margin):
                     found += self.candidates(group, examples, thorough, merit, rival)
                     spots |= new
-        found = [each for each in found if merit(each)[0]]
+        found = [self.in_usual_format(each, examples) for each in found if merit(each)[0]]
         if not found or not self.settings.rank:
             return sorted(found, key=lambda each: (merit(each)[0], -each.terms["cost"]))
         found.sort(key=merit)

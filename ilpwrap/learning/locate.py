@@ -149,7 +149,8 @@ def sources_that_omit(element: Element) -> list[Step]:
 
 
 def link_hits(document: Document, url: str) -> Iterator[Hit]:
-    clue = max(re.findall(r"[A-Za-z\d]+", url.split("/", 3)[-1])[-2:], key=len, default="/")
+    unescaped = re.sub(r"%\w\w", " ", url.split("/", 3)[-1])  # the page may have the letters
+    clue = max(re.findall(r"[A-Za-z\d]+", unescaped)[-2:], key=len, default="/")
     for (element, name), _, _ in document.attributes.find(clue):
         link = collapse(element.attr(name) or "")
         if link != url and to_url(link, document.memo) == url:

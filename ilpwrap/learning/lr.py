@@ -15,6 +15,13 @@ from ilpwrap.labels.checking import as_list, as_text
 from ilpwrap.labels.label import REJECTED, Label
 from ilpwrap.learning.document import Document
 from ilpwrap.learning.examples import key_of, values_of
+from ilpwrap.learning.formats import (
+    conflicting_readings,
+    language_of,
+    open_format_note,
+    usual_reading,
+)
+from ilpwrap.learning.lr_gaps import Spans
 from ilpwrap.learning.lr_search import Hlrt, Search, Sheet
 from ilpwrap.learning.lr_source import Source
 from ilpwrap.learning.nesting import canonical
@@ -38,6 +45,7 @@ def lr_clauses(
     unlabelled: Sequence[Document],
     settings: Settings,
     problems: list[str] | None = None,
+    notes: list[str] | None = None,
 ) -> list[Clause]:
     """Raises LabelError if a field has no wrapper or, given `problems` to add to, if none has."""
     learner = Lr(schema, labels, [Source(each) for each in (*labelled, *unlabelled)], settings)
@@ -47,6 +55,8 @@ def lr_clauses(
         raise LabelError("\n".join([*learner.problems, ADVICE]))
     if problems is not None:
         problems += learner.problems
+    if notes is not None:
+        notes += learner.notes
     return clauses
 
 
@@ -57,6 +67,7 @@ class Lr:
     sources: Sequence[Source]  # the labelled pages come first
     settings: Settings
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def record(self, of: Field, path: Path, outers: list[Record]) -> Iterator[Clause]:
         """`outers` has, for each labelled page, what holds this record under its name."""
@@ -83,10 +94,11 @@ class Lr:
         if found := self.learn(sheets, [of.name], of.many):
             search, wrapper = found
             head, delimiters = (record, Atom(of.name), SCOPE), wrapper.delimiters
+            types = self.types(search, wrapper, 0)
             if of.many:
-                body = (spans(wrapper), *reading(SPAN, delimiters, search.types[0]))
+                body = (spans(wrapper), *reading(SPAN, delimiters, types))
             else:
-                body = reading(SCOPE, (wrapper.head, *delimiters), search.types[0])
+                body = reading(SCOPE, (wrapper.head, *delimiters), types)
             said = f"{of.name}: {'each text ' * of.many}{between(*delimiters)}{bounds(wrapper)}"
             node = SPAN if of.many else SCOPE
             yield Clause(Struct("field", (*head, node, VALUE)), body, comment=said)
@@ -114,14 +126,39 @@ class Lr:
             return
         search, wrapper = found
         ends = f"from {quoted(wrapper.delimiters[0])} to {quoted(wrapper.delimiters[-1])}"
+        seen = Spans(search, wrapper)
+        stop = seen.stop
         said = f"{record}: each span of the source {ends}{bounds(wrapper)}"
-        yield Clause(Struct("record", (record, SCOPE, SPAN)), (spans(wrapper),), comment=said)
+        said += f", or up to an earlier {quoted(stop)}" if stop else ""
+        yield Clause(Struct("record", (record, SCOPE, SPAN)), (spans(wrapper, stop),), comment=said)
         for at, name in enumerate(search.names):
-            delimiters = wrapper.delimiters[: 2 * at + 2]
-            said = f"{name}: {f'after {search.names[at - 1]}, ' * bool(at)}"
-            said += between(delimiters[-2] or delimiters[-3], delimiters[-1])
+            own = seen.own_delimiters(at)
+            delimiters = own or wrapper.delimiters[: 2 * at + 2]
+            said = f"{name}: {between(delimiters[-2] or delimiters[-3], delimiters[-1])}"
+            guard: tuple[Struct, ...] = ()
+            if stop and not own:
+                # Only its number tells it from its neighbours, so none of them may be missing.
+                guard = (goal("span", (SPAN,), (pattern(wrapper.delimiters),), Var("_")),)
+                said += f", as field {at + 1} of a span that has them all"
+            elif at and not own:
+                said += f", after {search.names[at - 1]}"
             head = Struct("field", (record, Atom(name), SPAN, SPAN, VALUE))
-            yield Clause(head, reading(SPAN, delimiters, search.types[at]), comment=said)
+            body = (*guard, *reading(SPAN, delimiters, self.types(search, wrapper, at)))
+            yield Clause(head, body, comment=said)
+
+    def types(self, search: Search, wrapper: Hlrt, number: int) -> tuple[Step, ...]:
+        """The field's typed reading, in the format that the pages or their language call for."""
+        taken = (Step("scan"), *search.types[number])
+        if not (others := conflicting_readings(taken)):
+            return search.types[number]
+        counts = {each: search.count_read(wrapper, number, each[1:]) for each in (taken, *others)}
+        best = [each for each, count in counts.items() if count == max(counts.values())]
+        usual = usual_reading(taken, language_of(self.sources[0].root))
+        if usual in best:
+            return usual[1:]
+        if rival := next((each for each in best if each in conflicting_readings(best[0])), None):
+            self.notes.append(open_format_note(search.names[number], best[0], rival))
+        return best[0][1:]
 
     def learn(
         self, sheets: list[Sheet], names: list[str], many: bool
@@ -205,9 +242,11 @@ def pattern(delimiters: Sequence[str]) -> str:
     return GAP.join(filter(None, delimiters))
 
 
-def spans(wrapper: Hlrt) -> Struct:
+def spans(wrapper: Hlrt, stop: str = "") -> Struct:
+    within = wrapper.head + GAP + wrapper.tail
+    if stop:
+        return goal("span_until", (SCOPE,), (within, pattern(wrapper.delimiters), stop), SPAN)
     if wrapper.head or wrapper.tail:
-        within = wrapper.head + GAP + wrapper.tail
         return goal("span_within", (SCOPE,), (within, pattern(wrapper.delimiters)), SPAN)
     return goal("span", (SCOPE,), (pattern(wrapper.delimiters),), SPAN)
 

@@ -298,6 +298,19 @@ class Search:
         )
         return max(missed, wrong)
 
+    def count_read(self, wrapper: Hlrt, number: int, types: Sequence[Step]) -> int:
+        """How many of the field's texts these types read. -1 if they misread a label."""
+        count, name = 0, self.names[number]
+        for sheet in self.sheets:
+            source, left = sheet.source, len(wrapper.delimiters[2 * number])
+            gaps = (starts[2 * number : 2 * number + 2] for starts in self.run(sheet, wrapper))
+            texts = (plain(source.text[start + left : end]) for start, end in gaps)
+            values = [value for text in texts for value in cut(types, text, source.memo)]
+            if not {record.get(name) for record in sheet.records} <= {None, *values}:
+                return -1
+            count += len(values)
+        return count
+
     def labelled_rows(self, sheet: Sheet) -> dict[tuple[int, ...], set[tuple[Hashable, ...]]]:
         """The labelled records, by the numbers of the fields that they give."""
         found = defaultdict(set)

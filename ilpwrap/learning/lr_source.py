@@ -34,7 +34,7 @@ class Occurrence(NamedTuple):
 
 class Source:
     def __init__(self, document: Document) -> None:
-        self.name, self.memo = document.page.name, document.memo
+        self.name, self.root, self.memo = document.page.name, document.root, document.memo
         self.text = source_of(document.root, document.memo)
         self.occurrences = Cache(self.find)
 

@@ -13,6 +13,7 @@ from ilpwrap.labels.label import Label
 from ilpwrap.labels.schemas import infer_schema, typed_labels
 from ilpwrap.learning.document import Document, Item
 from ilpwrap.learning.evidence import Evidence
+from ilpwrap.learning.formats import open_format_note
 from ilpwrap.learning.implied import site_address, with_implied_types
 from ilpwrap.learning.landmarks import add_landmarks
 from ilpwrap.learning.learners import make_learner
@@ -75,7 +76,7 @@ def learn_wrapper(
         from ilpwrap.learning.lr import lr_clauses
 
         record = LearnedRecord(schema)
-        rules = lr_clauses(schema, labels, labelled, unlabelled, options.settings, problems)
+        rules = lr_clauses(schema, labels, labelled, unlabelled, options.settings, problems, notes)
     else:
         record = learn_records(schema, labels, labelled, unlabelled, options)
         quicken(record)
@@ -210,25 +211,8 @@ def problems_of(record: LearnedRecord) -> list[str]:
 
 
 def format_notes(record: LearnedRecord) -> Iterator[str]:
-    """Where the labels fit more than one way of writing a number or a date."""
     for part in all_records(record):
         for each in part.fields:
-            if each.field.type not in ("number", "date") or not each.chosen:
-                continue
-            rule = each.chosen[0].rule
-            ways = {
-                rival.rule.reading[-1].constants[0]
-                for rival in each.rivals
-                if rival.rule == rule._replace(reading=(*rule.reading[:-1], rival.rule.reading[-1]))
-            }
-            taken = rule.reading[-1].constants[0]
-            if rivals := sorted(way for way in ways if conflicts(way, taken)):
-                yield (
-                    f"{each.field.name}: the labels fit both {taken} and {rivals[0]}, and {taken} "
-                    "is assumed. Label a value that tells them apart."
-                )
-
-
-def conflicts(way: str, other: str) -> bool:
-    """Whether the two formats can read one text as different values."""
-    return way != other and (way.isalpha() or way[-2] != other[-2])
+            if (other := each.other_format) and each.chosen[0].rule[:2] == other.rule[:2]:
+                taken = each.chosen[0].rule.reading
+                yield open_format_note(each.field.name, taken, other.rule.reading)

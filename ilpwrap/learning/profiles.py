@@ -6,11 +6,15 @@ from ilpwrap.learning.result import Learning
 from ilpwrap.logic.terms import Clause
 from ilpwrap.runtime.compiler import NotCompilable, compile_clause
 from ilpwrap.runtime.profile import Profile, as_fact, extremes, parts_of, profile_of, text_length
+from ilpwrap.schema import Record
 from ilpwrap.vocabulary.nodes import runs
 
 
 def profile_notes(learning: Learning) -> list[Clause]:
-    program, pages = learning.wrapper.program, list(learning.records.values())
+    program = learning.wrapper.program
+    # A detail page on which nothing was read is still a page that lacks each field.
+    blank: list[Record] = [] if program.schema.many else [{}]
+    pages = [records or blank for records in learning.records.values()]
     notes = []
     for path, field in parts_of(program.schema):
         profile = profile_of(pages, path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import exp, inf, log2
 from typing import Any
 
@@ -61,6 +61,8 @@ class Candidate:
     by_item: dict[int, dict[str, float]]  # the terms, in each unlabelled item where it fires
     terms: dict[str, float] = field(default_factory=dict)
     share: float = 1.0  # of an item's terms in the whole
+    # It also picks labelled records' nodes that do not parse, and would report them in `extract`.
+    selects_by_type: bool = False
 
     @property
     def score(self) -> float:
@@ -109,9 +111,7 @@ class Ranker:
         ):
             # A separator that other records do have needs no more excuse.
             terms["cost"] -= WEIGHTS["cost"] * self.reading_cost(rule.reading[-1:])
-        return Candidate(
-            rule, like.outputs, like.explained, like.seeds, like.by_item, terms, like.share
-        )
+        return replace(like, rule=rule, terms=terms)
 
     def locating_cost(self, rule: Rule) -> float:
         costs = self.table.evidence.costs
@@ -183,6 +183,7 @@ class Ranker:
         ]
         by_item = self.measure(rule, outputs, seeds)
         candidate = Candidate(rule, outputs, frozenset(explained), tuple(seeds), by_item)
+        candidate.selects_by_type = any(self.table.has_misfit(rule, n) for n in dict(seeds))
         sums: dict[str, float] = defaultdict(float)
         for terms in by_item.values():
             for name, value in terms.items():

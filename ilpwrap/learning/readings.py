@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ilpwrap.learning.evidence import Evidence
+from ilpwrap.learning.formats import is_machine_readable
 from ilpwrap.learning.locate import Place
 from ilpwrap.learning.rule import Reading, Step, cut
 from ilpwrap.vocabulary.cuts import TOKENS, pattern_of
@@ -16,7 +17,7 @@ from ilpwrap.vocabulary.texts import words
 PIECE = re.compile(r"[\u2e80-\U0010ffff]|[^\W\d\u2e80-\U0010ffff]+|\d+|\S")
 LONGEST_DELIMITER = 6  # pieces
 LONGEST_ITEM = 25
-MACHINE_READABLE = ("content", "datetime")
+TOKEN_NUMBERS = (1, -1, 2, -2, 3)
 
 
 def readings(place: Place, many: bool = False) -> list[Reading]:
@@ -55,6 +56,21 @@ def cuts_for(place: Place) -> Iterator[tuple[Step, ...]]:
     for steps in dict.fromkeys(proposals(place)):
         if cut(steps, place.text, {}) == [value]:
             yield steps
+    if place.types and place.types[0].name == "to_number":
+        yield from amount_cuts(place)
+
+
+def amount_cuts(place: Place) -> Iterator[tuple[Step, ...]]:
+    """The token that holds the number, counted from the start, the end or a left delimiter."""
+    found = list(re.finditer(TOKENS["amount"], place.text))
+    for at, token in enumerate(found):
+        if token.start() <= place.start and place.end <= token.end():
+            numbers = (number for number in (at + 1, at - len(found)) if number in TOKEN_NUMBERS)
+            yield from ((Step("token", ("amount", number)),) for number in numbers)
+            for left in filter(None, left_delimiters(place.text[: token.start()])[:4]):
+                steps = Step("delimited", (left, "")), Step("token", ("amount", 1))
+                if cut(steps, place.text, {}) == [token[0]]:
+                    yield steps
 
 
 def proposals(place: Place) -> Iterator[tuple[Step, ...]]:
@@ -84,12 +100,12 @@ def proposals(place: Place) -> Iterator[tuple[Step, ...]]:
             yield (last, Step("delimited", ("", right))) if right else (last,)
         for right in filter(None, right_delimiters(after)[:3]):
             yield (Step("delimited", ("", right)), last)
-    yield from ((step,) for step in tokens(value, after, place, numbers=(1, -1, 2, -2, 3)))
+    yield from ((step,) for step in tokens(value, after, place, numbers=TOKEN_NUMBERS))
 
 
 def tokens(value: str, after: str, place: Place, numbers: Sequence[int]) -> Iterator[Step]:
-    # "digits" or a pattern could take a piece of a number that is written another way.
-    kinds = ("number", "word") if place.types else TOKENS
+    # Any other kind could leave out a number's sign, or a piece that is written another way.
+    kinds = ["word"] if place.types else [kind for kind in TOKENS if kind != "amount"]
     for kind in kinds:
         if re.fullmatch(TOKENS[kind], value):
             yield from (Step("token", (kind, number)) for number in numbers)
@@ -137,10 +153,7 @@ def reading_cost(reading: Reading, evidence: Evidence) -> float:
             cost += {"word": 0.6, "letters": 0.6, "digits": 0.2}.get(constants[0], 0)
         elif name not in ("pattern", "before_pattern"):
             cost += sum(delimiter_cost(each, evidence) for each in constants)
-    source, kind = reading[0], reading[-1].name
-    if kind in ("to_number", "to_date") and (
-        source.name == "json_text" or source.constants[:1] in [(n,) for n in MACHINE_READABLE]
-    ):
+    if reading[-1].name in ("to_number", "to_date") and is_machine_readable(reading[0]):
         cost -= 1.2
     return cost
 

@@ -10,9 +10,10 @@ from ilpwrap.learning.matching import Matcher, Picks
 from ilpwrap.learning.rule import Rule, Step, cut, source_text
 from ilpwrap.vocabulary.context import first_text
 from ilpwrap.vocabulary.nodes import is_shown_text
+from ilpwrap.vocabulary.table import VOCABULARY
 
 Output = tuple[tuple[Any, Any], ...]  # (node, value); for a field of one, two if they differ
-LONGEST_LIST = 2000
+LONGEST_LIST = 2000  # nodes that are read in a record with no label
 
 
 class Table:
@@ -37,7 +38,8 @@ class Table:
     def output(self, rule: Rule, number: int, many: bool) -> Output:
         reading, memo = rule.reading, self.items[number].document.memo
         found: list[tuple[Any, Any]] = []
-        for node in self.picks(rule)[number][:LONGEST_LIST]:
+        most = LONGEST_LIST if self.items[number].label is None else None
+        for node in self.picks(rule)[number][:most]:
             if (values := self.values.get((reading, node))) is None:
                 text = self.texts[reading[0], node]
                 values = cut(reading[1:], text, memo) if len(reading) > 1 or not text else [text]
@@ -48,6 +50,16 @@ class Table:
                 if rule.first or (len(found) > 1 and not many):
                     return tuple(found)
         return tuple(found)
+
+    def has_misfit(self, rule: Rule, number: int) -> bool:
+        """Whether the rule's type refuses a text that the rest of the rule reads."""
+        if VOCABULARY[rule.reading[-1].name].role != "type":
+            return False
+        source, *cuts, last = rule.reading
+        memo = self.items[number].document.memo
+        nodes = self.picks(rule)[number][: 1 if rule.first else None]
+        texts = (text for node in nodes for text in cut(cuts, self.texts[source, node], memo))
+        return not all(cut([last], text, memo) for text in texts)
 
     def has_text(self, source: Step, node: Any) -> bool:
         if source.name == "text":

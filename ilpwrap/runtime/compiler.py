@@ -30,9 +30,12 @@ class NotCompilable(Exception):
     """The clause needs SWI-Prolog."""
 
 
-def note_misfit(memo: Memo, node: Any, text: str, literal: str) -> None:
-    """A typed reading refused a text. `literal` is the reading's English."""
-    memo.setdefault("misfits", []).append((node, text, literal))
+def note_typed(memo: Memo, field: Any, scope: Any, text: str, how: str, value: Any) -> None:
+    """Note whether a typed reading took a text. `field` names its record too; `how` is English."""
+    if value is None:
+        memo.setdefault("misfits", []).append((field, scope, text, how))
+    else:
+        memo.setdefault("fits", []).append((field, scope))
 
 
 class ClauseCompiler:
@@ -106,11 +109,10 @@ class ClauseCompiler:
             return
         self.emit(f"{name} = {call}")
         if predicate.role == "type":
-            self.uses["note_misfit"] = note_misfit
+            self.uses["note_typed"] = note_typed
             english = predicate.english.format(*goal.args[1:-1])
-            node = self.names.get(self.node, "None") if isinstance(self.node, Var) else "None"
-            text = self.term(goal.args[0])
-            self.emit(f"if {name} is None: note_misfit(memo, {node}, {text}, {english!r})")
+            field, text = tuple(map(str, self.clause.head.args[:2])), self.term(goal.args[0])
+            self.emit(f"note_typed(memo, {field!r}, scope, {text}, {english!r}, {name})")
         is_there = f"{name} is not None"
         if self.kinds[result] == "string":
             self.require(name)

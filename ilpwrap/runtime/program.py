@@ -21,7 +21,9 @@ FORMAT = 1
 KNOWN = frozenset(predicate.indicator for predicate in PREDICATES)
 DECLARATIONS = frozenset({"wrapper", "page_holds", "schema", "runs", "required"})
 RULES = {"record": 3, "field": 5, "witness": 5}
-# Bookkeeping: facts, and rules that are only shown. None of it decides a value.
+NEXT_NAMES = ("next", "next_page", "next_url", "next_link")  # of a field that links to more pages
+# Facts about the site, and rules that are only shown. `site` resolves links, and `template` turns
+# away a foreign page; the rest decides no value.
 NOTES = frozenset(
     {
         "site",

@@ -19,7 +19,7 @@ from ilpwrap.logic.operators import CONTROL
 from ilpwrap.logic.prolog import Module
 from ilpwrap.logic.terms import CUT, Atom, Clause, Struct, Term, Var, unnegated
 from ilpwrap.logic.writer import write_term
-from ilpwrap.runtime.compiler import note_misfit
+from ilpwrap.runtime.compiler import note_typed
 from ilpwrap.runtime.program import KNOWN, RULES, Program, declarations
 from ilpwrap.schema import Field, Record
 from ilpwrap.vocabulary.facts import (
@@ -41,6 +41,7 @@ RESERVED = frozenset(
     | {"page_records/1", "page_readings/1", "record_scope/2", "at_line/2"}
 )
 NO_NODE = 0
+NO_ORIGIN = ("", "", NO_NODE, NO_NODE)  # a rule's record, field, scope and node
 CAUSES = {
     "instantiation_error": "a goal was reached before its variables were bound",
     "resource_error": "it ran out of memory. A rule may recurse without end",
@@ -154,7 +155,7 @@ class Answerer:
         self.exact: dict[tuple[Term, Term], Any] = {}  # 1.50 is 1.5 in Prolog
 
     def reply(self, asked: Any) -> list[tuple[Term]]:
-        node, call = asked.args if asked.name == "-" else (NO_NODE, asked)
+        origin, call = asked.args if asked.name == "-" else (NO_ORIGIN, asked)
         predicate, page = VOCABULARY[call.name], self.page
         try:
             found = page.answers(predicate, call.args)
@@ -164,12 +165,11 @@ class Answerer:
             return [(Struct("error", (kind or Atom(f"{call.name} refused {error}"),)),)]
         answers = self.given[call] = tuple(page.term(predicate.args[-1], each) for each in found)
         if predicate.role == "type":
+            record, field, scope, node = origin
             for each in found:
                 self.exact.setdefault((node, value_term(each)), each)
-            if not found:
-                place = page.scope(node) if isinstance(node, int) and node else None
-                english = predicate.english.format(*call.args[1:])
-                note_misfit(page.memo, place, str(call.args[0]), english)
+            how, text = predicate.english.format(*call.args[1:]), str(call.args[0])
+            note_typed(page.memo, (record, field), scope, text, how, next(iter(found), None))
         return [(answers,)]
 
 
@@ -187,26 +187,26 @@ def prepared(clause: Clause, key: Atom) -> Clause:
     """The same clause, but its errors name its line, and its typed readings know their node."""
     head = clause.head
     is_rule = head.name in RULES
-    node = head.args[3] if is_rule and len(head.args) == 5 else NO_NODE
+    origin = head.args[:4] if is_rule and len(head.args) == 5 else NO_ORIGIN
     body = with_remembered_tests(clause, key)
     if is_rule:
         check = Struct("is_anchor" if head.name == "record" else "is_value", head.args[-1:])
         body.append(Struct(":", (Atom("ilpwrap_engine"), check)))
-    return replace(clause, body=tuple(located(goal, clause.line, node) for goal in body))
+    return replace(clause, body=tuple(located(goal, clause.line, origin) for goal in body))
 
 
-def located(goal: Any, line: int, node: Term = NO_NODE) -> Struct:
+def located(goal: Any, line: int, origin: Term = NO_ORIGIN) -> Struct:
     predicate = predicate_of(goal)
     if goal in (CUT, Atom("!")):
         return CUT
     if isinstance(goal, Struct) and goal.indicator in CONTROL:
-        return Struct(goal.name, tuple(located(inner, line, node) for inner in goal.args))
+        return Struct(goal.name, tuple(located(inner, line, origin) for inner in goal.args))
     if predicate and is_stored(predicate):
         return Struct(goal.name, goal.args)
-    if predicate and predicate.role == "type" and node != NO_NODE:
-        call = Struct("-", (node, Struct(goal.name, goal.args[:-1])))
+    if predicate and predicate.role == "type" and origin != NO_ORIGIN:
+        call = Struct("-", (origin, Struct(goal.name, goal.args[:-1])))
         with_node = Struct("from_python", (call, goal.args[-1]))
-        goal = Struct(";", (Struct("->", (Struct("ground", (node,)), with_node)), goal))
+        goal = Struct(";", (Struct("->", (Struct("ground", (origin,)), with_node)), goal))
     return Struct("at_line", (line, goal))
 
 

@@ -20,6 +20,7 @@ from ilpwrap.runtime.profile import Profile, by_holder, read_profiles
 from ilpwrap.runtime.program import Path
 from ilpwrap.runtime.symptoms import Examiner, Kind, by_profile
 from ilpwrap.runtime.wrapper import Outcome, Wrapper
+from ilpwrap.schema import values_at
 
 ALL_SEEN = 64  # pages; after these, one in STRIDE stands for the others
 STRIDE = 17  # a prime, so as not to keep step with pages that alternate
@@ -67,8 +68,12 @@ class Watch:
     def __init__(self, wrapper: Wrapper, thorough: bool = False) -> None:
         self.program, self.schema, self.thorough = wrapper.program, wrapper.schema, thorough
         self.profiles = read_profiles(wrapper.program)
+        self.restart()
+
+    def restart(self) -> None:
         self.pages = 0
         self.failed = Cases()
+        self.turned_away = Cases()  # by the template
         self.held: Counter[Path] = Counter()  # pages with a record that could hold the field
         self.filled: Counter[Path] = Counter()
         self.confirmed: Counter[Path] = Counter()
@@ -88,18 +93,20 @@ class Watch:
             Wrapper(self.program.as_typed, self.program.name, whole_page=True), self.profiles
         )
 
-    def see(self, outcome: Outcome, page: Page | None = None) -> None:
-        """Without the page there are no witnesses or template, and a short run proves little."""
+    def see(self, outcome: Outcome, page: Page | None = None) -> bool:
+        """Whether the page was in the sample. Without `page` there are no witnesses or template."""
         self.pages += 1
         if outcome.failed:
             self.failed.add(1, [(outcome.page, "")])
-        if self.pages <= ALL_SEEN or self.thorough:
-            self.count(outcome, page, 1)
-        elif (self.pages - ALL_SEEN) % STRIDE == 0:
-            self.count(outcome, page, STRIDE)
+        if outcome.withheld is not None:
+            self.turned_away.add(1, [(outcome.page, "")])
+        weight = 1 if self.pages <= ALL_SEEN or self.thorough else STRIDE
+        if is_sampled := (self.pages - ALL_SEEN) % weight == 0:
+            self.count(outcome, page, weight)
+        return is_sampled
 
     def count(self, outcome: Outcome, page: Page | None, weight: int) -> None:
-        records = outcome.records or [{}] * (not self.schema.many)
+        records = outcome.records or outcome.withheld or [{}] * (not self.schema.many)
         amiss = set()
         for path, profile in self.profiles.items():
             if not (held := by_holder(records, path)):
@@ -109,6 +116,8 @@ class Watch:
                 self.filled[path] += weight
                 if len(self.values[path]) < 2:
                     self.values[path].add(str(first[0]))
+            if first and outcome.withheld:
+                continue
             if symptom := by_profile(held, profile):
                 self.cases[path, symptom.kind].add(weight, [(outcome.page, symptom.detail)])
                 if symptom.kind != "empty" or profile.is_on_every_page:
@@ -119,13 +128,15 @@ class Watch:
         self.unexamined[way] += weight
         if page is not None and (self.thorough or self.met[way].bit_count() == 1):
             with suppress(PageError):  # the outcome has told of it
-                self.examine(page, self.unexamined.pop(way), outcome.failed)
+                self.examine(page, self.unexamined.pop(way), outcome)
 
-    def examine(self, page: Page, weight: int, failed: bool) -> None:
+    def examine(self, page: Page, weight: int, outcome: Outcome) -> None:
         found = self.examiner.examine(page)
         self.confirmed.update(dict.fromkeys(found.confirmed, weight))
         self.least_template = min(self.least_template, found.template)
         for path, symptom in found.symptoms.items():
+            if values_at(outcome.withheld, path):
+                continue  # the rule still reads, and no value of this page was given
             example = [(page.name, symptom.detail)]
             if symptom.kind in ("missed", "disputed"):
                 self.cases[path, symptom.kind].add(weight, example)
@@ -133,7 +144,7 @@ class Watch:
                 path, symptom.kind
             ):
                 # A bot check has no template either, so failed pages count only when most fail.
-                self.on_redesigned[path, symptom.kind].add(weight * (not failed), example)
+                self.on_redesigned[path, symptom.kind].add(0 if outcome.failed else weight, example)
 
     def is_unusual(self, path: Path, kind: Kind) -> bool:
         if kind == "missed" and not path:
@@ -144,6 +155,7 @@ class Watch:
         """Take in what another watch of the same wrapper has seen."""
         self.pages += other.pages
         self.failed.add(other.failed.pages, other.failed.examples)
+        self.turned_away.add(other.turned_away.pages, other.turned_away.examples)
         self.held += other.held
         self.filled += other.filled
         self.confirmed += other.confirmed
@@ -210,7 +222,20 @@ class Watch:
 
     def alarms(self) -> list[str]:
         """A sentence for each field that has drifted. An empty list means that all is well."""
-        return [self.sentence(finding) for finding in self.findings() if finding.is_drift]
+        return list(self.alarms_by_field().values())
+
+    def alarms_by_field(self) -> dict[Path | None, str]:
+        drifted = [finding for finding in self.findings() if finding.is_drift]
+        if not drifted or 2 * self.turned_away.pages <= self.pages:
+            return {finding.path: self.sentence(finding) for finding in drifted}
+        # The pages may be no pages of the site at all, so no field is blamed.
+        names = ", ".join(self.name_of(finding.path) for finding in drifted)
+        sentence = (
+            f"{self.turned_away.pages} of {self.pages} pages lack the site's template, such as "
+            f"{self.turned_away.examples[0][0]}, and give no {names}. Unless they are a bot check "
+            "or an error page, the site has drifted."
+        )
+        return {None: sentence}
 
     def name_of(self, path: Path) -> str:
         return ".".join(path) or f"[{self.schema.name}]"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,8 @@ from ilpwrap.pages.parse import parse
 from ilpwrap.pages.scanning import Unsure
 from ilpwrap.runtime.compiler import NotCompilable
 from ilpwrap.runtime.engine import CompiledEngine, Engine
-from ilpwrap.runtime.program import Program
+from ilpwrap.runtime.profile import read_profiles
+from ilpwrap.runtime.program import NEXT_NAMES, Program
 from ilpwrap.runtime.regions import read_regions
 from ilpwrap.runtime.template import shows_template
 from ilpwrap.schema import Field, Record, values_at
@@ -40,6 +42,7 @@ class Outcome:
     records: list[Record] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     failed: bool = False
+    withheld: list[Record] | None = None  # what the rules read, if the template turned it away
 
 
 class Wrapper:
@@ -84,10 +87,16 @@ class Wrapper:
 
     def extract(self, page: Any, url: str | None = None) -> list[Record]:
         """The records of a page: its HTML as bytes or text, a path, or an HTTP response."""
-        outcome = self.read(as_page(page, url))
-        for problem in outcome.problems:
+        outcome = self.read(given := as_page(page, url))
+        for problem in (*outcome.problems, *self.monitor.new_alarms(outcome, given)):
             warnings.warn(problem, IlpwrapWarning, stacklevel=2)
         return outcome.records
+
+    @cached_property
+    def monitor(self) -> Any:
+        from ilpwrap.runtime.monitor import Monitor
+
+        return Monitor(self)
 
     def extract_many(
         self, pages: Iterable[Any], jobs: int | None = None
@@ -121,12 +130,21 @@ class Wrapper:
             return None
         return records if all(has_value(records, path) for path in always_filled) else None
 
+    @cached_property
+    def may_be_empty(self) -> bool:
+        """Whether a page with no value is ordinary: a last page, or its one field is optional."""
+        fields = [field for field in self.schema.fields if field.name not in NEXT_NAMES]
+        if self.schema.many or len(fields) != 1:
+            return self.schema.many or not fields
+        profile = read_profiles(self.program).get((fields[0].name,))
+        return profile is not None and profile.pages[0] < profile.pages[1]
+
     def is_half_empty(self, records: list[Record]) -> bool:
         empty = sum([not has_value(records, path) for path, _ in self.leaves])
         return 2 * empty >= len(self.leaves)
 
     def problems(self, records: list[Record], memo: Memo) -> list[str]:
-        found = misfits(memo) if "misfits" in memo else []
+        found = misfits(memo, self.program) if "misfits" in memo else []
         return found + missing_required(records, self.schema) if self.has_required else found
 
     def memo(self, page: Page, root: Element) -> Memo:
@@ -136,9 +154,10 @@ class Wrapper:
         memo = self.memo(page, root)
         records = self.engine.records(root, memo)
         if self.is_half_empty(records) and not shows_template(root, self.template):
-            raise PageError(f"{page.name}: {foreign_page(root)}")
+            problem = f"{page.name}: {foreign_page(root)}"
+            return Outcome(page.name, problems=[problem], failed=True, withheld=records)
         problems = self.problems(records, memo)
-        if not records and not self.schema.many and not problems:
+        if not records and not problems and not self.may_be_empty:
             raise PageError(f"{page.name}: no field matched. If it should have, label this page.")
         return Outcome(page.name, records, [f"{page.name}: {problem}" for problem in problems])
 
@@ -212,11 +231,21 @@ def has_value(records: list[Record], path: tuple[str, ...]) -> bool:
     return False
 
 
-def misfits(memo: Memo) -> list[str]:
-    found = dict.fromkeys((text[:60], literal) for _, text, literal in memo.get("misfits", ()))
-    return [f"{text!r} cannot be read {how}, so it is left out" for text, how in found][
-        :MOST_MISFITS
-    ]
+def misfits(memo: Memo, program: Program, most: int | None = MOST_MISFITS) -> list[str]:
+    """The texts that a type refused, unless their field of one value was read from another."""
+    single = {
+        (name, field.name)
+        for name, record in program.record_fields.items()
+        for field in record.fields
+        if not field.many
+    }
+    filled = {(field, scope) for field, scope in memo.get("fits", ()) if field in single}
+    found = dict.fromkeys(
+        f"{text[:60]!r} cannot be read {how}, so it is left out"
+        for field, scope, text, how in memo.get("misfits", ())
+        if field not in single or (field, scope) not in filled
+    )
+    return list(found)[:most]
 
 
 def missing_required(records: list[Record], record: Field) -> list[str]:

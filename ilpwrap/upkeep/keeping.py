@@ -18,8 +18,6 @@ from ilpwrap.runtime.wrapper import Wrapper
 
 def sound_parts(old: Wrapper, pages: Sequence[Page]) -> set[Path]:
     """The fields and records that show no drift, if the site's template has not changed."""
-    if old.program.background:
-        return set()
     watch = Watch(old, thorough=True)
     for page in pages:
         watch.see(old.read(page), page)
@@ -30,9 +28,13 @@ def sound_parts(old: Wrapper, pages: Sequence[Page]) -> set[Path]:
 
 
 def with_old_rules(learning: Learning, old: Wrapper, sound: Collection[Path]) -> Wrapper:
-    """An old rule stays if it is sound, or gives the same records as the new one."""
-    program, kept = old.program, learning
-    if program.background or program.runs != learning.wrapper.program.runs:
+    """An old rule stays if it is sound, or gives the same records. The user's predicates all do."""
+    program = old.program
+    if program.background:
+        clauses = [*learning.wrapper.program.clauses, *program.background]
+        learning = replace(learning, wrapper=Wrapper(clauses))
+    kept = learning
+    if program.runs != learning.wrapper.program.runs:
         return learning.wrapper
     for path, field in parts_of(old.schema):
         subject = names_of(program, path, field)

@@ -9,6 +9,9 @@ CURRENCY = "$¢£¤¥֏؋৳฿៛₠-⃀﷼＄￠￡￥￦"
 # Every repeat is possessive and every start is guarded, so no page can make these backtrack.
 TOKENS = {
     "number": r"(?<!\d)\d++(?:[.,]\d++)*+",
+    # With its sign and currency, and any suffix, so that `to_number` can judge the whole of it.
+    "amount": r"(?<!\S)(?:[-−–][^\s\d]{0,5}+ )?[^\s\d]*+\d"
+    r"(?:[^\s,;]|[,;](?=\S)|(?<=\d) (?=\d{3}(?!\d)))*+",
     "digits": r"(?<!\d)\d++",
     "year": r"(?<!\d)[12]\d{3}(?!\d)",
     "currency": rf"[{CURRENCY}]",

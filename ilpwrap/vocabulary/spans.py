@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from turbohtml import Element, Text
 
@@ -22,6 +23,13 @@ MARKUP = (
     r"|</?(?P<tag>[a-z][\w:-]*+)[^<>]*+>)"
 )
 ENTITY = r"&(?:#\w++;?|\w++(?:;|(?!=)))"  # as in an attribute, "?a=1&copy=2" has none
+
+
+class Pass(NamedTuple):
+    start: int
+    end: int
+    is_whole: bool  # it has every delimiter
+    lead: str  # the source since the pass before it
 
 
 def source_of(scope: Scope, memo: Memo) -> str:
@@ -61,16 +69,64 @@ def passes(
         at = max(starts[-1], starts[0] + 1)  # the last delimiter may open the next record too
 
 
-def span_within(scope: Scope, bounds: str, pattern: str, memo: Memo) -> list[Element]:
+def stopped_passes(
+    source: str, delimiters: Sequence[str], head: str, tail: str, stop: str
+) -> list[tuple[int, int]]:
+    """Where each pass starts and ends. One that meets `stop` lacks a field, and ends there."""
+    at, first, last = source.find(head), delimiters[0], delimiters[-1]
+    if len(delimiters) < 2 or at < 0:
+        return []
+    at, end = at + len(head), -1
+    found: list[Pass] = []
+    while (start := source.find(first, at)) >= 0:
+        if end < at and (not tail or (end := source.find(tail, at)) < 0):
+            end = len(source)
+        if end <= start:
+            break
+        if (limit := source.find(stop, start + len(first))) < 0:
+            limit = len(source)
+        if starts := find_in_order(source[start : limit + len(last)], delimiters):
+            limit = start + starts[-1]
+            found.append(Pass(start, limit + len(last), True, source[at:start]))
+        else:
+            found.append(Pass(start, min(limit + len(stop), end), False, source[at:start]))
+        at = max(limit, start + 1)
+    return [(each.start, each.end) for each in without_strays(found)]
+
+
+def without_strays(found: list[Pass]) -> list[Pass]:
+    """An opening in a menu or a footer is no record: it does not adjoin the whole ones."""
+    whole = [at for at, each in enumerate(found) if each.is_whole]
+    if not whole:
+        return []
+    first, last = whole[0], whole[-1]
+    if (
+        first
+        and found[first].start - found[first - 1].start <= found[first].end - found[first].start
+    ):
+        first -= 1
+    if last + 1 < len(found) and any(found[at].lead == found[last + 1].lead for at in whole):
+        last += 1
+    return found[first : last + 1]
+
+
+def span_until(scope: Scope, bounds: str, pattern: str, stop: str, memo: Memo) -> list[Element]:
     """`bounds` is "head…tail", and either may be empty."""
-    if (key := (span_within, scope, bounds, pattern)) not in memo:
+    if (key := (span_until, scope, bounds, pattern, stop)) not in memo:
         source, delimiters = source_of(scope, memo), pattern.split(GAP)
         head, _, tail = bounds.partition(GAP)
-        found = passes(source, delimiters, head, tail)
-        stretches = (source[each[0] : each[-1] + len(delimiters[-1])] for each in found)
-        memo[key] = [Element(SPAN, children=[Text(stretch)]) for stretch in stretches]
+        if stop:
+            found = stopped_passes(source, delimiters, head, tail, stop)
+        else:
+            whole = passes(source, delimiters, head, tail)
+            found = [(each[0], each[-1] + len(delimiters[-1])) for each in whole]
+        memo[key] = [Element(SPAN, children=[Text(source[start:end])]) for start, end in found]
     spans: list[Element] = memo[key]
     return spans
+
+
+def span_within(scope: Scope, bounds: str, pattern: str, memo: Memo) -> list[Element]:
+    return span_until(scope, bounds, pattern, "", memo)
 
 
 def span(scope: Scope, pattern: str, memo: Memo) -> list[Element]:

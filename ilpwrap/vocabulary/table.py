@@ -18,7 +18,7 @@ from ilpwrap.vocabulary.selectors import (
     xpath_string,
     xpath_tag,
 )
-from ilpwrap.vocabulary.spans import scan, span, span_within
+from ilpwrap.vocabulary.spans import scan, span, span_until, span_within
 
 NAME, STRING, NUMBER = ("node", "name"), ("node", "string"), ("node", "integer")
 SCOPE, STEP, READ = ("scope", "node"), ("node", "node"), ("node", "value")
@@ -37,6 +37,8 @@ PREDICATES = (
       many=True),
     P("span_within", "generator", ("scope", "string", "string", "node"), span_within,
       "span of the source, within {0}, like {1}", many=True),
+    P("span_until", "generator", ("scope", "string", "string", "string", "node"), span_until,
+      "span of the source, within {0}, like {1} or cut short at {2}", many=True),
 
     P("parent", "step", STEP, nodes.parent, "parent", cost=0.3, xpath=lambda: "parent::*"),
     P("previous", "step", STEP, tree.previous_element, "previous sibling", cost=0.8, single=True,

@@ -1,4 +1,3 @@
-import json
 from datetime import date
 from decimal import Decimal
 
@@ -6,7 +5,6 @@ import pytest
 
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.reading import label_from_arguments, labels_from_python
-from ilpwrap.labels.schemas import read_schema
 from ilpwrap.pages.page import Page
 
 PAGE = Page("page", "<p>a")
@@ -31,12 +29,9 @@ def from_arguments(pairs):
         ("no.", "a", {"no.": "a"}),
     ],
 )
-def test_a_name_means_the_same_wherever_it_is_given(read, name, text, data):
-    line = json.dumps({"page": "a.html", "data": {name: text}})
+def test_a_name_means_the_same_in_arguments_and_headers(read, name, text, data):
     assert label_from_arguments(PAGE, [f"{name}={text}"]).data == data
     assert read(f"page,{name}\na.html,{text}", "labels.csv")[0].data == data
-    assert read(line)[0].data == data
-    assert labels_from_python([(PAGE, {name: text})])[0].data == data
 
 
 @pytest.mark.parametrize(
@@ -67,7 +62,6 @@ def test_arguments_nest(pairs, data):
         ("t[].a=1 t[].a=2 t[].b=3", "once for each record"),
         ("t[].tags[]=a", "labels file"),
         ("t[].u[].a=1", "labels file"),
-        ("a:date.first=1", "cannot name a field"),
     ],
 )
 def test_arguments_whose_meaning_is_unclear_are_refused(pairs, message):
@@ -80,32 +74,6 @@ def test_a_misspelt_type_in_a_header_is_refused(read):
         read("page,price:numbr\na.html,4", "labels.csv")
 
 
-def test_a_key_has_its_meaning_in_places_and_wrong_values_too():
-    data = {
-        "n:number": "1",
-        "t[]": {"a.b": 2},
-        "_at": {"n:number": "/p"},
-        "_not": {"n:number": "2"},
-    }
-    (label,) = labels_from_python([(PAGE, data)])
-    assert label.data == {"n": 1, "t": [{"a.b": 2}], "_at": {"n": "/p"}, "_not": {"n": [2]}}
-
-
-@pytest.mark.parametrize(
-    ("data", "message"),
-    [
-        ({"tracks[].title": "a"}, "Nest it"),
-        ({"n": 1, "n:number": 2}, "given twice"),
-        ({"n:number": {"a": 1}}, "is a record"),
-    ],
-)
-def test_keys_whose_meaning_is_unclear_are_refused(data, message):
-    with pytest.raises(LabelError, match=message):
-        labels_from_python([(PAGE, data)])
-
-
-@pytest.mark.parametrize("name", ["price:number", "tags[]"])
-def test_a_schema_takes_no_type_as_part_of_a_name(tmp_path, name):
-    (path := tmp_path / "schema.toml").write_text(f'[fields]\n"{name}" = "text"')
-    with pytest.raises(LabelError, match="cannot name a field"):
-        read_schema(path)
+def test_a_key_in_json_or_python_is_the_name_as_it_stands():
+    data = {"dc:date": "today", "tags[]": "a", "a.b": "c"}
+    assert labels_from_python([(PAGE, data)])[0].data == data

@@ -150,3 +150,38 @@ def test_passes(case):
 def test_plain_text():
     assert plain("a<!-- <b> -->b<br>c<script>1<2</script> &lt;i&gt; 1 < 2") == "ab c <i> 1 < 2"
     assert plain("?a=1&copy=2&amp;b") == "?a=1&copy=2&b"
+
+
+THREE = [("Congo", "242", "CG"), ("Egypt", "20", "EG"), ("Belize", "501", "BZ")]
+
+
+def with_gaps(cells, before, after, gap, at):
+    """A listing whose record number `at` lacks the cell number `gap`."""
+    rows = [("Peru", "51", "PE"), ("Chad", "235", "TD"), ("Fiji", "679", "FJ")]
+    shown = [[cell.format(v) for cell, v in zip(cells, row, strict=True)] for row in rows]
+    del shown[at][gap]
+    wanted = [dict(zip(("country", "code", "short"), row, strict=True)) for row in rows]
+    wanted[at][("country", "code", "short")[gap]] = None
+    return listing([["".join(row)] for row in shown], before + "{}" + after), wanted
+
+
+def of_three(cells, before, after):
+    labelled = [dict(zip(("country", "code", "short"), row, strict=True)) for row in THREE]
+    return learn((listing(THREE, before + "".join(cells) + after), labelled, WHOLE))
+
+
+@pytest.mark.parametrize("at", range(3))
+@pytest.mark.parametrize("gap", [1, 2])
+def test_a_record_that_lacks_a_field_takes_nothing_from_the_next(gap, at):
+    shape = ("<b>{}</b> ", "<i>{}</i> ", "<tt>{}</tt>"), "<li>", "\n"
+    page, wanted = with_gaps(*shape, gap, at)
+    assert of_three(*shape).extract(page) == wanted
+
+
+@pytest.mark.parametrize("at", range(3))
+@pytest.mark.parametrize("gap", range(3))
+def test_cells_that_look_alike_do_not_shift(gap, at):
+    shape = ("<td>{}</td>",) * 3, "<tr>", "</tr>\n"
+    page, wanted = with_gaps(*shape, gap, at)
+    del wanted[at]  # nothing says which of its cells is missing
+    assert of_three(*shape).extract(page) == wanted

@@ -39,7 +39,7 @@ ATTRIBUTES = [
 ]
 ATTRIBUTES += ["viewBox", "xlink:href"]
 DRAWING = '<svg viewBox="0"><clipPath/><foreignObject><p>in</p></foreignObject></svg>'
-SCANNING = ("span", "span_within", "scan")  # these read the source, and go together
+SCANNING = ("span", "span_within", "span_until", "scan")  # these read the source, and go together
 MOST_ANCHORS = 8  # nested records multiply
 SOURCES = ["ld+json", "#data", "json", "state", "@data-json"]
 
@@ -153,8 +153,13 @@ class Drawer:
             return GAP.join(self.random.choices(["<", ">", "</", '="', "a", "<td", "\n"], k=2))
 
         name, scope, node, value = Atom("item"), Var("Scope"), Var("Node"), Var("Value")
-        bounds = self.random.choice([(), (pattern(),)])
-        goal = Struct("span_within" if bounds else "span", (scope, *bounds, pattern(), node))
+        goal = self.random.choice(
+            [
+                Struct("span", (scope, pattern(), node)),
+                Struct("span_within", (scope, pattern(), pattern(), node)),
+                Struct("span_until", (scope, "…", pattern(), "</", node)),
+            ]
+        )
         spans = self.add(Clause(Struct("record", (name, scope, node)), (goal,)), self.root)
         fields = tuple(Field(f"f{at}") for at in range(3))
         for field in fields:

@@ -10,7 +10,7 @@ from ilpwrap.logic.writer import write_clause
 from ilpwrap.runtime.engine import CompiledEngine
 from ilpwrap.runtime.program import Program
 from ilpwrap.runtime.prolog_engine import PrologEngine
-from ilpwrap.vocabulary.nodes import address, parts
+from ilpwrap.runtime.wrapper import misfits
 from ilpwrap.vocabulary.table import PREDICATES
 
 SEEDS = range(int(os.environ.get("ILPWRAP_SEEDS", "120")))
@@ -26,7 +26,7 @@ def drawn(seed):
 def outcome(engine, root, memo):
     # repr tells 1.50 from 1.5.
     records = repr(engine.records(root, memo))
-    return records, {(address(parts(node)[0]), *rest) for node, *rest in memo.get("misfits", ())}
+    return records, set(misfits(memo, engine.program, most=None))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

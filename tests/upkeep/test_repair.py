@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from decimal import Decimal
 
@@ -18,9 +19,11 @@ from designs import (
     pages,
 )
 
+from ilpwrap import Wrapper
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import Label
 from ilpwrap.learning.pipeline import learn_wrapper
+from ilpwrap.logic.reader import read_clauses
 from ilpwrap.pages.page import Page
 from ilpwrap.upkeep.likeness import name_likeness, name_of
 from ilpwrap.upkeep.repair import repair
@@ -152,3 +155,18 @@ def test_labels_of_another_wrapper_are_refused():
     wrapper, (label,) = detail_wrapper()
     with pytest.raises(LabelError, match="labels that it was learned from"):
         repair(wrapper, [replace(label, data={"colour": "Silver"})], pages(new_detail, PLANTS[:1]))
+
+
+def test_the_users_own_predicates_are_kept():
+    wrapper, labels = detail_wrapper()
+    own = 'is_price(Text) :- contains(Text, "$").\nsold_out("Ask us").\n'
+    edited = re.sub(
+        r"(field\(page, price, .*\n.*)\.\n", r"\1, is_price(Value).\n", str(wrapper), count=1
+    )
+    old = Wrapper(read_clauses(edited + own, "w.pl"))
+    renamed = pages(lambda plant: old_detail(plant).replace("Grower:", "Grown by:"), PLANTS[:8])
+    new = repair(old, labels, renamed).wrapper
+    assert "is_price(Value)" in str(new)
+    assert new.extract(renamed[2]) == [PLANTS[2]]
+    redesigned = repair(old, labels, pages(new_detail, PLANTS[:8])).wrapper
+    assert new.program.background == redesigned.program.background == old.program.background

@@ -13,11 +13,12 @@ from designs import (
 )
 
 from ilpwrap import Wrapper
-from ilpwrap.errors import WrapperError
+from ilpwrap.errors import IlpwrapWarning, WrapperError
 from ilpwrap.logic.reader import read_clauses
 from ilpwrap.pages.page import Page
 from ilpwrap.runtime.profile import read_profiles, shape_of
 from ilpwrap.runtime.watch import Watch, chance_of
+from ilpwrap.upkeep.check import check
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,10 @@ def watched(wrapper, found):
 
 
 def drifted(wrapper, found):
-    return {alarm.split()[0] for alarm in watched(wrapper, found).alarms()}
+    watch = watched(wrapper, found)
+    names = {watch.name_of(each.path) for each in watch.findings() if each.is_drift}
+    assert all(name in " ".join(watch.alarms()) for name in names)
+    return names
 
 
 def test_profiles_survive_the_file(details):
@@ -117,3 +121,29 @@ def test_watches_pickle_and_merge(details):
     for part in parts[1:]:
         parts[0].merge(part)
     assert parts[0].alarms() == watched(details, found).alarms() != []
+
+
+def test_extract_in_a_loop_warns_once_of_a_renamed_label():
+    wrapper = detail_wrapper()[0]
+    renamed = [old_detail(plant).replace("Grower:", "Grown by:") for plant in PLANTS]
+    with pytest.warns(IlpwrapWarning, match="grower has drifted") as said:
+        assert not any(wrapper.extract(page)[0]["grower"] for page in renamed)
+    assert len(said) == 1
+
+
+def test_a_change_late_in_a_long_loop_is_noticed():
+    wrapper, before = detail_wrapper()[0], list(map(old_detail, PLANTS))
+    for page in before * 100:
+        wrapper.extract(page)
+    with pytest.warns(IlpwrapWarning, match="grower has drifted"):
+        for page in before * 50:
+            wrapper.extract(page.replace("Grower:", "Grown by:"))
+
+
+def test_pages_without_the_template_are_named_as_such(details):
+    found = [Page(f"{at}", f"<h1>{plant['name']}</h1>") for at, plant in enumerate(PLANTS[:8])]
+    (alarm,) = watched(details, found).alarms()
+    assert alarm.startswith("8 of 8 pages lack the site's template")
+    report = check(details, found)
+    assert report.drifted
+    assert {each.field: each.verdict for each in report.fields}["name"] == "plausible"

@@ -99,6 +99,7 @@ NODES = {
     "fixed columns": ("columns", "<pre x=text>ab  cd  ef</pre>", (5, 7), ["cd"]),
     "each span": ("span", "<p x><b>1</b><B>2</B><b>3</b>", ("<b>…</b>",), ["<b>1</b>", "<b>3</b>"]),
     "head and tail": ("span_within", "<p x>[1]<hr>[2]<br>[3]", ("<hr>…<br>", "[…]"), ["[2]"]),
+    "cut short": ("span_until", "<p x>;[1];[2;[3]", ("…", "[…]", ";"), ["[1]", "[2;", "[3]"]),
     "last gap": ("scan", "<p x>A: 1; B: <i>a &amp; b</i>;", ("A:…B:…</i>",), ["a & b"]),
     "code": ("script_text", "<script x>a =\n1</script>", (), ["a = 1"]),
 }
