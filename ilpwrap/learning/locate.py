@@ -378,4 +378,7 @@ def nearest_text(document: Document, scope: Scope, value: Value) -> str:
             own = each[at : at + len(collapse(wanted))]
             return f"The page has {own!r}, in other capitals. Label that."
     near = get_close_matches(wanted.casefold()[:200], by_case, n=1, cutoff=0.4)
-    return f"The nearest text is {by_case[near[0]][:200]!r}." if near else "No text is near it."
+    if not near:
+        return "No text is near it."
+    advice = " Give the page's real encoding with --encoding." if "\ufffd" in near[0] else ""
+    return f"The nearest text is {by_case[near[0]][:200]!r}.{advice}"

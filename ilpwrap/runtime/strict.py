@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ilpwrap.errors import PageError
+from ilpwrap.pages.garbled import drop_garbled
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
 from ilpwrap.runtime.combine import is_empty
@@ -37,6 +38,7 @@ class StrictWrapper(Wrapper):
         except PageError as error:
             return Outcome(page.name, problems=[str(error)], failed=True)
         records = [self.judged(*each) for each in heard if not is_empty(each[0])]
+        drop_garbled(records, page, root)  # the plain wrapper has said why
         missing = (f"{page.name}: {each}" for each in missing_required(records, self.schema))
         problems = list(dict.fromkeys([*outcome.problems, *missing]))
         return replace(outcome, records=records, problems=problems)

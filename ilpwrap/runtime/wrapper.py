@@ -17,6 +17,7 @@ from ilpwrap.files import write_text
 from ilpwrap.logic.reader import read_file
 from ilpwrap.logic.terms import Clause
 from ilpwrap.logic.writer import write_clause
+from ilpwrap.pages.garbled import drop_garbled
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
 from ilpwrap.pages.scanning import Unsure
@@ -156,7 +157,7 @@ class Wrapper:
         if self.is_half_empty(records) and not shows_template(root, self.template):
             problem = f"{page.name}: {foreign_page(root)}"
             return Outcome(page.name, problems=[problem], failed=True, withheld=records)
-        problems = self.problems(records, memo)
+        problems = drop_garbled(records, page, root) + self.problems(records, memo)
         if not records and not problems and not self.may_be_empty:
             raise PageError(f"{page.name}: no field matched. If it should have, label this page.")
         return Outcome(page.name, records, [f"{page.name}: {problem}" for problem in problems])

@@ -105,7 +105,9 @@ def without_strays(found: list[Pass]) -> list[Pass]:
         and found[first].start - found[first - 1].start <= found[first].end - found[first].start
     ):
         first -= 1
-    if last + 1 < len(found) and any(found[at].lead == found[last + 1].lead for at in whole):
+    # Where the next opening is what ends a record, the last one only ends the list.
+    leads = {found[at].lead for at in whole} - {""}
+    if last + 1 < len(found) and found[last + 1].lead in leads:
         last += 1
     return found[first : last + 1]
 

@@ -5,6 +5,7 @@ from ilpwrap.pages.content import make_page
 from ilpwrap.pages.garbled import drop_garbled
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse, source_text
+from tests.small_site import BOOK, column, ilpwrap
 
 XML = '<?xml version="1.0" encoding="{}"?>\n<html>'
 DECLARED = {
@@ -91,3 +92,16 @@ def test_a_value_that_is_as_the_page_has_it_is_kept(content):
     text = root.select_one("p").text
     records = [{"a": text}]
     assert drop_garbled(records, page, root) == [] and records == [{"a": text}]
+
+
+@pytest.mark.parametrize("options", [(), ("--strict",)])
+def test_extract_names_the_cause_of_a_garbled_value(tmp_path, options):
+    (wrapper := tmp_path / "w.pl").write_text(BOOK)
+    (page := tmp_path / "a.html").write_bytes(
+        b"<meta charset=utf-8><h1>Caf\xe9</h1><p class=price>1"
+    )
+    done = ilpwrap("extract", wrapper, page, *options)
+    assert (done.returncode, column(done.stdout, "title")) == (1, [None])
+    assert "--encoding" in done.stderr
+    done = ilpwrap("extract", wrapper, page, "--encoding", "latin1", *options)
+    assert (done.returncode, column(done.stdout, "title")) == (0, ["Café"])
