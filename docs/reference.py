@@ -26,7 +26,7 @@ Data goes to standard output, and all else to standard error.
 
 | status | meaning | in Python |
 |---|---|---|
-| 0 | All went well, or the reader of a pipe went away. | |
+| 0 | All went well. | |
 | 1 | A page failed, a field was not learned or the site has drifted. | `IlpwrapWarning` |
 | 2 | It could not run. | `IlpwrapError` |
 | 130 | Ctrl-C. | `KeyboardInterrupt` |

@@ -18,6 +18,7 @@ from ilpwrap.pages import storage
 from ilpwrap.pages.content import Skipped, is_url
 from ilpwrap.pages.names import kind_of
 from ilpwrap.pages.options import ReadOptions
+from ilpwrap.pages.redaction import redact
 from ilpwrap.pages.source import Loaded, Source, Unreadable
 from ilpwrap.pages.sources import find_files, find_pages
 
@@ -59,10 +60,13 @@ class Folder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._url = name if storage.is_remote(name) else str(Path(name).absolute())
+        self._secret: dict[str, str] = {}  # the URLs that the plan has only a digest of
 
     def plan(self, pages: Sequence[str], settings: object, *, resume: bool) -> None:
         """Divide the files into shares, or with `resume` keep the division that is there."""
         digest = hashlib.sha256(json.dumps([pages, settings]).encode()).hexdigest()
+        found = find_files(page for page in pages if redact(page) != page)
+        self._secret = {_stored(source): source.location for source in found}
         system, root = self._at("")
         if system.exists(self._at(_PLAN)[1]):
             if not resume:
@@ -86,7 +90,14 @@ class Folder:
                 file.write(_line(vars(share)))
 
     def shares(self) -> Iterator[Share]:
-        return (Share(**line) for line in self._lines(_PLAN) if isinstance(line, dict))
+        for line in self._lines(_PLAN):
+            if isinstance(line, dict):
+                share = Share(**line)
+                share.entries = [
+                    self._secret.get(each, each) if isinstance(each, str) else each
+                    for each in share.entries
+                ]
+                yield share
 
     def reported(self) -> set[int]:
         """The shares that are done. One whose part has been deleted is not."""
@@ -170,12 +181,19 @@ def _divide(files: Iterable[Source]) -> Iterator[Share]:
         if isinstance(source, Unreadable):
             share.entries.append([name, str(source.error), isinstance(source.error, Skipped)])
         else:
-            share.entries.append(name)
+            share.entries.append(_stored(source))
         is_archive = not is_url(name) and kind_of(name) in ("zip", "warc")
         if is_archive or len(share.entries) >= min(SHARE_STEP * (share.number + 1), SHARE_FILES):
             yield share
             share = None
     yield from [share] if share else []
+
+
+def _stored(source: Source) -> str:
+    """A source's name in the plan. URLs that differ only in a secret stay apart."""
+    if source.name == source.location:
+        return source.name
+    return f"{source.name}#{hashlib.sha256(source.location.encode()).hexdigest()}"
 
 
 def _stem(number: int) -> str:

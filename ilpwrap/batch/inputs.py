@@ -8,12 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import is_stream
 from ilpwrap.pages import storage
 from ilpwrap.pages.content import is_url
 from ilpwrap.pages.names import kind_of
-from ilpwrap.pages.source import Source
 from ilpwrap.pages.sources import STDIN, find_files, find_pages
 
 
@@ -34,11 +32,6 @@ def local_files(arguments: Iterable[str], like: Path) -> Iterator[str]:
         return  # listing a large folder takes seconds, and no page is named as a CSV file is
     for source in find_files(filter(_can_be_listed, arguments)):
         yield getattr(source, "archive", source.name)
-
-
-def sparing(output: Path | None, named: Iterable[str], found: Iterable[Source]) -> None:
-    if output and output.is_file() and not is_stream(output) and is_input(output, named):
-        raise IlpwrapError(f"-o would replace {output}, which is an input. Name another file.")
 
 
 def _can_be_listed(name: str) -> bool:

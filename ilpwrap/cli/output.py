@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import signal
 import sys
 import time
@@ -10,6 +11,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from ilpwrap.cli.progress import Progress
 from ilpwrap.cli.terminal import print_table, say
 from ilpwrap.errors import IlpwrapWarning
 from ilpwrap.pages.storage import is_remote
+from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, Record
 from ilpwrap.writers import FORMATS, Writer, open_writer
 
@@ -119,9 +122,12 @@ def deliver(
     table = Table(schema, extra) if output.on_terminal and not output.format else None
     alarms: list[str] = []
     diverted = None
+    marks = marks_of(next(iter(tallies.values())).wrapper) if output.path else ()
     with (
         _warnings_said() as warned,
-        open_writer(output.path, output.format, schema, key=output.key, extra=extra) as writer,
+        open_writer(
+            output.path, output.format, schema, key=output.key, extra=extra, marks=marks
+        ) as writer,
     ):
         with (
             closing(run(writer)) as results,
@@ -155,6 +161,12 @@ def deliver(
     elif output.key:
         say(_appended(writer))
     return status or int(bool(warned))
+
+
+def marks_of(wrapper: Wrapper) -> list[str]:
+    """A wrapper stays the same one when it is learned again in its place, or when it is moved."""
+    marks = (os.fsencode(os.path.realpath(wrapper.program.name)), str(wrapper).encode())
+    return [sha256(mark).hexdigest()[:12] for mark in marks]
 
 
 def alarms_of(tallies: Mapping[str, Tally]) -> list[str]:

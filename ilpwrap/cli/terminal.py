@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ilpwrap.controls import Escape, escape_controls, unicode_escape
+from ilpwrap.pages.redaction import redact_in
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -23,7 +24,7 @@ def emit(text: str, escape: Escape = unicode_escape) -> None:
 
 
 def say(message: str) -> None:
-    print(harmless(message), file=sys.stderr)
+    print(harmless(redact_in(message)), file=sys.stderr)
 
 
 def console(stderr: bool = True) -> Console:

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 
 from ilpwrap.batch.tally import Tally
 from ilpwrap.errors import IlpwrapError
+from ilpwrap.runtime.program import NEXT_NAMES
 from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, Record, values_at
 from ilpwrap.writers.keys import find_field
 from ilpwrap.writers.sink import FieldPath, Names
-
-NEXT_NAMES = ("next", "next_page", "next_url", "next_link")
 
 
 @dataclass(frozen=True)

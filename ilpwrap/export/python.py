@@ -12,6 +12,7 @@ from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.export.bundling import Bundle
 from ilpwrap.export.spider import SPIDER, SPIDER_HELPERS
 from ilpwrap.logic.terms import Clause
+from ilpwrap.pages.garbled import drop_garbled
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
 from ilpwrap.pages.redaction import redact
@@ -32,6 +33,10 @@ def extract(html, url=None, encoding=None):
     filled = sum(has_value(found, path) for path in COLUMNS)
     if 2 * filled <= len(COLUMNS) and not shows_template(root, TEMPLATE):
         raise PageError(f"{page.name}: it lacks both the site's template and most fields")
+    for problem in drop_garbled(found, page, root):
+        import warnings
+
+        warnings.warn(f"{page.name}: {problem}", stacklevel=2)
     return found
 '''
 
@@ -52,7 +57,7 @@ if __name__ == "__main__":
     sys.exit(bool(failures))
 """
 
-HELPERS: tuple[Any, ...] = (Page, PageError, parse, has_value, shows_template)
+HELPERS: tuple[Any, ...] = (Page, PageError, parse, drop_garbled, has_value, shows_template)
 
 
 def python_source(wrapper: Wrapper, is_spider: bool = False) -> str:

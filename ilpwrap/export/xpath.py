@@ -10,13 +10,13 @@ from ilpwrap.errors import IlpwrapError
 from ilpwrap.export.rules import Rule, field_rule, record_xpath
 from ilpwrap.export.selecting import NAMESPACES, Host
 from ilpwrap.logic.terms import Clause, Struct
+from ilpwrap.pages.links import base_url
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
 from ilpwrap.runtime.program import Path
 from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.runtime.xpath import NoXPath
 from ilpwrap.schema import Field, Record, values_at
-from ilpwrap.vocabulary.links import base_url
 
 Spec = dict[str, Any]
 

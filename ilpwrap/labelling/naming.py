@@ -8,6 +8,7 @@ from typing import Any
 from ilpwrap.errors import LabelError
 from ilpwrap.labelling.asking import Asking, Entry, choose
 from ilpwrap.labels.checking import as_date, as_number, as_text, check_field_name
+from ilpwrap.labels.names import parse_name
 from ilpwrap.runtime.program import Path
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary import typed
@@ -26,11 +27,7 @@ def fields_named(typed_name: str, schema: Field) -> list[Field]:
     leaves = [path for path, _ in schema.leaves()]
     known = [p for p in leaves if dotted(p) == typed_name]
     known = known or [p for p in leaves if p[-1] == typed_name]
-    name, _, kind = typed_name.partition(":")
-    steps = known[0] if len(known) == 1 else [each.strip() for each in name.split(".")]
-    kind = "" if len(known) == 1 else kind.strip()
-    if kind not in ("", "text", "number", "date"):
-        raise LabelError(f"{kind!r} is no type. Write {name}, {name}:number or {name}:date.")
+    steps, kind = (known[0], None) if len(known) == 1 else parse_name(typed_name, "The name")
     found = [schema]
     for number, step in enumerate(steps, 1):
         own, many = step.removesuffix("[]").strip(), step.endswith("[]")

@@ -10,11 +10,10 @@ from datetime import date
 from ilpwrap.labels.label import Label
 from ilpwrap.learning.document import Document
 from ilpwrap.learning.locate import Link, hits
+from ilpwrap.pages.links import absolute_url, base_url, query_codec
 from ilpwrap.schema import Field, FieldType, values_at
-from ilpwrap.vocabulary.links import base_url
 from ilpwrap.vocabulary.texts import attribute
 from ilpwrap.vocabulary.tree import inside
-from ilpwrap.vocabulary.typed import absolute_url
 
 URL = re.compile(r"https?://[^/\s]+")
 SAMPLED = 20
@@ -43,10 +42,11 @@ def site_address(
                 elements = inside(document.root, "[href],[src]")
                 links = {attribute(each, name) for each in elements for name in ("href", "src")}
                 for link in sorted(filter(None, links), key=lambda each: (-len(each), each)):
+                    codec = "utf-8" if link.isascii() else query_codec(document.page)
                     tail = link.lstrip("./")
                     start = url.removesuffix(tail) + "_/" * link.count("../")
                     for base in (host[0] + "/", start) if tail and url.endswith(tail) else ():
-                        if absolute_url(link, base) == url:
+                        if absolute_url(link, base, codec) == url:
                             return base
     return None
 

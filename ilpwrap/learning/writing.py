@@ -12,6 +12,7 @@ from ilpwrap.learning.ranking import Candidate
 from ilpwrap.learning.records import RecordCandidate
 from ilpwrap.learning.rule import Rule, as_clause
 from ilpwrap.logic.terms import Atom, Clause, Struct, Var
+from ilpwrap.pages.redaction import redact
 from ilpwrap.runtime.english import english
 from ilpwrap.runtime.program import Path, declarations, fact, record_name
 
@@ -28,7 +29,7 @@ def opening(top: LearnedRecord, parser: str, site: str | None) -> list[Clause]:
     clauses = declarations(top.field, parser, [name for name, part in named(top) if part.is_run])
     if site and any(field.type == "url" for _, field in top.field.leaves()):
         comment = "Links on a page that has no address of its own start from here."
-        clauses.append(replace(fact("site", site), comment=comment))
+        clauses.append(replace(fact("site", redact(site)), comment=comment))
     return clauses
 
 

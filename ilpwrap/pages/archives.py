@@ -29,7 +29,7 @@ from ilpwrap.pages.warc import Captures
 
 
 def find_members(archive: str, options: ReadOptions) -> Iterator[Source]:
-    if kind_of(archive) == "zip":
+    if kind_of(storage.file_name(archive)) == "zip":
         return _zip_members(archive, options)
     return _warc_records(archive, options)
 

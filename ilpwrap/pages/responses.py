@@ -32,9 +32,11 @@ def page_from_response(response: Any) -> Page:
     if hasattr(response, "status_code") and hasattr(response, "content"):
         status, body = response.status_code, response.content
         # Not `.encoding`: where the header has none, requests says Latin-1 and httpx UTF-8.
-        encoding = charset_of(response.headers.get("content-type", ""))
+        content_type = response.headers.get("content-type", "")
+        encoding = charset_of(content_type)
     elif hasattr(response, "status") and isinstance(getattr(response, "body", None), bytes):
         status, body = response.status, response.body
+        content_type = getattr(response, "headers", {}).get("content-type", b"").decode("latin-1")
         # Scrapy's `.encoding` does follow the page, or a browser that has recoded it.
         codec = getattr(response, "encoding", None)
         encoding = codec and charset_of(f";charset={codec.replace('_', '-')}")
@@ -51,4 +53,10 @@ def page_from_response(response: Any) -> Page:
         url = None
     if status and status >= 300:
         raise StatusError.of(url or "<response>", status)
-    return make_page(url or "<response>", body or b"", url=url, encoding=encoding)
+    return make_page(
+        url or "<response>",
+        body or b"",
+        url=url,
+        encoding=encoding,
+        content_type=content_type.partition(";")[0],
+    )

@@ -62,6 +62,10 @@ class Unreadable(Source):
         raise self.error
 
 
+def is_skipped(source: Source) -> bool:
+    return isinstance(source, Unreadable) and isinstance(source.error, Skipped)
+
+
 def screen(
     name: str, read_head: Callable[[], bytes], source: Source, *, by_content: bool = False
 ) -> Source | None:

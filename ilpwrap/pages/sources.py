@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import filterfalse, groupby, islice
 from pathlib import Path
 
 from ilpwrap.errors import PageError
@@ -24,7 +24,7 @@ from ilpwrap.pages.names import is_asset_folder, is_hidden, kind_of, visible
 from ilpwrap.pages.options import FetchOptions, ReadOptions
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.redaction import redact
-from ilpwrap.pages.source import Loaded, Source, Unreadable, screen
+from ilpwrap.pages.source import Loaded, Source, Unreadable, is_skipped, screen
 
 __all__ = [
     "FetchOptions",
@@ -81,7 +81,9 @@ def read_page(
     if is_url(name):
         source: Source = UrlSource(name, options)
     elif _is_archive(name):
-        source, *others = islice(find_pages([name], options), 2)
+        # A browser's archive of one page also holds its redirects and error pages.
+        found = list(islice(filterfalse(is_skipped, find_pages([name], options)), 2))
+        source, *others = found or islice(find_pages([name], options), 1)
         if others:
             raise PageError(
                 f"{redact(name)}: this archive holds several pages, where one is needed."

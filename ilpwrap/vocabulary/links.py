@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ilpwrap.pages.links import base_url as base_url
 from ilpwrap.pages.links import link_resolver
 from ilpwrap.vocabulary.nodes import Memo
 

@@ -13,8 +13,6 @@ from datetime import date
 from decimal import Decimal
 from functools import cache, lru_cache
 
-from ilpwrap.pages.links import absolute_url as absolute_url
-
 # A format is named by a sample, the likeliest first: its whole part and its decimal mark.
 NUMBER_FORMATS = {
     "1,234.5": (r"[1-9]\d{0,2}(?:,\d{3})+|\d*", "."),

@@ -23,6 +23,8 @@ SQLITE_HEADER = b"SQLite format 3\0"
 class Sink:
     """One format, written to a binary stream."""
 
+    marks: Sequence[str] = ()  # of the wrapper, for a format that holds the records of several
+
     def __init__(self, stream: IO[bytes], schema: Field, extra: Sequence[str]) -> None:
         self.stream = stream
         self.schema = schema

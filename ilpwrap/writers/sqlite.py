@@ -6,6 +6,7 @@ as it may hold the user's own tables, and other programs may have it open.
 
 from __future__ import annotations
 
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
 
 _DOUBTS = "_doubts"  # the column that --strict adds, to the same wrapper's records
+_MARKS = re.compile(r" /\* ilpwrap ([\w ]+) \*/(?=\)$)")  # ends a table's statement
 
 
 def _quoted(name: str) -> str:
@@ -65,19 +67,25 @@ class _Table:
         for child in self.children:
             yield from child.family()
 
-    def definition(self, columns: Iterable[str]) -> str:
+    def definition(self, columns: Iterable[str], marks: Sequence[str]) -> str:
         own = ["_id INTEGER PRIMARY KEY"]
         if self.parent:
             own.append(f"_parent INTEGER NOT NULL REFERENCES {self.parent.sql} (_id)")
-        return f"CREATE TABLE {self.sql} ({', '.join([*own, *columns])})"
+        comment = f" /* ilpwrap {' '.join(marks)} */" if marks else ""
+        return f"CREATE TABLE {self.sql} ({', '.join([*own, *columns])}{comment})"
 
-    def create(self, database: sqlite3.Connection) -> None:
+    def marks_in(self, database: sqlite3.Connection) -> list[str]:
+        query = "SELECT sql FROM main.sqlite_master WHERE name = ? COLLATE NOCASE"
+        found = _MARKS.search(database.execute(query, (self.name,)).fetchone()[0])
+        return found[1].split() if found else []
+
+    def create(self, database: sqlite3.Connection, marks: Sequence[str]) -> None:
         # A number's column has no type: NUMERIC would round what a float cannot hold.
         columns = (
             _quoted(name) + ("" if field.type == "number" else " TEXT")
             for name, field in self.columns.values()
         )
-        database.execute(self.definition(columns))
+        database.execute(self.definition(columns, marks))
         if self.parent:
             database.execute(
                 f"CREATE INDEX {_quoted(f'{self.name}._parent')} ON {self.sql} (_parent)"
@@ -95,9 +103,10 @@ class _Table:
         fields = found[2:] if self.parent else found[1:]
         columns = (_quoted(name) + (" TEXT" if type else "") for name, type in fields)
         query = "SELECT 1 FROM main.sqlite_master WHERE sql = ?"
-        return bool(database.execute(query, (self.definition(columns),)).fetchall())
+        definition = self.definition(columns, self.marks_in(database))
+        return bool(database.execute(query, (definition,)).fetchall())
 
-    def recreate(self, database: sqlite3.Connection) -> None:
+    def recreate(self, database: sqlite3.Connection, marks: Sequence[str]) -> None:
         """Empty the table and give it today's columns. The user's indexes and triggers stay."""
         query = (
             "SELECT sql FROM main.sqlite_master WHERE type IN ('index', 'trigger') "
@@ -105,7 +114,7 @@ class _Table:
         )
         added = database.execute(query, (self.name,)).fetchall()
         database.execute(f"DROP TABLE main.{self.sql}")
-        self.create(database)
+        self.create(database, marks)
         for (statement,) in added:
             database.execute(statement)
 
@@ -169,7 +178,7 @@ class SqliteSink(Sink):
             self._draft = sqlite3.connect(draft)
             self._draft.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN")
             for table in self._root.family():
-                table.create(self._draft)
+                table.create(self._draft, self.marks)
 
     def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[Any]]:
         self.start(draft)
@@ -227,9 +236,9 @@ class SqliteSink(Sink):
                 self._check_tables(database, target)  # again, now that nothing can change them
             for table in self._root.family():
                 if not table.columns_in(database):
-                    table.create(database)
+                    table.create(database, self.marks)
                 elif not self._appending:
-                    table.recreate(database)
+                    table.recreate(database, self.marks)
                 columns = ", ".join(map(_quoted, table.column_names))
                 database.execute(
                     f"INSERT INTO main.{table.sql} ({columns}) "
@@ -253,6 +262,8 @@ class SqliteSink(Sink):
                     f"it has a table {table.name} ({', '.join(table.columns_in(database))}) "
                     "that ilpwrap did not make for these fields, or that was altered"
                 )
+            if (marks := table.marks_in(database)) and set(marks).isdisjoint(self.marks):
+                return f"another wrapper wrote its table {table.name}"
             children = [child.name for child in table.children]
             for name in table.referrers_in(database):
                 if name not in children:

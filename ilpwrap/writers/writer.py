@@ -106,12 +106,14 @@ def open_writer(
     *,
     key: Sequence[str] = (),
     extra: Sequence[str] = ("_page",),
+    marks: Sequence[str] = (),
 ) -> Iterator[Writer]:
     """Write records to `path`, which changes only if the block ends well, or to standard output.
 
     With a `key`, records that the file does not hold yet are added to it. `extra` names the
-    columns beyond the schema's. When a pipe's reader goes away, the block ends there with no
-    error, and the writer's `pipe_closed` is set.
+    columns beyond the schema's. `marks` are words that identify the wrapper: a table that was
+    written with none of them is not replaced. When a pipe's reader goes away, the block ends
+    there with no error, and the writer's `pipe_closed` is set.
     """
     format = format or _format_of(path)
     sink_type = _sink_type(format)
@@ -129,6 +131,7 @@ def open_writer(
             if format == "parquet" and stream.isatty():
                 raise IlpwrapError("Parquet is not text. Name a file for it with -o.")
             sink = sink_type(stream, schema, extra)
+            sink.marks = marks
             stack.callback(sink.release)
             before = _version(target)
             if target and before:

@@ -101,3 +101,12 @@ def test_an_interrupted_run_resumes(here, cluster, extract, stalling):
     done = ilpwrap(*arguments, "--resume")
     assert (done.returncode, written(here / "out")) == (0, titles(range(61)))
     assert "61 pages, 61 records" in done.stderr
+
+
+def test_a_urls_secret_reaches_the_workers_but_not_the_plan(here, extract):
+    with serve() as server:
+        server.routes["/?token=hunter2"] = reply(book(0))
+        assert ilpwrap(*extract, server.url("/?token=hunter2"), "-o", "out").returncode == 0
+    assert written(here / "out") == titles([0])
+    files = [path for path in (here / "out").rglob("*") if path.is_file()]
+    assert not any(b"hunter2" in path.read_bytes() for path in files)

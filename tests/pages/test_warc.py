@@ -13,7 +13,7 @@ import pytest
 from ilpwrap.errors import PageError
 from ilpwrap.pages.content import decode_body
 from ilpwrap.pages.parse import parse
-from ilpwrap.pages.sources import Skipped, find_pages
+from ilpwrap.pages.sources import Skipped, find_pages, read_page
 from tests.pages.test_sources import HTML, PNG, make, outcomes
 
 zstd = importlib.import_module(
@@ -219,3 +219,9 @@ def test_a_compressed_body_is_whole_or_refused(coding, pack):
             decode_body("a", packed[:size], coding)
     with pytest.raises(PageError, match="limit of 99,999 bytes"):
         decode_body("a", packed, coding, 99_999)
+
+
+def test_one_page_is_read_from_among_a_warcs_error_pages():
+    records = warc_record("gone", b"", status="404 Not Found") + warc_record("1", HTML)
+    make({"one.warc": records})
+    assert read_page("one.warc").content == HTML

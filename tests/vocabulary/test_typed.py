@@ -7,11 +7,11 @@ from babel.numbers import format_decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ilpwrap.pages.links import absolute_url
 from ilpwrap.vocabulary.typed import (
     DATE_LANGUAGES,
     DATE_ORDERS,
     NUMBER_FORMATS,
-    absolute_url,
     find_dates,
     find_numbers,
     read_date,

@@ -5,6 +5,7 @@ import pytest
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.schema import Field
 from ilpwrap.writers import open_writer
+from tests.small_site import BOOK, ilpwrap, write_books
 from tests.writers.test_writers import ALBUM, BLUE, ITEM, items, query, record, write
 
 TAGGED = record("item", *ITEM.fields, Field("tags", many=True))
@@ -87,3 +88,16 @@ def test_the_same_fields_replace_the_rows_and_keep_the_rest(tmp_path, schema, ex
     assert query(path, "SELECT * FROM names") == [("b",)]
     write(path, ITEM, items("c"))
     assert sorted(query(path, "SELECT name FROM sqlite_master")) == before
+
+
+def test_a_wrapper_of_the_same_fields_for_another_site_is_refused(tmp_path):
+    pages, database = write_books(tmp_path / "pages", 2), tmp_path / "o.db"
+    (one := tmp_path / "one.pl").write_text(BOOK)
+    (other := tmp_path / "other.pl").write_text(BOOK.replace('"note"', '"remark"'))
+    assert ilpwrap("extract", one, *pages, "-o", database).returncode == 0
+    done = ilpwrap("extract", other, pages[0], "-o", database)
+    assert (done.returncode, query(database, "SELECT count(*) FROM book")) == (2, [(2,)])
+    assert "another wrapper" in done.stderr
+    other.replace(one)  # as when it is learned again
+    assert ilpwrap("extract", one, pages[0], "-o", database).returncode == 0
+    assert ilpwrap("extract", one.replace(other), *pages, "-o", database).returncode == 0
