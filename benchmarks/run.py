@@ -50,7 +50,6 @@ CASES = [
     ("extract --jobs 1", MANY, "extract few.pl many/pages --jobs 1"),
     ("extract --jobs 1", MOST, "extract few.pl most/pages --jobs 1"),
     ("extract --jobs 2", MOST, "extract few.pl most/pages --jobs 2"),
-    ("extract --jobs 1 --whole-page", MANY, "extract few.pl many/pages --jobs 1 --whole-page"),
     ("extract --jobs 1 --strict", MANY, "extract few.pl many/pages --jobs 1 --strict"),
     *((f"extract --jobs 1 -o .{to}", MANY, f"extract few.pl many/pages --jobs 1 -o out.{to}") for to in ("csv", "xml", "db", "parquet")),
     ("extract --engine prolog", "12 pages", "extract few.pl few/pages --engine prolog"),

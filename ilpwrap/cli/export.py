@@ -28,7 +28,7 @@ def command(
     wrapper: Path, target: str, pages: tuple[str, ...], output: Path | None, reading: ReadOptions
 ) -> None:
     """Write a wrapper as XPath, as a Python module or as a Scrapy spider."""
-    loaded = load(wrapper, whole_page=True)
+    loaded = load(wrapper)
     problems: list[str] = []
     export = export_wrapper(loaded, target, readable(find_pages(pages, reading), problems))
     if output:

@@ -37,7 +37,7 @@ from ilpwrap.writers import FORMATS
     is_flag=True,
     help="Give null for a value that a witness disputes, with the reason in _doubts.",
 )
-@click.option("--whole-page", is_flag=True, help="Parse whole pages, not the learned regions.")
+@click.option("--whole-page", is_flag=True, help="Changes nothing: every page is parsed whole.")
 @click.option("--engine", type=click.Choice(ENGINES), default=ENGINES[0], show_default=True)
 @click.option(
     "--scheduler",

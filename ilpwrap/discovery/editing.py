@@ -8,15 +8,12 @@ from dataclasses import replace
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.labels.checking import check_field_name
 from ilpwrap.logic.terms import Atom, Clause, Struct
-from ilpwrap.runtime.program import RULES, Path, Program, declarations, fact, record_name
-from ilpwrap.runtime.regions import read_regions, rules, seal
+from ilpwrap.runtime.program import RULES, Path, Program, declarations, record_name
 from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field
 
 OF_RECORDS = frozenset({"schema", "runs", "record"})
-OF_FIELDS = frozenset(
-    {"field", "witness", "required", "profile", "score", "alternative", "alternative_score"}
-)
+OF_FIELDS = frozenset({"field", "witness", "required", "profile", "score", "alternative"})
 
 
 def all_paths(record: Field, path: Path = ()) -> Iterator[Path]:
@@ -101,12 +98,12 @@ class Mover:
                 heading = ""
             elif clause.head.name == "witness":
                 heading = heading or clause.comment
-        return Wrapper(clauses + self.regions(Program(clauses, self.program.name)))
+        return Wrapper(clauses)
 
     def moved(self, clause: Clause) -> Clause | None:
         kind, args = clause.head.name, list(clause.head.args)
         if kind not in OF_RECORDS | OF_FIELDS or not args:
-            return None if kind == "region" else clause
+            return clause
         path = self.paths.get(str(args[0]))
         if path is None or path not in self.moves:
             return None
@@ -124,19 +121,6 @@ class Mover:
             start = len("Each ") * (kind == "runs")
             comment = comment[:start] + new + comment[start + len(old) :]
         return replace(clause, head=Struct(kind, tuple(args)), comment=comment)
-
-    def regions(self, new: Program) -> list[Clause]:
-        """Each outermost rule has a region of its own, so those that stay can be sealed again."""
-        old = self.program
-        if read_regions(old) is None:
-            return []
-        outer = [rule for rule in rules(old, old.schema) if rule.is_outer]
-        notes = [
-            (Atom(new.record_name(self.moves[rule.path])), *note[1:])
-            for rule, note in zip(outer, old.facts("region"), strict=False)
-            if rule.path in self.moves
-        ]
-        return [fact("region", *note) for note in (*notes, (seal(new, notes),))] if notes else []
 
 
 def calls_rules(clause: Clause) -> bool:

@@ -15,12 +15,9 @@ from ilpwrap.learning.document import Document, Item
 from ilpwrap.learning.evidence import Evidence
 from ilpwrap.learning.formats import open_format_note
 from ilpwrap.learning.implied import site_address, with_implied_types
-from ilpwrap.learning.landmarks import add_landmarks
 from ilpwrap.learning.learners import make_learner
 from ilpwrap.learning.nesting import LearnedRecord, Nesting
 from ilpwrap.learning.profiles import profile_notes
-from ilpwrap.learning.quickening import quicken
-from ilpwrap.learning.regions import region_notes
 from ilpwrap.learning.result import Learning, all_records
 from ilpwrap.learning.writing import bookkeeping, opening, rule_clauses
 from ilpwrap.logic.task import Settings
@@ -47,7 +44,7 @@ class Options:
     schema: Field | None = None
     progress: Callable[[str], None] = lambda doing: None
     knowledge: Knowledge | None = None
-    bookkeeping: bool = True  # a preview needs no template, profiles, regions or scores
+    bookkeeping: bool = True  # a preview needs no template, profiles or scores
 
 
 def learn_wrapper(
@@ -79,13 +76,10 @@ def learn_wrapper(
         rules = lr_clauses(schema, labels, labelled, unlabelled, options.settings, problems, notes)
     else:
         record = learn_records(schema, labels, labelled, unlabelled, options)
-        quicken(record)
         problems += problems_of(record)
         if not any(each.chosen for part in all_records(record) for each in part.fields):
             raise LabelError("\n".join(problems) or "the labels hold no value. Label at least one.")
         notes += format_notes(record)
-        if options.bookkeeping and options.parser == "html5" and not options.knowledge:
-            add_landmarks(record, [*labelled, *unlabelled])
         rules = rule_clauses(record)
     template = template_of([document.marks for document in (*labelled, *unlabelled)])
     if not all(has_template(document.marks, template) for document in labelled):
@@ -96,9 +90,7 @@ def learn_wrapper(
     learning = Learning(Wrapper(clauses), record, labelled, unlabelled, problems, notes)
     if options.bookkeeping:
         options.progress("noting how the site looks")
-        clauses += bookkeeping(
-            record, template, [*profile_notes(learning), *region_notes(learning)]
-        )
+        clauses += bookkeeping(record, template, profile_notes(learning))
         learning.wrapper = Wrapper(clauses)
     return learning
 

@@ -152,8 +152,7 @@ def index_pays(nodes: int, memo: Memo) -> bool:
         return False
     tested: int = memo.get(index_pays, 0) + nodes
     memo[index_pays] = tested
-    size: int = memo.get("parsed bytes") or len(memo["page"].content)
-    return tested * BYTES_A_TEST > size
+    return tested * BYTES_A_TEST > len(memo["page"].content)
 
 
 def elements_near(scope: Scope, elements: list[Element], clue: Clue, memo: Memo) -> list[Element]:

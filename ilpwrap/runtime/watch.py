@@ -89,9 +89,7 @@ class Watch:
 
     @cached_property
     def examiner(self) -> Examiner:
-        return Examiner(
-            Wrapper(self.program.as_typed, self.program.name, whole_page=True), self.profiles
-        )
+        return Examiner(Wrapper(self.program.as_typed, self.program.name), self.profiles)
 
     def see(self, outcome: Outcome, page: Page | None = None) -> bool:
         """Whether the page was in the sample. Without `page` there are no witnesses or template."""

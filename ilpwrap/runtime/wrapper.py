@@ -20,19 +20,16 @@ from ilpwrap.logic.writer import write_clause
 from ilpwrap.pages.garbled import drop_garbled
 from ilpwrap.pages.page import Page
 from ilpwrap.pages.parse import parse
-from ilpwrap.pages.scanning import Unsure
 from ilpwrap.runtime.compiler import NotCompilable
 from ilpwrap.runtime.engine import CompiledEngine, Engine
 from ilpwrap.runtime.profile import read_profiles
 from ilpwrap.runtime.program import NEXT_NAMES, Program
-from ilpwrap.runtime.regions import read_regions
 from ilpwrap.runtime.template import shows_template
 from ilpwrap.schema import Field, Record, values_at
 from ilpwrap.vocabulary.nodes import Memo
 
 ENGINES = ("compiled", "prolog")
 MOST_MISFITS = 3
-SMALLEST_CUT = 10_000  # bytes: a smaller page is parsed sooner than its regions are found
 
 
 @dataclass(slots=True)
@@ -54,7 +51,6 @@ class Wrapper:
         clauses: Sequence[Clause],
         name: str = "wrapper",
         engine: str = "compiled",
-        whole_page: bool = False,
     ) -> None:
         self.program = Program(clauses, name)
         self.engine = make_engine(self.program, engine)
@@ -62,10 +58,7 @@ class Wrapper:
         self.site: str | None = next(iter(self.program.facts("site")), [None])[0]
         self.leaves = list(self.schema.leaves())
         self.has_required = bool(self.program.facts("required"))
-        self.settings = name, engine, whole_page
-        is_compiled = isinstance(self.engine, CompiledEngine)
-        self.can_use_regions = is_compiled and self.program.parser == "html5" and not whole_page
-        self.regions = read_regions(self.program) if self.can_use_regions else None
+        self.settings = name, engine
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Generated functions do not pickle, so they are made again from the clauses.
@@ -109,27 +102,10 @@ class Wrapper:
 
     def read(self, page: Page) -> Outcome:
         """As `extract`, but problems are returned, not warned of."""
-        if len(page.content) >= SMALLEST_CUT and (records := self.read_regions(page)):
-            return Outcome(page.name, records)
         try:
             return self.read_tree(page, parse(page, self.program.parser))
         except PageError as error:
             return Outcome(page.name, problems=[str(error)], failed=True)
-
-    def read_regions(self, page: Page) -> list[Record] | None:
-        """The records, if the regions give them and nothing is amiss. Else the whole page must."""
-        if self.regions is None:
-            return None
-        cutter, always_filled = self.regions
-        try:
-            root, memo = cutter.cut(page)
-        except Unsure:
-            return None
-        memo |= self.memo(page, root)
-        records = self.engine.records(root, memo)
-        if self.is_half_empty(records) or self.problems(records, memo):
-            return None
-        return records if all(has_value(records, path) for path in always_filled) else None
 
     @cached_property
     def may_be_empty(self) -> bool:
@@ -172,10 +148,10 @@ def load(
 ) -> Wrapper:
     """Read a wrapper's file. Nothing in it runs until a page is extracted.
 
-    With `whole_page`, every page is parsed whole, and the wrapper's regions are not used.
     With `strict`, a value that a witness disputes is null, and `_doubts` says why.
+    `whole_page` changes nothing, as every page is parsed whole.
     """
-    wrapper = Wrapper(read_file(Path(path)), str(path), engine, whole_page)
+    wrapper = Wrapper(read_file(Path(path)), str(path), engine)
     if strict:
         from ilpwrap.runtime.strict import StrictWrapper
 

@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ilpwrap.learning.profiles import profile_notes
-from ilpwrap.learning.regions import region_notes
 from ilpwrap.learning.result import Learning
 from ilpwrap.logic.terms import Clause, Term
 from ilpwrap.pages.page import Page
@@ -47,9 +46,9 @@ def with_old_rules(learning: Learning, old: Wrapper, sound: Collection[Path]) ->
                 kept = trial
     if kept is learning:
         return learning.wrapper
-    # Profiles and regions hold only for the clauses that they were made for.
-    clauses = [c for c in kept.wrapper.program.clauses if c.head.name not in ("profile", "region")]
-    return Wrapper([*clauses, *profile_notes(kept), *region_notes(kept)])
+    # Profiles hold only for the clauses that they were made for.
+    clauses = [c for c in kept.wrapper.program.clauses if c.head.name != "profile"]
+    return Wrapper([*clauses, *profile_notes(kept)])
 
 
 def has_rule(wrapper: Wrapper, path: Path) -> bool:

@@ -78,15 +78,9 @@ def test_with_no_option_it_lists_them(file):
     assert file.read_text(encoding="utf-8") == RULES
 
 
-def test_regions_and_profiles_outlive_an_edit():
-    filler = "<div><p>Terms of sale</p></div>" * 900
-    pages = [
-        f"<div id=item><h1 id=name>Lamp {n}x</h1><b id=cost>{n}9</b></div>{filler}"
-        for n in range(4)
-    ]
+def test_profiles_outlive_an_edit():
+    pages = [f"<div id=item><h1 id=name>Lamp {n}x</h1><b id=cost>{n}9</b></div>" for n in range(4)]
     wrapper = ilpwrap.learn([(pages[1], {"name": "Lamp 1x", "cost": "19"})], pages)
-    assert wrapper.regions
     edited = with_columns(wrapper, drop=["name"], rename={"cost": "price"})
-    assert edited.regions
     assert edited.extract(pages[3]) == [{"price": "39"}]
     assert {args[1] for args in edited.program.facts("profile")} - {"_record"} == {"price"}

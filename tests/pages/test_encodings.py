@@ -1,6 +1,6 @@
 import pytest
 
-from ilpwrap.errors import PageError
+from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.pages.content import make_page
 from ilpwrap.pages.garbled import drop_garbled
 from ilpwrap.pages.page import Page
@@ -105,3 +105,10 @@ def test_extract_names_the_cause_of_a_garbled_value(tmp_path, options):
     assert "--encoding" in done.stderr
     done = ilpwrap("extract", wrapper, page, "--encoding", "latin1", *options)
     assert (done.returncode, column(done.stdout, "title")) == (0, ["Café"])
+
+
+def test_a_feed_takes_any_http_charset_and_refuses_a_mistyped_one():
+    feed = "<rss version='2.0'><title>é</title></rss>".encode("cp1252")
+    assert parse(Page("feed", feed, encoding="x-cp1252")).text == "é"
+    with pytest.raises(IlpwrapError, match="not a known encoding"):
+        parse(Page("feed", feed, encoding="utf-9"))
