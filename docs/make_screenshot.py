@@ -9,11 +9,11 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from ilpwrap.labelling.session import Session
-from ilpwrap.labelling.store import Store
-from ilpwrap.labelling.worker import Worker
-from ilpwrap.pages.sources import find_pages
-from ilpwrap.tui.app import LabelApp
+from ilpwrap.annotate.model.session import Session
+from ilpwrap.annotate.model.store import LabelStore
+from ilpwrap.annotate.model.worker import Worker
+from ilpwrap.annotate.tui.app import LabelApp
+from ilpwrap.sources.locations import find_pages
 
 DOCS = Path(__file__).parent
 PAGES = DOCS.parent / "examples" / "shop" / "pages"
@@ -30,7 +30,7 @@ STEPS = (
 
 async def screenshot(folder: Path) -> str:
     sources = list(find_pages([str(PAGES / "page-*.html")]))
-    session = Session(sources, Store(folder / "shop.jsonl"))
+    session = Session(sources, LabelStore(folder / "shop.jsonl"))
     with closing(Worker(session.sources)) as worker:
         app = LabelApp(session, worker)
         async with app.run_test(size=(120, 30)) as pilot:

@@ -8,7 +8,7 @@ import click
 
 import ilpwrap
 from ilpwrap.cli import COMMANDS, main
-from ilpwrap.cli.reading import reading_options
+from ilpwrap.cli.page_options import reading_options
 from ilpwrap.cli.study import study_options
 
 PAGE = Path(__file__).with_suffix(".md")

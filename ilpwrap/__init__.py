@@ -7,24 +7,17 @@ TYPE_CHECKING = False
 __all__ = ["IlpwrapError", "IlpwrapWarning", "Wrapper", "learn", "load"]
 
 if TYPE_CHECKING:
-    from ilpwrap.api import learn
+    from ilpwrap.api import Wrapper, learn, load
     from ilpwrap.errors import IlpwrapError, IlpwrapWarning
-    from ilpwrap.runtime.wrapper import Wrapper, load
 else:
-    _MODULES = {
-        "IlpwrapError": "errors",
-        "IlpwrapWarning": "errors",
-        "Wrapper": "runtime.wrapper",
-        "learn": "api",
-        "load": "runtime.wrapper",
-    }
 
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        if name not in _MODULES:
+        if name not in __all__:
             raise AttributeError(f"module 'ilpwrap' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"ilpwrap.{_MODULES[name]}"), name)
+        module = "ilpwrap.errors" if name.startswith("Ilpwrap") else "ilpwrap.api"
+        globals()[name] = getattr(import_module(module), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

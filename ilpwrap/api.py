@@ -1,14 +1,70 @@
-"""Learning, for Python programs."""
+"""The interface for Python programs."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from functools import cached_property
 from os import PathLike
 from typing import Any
 
+from ilpwrap.drift.monitor import Monitor
 from ilpwrap.errors import IlpwrapWarning
-from ilpwrap.runtime.wrapper import Wrapper, as_page
+from ilpwrap.schema import Record
+from ilpwrap.sources.objects import as_page
+from ilpwrap.wrapper.loaded import LoadedWrapper, load_wrapper
+from ilpwrap.wrapper.strict import StrictWrapper
+
+
+class Wrapper:
+    """Rules that extract records from the pages of one site."""
+
+    def __init__(self, loaded: LoadedWrapper) -> None:
+        self._loaded = loaded
+
+    def __reduce__(self) -> tuple[type[Wrapper], tuple[LoadedWrapper]]:
+        return Wrapper, (self._loaded,)
+
+    def __str__(self) -> str:
+        return str(self._loaded)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        self._loaded.save(path)
+
+    def extract(self, page: Any, url: str | None = None) -> list[Record]:
+        """The records of a page: its HTML as bytes or text, a path, or an HTTP response."""
+        outcome = self._loaded.read(given := as_page(page, url))
+        for problem in (*outcome.problems, *self._monitor.new_alarms(outcome, given)):
+            warnings.warn(problem, IlpwrapWarning, stacklevel=2)
+        return outcome.records
+
+    def extract_many(
+        self, pages: Iterable[Any], jobs: int | None = None
+    ) -> Generator[list[Record], None, None]:
+        """Each page's records, in order. By default a big batch uses all cores."""
+        from ilpwrap.batch.many import extract_many
+
+        return extract_many(self._loaded, pages, jobs=jobs)
+
+    @cached_property
+    def _monitor(self) -> Monitor:
+        return Monitor(self._loaded)
+
+
+def load(
+    path: str | PathLike[str],
+    *,
+    engine: str = "compiled",
+    whole_page: bool = False,
+    strict: bool = False,
+) -> Wrapper:
+    """Read a wrapper's file. Nothing in it runs until a page is extracted.
+
+    With `strict`, a value that a witness disputes is null, and `_doubts` says why.
+    `whole_page` changes nothing, as every page is parsed whole.
+    """
+    loaded = load_wrapper(path, engine=engine)
+    return Wrapper(StrictWrapper(loaded) if strict else loaded)
 
 
 def learn(
@@ -26,10 +82,10 @@ def learn(
     site, with no labels: the rules are ranked on them. A field that cannot be learned gives an
     IlpwrapWarning; when none can, an IlpwrapError is raised.
     """
-    from ilpwrap.labels.reading import labels_from_python, read_labels
+    from ilpwrap.labels.reader import labels_from_python, read_labels
     from ilpwrap.labels.schemas import read_schema
-    from ilpwrap.learning.knowledge import Knowledge
-    from ilpwrap.learning.pipeline import Options, learn_wrapper
+    from ilpwrap.learner.knowledge import Knowledge
+    from ilpwrap.learner.pipeline import Options, learn_wrapper
 
     if isinstance(pages, str | bytes | PathLike):
         raise TypeError("pages must be a list of pages, such as [html] or folder.iterdir()")
@@ -46,4 +102,4 @@ def learn(
     )
     for message in (*learning.problems, *learning.notes):
         warnings.warn(message, IlpwrapWarning, stacklevel=2)
-    return learning.wrapper
+    return Wrapper(learning.wrapper)

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
 from typing import Any, Literal
 
 # A value is a str (text, url), a Decimal (number), a date, None, a nested record or a list.
 Record = dict[str, Any]
 FieldType = Literal["text", "number", "date", "url", "record"]
+FieldPath = tuple[str, ...]
+Value = str | Decimal | date
 
 
 @dataclass(frozen=True)

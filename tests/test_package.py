@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 def test_importing_loads_nothing_heavy():
     code = "import sys; from ilpwrap import *; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "ilpwrap.runtime.wrapper" in loaded
+    assert "ilpwrap.api" in loaded
     assert not {"pyswip", "textual", "dask", "distributed", "scrapy"} & set(loaded)
 
 

@@ -9,11 +9,11 @@ import re
 import sys
 from pathlib import Path
 
-from ilpwrap.experiments.plots import check_plot, plot_bars, plot_curves, plot_learners
-from ilpwrap.experiments.sites import find_sites
-from ilpwrap.experiments.trials import HEADERS, Condition, run_trials, summary, trial_writer
+from ilpwrap.evaluate.plots import check_plot, plot_bars, plot_curves, plot_learners
+from ilpwrap.evaluate.sites import find_sites
+from ilpwrap.evaluate.trials import HEADERS, Condition, run_trials, summary, trial_writer
 from ilpwrap.files import write_text
-from ilpwrap.logic.task import Settings
+from ilpwrap.ilp.task import Settings
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs" / "experiments.md"

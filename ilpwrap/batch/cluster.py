@@ -17,12 +17,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ilpwrap.batch.folder import Folder, Report, Share
+from ilpwrap.batch.folder import Folder, Share, ShareReport
 from ilpwrap.batch.pool import read_in_workers
 from ilpwrap.batch.tally import Tally
+from ilpwrap.drift.watch import Watch
 from ilpwrap.errors import IlpwrapError, MissingDependency
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.runtime.watch import Watch
+from ilpwrap.sources.options import ReadOptions
 from ilpwrap.writers import open_writer
 
 try:
@@ -109,7 +109,7 @@ def _completed(client: Any, job: Job, shares: Iterator[Share]) -> Iterator[Any]:
         yield future
 
 
-def run_share(job: Job, share: Share) -> tuple[Report, Watch]:
+def run_share(job: Job, share: Share) -> tuple[ShareReport, Watch]:
     """On a worker. A process of its own reads the pages, so that a crash loses only one."""
     job.folder.check_shared()
     tally = Tally(pickle.loads(job.wrapper))
@@ -125,6 +125,6 @@ def run_share(job: Job, share: Share) -> tuple[Report, Watch]:
                 name = page.removeprefix(prefix) if share.relative else page
                 writer.write({**record, "_page": name} for record in records)
                 messages += said
-        report = Report(tally.numbers, tally.watch.alarms(), messages)
+        report = ShareReport(tally.numbers, tally.watch.alarms(), messages)
         job.folder.add_part(share.number, job.format, part, report)
     return report, tally.watch

@@ -14,13 +14,13 @@ from typing import Any
 
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.files import explaining
-from ilpwrap.pages import storage
-from ilpwrap.pages.content import Skipped, is_url
-from ilpwrap.pages.names import kind_of
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.redaction import redact
-from ilpwrap.pages.source import Loaded, Source, Unreadable
-from ilpwrap.pages.sources import find_files, find_pages
+from ilpwrap.sources import storage
+from ilpwrap.sources.content import Skipped, is_url
+from ilpwrap.sources.file_names import kind_of
+from ilpwrap.sources.locations import find_files, find_pages
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.redaction import redact
+from ilpwrap.sources.source import Loaded, Source, Unreadable
 
 # Shares grow, so that a small job is spread out and a huge one has few parts.
 SHARE_STEP, SHARE_FILES = 50, 5000
@@ -48,7 +48,7 @@ class Share:
 
 
 @dataclass
-class Report:
+class ShareReport:
     """What came of a share. It is JSON: reading a shared folder must not run anything."""
 
     numbers: Sequence[Mapping[str, int]]
@@ -105,8 +105,8 @@ class Folder:
         stems = (name.removesuffix(".json") for name in self._names(_WORK))
         return {int(stem.removeprefix("part-")) for stem in stems if stem in parts}
 
-    def report(self, number: int) -> Report:
-        return Report(**next(self._lines(f"{_WORK}/{_stem(number)}.json")))
+    def report(self, number: int) -> ShareReport:
+        return ShareReport(**next(self._lines(f"{_WORK}/{_stem(number)}.json")))
 
     def check_shared(self) -> None:
         system, plan = self._at(_PLAN)
@@ -116,7 +116,7 @@ class Folder:
                 "the same path, or to a URL such as s3://bucket/run."
             )
 
-    def add_part(self, number: int, format: str, part: Path, report: Report) -> None:
+    def add_part(self, number: int, format: str, part: Path, report: ShareReport) -> None:
         system, _ = self._at("")
         with self._writing(f"{_stem(number)}.{format}") as draft:
             system.put_file(str(part), draft)

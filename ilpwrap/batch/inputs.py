@@ -9,10 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from ilpwrap.files import is_stream
-from ilpwrap.pages import storage
-from ilpwrap.pages.content import is_url
-from ilpwrap.pages.names import kind_of
-from ilpwrap.pages.sources import STDIN, find_files, find_pages
+from ilpwrap.sources import storage
+from ilpwrap.sources.content import is_url
+from ilpwrap.sources.file_names import kind_of
+from ilpwrap.sources.locations import STDIN, find_files, find_pages
+from ilpwrap.sources.source import Loaded, Source
 
 
 def is_input(output: Path, names: Iterable[str]) -> bool:
@@ -52,3 +53,15 @@ def count_pages(arguments: Sequence[str]) -> int | None:
             return None
         count += sum(1 for _ in find_pages([source.name])) if kind == "zip" else 1
     return count
+
+
+def take(sources: Iterator[Source], count: int, size: int) -> tuple[list[Source], bool]:
+    """The next sources, up to a count or a size in memory, and whether there may be more."""
+    taken = []
+    for source in sources:
+        taken.append(source)
+        if type(source) is Loaded:
+            size -= len(source.page.content)
+        if len(taken) >= count or size <= 0:
+            return taken, True
+    return taken, False

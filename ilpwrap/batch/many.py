@@ -8,18 +8,19 @@ from contextlib import closing
 from os import PathLike, fspath
 from typing import Any
 
-from ilpwrap.batch.running import read_all
+from ilpwrap.batch.runner import read_all
 from ilpwrap.batch.tally import Tally
 from ilpwrap.errors import IlpwrapWarning, PageError
-from ilpwrap.pages.page import Page
-from ilpwrap.pages.source import Loaded, Source, Unreadable
-from ilpwrap.pages.sources import read_page
-from ilpwrap.runtime.wrapper import Wrapper, as_page
 from ilpwrap.schema import Record
+from ilpwrap.sources.locations import read_page
+from ilpwrap.sources.objects import as_page
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.source import Loaded, Source, Unreadable
+from ilpwrap.wrapper.loaded import LoadedWrapper
 
 
 def extract_many(
-    wrapper: Wrapper, pages: Iterable[Any], jobs: int | None = None
+    wrapper: LoadedWrapper, pages: Iterable[Any], jobs: int | None = None
 ) -> Generator[list[Record], None, None]:
     """Each page's records, in order: one list a page, which is empty for a page that fails.
 

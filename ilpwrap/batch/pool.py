@@ -18,11 +18,11 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
-from ilpwrap.batch.running import take
+from ilpwrap.batch.inputs import take
 from ilpwrap.batch.tally import Numbers, Result, Tally
+from ilpwrap.drift.watch import Watch
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.pages.source import Source
-from ilpwrap.runtime.watch import Watch
+from ilpwrap.sources.source import Source
 
 _CHUNK_SECONDS = 0.1
 _CHUNK_PAGES = 500

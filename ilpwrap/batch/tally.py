@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from ilpwrap.drift.watch import Watch
 from ilpwrap.errors import IlpwrapError, PageError
-from ilpwrap.pages.content import Skipped
-from ilpwrap.pages.source import Source
-from ilpwrap.runtime.watch import Watch
-from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, Record
+from ilpwrap.sources.content import Skipped
+from ilpwrap.sources.source import Source
+from ilpwrap.wrapper.loaded import LoadedWrapper
 
 
 class Result(NamedTuple):
@@ -35,7 +35,7 @@ class Numbers(NamedTuple):
 class Tally:
     """Reads pages with a wrapper, counts what they give, and watches for drift."""
 
-    def __init__(self, wrapper: Wrapper, watch: Watch | None = None) -> None:
+    def __init__(self, wrapper: LoadedWrapper, watch: Watch | None = None) -> None:
         self.wrapper = wrapper
         self.watch = watch or Watch(wrapper)
         self.counts, self.records, self.empty = self.numbers = Numbers.zero()

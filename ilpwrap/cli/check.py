@@ -7,13 +7,13 @@ from dataclasses import asdict
 
 import click
 
-from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.terminal import harmless, print_table, say, status
+from ilpwrap.drift.check import Report, check
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.sources import find_pages
-from ilpwrap.runtime.wrapper import load
-from ilpwrap.upkeep.check import Report, check
+from ilpwrap.sources.locations import find_pages
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.wrapper.loaded import load_wrapper
 
 MOST_PROBLEMS = 5
 
@@ -25,7 +25,7 @@ MOST_PROBLEMS = 5
 @reading_options
 def command(wrapper_file: str, pages: tuple[str, ...], as_json: bool, reading: ReadOptions) -> None:
     """Say, field by field, whether a wrapper still fits its site. Exits with 1 if it does not."""
-    wrapper, unread = load(wrapper_file), list[str]()
+    wrapper, unread = load_wrapper(wrapper_file), list[str]()
     with status() as progress:
         progress("checking the pages")
         report = check(wrapper, readable(find_pages(pages, reading), unread))

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from ilpwrap.cli.backups import write_with_backup
-from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.terminal import print_table, say
-from ilpwrap.discovery.editing import with_columns
-from ilpwrap.runtime.wrapper import load
+from ilpwrap.wrapper.columns import with_columns
+from ilpwrap.wrapper.loaded import load_wrapper
 
 
 def names(ctx: click.Context, param: object, given: tuple[str, ...]) -> list[str]:
@@ -33,7 +33,7 @@ def pairs(ctx: click.Context, param: object, given: tuple[str, ...]) -> dict[str
 @file_option(
     "-o",
     "--output",
-    kind=Kind.WRAPPER,
+    kind=FileKind.WRAPPER,
     type=FILE,
     help="Write here, and leave WRAPPER as it is.",
 )
@@ -45,7 +45,7 @@ def command(
     \b
     ilpwrap columns shop.pl --keep title,price,text_2 --rename text_2=maker
     """
-    edited = load(wrapper)
+    edited = load_wrapper(wrapper)
     is_written = bool(keep or drop or rename or output)
     if is_written:
         edited = with_columns(edited, keep, drop, rename)

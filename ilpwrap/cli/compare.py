@@ -6,14 +6,14 @@ from pathlib import Path
 
 import click
 
-from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, status
-from ilpwrap.experiments.plots import check_plot, plot_learners
-from ilpwrap.experiments.sites import find_sites
-from ilpwrap.experiments.trials import HEADERS, Condition, run_trials, summary, trial_writer
-from ilpwrap.logic.task import Settings
+from ilpwrap.evaluate.plots import check_plot, plot_learners
+from ilpwrap.evaluate.sites import find_sites
+from ilpwrap.evaluate.trials import HEADERS, Condition, run_trials, summary, trial_writer
+from ilpwrap.ilp.task import Settings
 
 
 @click.command("compare")
@@ -37,7 +37,7 @@ from ilpwrap.logic.task import Settings
 @file_option(
     "-o",
     "--output",
-    kind=Kind.DATABASE,
+    kind=FileKind.DATABASE,
     type=FILE,
     help="Write every trial to this, such as trials.csv.",
 )

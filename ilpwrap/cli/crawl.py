@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ilpwrap.cli.output import Output, deliver, output_options
-from ilpwrap.cli.reading import fetching_options
+from ilpwrap.cli.output import Destination, deliver, output_options
+from ilpwrap.cli.page_options import fetching_options
 from ilpwrap.cli.terminal import say
 from ilpwrap.files import is_stream
-from ilpwrap.pages.content import is_url
-from ilpwrap.pages.links import absolute_url
-from ilpwrap.pages.options import FetchOptions, ReadOptions
-from ilpwrap.pages.redaction import without_userinfo
-from ilpwrap.runtime.wrapper import load
+from ilpwrap.sources.content import is_url
+from ilpwrap.sources.links import absolute_url
+from ilpwrap.sources.options import FetchOptions, ReadOptions
+from ilpwrap.sources.redaction import without_userinfo
+from ilpwrap.wrapper.loaded import load_wrapper
 
 if TYPE_CHECKING:
-    from ilpwrap.crawl.store import Store
+    from ilpwrap.crawl.store import PageStore
 
 
 def field_and_wrapper(ctx: click.Context, param: object, given: tuple[str, ...]) -> dict[str, str]:
@@ -88,7 +88,7 @@ def command(
     wrapper_file: str,
     next_: tuple[str, ...],
     follow: dict[str, str],
-    output: Output,
+    output: Destination,
     until_seen: bool,
     resume: bool,
     depth_first: bool,
@@ -113,7 +113,11 @@ def command(
         raise click.UsageError("URL must be a whole address, starting with https:// or http://.")
     if until_seen and not output.key:
         raise click.UsageError("--until-seen needs --append and --key, to tell what is new.")
-    route = Route(load(wrapper_file), next_, {name: load(file) for name, file in follow.items()})
+    route = Route(
+        load_wrapper(wrapper_file),
+        next_,
+        {name: load_wrapper(file) for name, file in follow.items()},
+    )
     manners = Manners(delay, concurrency, not ignore_robots, allow_host)
     reach = Reach(depth_first, max_depth, max_pages, until_seen, appending=bool(output.key))
     with (
@@ -130,8 +134,8 @@ def command(
 
 
 @contextmanager
-def store_beside(output: Path | None, resume: bool) -> Iterator[Store]:
-    from ilpwrap.crawl.store import Store
+def store_beside(output: Path | None, resume: bool) -> Iterator[PageStore]:
+    from ilpwrap.crawl.store import PageStore
 
     path = None if output is None or is_stream(output) else Path(f"{output}.crawl")
     if resume and path is None:
@@ -139,7 +143,7 @@ def store_beside(output: Path | None, resume: bool) -> Iterator[Store]:
     if path and resume != path.exists():
         reason = "there is no" if resume else "only --resume uses the pages in"
         say(f"Starting afresh: {reason} {path}.")
-    store = Store(path, resume=resume)
+    store = PageStore(path, resume=resume)
     try:
         yield store
     finally:

@@ -7,21 +7,21 @@ from pathlib import Path
 import click
 
 from ilpwrap.cli.backups import write_with_backup
-from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, file_option
-from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, say, status
 from ilpwrap.discovery.pipeline import MOST_COLUMNS, MOST_GROUPED, discover_wrapper
 from ilpwrap.errors import PageError
-from ilpwrap.learning.pipeline import Options
-from ilpwrap.learning.sampling import sampled_sources
-from ilpwrap.learning.summary import summary
-from ilpwrap.logic.task import Settings
-from ilpwrap.pages.names import kind_of
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.parse import PARSERS
-from ilpwrap.pages.sources import find_pages
+from ilpwrap.ilp.task import Settings
+from ilpwrap.learner.pages import sampled_sources
+from ilpwrap.learner.pipeline import Options
+from ilpwrap.learner.summary import summary
+from ilpwrap.sources.file_names import kind_of
+from ilpwrap.sources.locations import find_pages
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.parse import PARSERS
 
 NAMED_PAGES = 5
 
@@ -31,7 +31,7 @@ NAMED_PAGES = 5
 @file_option(
     "-o",
     "--output",
-    kind=Kind.WRAPPER,
+    kind=FileKind.WRAPPER,
     required=True,
     type=FILE,
     help="The wrapper to write.",

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import click
 
-from ilpwrap.cli.reading import reading_options
+from ilpwrap.cli.page_options import reading_options
 from ilpwrap.cli.terminal import emit, print_table, say
-from ilpwrap.experiments.accuracy import evaluate
-from ilpwrap.labels.reading import read_labels
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.runtime.wrapper import ENGINES, load
-from ilpwrap.writers.jsonl import dumps
+from ilpwrap.evaluate.accuracy import evaluate
+from ilpwrap.labels.reader import read_labels
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.wrapper.engine.choice import ENGINES
+from ilpwrap.wrapper.loaded import load_wrapper
+from ilpwrap.writers.values import dumps
 
 MOST_SHOWN = 20
 
@@ -33,7 +34,7 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Score a wrapper on labelled pages: precision, recall, F1 and the values that differ."""
-    wrapper = load(wrapper_file, engine=engine)
+    wrapper = load_wrapper(wrapper_file, engine=engine)
     given = read_labels(labels, encoding=reading.encoding, base_url=reading.base_url)
     accuracy = evaluate(wrapper, given)
     if as_json:

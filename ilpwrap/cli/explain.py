@@ -7,9 +7,9 @@ from rich.text import Text
 
 from ilpwrap.cli.one_page import page_options
 from ilpwrap.cli.terminal import console, harmless
-from ilpwrap.pages.page import Page
-from ilpwrap.runtime.explain import explain
-from ilpwrap.runtime.wrapper import load
+from ilpwrap.sources.page import Page
+from ilpwrap.wrapper.inspect.explain import explain
+from ilpwrap.wrapper.loaded import load_wrapper
 
 STYLES = {"plain": "", "heading": "bold", "failure": "bold red"}
 NOTE_COLUMN = 44
@@ -28,7 +28,7 @@ NOTE_COLUMN = 44
 def command(wrapper: str, page: Page, field: str | None, record: int | None) -> None:
     """Show the proof of each value on a page, or the literal at which it fails."""
     screen = console(stderr=False)
-    for line in explain(load(wrapper), page, field, record):
+    for line in explain(load_wrapper(wrapper), page, field, record):
         text = Text.assemble("  " * line.depth, (harmless(line.text), STYLES[line.tone]))
         if line.note:
             text.append(" " * max(2, NOTE_COLUMN - text.cell_len))

@@ -8,12 +8,12 @@ import click
 
 from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.gate import FILE, file_option
-from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.terminal import emit, say
-from ilpwrap.export.exporting import TARGETS, export_wrapper
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.sources import find_pages
-from ilpwrap.runtime.wrapper import load
+from ilpwrap.export.targets import TARGETS, export_wrapper
+from ilpwrap.sources.locations import find_pages
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.wrapper.loaded import load_wrapper
 
 
 @click.command("export")
@@ -28,7 +28,7 @@ def command(
     wrapper: Path, target: str, pages: tuple[str, ...], output: Path | None, reading: ReadOptions
 ) -> None:
     """Write a wrapper as XPath, as a Python module or as a Scrapy spider."""
-    loaded = load(wrapper)
+    loaded = load_wrapper(wrapper)
     problems: list[str] = []
     export = export_wrapper(loaded, target, readable(find_pages(pages, reading), problems))
     if output:

@@ -9,15 +9,16 @@ from pathlib import Path
 import click
 
 from ilpwrap.batch.inputs import count_pages
-from ilpwrap.batch.running import read_all
+from ilpwrap.batch.runner import read_all
 from ilpwrap.batch.tally import Tally
-from ilpwrap.cli.output import Output, alarms_of, deliver, output_options, sum_up
+from ilpwrap.cli.output import Destination, alarms_of, deliver, output_options, sum_up
+from ilpwrap.cli.page_options import reading_options
 from ilpwrap.cli.progress import Progress
-from ilpwrap.cli.reading import reading_options
 from ilpwrap.cli.terminal import say
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.sources import find_pages
-from ilpwrap.runtime.wrapper import ENGINES, load
+from ilpwrap.sources.locations import find_pages
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.wrapper.engine.choice import ENGINES
+from ilpwrap.wrapper.loaded import load_wrapper
 from ilpwrap.writers import FORMATS
 
 
@@ -37,7 +38,12 @@ from ilpwrap.writers import FORMATS
     is_flag=True,
     help="Give null for a value that a witness disputes, with the reason in _doubts.",
 )
-@click.option("--whole-page", is_flag=True, help="Changes nothing: every page is parsed whole.")
+@click.option(
+    "--whole-page",
+    is_flag=True,
+    expose_value=False,
+    help="Changes nothing: every page is parsed whole.",
+)
 @click.option("--engine", type=click.Choice(ENGINES), default=ENGINES[0], show_default=True)
 @click.option(
     "--scheduler",
@@ -49,10 +55,9 @@ from ilpwrap.writers import FORMATS
 def command(
     wrapper_file: str,
     pages: tuple[str, ...],
-    output: Output,
+    output: Destination,
     jobs: int | None,
     strict: bool,
-    whole_page: bool,
     engine: str,
     scheduler: str | None,
     resume: bool,
@@ -70,10 +75,10 @@ def command(
         raise click.UsageError(
             "--scheduler needs -o FOLDER, and takes neither --append nor --jobs."
         )
-    wrapper = load(wrapper_file, engine=engine, whole_page=whole_page)
+    wrapper = load_wrapper(wrapper_file, engine=engine)
     extra: tuple[str, ...] = ("_page",)
     if strict:
-        from ilpwrap.runtime.strict import DOUBTS, StrictWrapper
+        from ilpwrap.wrapper.strict import DOUBTS, StrictWrapper
 
         wrapper, extra = StrictWrapper(wrapper), (DOUBTS, *extra)
     tally = Tally(wrapper)
@@ -95,7 +100,7 @@ def on_cluster(
     address: str,
     tally: Tally,
     pages: Sequence[str],
-    output: Output,
+    output: Destination,
     extra: tuple[str, ...],
     reading: ReadOptions,
     resume: bool,

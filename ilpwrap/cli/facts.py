@@ -10,9 +10,9 @@ from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.gate import file_option
 from ilpwrap.cli.one_page import page_options
 from ilpwrap.cli.terminal import emit, say
-from ilpwrap.pages.page import Page
-from ilpwrap.runtime.facts_file import facts_text
-from ilpwrap.runtime.wrapper import load
+from ilpwrap.sources.page import Page
+from ilpwrap.wrapper.inspect.facts_file import facts_text
+from ilpwrap.wrapper.loaded import load_wrapper
 
 
 @click.command("facts")
@@ -27,7 +27,7 @@ def command(page: Page, wrapper: str | None, output: str | None) -> None:
     Load them before the wrapper: swipl facts.pl W.pl, then ask page_records(Records).
     """
     problems: list[str] = []
-    text = facts_text(page, load(wrapper) if wrapper else None, problems.append)
+    text = facts_text(page, load_wrapper(wrapper) if wrapper else None, problems.append)
     if output in (None, "-"):
         emit(text)
     else:

@@ -7,8 +7,8 @@ import re
 from enum import Enum
 from pathlib import Path
 
-from ilpwrap.pages.content import HEAD_BYTES, looks_like_page
-from ilpwrap.pages.names import kind_of
+from ilpwrap.sources.content import HEAD_BYTES, looks_like_page
+from ilpwrap.sources.file_names import kind_of
 from ilpwrap.writers.sink import SQLITE_HEADER
 
 _SNIFFED_BYTES = 64 * 2**10
@@ -18,7 +18,7 @@ _JSON_LABEL = re.compile(r'[\s\[]*\{(?=.*"page"\s*:)(?=.*"data"\s*:)', re.DOTALL
 _SHEET_HEADER = re.compile(r'(?im)^"? *page *"?[,;\t|]|[,;\t|]"? *page *"?([,;\t|]|\r?$)')
 
 
-class Kind(Enum):
+class FileKind(Enum):
     """Each value is how a message names the kind."""
 
     PAGE = "a page"
@@ -29,31 +29,31 @@ class Kind(Enum):
     DATABASE = "a database"
 
 
-def kind_in(path: Path) -> Kind | None:
+def kind_in(path: Path) -> FileKind | None:
     """None is for records, reports and whatever is unknown."""
     with path.open("rb") as file:
         head = file.read(_SNIFFED_BYTES)
     if not head.strip() or _OWN_XML.match(head):
         return None
     if head.startswith(SQLITE_HEADER):
-        return Kind.DATABASE
+        return FileKind.DATABASE
     name = path.resolve().name.lower()
     if name.endswith(".toml"):
-        return Kind.SCHEMA
+        return FileKind.SCHEMA
     if name.endswith(".xlsx"):
-        return Kind.LABELS
+        return FileKind.LABELS
     if kind_of(name) in ("zip", "warc"):
-        return Kind.ARCHIVE
+        return FileKind.ARCHIVE
     text = head.decode(json.detect_encoding(head), "replace")
     if _holds_records(text):
         return None
     if _WRAPPER.search(text):
-        return Kind.WRAPPER
+        return FileKind.WRAPPER
     if _holds_labels(text, name):
-        return Kind.LABELS
+        return FileKind.LABELS
     is_markup = text.lstrip().startswith("<") and looks_like_page(head[:HEAD_BYTES])
     is_named_page = kind_of(name) == "page" and not name.endswith(".xml")
-    return Kind.PAGE if is_named_page or (is_markup and not name.endswith(".svg")) else None
+    return FileKind.PAGE if is_named_page or (is_markup and not name.endswith(".svg")) else None
 
 
 def _holds_records(text: str) -> bool:

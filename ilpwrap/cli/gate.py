@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from ilpwrap.batch.inputs import is_input, local_files
-from ilpwrap.cli.file_kinds import Kind, kind_in
+from ilpwrap.cli.file_kinds import FileKind, kind_in
 from ilpwrap.errors import IlpwrapError, LabelError
 from ilpwrap.files import is_stream
 
@@ -26,7 +26,7 @@ class _Written(click.Option):
 
 
 def file_option(
-    *names: str, kind: Kind | None = None, **attrs: Any
+    *names: str, kind: FileKind | None = None, **attrs: Any
 ) -> Callable[[Command], Command]:
     """As `click.option`, for a file that the command writes. It may replace one of this `kind`."""
 
@@ -43,7 +43,7 @@ def file_option(
     return decorate
 
 
-def check_output(option: str, path: Path, kind: Kind | None) -> None:
+def check_output(option: str, path: Path, kind: FileKind | None) -> None:
     """Refuse to replace an input, another output, or a file of a kind that is not being written."""
     if is_stream(path):
         return
@@ -92,7 +92,7 @@ def _names(value: object) -> Iterator[str]:
 
 
 def _labelled_pages(labels: Path) -> Iterator[str]:
-    from ilpwrap.labels.reading import read_labels
+    from ilpwrap.labels.reader import read_labels
 
     # A pipe can be read only once, and what is wrong with labels is for the command to say.
     with suppress(LabelError, OSError):

@@ -8,10 +8,10 @@ import click
 
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import emit, say
-from ilpwrap.experiments.aleph import read_problem
-from ilpwrap.experiments.scoring import Score, score
-from ilpwrap.learning.learners import make_learner
-from ilpwrap.logic.task import Settings
+from ilpwrap.ilp.aleph import read_problem
+from ilpwrap.ilp.learners import make_learner
+from ilpwrap.ilp.prover import Score, score
+from ilpwrap.ilp.task import Settings
 from ilpwrap.logic.writer import write_clause, write_term
 
 

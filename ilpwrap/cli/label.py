@@ -15,23 +15,23 @@ from pathlib import Path
 
 import click
 
+from ilpwrap.annotate.model.proposals import propose
+from ilpwrap.annotate.model.session import Session, Study
+from ilpwrap.annotate.model.store import LabelStore, pages_folder
+from ilpwrap.annotate.model.worker import Worker
 from ilpwrap.cli.backups import write_with_backup
-from ilpwrap.cli.fetching import sample_option, saved_locally
-from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, check_output, file_option
-from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, say, status
-from ilpwrap.labelling.proposals import propose
-from ilpwrap.labelling.session import Session, Study
-from ilpwrap.labelling.store import Store, pages_folder
-from ilpwrap.labelling.worker import Worker
-from ilpwrap.learning.sampling import sampled_sources
-from ilpwrap.logic.task import Settings
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.parse import PARSERS
-from ilpwrap.pages.sources import STDIN, find_pages
-from ilpwrap.runtime.wrapper import load
+from ilpwrap.cli.url_samples import sample_option, saved_locally
+from ilpwrap.ilp.task import Settings
+from ilpwrap.learner.pages import sampled_sources
+from ilpwrap.sources.locations import STDIN, find_pages
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.parse import PARSERS
+from ilpwrap.wrapper.loaded import load_wrapper
 
 
 @click.command("label")
@@ -39,14 +39,14 @@ from ilpwrap.runtime.wrapper import load
 @file_option(
     "-o",
     "--output",
-    kind=Kind.LABELS,
+    kind=FileKind.LABELS,
     required=True,
     type=FILE,
     help="The labels to write, or resume.",
 )
 @file_option(
     "--wrapper",
-    kind=Kind.WRAPPER,
+    kind=FileKind.WRAPPER,
     type=FILE,
     help="The wrapper to write. By default, -o's name with .pl.",
 )
@@ -76,10 +76,10 @@ def command(
     """
     if STDIN in pages:
         raise click.UsageError("The answers come from stdin, so save the page and name its file.")
-    store, proposer = Store(output, reading), load(start) if start else None
+    store, proposer = LabelStore(output, reading), load_wrapper(start) if start else None
     if wrapper is None:
         wrapper = output.with_suffix(".pl")
-        check_output("--wrapper", wrapper, Kind.WRAPPER)
+        check_output("--wrapper", wrapper, FileKind.WRAPPER)
     if wrapper.suffix != ".pl":
         raise click.UsageError("--wrapper must name a .pl file.")
     names = saved_locally(pages, pages_folder(output), reading, sample, reuse=True)
@@ -92,12 +92,12 @@ def command(
         or os.environ.get("TERM") == "dumb"
         or not (sys.stdin.isatty() and sys.stderr.isatty())
     ):
-        from ilpwrap.tui.plain import Plain
+        from ilpwrap.annotate.tui.plain import Plain
 
         prompts = Plain(session, typed_lines(), say)
         is_done, refused = prompts.run(opening), prompts.refused * (not sys.stdin.isatty())
     else:
-        from ilpwrap.tui.app import LabelApp
+        from ilpwrap.annotate.tui.app import LabelApp
 
         # A big page is many small objects and no garbage, and collecting doubles its time.
         gc.set_threshold(200_000)
@@ -137,9 +137,9 @@ def briefly(pages: tuple[str, ...]) -> list[str]:
 
 def finish(session: Session, path: Path, pages: tuple[str, ...], reading: ReadOptions) -> bool:
     """Learn in full and save. Returns whether there were problems."""
-    from ilpwrap.learning.doubts import doubt_lines, doubts
-    from ilpwrap.learning.pipeline import Options, learn_wrapper
-    from ilpwrap.learning.summary import summary
+    from ilpwrap.learner.doubts import doubt_lines, doubts
+    from ilpwrap.learner.pipeline import Options, learn_wrapper
+    from ilpwrap.learner.summary import summary
 
     study, problems = session.study, list[str]()
     with status() as progress:

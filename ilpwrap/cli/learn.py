@@ -8,28 +8,28 @@ from pathlib import Path
 
 import click
 
+from ilpwrap.annotate.model.store import pages_folder
 from ilpwrap.cli.backups import write_with_backup
-from ilpwrap.cli.fetching import sample_option, saved_locally
-from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, file_option
-from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, say, status
+from ilpwrap.cli.url_samples import sample_option, saved_locally
 from ilpwrap.errors import LabelError
-from ilpwrap.labelling.store import pages_folder
+from ilpwrap.ilp.task import Settings
 from ilpwrap.labels.label import Label
-from ilpwrap.labels.reading import label_from_arguments, read_labels
+from ilpwrap.labels.reader import label_from_arguments, read_labels
 from ilpwrap.labels.schemas import read_schema
-from ilpwrap.learning.doubts import doubt_lines, doubts
-from ilpwrap.learning.pipeline import Options, learn_wrapper
-from ilpwrap.learning.sampling import sampled_sources
-from ilpwrap.learning.summary import summary
-from ilpwrap.logic.task import Settings
-from ilpwrap.pages.content import is_url
-from ilpwrap.pages.names import kind_of
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.parse import PARSERS
-from ilpwrap.pages.sources import find_pages, read_page
+from ilpwrap.learner.doubts import doubt_lines, doubts
+from ilpwrap.learner.pages import sampled_sources
+from ilpwrap.learner.pipeline import Options, learn_wrapper
+from ilpwrap.learner.summary import summary
+from ilpwrap.sources.content import is_url
+from ilpwrap.sources.file_names import kind_of
+from ilpwrap.sources.locations import find_pages, read_page
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.parse import PARSERS
 
 
 @click.command("learn")
@@ -41,7 +41,7 @@ from ilpwrap.pages.sources import find_pages, read_page
 @file_option(
     "-o",
     "--output",
-    kind=Kind.WRAPPER,
+    kind=FileKind.WRAPPER,
     required=True,
     type=FILE,
     help="The wrapper to write.",
@@ -77,7 +77,7 @@ def command(
     given = labels_given(labels, values, reading)
     options = Options(learner, settings, parser, read_schema(schema) if schema else None)
     if background:
-        from ilpwrap.learning.knowledge import Knowledge
+        from ilpwrap.learner.knowledge import Knowledge
 
         options = replace(options, knowledge=Knowledge(background))
     problems: list[str] = []

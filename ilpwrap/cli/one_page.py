@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from ilpwrap.cli.reading import reading_options
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.sources import read_page
+from ilpwrap.cli.page_options import reading_options
+from ilpwrap.sources.locations import read_page
+from ilpwrap.sources.options import ReadOptions
 
 
 def page_options(command: Callable[..., Any]) -> Callable[..., Any]:

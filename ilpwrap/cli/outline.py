@@ -7,15 +7,15 @@ from pathlib import Path
 
 import click
 
+from ilpwrap.annotate.model.outline import outline_of
+from ilpwrap.annotate.model.outline_formats import as_data, as_tree, as_xml
 from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.gate import file_option
 from ilpwrap.cli.one_page import page_options
 from ilpwrap.cli.terminal import emit, harmless
 from ilpwrap.controls import unicode_escape, xml_escape
-from ilpwrap.labelling.outline import outline_of
-from ilpwrap.labelling.outline_formats import as_data, as_tree, as_xml
-from ilpwrap.pages.page import Page
-from ilpwrap.pages.parse import parse
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import parse
 
 FORMATS = ("tree", "json", "xml")
 

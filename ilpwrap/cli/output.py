@@ -18,14 +18,14 @@ from typing import Any
 import click
 
 from ilpwrap.batch.tally import Result, Tally, plural
-from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import file_option
 from ilpwrap.cli.progress import Progress
 from ilpwrap.cli.terminal import print_table, say
 from ilpwrap.errors import IlpwrapWarning
-from ilpwrap.pages.storage import is_remote
-from ilpwrap.runtime.wrapper import Wrapper
 from ilpwrap.schema import Field, Record
+from ilpwrap.sources.storage import is_remote
+from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.writers import FORMATS, Writer, open_writer
 
 _TABLE_ROWS = 200
@@ -48,7 +48,7 @@ OPTIONS = (
 
 
 @dataclass(frozen=True)
-class Output:
+class Destination:
     name: str | None
     format: str | None
     key: tuple[str, ...]
@@ -73,18 +73,18 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
         key = tuple(filter(None, names))
         if options.pop("append") != bool(key):
             raise click.UsageError("--append and --key go together, as in --append --key isbn.")
-        chosen = Output(None if output == "-" else output, options.pop("format"), key)
+        chosen = Destination(None if output == "-" else output, options.pop("format"), key)
         return command(*args, output=chosen, **options)
 
     for option in reversed(OPTIONS):
         option(with_output)
     about = "Write here, in the format of its extension."
-    return file_option("-o", "--output", kind=Kind.DATABASE, metavar="FILE", help=about)(
+    return file_option("-o", "--output", kind=FileKind.DATABASE, metavar="FILE", help=about)(
         with_output
     )
 
 
-class Table:
+class TerminalTable:
     """Records on a terminal, a block at a time, so that memory stays bounded."""
 
     def __init__(self, schema: Field, extra: Sequence[str]) -> None:
@@ -107,7 +107,7 @@ class Table:
 def deliver(
     run: Callable[[Writer], Generator[Result, None, None]],
     tallies: Mapping[str, Tally],
-    output: Output,
+    output: Destination,
     schema: Field,
     extra: Sequence[str] = ("_page",),
     total: Callable[[], int | None] = lambda: None,
@@ -119,7 +119,7 @@ def deliver(
     # A service manager stops a run with this signal, and no draft may stay behind.
     with suppress(ValueError):  # outside the main thread
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-    table = Table(schema, extra) if output.on_terminal and not output.format else None
+    table = TerminalTable(schema, extra) if output.on_terminal and not output.format else None
     alarms: list[str] = []
     diverted = None
     marks = marks_of(next(iter(tallies.values())).wrapper) if output.path else ()
@@ -163,7 +163,7 @@ def deliver(
     return status or int(bool(warned))
 
 
-def marks_of(wrapper: Wrapper) -> list[str]:
+def marks_of(wrapper: LoadedWrapper) -> list[str]:
     """A wrapper stays the same one when it is learned again in its place, or when it is moved."""
     marks = (os.fsencode(os.path.realpath(wrapper.program.name)), str(wrapper).encode())
     return [sha256(mark).hexdigest()[:12] for mark in marks]

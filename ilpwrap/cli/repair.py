@@ -7,19 +7,19 @@ from pathlib import Path
 import click
 
 from ilpwrap.cli.backups import write_with_backup
-from ilpwrap.cli.file_kinds import Kind
+from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, file_option
-from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.terminal import harmless, say, status
+from ilpwrap.drift.repair.new_labels import free_labels_path, save_labels
+from ilpwrap.drift.repair.pipeline import MOST_NEW, repair
+from ilpwrap.drift.repair.report import command_line, rules_diff, told
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.labels.reading import read_labels
-from ilpwrap.learning.sampling import sampled_sources
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.sources import find_pages
-from ilpwrap.runtime.wrapper import load
-from ilpwrap.upkeep.repair import MOST_NEW, repair
-from ilpwrap.upkeep.saving import free_labels_path, save_labels
-from ilpwrap.upkeep.telling import command_line, rules_diff, told
+from ilpwrap.labels.reader import read_labels
+from ilpwrap.learner.pages import sampled_sources
+from ilpwrap.sources.locations import find_pages
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.wrapper.loaded import load_wrapper
 
 MOST_NAMED = 4  # arguments that the suggested command repeats
 
@@ -33,7 +33,7 @@ MOST_NAMED = 4  # arguments that the suggested command repeats
 @file_option(
     "-o",
     "--output",
-    kind=Kind.WRAPPER,
+    kind=FileKind.WRAPPER,
     required=True,
     type=FILE,
     help="The wrapper to write. It may not be the old one.",
@@ -43,7 +43,7 @@ def command(
     wrapper_file: str, pages: tuple[str, ...], labels: str, output: Path, reading: ReadOptions
 ) -> None:
     """Find a wrapper's fields again on a changed site, and write a new wrapper."""
-    old = load(wrapper_file)
+    old = load_wrapper(wrapper_file)
     given = read_labels(labels, encoding=reading.encoding, base_url=reading.base_url)
     problems: list[str] = []
     with status() as progress:

@@ -6,9 +6,9 @@ import click
 
 from ilpwrap.cli.one_page import page_options
 from ilpwrap.cli.terminal import say
-from ilpwrap.pages.page import Page
-from ilpwrap.runtime.facts_file import run_shell
-from ilpwrap.runtime.wrapper import load
+from ilpwrap.sources.page import Page
+from ilpwrap.wrapper.inspect.facts_file import run_shell
+from ilpwrap.wrapper.loaded import load_wrapper
 
 
 @click.command("shell")
@@ -16,4 +16,4 @@ from ilpwrap.runtime.wrapper import load
 @page_options
 def command(wrapper: str, page: Page) -> None:
     """Open SWI-Prolog's top level, with a page's facts and a wrapper loaded."""
-    raise SystemExit(run_shell(load(wrapper), page, say))
+    raise SystemExit(run_shell(load_wrapper(wrapper), page, say))

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from ilpwrap.cli.terminal import console, harmless, say
 from ilpwrap.logic.reader import read_file
-from ilpwrap.runtime.overview import Rule, overview
-from ilpwrap.runtime.program import Program
+from ilpwrap.wrapper.inspect.overview import ShownClause, overview
+from ilpwrap.wrapper.program import Program
 
 HIGHLIGHTER = Syntax("", "prolog", theme="ansi_dark", background_color="default")
 
@@ -31,7 +31,7 @@ def command(wrapper: str, alternatives: bool) -> None:
         say(f"{wrapper} holds no alternatives.")
 
 
-def rule_lines(rule: Rule) -> list[Text]:
+def rule_lines(rule: ShownClause) -> list[Text]:
     lines = []
     if rule.title:
         title = harmless(f"  {rule.title}, line {rule.line}: ")

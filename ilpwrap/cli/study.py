@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from ilpwrap.cli.terminal import say
-from ilpwrap.logic.task import Settings
+from ilpwrap.ilp.task import Settings
 
 _DEFAULTS = Settings()
 _OPTIONS = (

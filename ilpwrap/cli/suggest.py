@@ -6,19 +6,19 @@ from dataclasses import asdict
 
 import click
 
-from ilpwrap.cli.reading import readable, reading_options
+from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import emit, say, status
-from ilpwrap.labels.reading import read_labels
+from ilpwrap.ilp.task import Settings
+from ilpwrap.labels.reader import read_labels
 from ilpwrap.labels.schemas import read_schema
-from ilpwrap.learning.doubts import doubts
-from ilpwrap.learning.pipeline import Options, learn_wrapper
-from ilpwrap.learning.sampling import sampled_sources
-from ilpwrap.logic.task import Settings
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.parse import PARSERS
-from ilpwrap.pages.sources import find_pages
-from ilpwrap.writers.jsonl import dumps
+from ilpwrap.learner.doubts import doubts
+from ilpwrap.learner.pages import sampled_sources
+from ilpwrap.learner.pipeline import Options, learn_wrapper
+from ilpwrap.sources.locations import find_pages
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.parse import PARSERS
+from ilpwrap.writers.values import dumps
 
 
 @click.command("suggest")

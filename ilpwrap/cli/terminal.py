@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from ilpwrap.controls import Escape, escape_controls, unicode_escape
-from ilpwrap.pages.redaction import redact_in
+from ilpwrap.sources.redaction import redact_in
 
 if TYPE_CHECKING:
     from rich.console import Console

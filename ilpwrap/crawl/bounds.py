@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
+from ilpwrap.crawl.robots import robots_for
 from ilpwrap.errors import PageError
-from ilpwrap.pages import guard
-from ilpwrap.pages.content import is_url
-from ilpwrap.pages.fetch import Fetcher
-from ilpwrap.pages.redaction import redact
-from ilpwrap.pages.robots import robots_for
+from ilpwrap.sources import guard
+from ilpwrap.sources.content import is_url
+from ilpwrap.sources.fetch import Fetcher
+from ilpwrap.sources.redaction import redact
 
 
 class Bounds:

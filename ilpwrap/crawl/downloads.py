@@ -1,7 +1,7 @@
 """Scrapy's downloader, which queues the requests to each host, running in the background.
 
-Its transport is pages/fetch.py, so that a crawl has the same pace, retries, size cap, address guard
-and rule for headers as every other command.
+Its transport is sources/fetch.py, so that a crawl has the same pace, retries, size cap,
+address guard and rule for headers as every other command.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from ilpwrap.errors import IlpwrapError, MissingDependency
-from ilpwrap.pages.page import Page
+from ilpwrap.sources.page import Page
 
 try:
     from scrapy import Request, Spider

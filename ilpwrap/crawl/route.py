@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 from ilpwrap.batch.tally import Tally
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.runtime.program import NEXT_NAMES
-from ilpwrap.runtime.wrapper import Wrapper
-from ilpwrap.schema import Field, Record, values_at
+from ilpwrap.schema import Field, FieldPath, Record, values_at
+from ilpwrap.wrapper.loaded import LoadedWrapper
+from ilpwrap.wrapper.program import NEXT_NAMES
 from ilpwrap.writers.keys import find_field
-from ilpwrap.writers.sink import FieldPath, Names
+from ilpwrap.writers.sink import Names
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Detail:
 
 class Route:
     def __init__(
-        self, wrapper: Wrapper, next: Sequence[str], follow: Mapping[str, Wrapper]
+        self, wrapper: LoadedWrapper, next: Sequence[str], follow: Mapping[str, LoadedWrapper]
     ) -> None:
         """With no `next` fields named, one that has a usual name is taken."""
         self.tally = Tally(wrapper)
@@ -80,7 +80,7 @@ class Route:
             else:
                 yield from ((item, {self._list: [item]}) for item in record[self._list])
 
-    def _add_detail(self, schema: Field, path: FieldPath, behind: Wrapper) -> Field:
+    def _add_detail(self, schema: Field, path: FieldPath, behind: LoadedWrapper) -> Field:
         link, inner = path[-1], behind.schema
         holder = _field_at(schema, path[:-1])
         taken = [field.name.lower() for field in holder.fields]

@@ -11,16 +11,16 @@ import httpx
 
 from ilpwrap.crawl.bounds import Bounds
 from ilpwrap.crawl.downloads import Download, downloads
-from ilpwrap.crawl.store import Store
+from ilpwrap.crawl.store import PageStore
 from ilpwrap.errors import PageError
-from ilpwrap.pages.content import Skipped
-from ilpwrap.pages.fetch import Fetcher
-from ilpwrap.pages.hosts import HOSTS, Hosts
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.page import Page
-from ilpwrap.pages.redaction import redact
-from ilpwrap.pages.responses import StatusError
-from ilpwrap.pages.source import Source
+from ilpwrap.sources.content import Skipped
+from ilpwrap.sources.fetch import Fetcher
+from ilpwrap.sources.hosts import HOSTS, Hosts
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.redaction import redact
+from ilpwrap.sources.responses import StatusError
+from ilpwrap.sources.source import Source
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Manners:
     hosts: tuple[str, ...] = ()  # beside the start host
 
 
-class Request(Source):
+class PageRequest(Source):
     """A page on its way. Once it is read, it has the `page` or the `error`."""
 
     __slots__ = ("_get", "error", "page", "stored")
@@ -55,21 +55,21 @@ class Request(Source):
 
 
 @dataclass(frozen=True)
-class Site:
-    store: Store
+class LiveSite:
+    store: PageStore
     bounds: Bounds
     download: Download
 
-    def request(self, url: str, source: str | None) -> Request:
+    def request(self, url: str, source: str | None) -> PageRequest:
         """Start getting a URL that the page `source` links to."""
         if url in self.store:
-            return Request(url, lambda: self.store.get(url), stored=True)
+            return PageRequest(url, lambda: self.store.get(url), stored=True)
         try:
             if reason := self.bounds.refusal(url, source):
                 raise Skipped(f"{redact(url)}: not followed, as {reason}.")
         except PageError as error:
-            return Request(url, _raising(error))
-        return Request(url, self.download(url).result)
+            return PageRequest(url, _raising(error))
+        return PageRequest(url, self.download(url).result)
 
 
 def _raising(error: PageError) -> Callable[[], Page]:
@@ -82,16 +82,16 @@ def _raising(error: PageError) -> Callable[[], Page]:
 @contextmanager
 def open_site(
     start: str,
-    store: Store,
+    store: PageStore,
     manners: Manners,
     reading: ReadOptions,
     *,
     hosts: Hosts = HOSTS,
     transport: httpx.BaseTransport | None = None,
-) -> Iterator[Site]:
+) -> Iterator[LiveSite]:
     fetcher = partial(
         Fetcher, start, reading, delay=manners.delay, hosts=hosts, transport=transport
     )
     bounds = Bounds(start, manners.hosts, fetcher(), robots=manners.robots)
     with downloads(fetcher(refuse=bounds.refusal).page, manners.concurrency) as download:
-        yield Site(store, bounds, download)
+        yield LiveSite(store, bounds, download)

@@ -14,8 +14,8 @@ from typing import Any
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import explaining
-from ilpwrap.pages.page import Page
-from ilpwrap.pages.redaction import redact, without_userinfo
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.redaction import redact, without_userinfo
 
 _OURS = 0x696C7077  # SQLite's application_id, so that no other file is ever overwritten
 UNREAD = "listings"  # the gap of a crawl that did not reach its end; any other is a detail's key
@@ -27,7 +27,7 @@ def key_of(url: str) -> str:
     return url if redact(url) == url else hashlib.sha256(url.encode()).hexdigest()
 
 
-class Store:
+class PageStore:
     """With no `path`, it lives in a temporary file and ends with the run."""
 
     def __init__(self, path: Path | None, *, resume: bool) -> None:

@@ -15,13 +15,13 @@ from typing import NamedTuple
 from ilpwrap.batch.tally import Result, Tally, plural
 from ilpwrap.crawl.pager import unfollowed_pager
 from ilpwrap.crawl.route import Detail, Route
-from ilpwrap.crawl.site import Request, Site
+from ilpwrap.crawl.site import LiveSite, PageRequest
 from ilpwrap.crawl.store import UNREAD, key_of
-from ilpwrap.pages.hosts import Paused
-from ilpwrap.pages.links import absolute_url, link_resolver
-from ilpwrap.pages.page import Page
-from ilpwrap.pages.parse import parse
 from ilpwrap.schema import Record, values_at
+from ilpwrap.sources.hosts import Paused
+from ilpwrap.sources.links import absolute_url, link_resolver
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import parse
 from ilpwrap.writers import Writer
 
 EMPTY_IN_A_ROW = 3  # listings with no record, after which a pager counts as endless
@@ -37,7 +37,7 @@ class Reach:
     appending: bool = False
 
 
-class Step(NamedTuple):
+class Visit(NamedTuple):
     url: str
     source: str | None
     depth: int
@@ -45,13 +45,13 @@ class Step(NamedTuple):
 
 
 class Walk:
-    def __init__(self, start: str, route: Route, site: Site, reach: Reach) -> None:
+    def __init__(self, start: str, route: Route, site: LiveSite, reach: Reach) -> None:
         self.reasons: dict[str, None] = {}  # why it went no further, in order
         self.unfinished = True  # whether resuming, perhaps with a higher limit, could get more
         self.incomplete = False  # whether the site has more than could be reached
         self.gaps = {UNREAD}  # what the output lacks after this run
         self._route, self._site, self._reach = route, site, reach
-        self._frontier = deque([Step(start, None, 0, 0)])
+        self._frontier = deque([Visit(start, None, 0, 0)])
         self._queued = {start}
         self._listing = start  # the URL of the one being read, with any token
         self._contents: set[bytes] = set()
@@ -86,7 +86,7 @@ class Walk:
         self.reasons[reason] = None
         self._cut_short |= cut_short
 
-    def _visit(self, step: Step, writer: Writer) -> Iterator[Result]:
+    def _visit(self, step: Visit, writer: Writer) -> Iterator[Result]:
         request = self._site.request(step.url, step.source)
         result, failed = self._read(request, self._route.tally)
         yield result._replace(records=[])
@@ -124,7 +124,7 @@ class Walk:
             urls = [url for url in map(resolve, links) if url and url not in (page.url, step.url)]
             yield from self._go_on(step._replace(empty_before=empty), page, urls)
 
-    def _go_on(self, step: Step, page: Page, urls: list[str]) -> Iterator[Result]:
+    def _go_on(self, step: Visit, page: Page, urls: list[str]) -> Iterator[Result]:
         fresh = [url for url in dict.fromkeys(urls) if url not in self._queued]
         if not urls:
             yield from self._last_page(step, page)
@@ -134,10 +134,10 @@ class Walk:
             self._stop(f"the depth limit of {step.depth} was reached", cut_short=True)
         else:
             self._queued.update(fresh)
-            steps = [Step(url, page.url, step.depth + 1, step.empty_before) for url in fresh]
+            steps = [Visit(url, page.url, step.depth + 1, step.empty_before) for url in fresh]
             self._frontier += steps[::-1] if self._reach.depth_first else steps
 
-    def _last_page(self, step: Step, page: Page) -> Iterator[Result]:
+    def _last_page(self, step: Visit, page: Page) -> Iterator[Result]:
         words, kind = unfollowed_pager(parse(page)) or ("", None)
         # Once links have led here, a script that says "next" is a pager's dead end.
         if kind is None or (step.depth and kind != "link"):
@@ -186,7 +186,7 @@ class Walk:
     def _with_details(self, items: list[tuple[Record, Record]], page: Page) -> Iterator[Result]:
         details = list(enumerate(self._route.details))
         upcoming = self._detail_links(items, page)
-        requests: dict[tuple[int, str], Request] = {}
+        requests: dict[tuple[int, str], PageRequest] = {}
         for item, alone in items:
             messages: list[str] = []
             whole = True
@@ -210,7 +210,7 @@ class Walk:
 
     def _request_ahead(
         self,
-        requests: dict[tuple[int, str], Request],
+        requests: dict[tuple[int, str], PageRequest],
         upcoming: Iterator[tuple[int, str]],
         page: Page,
     ) -> None:
@@ -221,7 +221,7 @@ class Walk:
                 requests[link] = self._site.request(link[1], page.url)
 
     def _detail(
-        self, link: tuple[int, str], requests: dict[tuple[int, str], Request], page: Page
+        self, link: tuple[int, str], requests: dict[tuple[int, str], PageRequest], page: Page
     ) -> Result:
         """A page that several records link to is fetched, counted and reported once."""
         number, url = link
@@ -237,7 +237,7 @@ class Walk:
             self._missed[link] = failed and not request.is_gone
         return result
 
-    def _read(self, request: Request, tally: Tally) -> tuple[Result, bool]:
+    def _read(self, request: PageRequest, tally: Tally) -> tuple[Result, bool]:
         """A page's result, and whether it failed. If so it is not kept: it may be a bot check."""
         failures = tally.counts["failed"]
         result = tally.read(request)

@@ -1,1 +1,1 @@
-"""Finding a wrapper with no labels, and editing its columns."""
+"""Finding a wrapper with no labels."""

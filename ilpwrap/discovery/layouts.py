@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ilpwrap.discovery.pieces import Path, Survey, is_worded
+from ilpwrap.discovery.pieces import StepPath, Survey, is_worded
 
 ALIKE = 0.5
 COMPARED = 6  # pages of a group that a new page is compared with
@@ -28,7 +28,7 @@ def layouts(surveys: Sequence[Survey]) -> list[list[Survey]]:
     return sorted(groups, key=lambda g: (-len(g), -sum(len(each.pieces) for each in g)))
 
 
-def fit(page: Survey, other: Survey, places: set[Path]) -> float:
+def fit(page: Survey, other: Survey, places: set[StepPath]) -> float:
     """The share of the page's own texts for which the other has a place.
 
     Texts that both have are left out, since all layouts of a site share its menus.

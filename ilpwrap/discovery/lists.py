@@ -11,37 +11,37 @@ from math import sqrt
 from statistics import median
 from typing import Any
 
-from ilpwrap.discovery.labelled import LEADING_LABEL, is_set_as_label
+from ilpwrap.containers import spread
+from ilpwrap.discovery.entries import LEADING_CUE, is_set_as_cue
 from ilpwrap.discovery.pieces import (
     Part,
     Piece,
-    Stretch,
     Survey,
+    SurveyScope,
     fixed_columns,
     is_preformatted,
     is_worded,
     tag_of,
 )
-from ilpwrap.learning.records import is_hidden_list
-from ilpwrap.learning.sampling import spread
-from ilpwrap.vocabulary.texts import HEADINGS
+from ilpwrap.learner.anchors import is_hidden_list
+from ilpwrap.page.texts import HEADINGS
 
 MOST_SCORED = 40
 SAMPLE = 40
 MOST_ALIKE = 3  # in one record; further pieces with one path are a list inside it
 WIDTH_WORTH = (0.0, 0.3, 0.7, 0.9, 1.0)  # by the number of a record's slots
-FURNITURE = 0.1  # the worth of navigation, and of what every page says
+BOILERPLATE_WEIGHT = 0.1  # the worth of navigation, and of what every page says
 
 
 @dataclass(eq=False)
-class Listing:
-    records: list[Stretch]
+class RecordList:
+    records: list[SurveyScope]
     mass: float
     score: float = 0.0
     width: int = 0
 
 
-class Scales:
+class TextWeights:
     """Weighs texts: what is on one page alone is data, and what is on all of them is template."""
 
     def __init__(self, surveys: Sequence[Survey]) -> None:
@@ -54,16 +54,16 @@ class Scales:
             return 0.0
         is_template = self.seen[piece.text] > max(1, 0.7 * self.pages)
         is_menu = piece.is_navigation or (is_template and survey.texts[piece.text] < 3)
-        return sqrt(min(len(piece.text), 150)) * (FURNITURE if is_menu else 1.0)
+        return sqrt(min(len(piece.text), 150)) * (BOILERPLATE_WEIGHT if is_menu else 1.0)
 
-    def mass(self, stretch: Stretch) -> float:
+    def mass(self, stretch: SurveyScope) -> float:
         sums = self.sums[stretch.survey]
         return sums[stretch.end] - sums[stretch.start]
 
 
-def listings(scopes: Sequence[Stretch], scales: Scales) -> list[Listing]:
+def listings(scopes: Sequence[SurveyScope], weights: TextWeights) -> list[RecordList]:
     """The lists in these pages or records, best first."""
-    found: dict[Any, list[Stretch]] = defaultdict(list)
+    found: dict[Any, list[SurveyScope]] = defaultdict(list)
     repeats: set[Any] = set()
     for scope in scopes:
         for place, siblings in sibling_rows(scope):
@@ -72,17 +72,17 @@ def listings(scopes: Sequence[Stretch], scales: Scales) -> list[Listing]:
                 if len(records) > 1:
                     repeats.add((place, key))
     distinct = {tuple(records): records for key, records in found.items() if key in repeats}
-    weighed = [Listing(r, sum(map(scales.mass, r))) for r in distinct.values() if len(r) > 2]
+    weighed = [RecordList(r, sum(map(weights.mass, r))) for r in distinct.values() if len(r) > 2]
     # A few blocks that hold the whole page are heavy, but seldom a list.
     weighed.sort(key=lambda each: -each.mass * min(len(each.records) / len(scopes), 10))
     for each in weighed[:MOST_SCORED]:
         shown = [record for record in each.records if not is_hidden_list(record.parts[0].node)]
         each.records = shown or each.records
-        judge(each, scales)
+        judge(each, weights)
     return sorted((each for each in weighed if each.score), key=lambda each: -each.score)
 
 
-def sibling_rows(scope: Stretch) -> Iterator[tuple[Any, Sequence[Part]]]:
+def sibling_rows(scope: SurveyScope) -> Iterator[tuple[Any, Sequence[Part]]]:
     if len(scope.parts) > 1:
         yield (), scope.parts[1:]
     depth, pending = len(scope.parts[0].path), list(reversed(scope.parts))
@@ -97,7 +97,7 @@ def sibling_rows(scope: Stretch) -> Iterator[tuple[Any, Sequence[Part]]]:
             pending += reversed(part.children)
 
 
-def repeated(survey: Survey, siblings: Sequence[Part]) -> Iterator[tuple[Any, list[Stretch]]]:
+def repeated(survey: Survey, siblings: Sequence[Part]) -> Iterator[tuple[Any, list[SurveyScope]]]:
     """Each kind of sibling may be the records, or what starts them."""
     kinds: dict[tuple[str, bool], list[int]] = defaultdict(list)
     for at, part in enumerate(siblings):
@@ -109,12 +109,12 @@ def repeated(survey: Survey, siblings: Sequence[Part]) -> Iterator[tuple[Any, li
                 kinds["line " + tag_of(step), False].append(at)
     for key, places in kinds.items():
         if key[0] != "#text" or is_preformatted(siblings[0]):
-            yield (key, "alone"), [Stretch(survey, (siblings[at],)) for at in places]
+            yield (key, "alone"), [SurveyScope(survey, (siblings[at],)) for at in places]
         if len(places) > 1 or key[0] in HEADINGS:
             longest = max((b - a for a, b in pairwise(places)), default=len(siblings))
             ends = [*places[1:], places[-1] + longest]
             runs = [
-                Stretch(survey, tuple(siblings[a:b])) for a, b in zip(places, ends, strict=True)
+                SurveyScope(survey, tuple(siblings[a:b])) for a, b in zip(places, ends, strict=True)
             ]
             if 2 * sum(run.end > run.parts[0].end for run in runs) > len(runs):
                 yield (key, "run"), runs
@@ -129,23 +129,23 @@ def kind_of(part: Part) -> str:
     return f"tr {len(part.children)} {getattr(first, 'tag', '')}"
 
 
-def judge(listing: Listing, scales: Scales) -> None:
+def judge(listing: RecordList, weights: TextWeights) -> None:
     """The score is the weight of the texts that line up from record to record."""
     sample = spread(listing.records, SAMPLE)
     slots: dict[Any, list[tuple[str, float]]] = defaultdict(list)
-    starts = (LEADING_LABEL.match(piece.text) for record in sample for piece in record.pieces)
-    labels = Counter(found[1] for found in starts if found)
+    starts = (LEADING_CUE.match(piece.text) for record in sample for piece in record.pieces)
+    cues = Counter(found[1] for found in starts if found)
     for record in sample:
         counts: Counter[Any] = Counter()
         for piece in record.pieces:
             if piece.kind == "href" or is_worded(piece):
-                leading = LEADING_LABEL.match(piece.text)
-                label = leading[1] if leading and 2 * labels[leading[1]] > len(sample) else ""
-                key = record.path_to(piece), piece.kind, label
+                leading = LEADING_CUE.match(piece.text)
+                cue = leading[1] if leading and 2 * cues[leading[1]] > len(sample) else ""
+                key = record.path_to(piece), piece.kind, cue
                 counts[key] += 1
                 if counts[key] <= MOST_ALIKE:
                     slots[key, counts[key]].append(
-                        (piece.text, scales.weight(record.survey, piece))
+                        (piece.text, weights.weight(record.survey, piece))
                     )
     varied = [slot for slot in slots.values() if len({text for text, _ in slot}) > 1]
     aligned = sum(len(slot) * sum(weight for _, weight in slot) for slot in varied) / len(sample)
@@ -155,12 +155,12 @@ def judge(listing: Listing, scales: Scales) -> None:
     if is_preformatted(first := sample[0].parts[0]) and first.path[-1] == "#text":
         width = int(median(len(fixed_columns(record.parts[0].node)) for record in sample))
     listing.width = width
-    if not is_fact_sheet(sample, scales) and 2 * sum(map(is_grid_row, sample)) < len(sample):
+    if not is_fact_sheet(sample, weights) and 2 * sum(map(is_grid_row, sample)) < len(sample):
         worth = WIDTH_WORTH[min(width, len(WIDTH_WORTH) - 1)] * length**0.05 * (1 - 0.5 / length)
         listing.score = aligned * len(listing.records) / len(sample) * worth
 
 
-def is_grid_row(record: Stretch) -> bool:
+def is_grid_row(record: SurveyScope) -> bool:
     """Cells of one shape, which link to pages of one kind, are each a record."""
     cells = [cell for cell in record.parts[0].children if cell.end > cell.start]
     if len(record.parts) > 1 or len(cells) < 2 or record.parts[0].path[-1] != "tr":
@@ -175,19 +175,19 @@ def is_grid_row(record: Stretch) -> bool:
     return len(shapes) == 1
 
 
-def is_fact_sheet(records: Sequence[Stretch], scales: Scales) -> bool:
+def is_fact_sheet(records: Sequence[SurveyScope], weights: TextWeights) -> bool:
     """Labelled rows, or sections that every page has, are the fields of one record."""
 
-    def is_label(piece: Piece) -> bool:
-        return is_set_as_label(piece) or scales.seen[piece.text] > max(2, scales.pages / 2)
+    def is_cue(piece: Piece) -> bool:
+        return is_set_as_cue(piece) or weights.seen[piece.text] > max(2, weights.pages / 2)
 
     texts = [[piece for piece in record.pieces if is_worded(piece)] for record in records]
-    labels = {
+    cues = {
         (record.survey, own[0].text)
         for record, own in zip(records, texts, strict=True)
-        if own and is_label(own[0])
+        if own and is_cue(own[0])
     }
     is_short = median(map(len, texts)) < 4
     headed = sum(own[0].holder.node.tag in HEADINGS for own in texts if own)
-    are_sections = 2 * headed > len(texts) and 4 * len({text for _, text in labels}) < len(records)
-    return (is_short or are_sections) and 2 * len(labels) > len(records)
+    are_sections = 2 * headed > len(texts) and 4 * len({text for _, text in cues}) < len(records)
+    return (is_short or are_sections) and 2 * len(cues) > len(records)

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ilpwrap.discovery.pieces import Part, Stretch, is_steady, tag_of
+from ilpwrap.discovery.pieces import Part, SurveyScope, is_steady, tag_of
 from ilpwrap.discovery.slots import Column
-from ilpwrap.vocabulary.context import shape
-from ilpwrap.vocabulary.nodes import Json
-from ilpwrap.vocabulary.tables import column as headers_of
-from ilpwrap.vocabulary.tree import classes
+from ilpwrap.page.cues import shape
+from ilpwrap.page.nodes import Json
+from ilpwrap.page.tables import column as headers_of
+from ilpwrap.page.tree import classes
 
 MOST_WORDS = 4
 LEVELS = 3
@@ -39,7 +39,7 @@ def class_name(part: Part) -> str:
     return ""
 
 
-def holders(column: Column, record: Stretch) -> Iterator[Part]:
+def holders(column: Column, record: SurveyScope) -> Iterator[Part]:
     part: Part | None = column.first.piece.holder
     for _ in range(LEVELS):
         if part is None or len(part.path) < len(record.parts[0].path):
@@ -48,13 +48,13 @@ def holders(column: Column, record: Stretch) -> Iterator[Part]:
         part = part.parent
 
 
-def stated_name(column: Column, record: Stretch) -> str:
+def stated_name(column: Column, record: SurveyScope) -> str:
     """The name that the page gives the value for people or programs to read, if it does."""
     entry, top = column.first, record.parts[0]
     if isinstance(node := entry.piece.node, Json):
         return as_name(" ".join(entry.path[1:][-2:]))
     near = list(holders(column, record))
-    stated = [entry.label, *(p.node.attr("itemprop") or "" for p in near[:2] if p is not top)]
+    stated = [entry.cue, *(p.node.attr("itemprop") or "" for p in near[:2] if p is not top)]
     if record.survey.document.root.tag != "html":  # in a feed, tags are names
         stated.append(entry.piece.holder.node.tag)
     if tag_of(top.path[-1]) == "tr":
@@ -62,7 +62,7 @@ def stated_name(column: Column, record: Stretch) -> str:
     return next(filter(None, map(as_name, (*stated, column.hint))), "")
 
 
-def header_of(node: Any, row: Stretch) -> str:
+def header_of(node: Any, row: SurveyScope) -> str:
     """As the page spells it. A table with no <th> may start with a row of data."""
     document, table = row.survey.document, row.parts[0].node.closest("table")
     names = headers_of(node, document.memo)
@@ -71,11 +71,11 @@ def header_of(node: Any, row: Stretch) -> str:
     first = table.select_one("tr")
     if table.select_one("th,thead") is None and re.search(r"\d", first.text):
         return ""
-    spelled = document.labels.get(names[-1])
+    spelled = document.cues.get(names[-1])
     return str(spelled[0].data) if spelled else names[-1]
 
 
-def name_of(column: Column, record: Stretch, known_as: str = "") -> str:
+def name_of(column: Column, record: SurveyScope, known_as: str = "") -> str:
     """`known_as` is the JSON key of the same values."""
     entry, near = column.first, list(holders(column, record))
     inner = [part for part in near if part is not record.parts[0]]
@@ -85,7 +85,7 @@ def name_of(column: Column, record: Stretch, known_as: str = "") -> str:
         *map(class_name, inner[:1]),
         *(BY_TAG.get(part.node.tag, "") for part in near),
         *map(class_name, inner[1:]),
-        as_name(entry.after) if entry.follows_label else "",
+        as_name(entry.after) if entry.follows_cue else "",
     )
     name = next(filter(None, guesses), "")
     if suffix := SUFFIXES.get(entry.piece.kind, column.suffix):
@@ -94,7 +94,7 @@ def name_of(column: Column, record: Stretch, known_as: str = "") -> str:
     return name or {"price": "price", "date": "date", "digits": "number"}.get(form or "", "text")
 
 
-def list_name(records: Sequence[Stretch]) -> str:
+def list_name(records: Sequence[SurveyScope]) -> str:
     anchor = records[0].parts[0]
     around = (anchor.parent, anchor)
     names = (class_name(part) for part in around if part and hasattr(part.node, "tag"))

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from turbohtml import Element, Text
 
-from ilpwrap.learning.document import Document
-from ilpwrap.vocabulary.context import LETTER
-from ilpwrap.vocabulary.embedded import documents, json_below, json_html
-from ilpwrap.vocabulary.nodes import HIDDEN, ancestors
-from ilpwrap.vocabulary.tables import column, column_number
-from ilpwrap.vocabulary.texts import BLOCKS, attribute, collapse, text
-from ilpwrap.vocabulary.tree import classes, inside
+from ilpwrap.page.cues import LETTER
+from ilpwrap.page.embedded import documents, json_below, json_html
+from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.nodes import HIDDEN, ancestors
+from ilpwrap.page.tables import column, column_number
+from ilpwrap.page.texts import BLOCKS, attribute, collapse, text
+from ilpwrap.page.tree import classes, inside
 
 DEEPEST = 120
 LONGEST_WHOLE = 2000
@@ -36,14 +36,14 @@ NAVIGATION = re.compile(
 )
 NAVIGATION_SHARE = 0.4  # an element with more of the page's text only wraps its navigation
 
-Path = tuple[str, ...]
+StepPath = tuple[str, ...]
 
 
 @dataclass(eq=False, slots=True)
 class Piece:
     node: Any
     text: str
-    path: Path  # the steps from the root down to its element
+    path: StepPath  # the steps from the root down to its element
     kind: str  # "text", "whole" for an element of several texts, "json", or an attribute's name
     holder: Part
     line: int
@@ -56,7 +56,7 @@ class Part:
     """An element or a text, with the range of the page's pieces that it holds."""
 
     node: Any
-    path: Path
+    path: StepPath
     parent: Part | None
     start: int
     end: int = 0
@@ -64,7 +64,7 @@ class Part:
 
 
 class Survey:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: IndexedDocument) -> None:
         self.document = document
         self.pieces: list[Piece] = []
         self.parts: list[Part] = []
@@ -77,7 +77,7 @@ class Survey:
                 for piece in self.pieces[part.start : part.end]:
                     piece.is_navigation = True
 
-    def walk(self, element: Element, above: Path, parent: Part | None, step: str) -> Part:
+    def walk(self, element: Element, above: StepPath, parent: Part | None, step: str) -> Part:
         part = Part(element, (*above, step or step_of(element)), parent, len(self.pieces))
         self.parts.append(part)
         is_block = element.tag in BLOCKS
@@ -138,7 +138,7 @@ class Survey:
                         yield Piece(node, value, (source, *keys[::-1]), "json", self.top, 0)
 
 
-class Stretch(NamedTuple):
+class SurveyScope(NamedTuple):
     """What may be one record: a part, or a run of siblings."""
 
     survey: Survey
@@ -156,10 +156,10 @@ class Stretch(NamedTuple):
     def pieces(self) -> list[Piece]:
         return self.survey.pieces[self.start : self.end]
 
-    def holds(self, other: Stretch) -> bool:
+    def holds(self, other: SurveyScope) -> bool:
         return self.survey is other.survey and self.start <= other.start and other.end <= self.end
 
-    def path_to(self, piece: Piece) -> Path:
+    def path_to(self, piece: Piece) -> StepPath:
         """The class of a record's top, and its place in a row, may vary."""
         steps = piece.path[len(self.parts[0].path) - 1 :]
         is_top = steps and piece.holder.start < self.parts[0].end

@@ -6,17 +6,18 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ilpwrap.discovery.editing import with_columns
+from ilpwrap.discovery.labels import labels_of, schema_of
 from ilpwrap.discovery.layouts import layouts
 from ilpwrap.discovery.pieces import Survey
 from ilpwrap.discovery.plan import Plan, plan_of
-from ilpwrap.discovery.proposing import labels_of, schema_of
 from ilpwrap.errors import IlpwrapError, LabelError, PageError
-from ilpwrap.learning.document import Document
-from ilpwrap.learning.pipeline import Options, digest, learn_wrapper
-from ilpwrap.learning.result import Learning
-from ilpwrap.pages.page import Page
+from ilpwrap.learner.pages import digest
+from ilpwrap.learner.pipeline import Options, learn_wrapper
+from ilpwrap.learner.result import Learning
+from ilpwrap.page.index import IndexedDocument
 from ilpwrap.schema import values_at
+from ilpwrap.sources.page import Page
+from ilpwrap.wrapper.columns import with_columns
 
 MOST_COLUMNS = 32  # of each kind of record
 MOST_GROUPED = 60  # pages
@@ -102,7 +103,7 @@ def surveys_of(pages: Iterable[Page], parser: str, problems: list[str]) -> list[
     for page in pages:
         try:
             if (key := digest(page)) not in surveys:
-                surveys[key] = Survey(Document(page, parser))
+                surveys[key] = Survey(IndexedDocument(page, parser))
         except PageError as error:
             problems.append(str(error))
     return [surveys[key] for key in sorted(surveys)]

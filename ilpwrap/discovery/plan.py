@@ -14,13 +14,13 @@ from functools import cached_property
 from math import ceil
 from statistics import mean, median
 
-from ilpwrap.discovery.labelled import Entry, entries
-from ilpwrap.discovery.lists import Listing, Scales, listings
+from ilpwrap.containers import spread
+from ilpwrap.discovery.affixes import trimmed
+from ilpwrap.discovery.entries import Entry, entries
+from ilpwrap.discovery.lists import RecordList, TextWeights, listings
 from ilpwrap.discovery.names import SUFFIXES, class_name, list_name, name_of, stated_name, unique
-from ilpwrap.discovery.pieces import Piece, Stretch, Survey, tag_of
+from ilpwrap.discovery.pieces import Piece, Survey, SurveyScope, tag_of
 from ilpwrap.discovery.slots import Column, line_up, merged, with_plain_lines
-from ilpwrap.discovery.trimming import trimmed
-from ilpwrap.learning.sampling import spread
 
 LISTING_SHARE = 0.45  # of the pages' data, in a list that is all that they are for
 INNER_SHARE = 0.2
@@ -41,7 +41,7 @@ NOISE = re.compile(
 class Plan:
     """One kind of record."""
 
-    records: list[Stretch]
+    records: list[SurveyScope]
     columns: dict[str, Column] = field(default_factory=dict)
     lists: dict[str, Plan] = field(default_factory=dict)
     many: bool = True
@@ -54,18 +54,18 @@ class Plan:
 
 def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
     """`most` bounds the columns of each kind of record."""
-    scales, pages = Scales(surveys), [Stretch(each, (each.top,)) for each in surveys]
-    found = listings(pages, scales)
+    weights, pages = TextWeights(surveys), [SurveyScope(each, (each.top,)) for each in surveys]
+    found = listings(pages, weights)
     main = next((each for each in found if not is_frame(each, pages)), None)
     if main is None:
         return page_plan(pages, None, most)
-    share = main.mass / sum(map(scales.mass, pages))
-    listing = outer_plan(main, found, most) or record_plan(main.records, scales, most)
+    share = main.mass / sum(map(weights.mass, pages))
+    listing = outer_plan(main, found, most) or record_plan(main.records, weights, most)
     if not listing.columns:
         return page_plan(pages, None, most)
     page = page_plan(pages, listing, most)
     own = [column for column in page.columns.values() if column.variety > 1 and not column.is_part]
-    facts = len({column.first.label for column in own} - {""})
+    facts = len({column.first.cue for column in own} - {""})
     is_long = len(main.records) >= LONG_LIST * len(pages) and main.width > 3
     is_most = share >= (INNER_SHARE if is_long else LISTING_SHARE)
     rest = LISTING_REST * (1 if facts > 1 else 2 if share < 0.75 else 3)
@@ -79,7 +79,7 @@ def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
     return page
 
 
-def is_frame(listing: Listing, pages: list[Stretch]) -> bool:
+def is_frame(listing: RecordList, pages: list[SurveyScope]) -> bool:
     """A block that seldom repeats, or the same few on every page, is the page's layout."""
     lengths = Counter(record.survey for record in sampled(listing.records))
     if not lengths or mean(lengths.values()) < SHORTEST_LIST:
@@ -87,7 +87,7 @@ def is_frame(listing: Listing, pages: list[Stretch]) -> bool:
     return len(lengths) == len(pages) > 3 and set(lengths.values()) in ({2}, {3})
 
 
-def page_plan(pages: list[Stretch], inner: Plan | None, most: int) -> Plan:
+def page_plan(pages: list[SurveyScope], inner: Plan | None, most: int) -> Plan:
     taken = pieces_of(inner)
     contents = [
         [p for p in page.pieces if not p.is_navigation and p not in taken] for page in pages
@@ -102,19 +102,19 @@ def page_plan(pages: list[Stretch], inner: Plan | None, most: int) -> Plan:
 
 
 def record_plan(
-    records: list[Stretch],
-    scales: Scales | None,
+    records: list[SurveyScope],
+    weights: TextWeights | None,
     most: int,
     inner: Plan | None = None,
     depth: int = 1,
 ) -> Plan:
-    """Without `scales`, no further list is looked for."""
+    """Without `weights`, no further list is looked for."""
     records = sampled(records) if inner is None else records
-    if scales and inner is None and depth < DEEPEST:
+    if weights and inner is None and depth < DEEPEST:
         nested = next(
-            (each for each in listings(records, scales) if is_nested(each, records)), None
+            (each for each in listings(records, weights) if is_nested(each, records)), None
         )
-        inner = record_plan(nested.records, scales, most, depth=depth + 1) if nested else None
+        inner = record_plan(nested.records, weights, most, depth=depth + 1) if nested else None
         inner = inner if inner and is_regular(inner, ("text",)) else None
     taken = pieces_of(inner)
     contents = [[piece for piece in record.pieces if piece not in taken] for record in records]
@@ -141,7 +141,7 @@ def is_regular(plan: Plan, kinds: Sequence[str] = ("text", "whole", *SUFFIXES)) 
     return sum(c.first.piece.kind in kinds and not (c.is_part or c.many) for c in usual) > 1
 
 
-def sampled(records: list[Stretch]) -> list[Stretch]:
+def sampled(records: list[SurveyScope]) -> list[SurveyScope]:
     """Less those that are unlike the rest, such as a table's header."""
     shapes = [{record.path_to(piece) for piece in record.pieces} for record in records]
     counts = Counter(path for shape in shapes for path in shape)
@@ -153,19 +153,19 @@ def sampled(records: list[Stretch]) -> list[Stretch]:
     ]
 
 
-def is_header(record: Stretch) -> bool:
+def is_header(record: SurveyScope) -> bool:
     cells = record.parts[0].children
     return bool(cells) and all(getattr(cell.node, "tag", "") == "th" for cell in cells)
 
 
-def is_nested(listing: Listing, outers: list[Stretch]) -> bool:
+def is_nested(listing: RecordList, outers: list[SurveyScope]) -> bool:
     """A list in a record has several texts in each item, and a length that varies."""
     sample = spread(outers, 30)
     lengths = Counter(sum(map(outer.holds, listing.records)) for outer in sample)
     return listing.width > 1 and len(lengths.keys() - {0}) > 2 and 2 * lengths[0] < len(sample)
 
 
-def outer_plan(main: Listing, found: list[Listing], most: int) -> Plan | None:
+def outer_plan(main: RecordList, found: list[RecordList], most: int) -> Plan | None:
     """The groups that the main records stand in, if those have values of their own."""
     sample = spread(main.records, 30)
     for outer in found:
@@ -197,9 +197,9 @@ def columns_of(found: list[Entry], least: int, are_pages: bool) -> list[Column]:
     return [part for part in parts if not (are_pages and part.suffix)]
 
 
-def is_page_data(column: Column, pages: list[Stretch]) -> bool:
+def is_page_data(column: Column, pages: list[SurveyScope]) -> bool:
     first = column.first
-    noisy = sum(bool(NOISE.search(f"{e.label} {e.piece.text[:200]}")) for e in column.entries)
+    noisy = sum(bool(NOISE.search(f"{e.cue} {e.piece.text[:200]}")) for e in column.entries)
     if 2 * noisy > len(column.entries) and first.piece.kind not in SUFFIXES:
         return False
     is_stated = bool(stated_name(column, pages[first.record]))
@@ -207,14 +207,14 @@ def is_page_data(column: Column, pages: list[Stretch]) -> bool:
         return False
     if len(pages) == 1:
         return is_stated or is_title(column)
-    return column.variety > 1 or bool(first.label and first.piece.kind == "text")
+    return column.variety > 1 or bool(first.cue and first.piece.kind == "text")
 
 
 def is_title(column: Column) -> bool:
     return "h1" in map(tag_of, column.first.piece.path[-3:])
 
 
-def prominence(column: Column, pages: list[Stretch]) -> float:
+def prominence(column: Column, pages: list[SurveyScope]) -> float:
     """A page's main values are named, short, always there, and near its title."""
     first, piece = column.first, column.first.piece
     distances = [
@@ -224,7 +224,7 @@ def prominence(column: Column, pages: list[Stretch]) -> float:
     is_named = piece.kind != "json" and bool(class_name(piece.holder))
     return (
         2.0 * is_title(column)
-        + 1.3 * (bool(stated_name(column, pages[first.record])) or 0.7 * first.follows_label)
+        + 1.3 * (bool(stated_name(column, pages[first.record])) or 0.7 * first.follows_cue)
         + 0.4 * is_named
         + 1.5 * len(column.values) / len(pages)
         + 0.5 * column.variety / len(column.values)
@@ -254,7 +254,7 @@ def title_place(survey: Survey) -> int:
     return int(memo[title_place])
 
 
-def named(columns: list[Column], records: list[Stretch], most: int) -> dict[str, Column]:
+def named(columns: list[Column], records: list[SurveyScope], most: int) -> dict[str, Column]:
     """The first that say something new, in the page's order."""
     in_json = [column for column in columns if column.first.piece.kind == "json"]
     shown = [column for column in columns if column not in in_json]
@@ -273,7 +273,7 @@ def named(columns: list[Column], records: list[Stretch], most: int) -> dict[str,
     return found
 
 
-def place(column: Column, records: list[Stretch]) -> tuple[float, bool]:
+def place(column: Column, records: list[SurveyScope]) -> tuple[float, bool]:
     shares = (
         (found[0].piece.holder.start - records[at].start)
         / max(1, records[at].end - records[at].start)
@@ -282,7 +282,7 @@ def place(column: Column, records: list[Stretch]) -> tuple[float, bool]:
     return median(shares), column.first.piece.kind in SUFFIXES
 
 
-def repeats(column: Column, other: Column, records: list[Stretch]) -> bool:
+def repeats(column: Column, other: Column, records: list[SurveyScope]) -> bool:
     same = sum(other.values.get(at) == values for at, values in column.values.items())
     if same < 0.95 * len(column.values):
         return False

@@ -9,9 +9,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar
 
-from ilpwrap.discovery.labelled import Entry
+from ilpwrap.discovery.entries import Entry
 from ilpwrap.discovery.pieces import Piece, tag_of
-from ilpwrap.vocabulary.context import as_label
+from ilpwrap.page.cues import as_cue
 
 K = TypeVar("K", bound=Hashable)
 MOST_PLACES = 6  # values of one path that are told apart by their order
@@ -61,8 +61,8 @@ def line_up(entries: Iterable[Entry], least: int, are_pages: bool) -> list[Colum
 
     def slot(entry: Entry) -> Hashable:
         kind, path = entry.piece.kind, entry.path
-        if entry.label:
-            return as_label(entry.label), kind, tuple(map(tag_of, path[-1:]))
+        if entry.cue:
+            return as_cue(entry.cue), kind, tuple(map(tag_of, path[-1:]))
         if are_pages and kind != "json":
             # Wrappers come and go far above a value.
             return next((step for step in reversed(path[:-3]) if "." in step), ""), path[-3:], kind
@@ -79,7 +79,7 @@ def resolved(entries: list[Entry], least: int, are_pages: bool) -> Iterator[Colu
     column = Column(entries)
     if len(column.by_record) < least:
         return
-    if is_single(column) or column.first.label:
+    if is_single(column) or column.first.cue:
         yield from by_order(column)
         return
     by_class = grouped(entries, lambda entry: entry.piece.holder.node.attr("class"))
@@ -158,7 +158,7 @@ def merged(columns: list[Column]) -> list[Column]:
 
     def end(column: Column) -> Hashable:
         first = column.first
-        return cell_of(column), first.path[-1:], first.piece.kind, first.label, column.many
+        return cell_of(column), first.path[-1:], first.piece.kind, first.cue, column.many
 
     def cell_of(column: Column) -> str:
         path = column.first.path

@@ -9,9 +9,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from ilpwrap.vocabulary.context import LABELLED_LEVELS, LETTER
+from ilpwrap.page.cues import CUE_LEVELS, LETTER
+from ilpwrap.page.texts import HEADINGS
 from ilpwrap.vocabulary.selectors import xpath_string, xpath_tag
-from ilpwrap.vocabulary.texts import HEADINGS
 
 EDGE = r"[\s:：|,•·\-–]*"
 HEADER_ROWS = 3  # at the top of a table
@@ -25,7 +25,7 @@ def spaced(words: str) -> str:
     return r"\s+".join(map(re.escape, words.split(" ")))
 
 
-def is_label(name: str) -> str:
+def is_cue(name: str) -> str:
     """With or without its colon, and in the plural."""
     stem = spaced(name[:-1]) + "(?:y|ies)" if name.endswith("y") else spaced(name)
     is_named = matches(rf"^{EDGE}{stem}s?(?:\(s\))?{EDGE}$")
@@ -78,7 +78,7 @@ def columns_before(cell: str) -> str:
 def column(name: str) -> str:
     top = f"tr[position() <= {HEADER_ROWS}]"
     rows = f"(ancestor::table[1]/{top} | ancestor::table[1]/*[self::thead or self::tbody]/{top})"
-    header = f"({rows}/*[{is_label(name)}])[1]"
+    header = f"({rows}/*[{is_cue(name)}])[1]"
     is_below = f"count(.. | {header}/..) = 2"
     return f"{CELL}[{columns_before('.')} = {columns_before(header)}][{is_below}]"
 
@@ -86,23 +86,23 @@ def column(name: str) -> str:
 def caption(name: str) -> str:
     is_caption = matches(r"[:：]\s*$|^\s*[:：]")
     is_colon = matches(r"^\s*[:：]")
-    named = f"{is_label(name)} or ({is_colon} and {BEFORE}[{is_label(name)}])"
+    named = f"{is_cue(name)} or ({is_colon} and {BEFORE}[{is_cue(name)}])"
     has_colon = "(contains(., ':') or contains(., '：'))"
     nearest = f"preceding::text()[{has_colon} and {VISIBLE} and {is_caption}]{NEAREST}[{named}]"
     # It reaches no further than the element that holds both it and the text after it.
-    ending = f"descendant-or-self::{WORDED}[last()][{is_label(name)} or {is_colon}]"
+    ending = f"descendant-or-self::{WORDED}[last()][{is_cue(name)} or {is_colon}]"
     return f"{nearest} and ancestor-or-self::node()/preceding-sibling::node()[{ending}]"
 
 
 def heading(name: str) -> str:
     headings = f"*[{any_tag(HEADINGS)}]"
     earlier = f"self::node()[not(ancestor::{headings})]/preceding::{headings}{NEAREST}"
-    return f"(ancestor::{headings}[1] | {earlier})[{is_label(name)}]"
+    return f"(ancestor::{headings}[1] | {earlier})[{is_cue(name)}]"
 
 
 def under_label(name: str) -> str:
-    either = f"{BEFORE}[{is_label(name)}] or {FIRST}[{is_label(name)}]"
-    return f"ancestor::*[position() <= {LABELLED_LEVELS}][{either}]"
+    either = f"{BEFORE}[{is_cue(name)}] or {FIRST}[{is_cue(name)}]"
+    return f"ancestor::*[position() <= {CUE_LEVELS}][{either}]"
 
 
 def siblings(axis: str, number: int, tag: str) -> str:
@@ -127,12 +127,12 @@ CONDITIONS: dict[str, Callable[..., str]] = {
     "column_number": lambda number: f"{CELL}[{columns_before('.')} = {number - 1}]",
     "text": lambda value: collapsed_is(".", value),
     "has_word": lambda word: f"(self::text() | text())[{has_word('.', word)}]",
-    "starts_with": lambda name: f"{FIRST}[{is_label(name)}]",
+    "starts_with": lambda name: f"{FIRST}[{is_cue(name)}]",
     "first_words": word_at(r"^\s*{}(?!\S)", FIRST),
-    "row_header": lambda name: f"{CELL}/preceding-sibling::*[last()][{is_label(name)}]",
+    "row_header": lambda name: f"{CELL}/preceding-sibling::*[last()][{is_cue(name)}]",
     "column": column,
-    "label": lambda name: f"{BEFORE}[{is_label(name)}]",
-    "followed_by": lambda name: f"{AFTER}[{is_label(name)}]",
+    "label": lambda name: f"{BEFORE}[{is_cue(name)}]",
+    "followed_by": lambda name: f"{AFTER}[{is_cue(name)}]",
     "word_before": word_at(r"(?<!\S){}\s*$", BEFORE),
     "word_after": word_at(r"^\s*{}(?!\S)", AFTER),
     "caption": caption,

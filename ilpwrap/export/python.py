@@ -9,20 +9,20 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ilpwrap.errors import IlpwrapError, PageError
-from ilpwrap.export.bundling import Bundle
+from ilpwrap.export.bundle import Bundle
 from ilpwrap.export.spider import SPIDER, SPIDER_HELPERS
 from ilpwrap.logic.terms import Clause
-from ilpwrap.pages.garbled import drop_garbled
-from ilpwrap.pages.page import Page
-from ilpwrap.pages.parse import parse
-from ilpwrap.pages.redaction import redact
-from ilpwrap.runtime.compiler import NotCompilable, compile_clause
-from ilpwrap.runtime.english import english
-from ilpwrap.runtime.program import Program
-from ilpwrap.runtime.source import module_source
-from ilpwrap.runtime.template import shows_template
-from ilpwrap.runtime.wrapper import Wrapper, has_value
+from ilpwrap.page.template import shows_template
 from ilpwrap.schema import Record
+from ilpwrap.sources.garbled import drop_garbled
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import parse
+from ilpwrap.sources.redaction import redact
+from ilpwrap.wrapper.engine.clause import NotCompilable, compile_clause
+from ilpwrap.wrapper.engine.module import module_source
+from ilpwrap.wrapper.english import english
+from ilpwrap.wrapper.loaded import LoadedWrapper, has_value
+from ilpwrap.wrapper.program import Program
 
 FRONT = '''
 def extract(html, url=None, encoding=None):
@@ -60,7 +60,7 @@ if __name__ == "__main__":
 HELPERS: tuple[Any, ...] = (Page, PageError, parse, drop_garbled, has_value, shows_template)
 
 
-def python_source(wrapper: Wrapper, is_spider: bool = False) -> str:
+def python_source(wrapper: LoadedWrapper, is_spider: bool = False) -> str:
     program = wrapper.program
     try:
         rules = module_source(program)

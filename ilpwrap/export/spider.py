@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ilpwrap import limits
-from ilpwrap.pages.content import charset_of
-from ilpwrap.pages.hosts import retry_after
-from ilpwrap.pages.links import link_resolver
-from ilpwrap.pages.redaction import redact_in
+from ilpwrap.sources.content import charset_of
+from ilpwrap.sources.hosts import retry_after
+from ilpwrap.sources.links import link_resolver
+from ilpwrap.sources.redaction import redact_in
 
 SPIDER_HELPERS = (charset_of, link_resolver, redact_in, retry_after)
 SPIDER = f'''

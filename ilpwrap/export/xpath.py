@@ -7,37 +7,36 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.export.rules import Rule, field_rule, record_xpath
-from ilpwrap.export.selecting import NAMESPACES, Host
+from ilpwrap.export.selectors import SelectorRule, field_rule, record_xpath
+from ilpwrap.export.xpath_host import NAMESPACES, XPathHost
 from ilpwrap.logic.terms import Clause, Struct
-from ilpwrap.pages.links import base_url
-from ilpwrap.pages.page import Page
-from ilpwrap.pages.parse import parse
-from ilpwrap.runtime.program import Path
-from ilpwrap.runtime.wrapper import Wrapper
-from ilpwrap.runtime.xpath import NoXPath
-from ilpwrap.schema import Field, Record, values_at
+from ilpwrap.schema import Field, FieldPath, Record, values_at
+from ilpwrap.sources.links import base_url
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import parse
+from ilpwrap.wrapper.inspect.xpath import NoXPath
+from ilpwrap.wrapper.loaded import LoadedWrapper
 
 Spec = dict[str, Any]
 
 
-class Option(NamedTuple):
+class XPathOption(NamedTuple):
     entries: Spec
     is_own: bool  # made from the chosen clauses
 
 
-def host_of(page: Page, wrapper: Wrapper) -> Host:
-    return Host(page, base_url(parse(page, wrapper.program.parser), page.url) or wrapper.site)
+def host_of(page: Page, wrapper: LoadedWrapper) -> XPathHost:
+    return XPathHost(page, base_url(parse(page, wrapper.program.parser), page.url) or wrapper.site)
 
 
 class XPathWriter:
     """`trials` are pages with the engine's records. A runner-up must read the same on all."""
 
-    def __init__(self, wrapper: Wrapper, trials: Sequence[tuple[Page, list[Record]]]) -> None:
+    def __init__(self, wrapper: LoadedWrapper, trials: Sequence[tuple[Page, list[Record]]]) -> None:
         self.program = wrapper.program
         self.trials = [(host_of(page, wrapper), records) for page, records in trials]
-        self.refused: dict[Path, str] = {}
-        self.replaced: set[Path] = set()
+        self.refused: dict[FieldPath, str] = {}
+        self.replaced: set[FieldPath] = set()
 
     def spec(self) -> Spec:
         record, _ = self.record(self.program.schema, (), lambda inner: inner)
@@ -50,7 +49,9 @@ class XPathWriter:
             )
         return {"format": 1, "namespaces": NAMESPACES, "record": record}
 
-    def record(self, of: Field, path: Path, placed: Callable[[Spec], Spec]) -> tuple[Spec, int]:
+    def record(
+        self, of: Field, path: FieldPath, placed: Callable[[Spec], Spec]
+    ) -> tuple[Spec, int]:
         """With the number of its fields that fail. `placed` puts it in the records around it."""
         name, shell = self.program.record_name(path), {"name": of.name, "many": of.many}
         if name in self.program.runs:
@@ -81,7 +82,7 @@ class XPathWriter:
         faults, spec, self.refused, self.replaced = min(tried, key=lambda each: each[0])
         return spec, faults
 
-    def field(self, of: Field, path: Path, placed: Callable[[Spec], Spec]) -> tuple[Spec, int]:
+    def field(self, of: Field, path: FieldPath, placed: Callable[[Spec], Spec]) -> tuple[Spec, int]:
         name, shell = self.program.record_name(path[:-1]), {"name": of.name, "many": of.many}
         chosen, fallback = self.program.fields.get((name, of.name), []), None
         for option in self.options(path, chosen, name, of.name, of):
@@ -95,8 +96,8 @@ class XPathWriter:
         return fallback or shell, 1
 
     def options(
-        self, path: Path, chosen: list[Clause], record: str, field: str, of: Field
-    ) -> Iterator[Option]:
+        self, path: FieldPath, chosen: list[Clause], record: str, field: str, of: Field
+    ) -> Iterator[XPathOption]:
         # Pages on which a field is empty say nothing for a runner-up.
         is_seen = any(values_at(records, path) for _, records in self.trials)
         witnesses = self.program.witnesses.get((record, field), [])
@@ -104,10 +105,10 @@ class XPathWriter:
         for clauses in (chosen, *([each] for each in others)):
             with suppress(NoXPath):
                 entries = entries_of(clauses, of)
-                yield Option(entries, clauses is chosen)
+                yield XPathOption(entries, clauses is chosen)
                 if self.trials and "rules" in entries:
                     spaced = [r | {"join": " "} if "join" in r else r for r in entries["rules"]]
-                    yield Option({"rules": spaced}, clauses is chosen)
+                    yield XPathOption({"rules": spaced}, clauses is chosen)
 
     def alternatives(self, record: str, field: str) -> Iterator[Clause]:
         for clause in self.program.clauses:
@@ -121,7 +122,7 @@ class XPathWriter:
                 )
                 yield Clause(Struct(*head), clause.body)
 
-    def agrees(self, spec: Spec, path: Path) -> bool:
+    def agrees(self, spec: Spec, path: FieldPath) -> bool:
         return all(
             values_at(host.records(spec), path) == values_at(records, path)
             for host, records in self.trials
@@ -146,7 +147,7 @@ def entries_of(clauses: list[Clause], of: Field) -> Spec:
     return {"rules": [union(rules)] if of.many and len(rules) > 1 else rules}
 
 
-def union(rules: list[Rule]) -> Rule:
+def union(rules: list[SelectorRule]) -> SelectorRule:
     """Only one selector can put the values of several clauses in document order."""
     if any("take" in rule or rule | {"xpath": ""} != rules[0] | {"xpath": ""} for rule in rules):
         raise NoXPath("a list that is read in several ways")

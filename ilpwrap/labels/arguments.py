@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ilpwrap.errors import LabelError
-from ilpwrap.labels.checking import Value, as_type, check_field_name
 from ilpwrap.labels.names import MANY, check_shapes, parse_name
-from ilpwrap.schema import Record
+from ilpwrap.labels.validation import as_type, check_field_name
+from ilpwrap.schema import Record, Value
 
 WHERE = "the command line"
 _Given = dict[tuple[str, ...], list[Value | None]]  # each name's values, in order

@@ -28,11 +28,11 @@ class Converted:
     text: str
 
 
-Cell = str | Converted
-Row = tuple[int, list[Cell]]  # with its line
+SheetCell = str | Converted
+SheetRow = tuple[int, list[SheetCell]]  # with its line
 
 
-def csv_rows(path: Path) -> list[Row]:
+def csv_rows(path: Path) -> list[SheetRow]:
     text = read_text(path)
     # The separator is the one that makes a header with a page column.
     for separator in ",;\t|":
@@ -42,7 +42,7 @@ def csv_rows(path: Path) -> list[Row]:
     raise _no_header(path)
 
 
-def xlsx_rows(path: Path) -> list[Row]:
+def xlsx_rows(path: Path) -> list[SheetRow]:
     try:
         import openpyxl
     except ImportError:
@@ -75,15 +75,15 @@ def _no_header(path: Path) -> LabelError:
     )
 
 
-def _from_header(rows: Iterator[Row]) -> Iterator[Row]:
-    def is_above(row: Row) -> bool:
+def _from_header(rows: Iterator[SheetRow]) -> Iterator[SheetRow]:
+    def is_above(row: SheetRow) -> bool:
         names = [cell.lower() for cell in row[1] if cell and isinstance(cell, str)]
         return len(names) < 2 or not any(name in PAGE_COLUMNS for name in names)
 
     return (row for row in dropwhile(is_above, rows) if any(row[1]))
 
 
-def _split(text: str, separator: str, path: Path, *, strict: bool) -> Iterator[Row]:
+def _split(text: str, separator: str, path: Path, *, strict: bool) -> Iterator[SheetRow]:
 
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
@@ -99,13 +99,13 @@ def _split(text: str, separator: str, path: Path, *, strict: bool) -> Iterator[R
         ) from None
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any) -> Iterator[SheetRow]:
     sheet.reset_dimensions()  # some programs state a wrong size
     for line, row in enumerate(sheet.iter_rows(), 1):
         yield line, [_cell(cell) for cell in row]
 
 
-def _cell(cell: Any) -> Cell:
+def _cell(cell: Any) -> SheetCell:
     value = cell.value
     if value is None:
         return ""

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ilpwrap.pages.page import Page
 from ilpwrap.schema import Record
+from ilpwrap.sources.page import Page
 
 # Keys of a labelled record that are not fields. An address is a node's absolute path.
 PICKED = "_at"  # {field: address, or a list of them}: the place that the value means

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from ilpwrap.errors import LabelError
-from ilpwrap.labels.checking import (
+from ilpwrap.labels.jsonfile import read_text
+from ilpwrap.labels.label import REJECTED, Label
+from ilpwrap.labels.validation import (
     as_date,
     as_list,
     as_number,
@@ -18,11 +20,9 @@ from ilpwrap.labels.checking import (
     check_keys,
     fields_of,
 )
-from ilpwrap.labels.jsonfile import read_text
-from ilpwrap.labels.label import REJECTED, Label
 from ilpwrap.limits import LABEL_DEPTH
-from ilpwrap.pages.links import absolute_url, query_codec
 from ilpwrap.schema import Field, FieldType, Record
+from ilpwrap.sources.links import absolute_url, query_codec
 
 _Given = list[tuple[Any, str]]  # what the labels give for one field, and where each does
 _KINDS = {str: "text", Decimal: "number", date: "date", dict: "record"}

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ilpwrap.errors import LabelError
-from ilpwrap.labels.cells import PAGE_COLUMNS, Cell, Converted, Row, csv_rows, xlsx_rows
-from ilpwrap.labels.checking import as_type, check_keys
+from ilpwrap.labels.cells import PAGE_COLUMNS, Converted, SheetCell, SheetRow, csv_rows, xlsx_rows
 from ilpwrap.labels.names import MANY, FieldName, check_shapes, parse_name
+from ilpwrap.labels.validation import as_type, check_keys
 from ilpwrap.schema import Record
 
 ABSENT = "(none)"  # an empty cell only says "not labelled", which is never a false claim
@@ -45,7 +45,7 @@ def sheet_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             yield pages[page][0].where, {**common, "data": [record for _, record in found]}
 
 
-def _columns(header: Row, where: str) -> list[FieldName | None]:
+def _columns(header: SheetRow, where: str) -> list[FieldName | None]:
     columns = [_column(cell, where) for cell in header[1]]
     paths = [column.path for column in columns if column]
     for path in paths:
@@ -61,7 +61,7 @@ def _columns(header: Row, where: str) -> list[FieldName | None]:
     ]
 
 
-def _column(cell: Cell, where: str) -> FieldName | None:
+def _column(cell: SheetCell, where: str) -> FieldName | None:
     name = " ".join((cell if isinstance(cell, str) else cell.text).lower().split())
     if not name:
         return None
@@ -74,7 +74,7 @@ def _column(cell: Cell, where: str) -> FieldName | None:
     return column
 
 
-def _entry(cells: list[Cell], columns: list[FieldName | None], where: str) -> _Entry:
+def _entry(cells: list[SheetCell], columns: list[FieldName | None], where: str) -> _Entry:
     values: dict[tuple[str, ...], Any] = {}
     for index, cell in enumerate(cells):
         if not cell:
@@ -94,7 +94,7 @@ def _entry(cells: list[Cell], columns: list[FieldName | None], where: str) -> _E
     return _Entry(where, values)
 
 
-def _values(cell: Cell, column: FieldName, where: str) -> list[Any]:
+def _values(cell: SheetCell, column: FieldName, where: str) -> list[Any]:
     name = ".".join(column.path)
     if isinstance(cell, Converted):
         if cell.type != column.type:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from functools import cache, lru_cache
 
-CURRENCY = "$¢£¤¥֏؋৳฿៛₠-⃀﷼＄￠￡￥￦"
+from ilpwrap.page.shapes import CURRENCY
+
 # Every repeat is possessive and every start is guarded, so no page can make these backtrack.
 TOKENS = {
     "number": r"(?<!\d)\d++(?:[.,]\d++)*+",
@@ -62,11 +63,6 @@ def token(text: str, kind: str, number: int) -> str:
     found: list[str] = token_search(kind).findall(text)
     index = number - 1 if number > 0 else number
     return found[index] if number and -len(found) <= index < len(found) else ""
-
-
-def pattern_of(text: str) -> str:
-    """Each run of digits becomes 9, and each run of letters A: "2025 ND 7" is "9 A 9"."""
-    return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "A", text))
 
 
 @lru_cache(maxsize=256)

@@ -17,8 +17,8 @@ from turbohtml import Element
 
 from ilpwrap.logic.safety import called
 from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var
-from ilpwrap.vocabulary.embedded import documents, json_below, json_tops
-from ilpwrap.vocabulary.nodes import Json, Memo, Node, Scope, is_shown_text, parts
+from ilpwrap.page.embedded import documents, json_below, json_tops
+from ilpwrap.page.nodes import Json, Memo, Node, Scope, is_shown_text, parts
 from ilpwrap.vocabulary.predicate import CONSTANTS, KINDS, Predicate
 from ilpwrap.vocabulary.table import VOCABULARY
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ilpwrap.pages.links import link_resolver
-from ilpwrap.vocabulary.nodes import Memo
+from ilpwrap.page.nodes import Memo
+from ilpwrap.sources.links import link_resolver
 
 
 def to_url(link: str, memo: Memo) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from turbohtml import Element, Text
 
 from ilpwrap.logic.terms import Atom
-from ilpwrap.vocabulary.nodes import Json, Memo
+from ilpwrap.page.nodes import Json, Memo
 
 Role = Literal["generator", "step", "test", "source", "cut", "type"]
 

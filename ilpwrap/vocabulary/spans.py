@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from ilpwrap.pages.parse import source_text
-from ilpwrap.vocabulary.nodes import Memo, Scope
-from ilpwrap.vocabulary.texts import BLOCKS, collapse
+from ilpwrap.page.nodes import Memo, Scope
+from ilpwrap.page.texts import BLOCKS, collapse
+from ilpwrap.sources.parse import source_text
 
 GAP = "…"
 SPAN = "source-span"

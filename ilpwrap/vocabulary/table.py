@@ -6,18 +6,13 @@ thing happens to stand.
 
 from __future__ import annotations
 
-from ilpwrap.vocabulary import context, cuts, embedded, links, nodes, tables, texts, tree, typed
+from ilpwrap.page import cues as cues
+from ilpwrap.page import embedded, nodes, tables, texts, tree
+from ilpwrap.page.css import css_name, css_path, css_string
+from ilpwrap.vocabulary import cuts, links, typed
 from ilpwrap.vocabulary.predicate import DOM, ELEMENT, JSON, TEXT
 from ilpwrap.vocabulary.predicate import Predicate as P
-from ilpwrap.vocabulary.selectors import (
-    css_name,
-    css_path,
-    css_string,
-    xpath_class,
-    xpath_path,
-    xpath_string,
-    xpath_tag,
-)
+from ilpwrap.vocabulary.selectors import xpath_class, xpath_path, xpath_string, xpath_tag
 from ilpwrap.vocabulary.spans import scan, span, span_until, span_within
 
 NAME, STRING, NUMBER = ("node", "name"), ("node", "string"), ("node", "integer")
@@ -93,32 +88,32 @@ PREDICATES = (
     P("nth", "test", ("scope", "node", "integer"), tree.nth,
       "is number {0} of its kind in the record", cost=1.9, single=True),
 
-    P("label", "test", STRING, context.label, "is labelled {0}", cost=0.6, quotes=True,
-      spelling=context.as_label, single=True),
-    P("caption", "test", STRING, context.caption, "comes under the caption {0}", cost=1.1,
-      quotes=True, spelling=context.as_label),
-    P("heading", "test", STRING, context.heading, "comes under the heading {0}", cost=1.2,
-      quotes=True, spelling=context.as_label),
-    P("under_label", "test", STRING, context.under_label, "is in a part labelled {0}", cost=1.4,
-      many=True, quotes=True, spelling=context.as_label),
-    P("followed_by", "test", STRING, context.followed_by, "is followed by {0}", cost=1.7,
-      quotes=True, spelling=context.as_label, single=True),
-    P("word_before", "test", STRING, context.word_before, "comes after the word {0}", cost=1.6,
+    P("label", "test", STRING, cues.label, "is labelled {0}", cost=0.6, quotes=True,
+      spelling=cues.as_cue, single=True),
+    P("caption", "test", STRING, cues.caption, "comes under the caption {0}", cost=1.1,
+      quotes=True, spelling=cues.as_cue),
+    P("heading", "test", STRING, cues.heading, "comes under the heading {0}", cost=1.2,
+      quotes=True, spelling=cues.as_cue),
+    P("under_label", "test", STRING, cues.under_label, "is in a part labelled {0}", cost=1.4,
+      many=True, quotes=True, spelling=cues.as_cue),
+    P("followed_by", "test", STRING, cues.followed_by, "is followed by {0}", cost=1.7,
+      quotes=True, spelling=cues.as_cue, single=True),
+    P("word_before", "test", STRING, cues.word_before, "comes after the word {0}", cost=1.6,
       quotes=True, single=True),
-    P("word_after", "test", STRING, context.word_after, "comes before the word {0}", cost=2.0,
+    P("word_after", "test", STRING, cues.word_after, "comes before the word {0}", cost=2.0,
       quotes=True, single=True),
     P("column", "test", STRING, tables.column, "is in the column {0}", cost=0.6, many=True,
-      quotes=True, spelling=context.as_label),
+      quotes=True, spelling=cues.as_cue),
     P("column_number", "test", NUMBER, tables.column_number, "is in column {0}", cost=1.7),
     P("row_header", "test", STRING, tables.row_header, "is in the row {0}", cost=0.8, quotes=True,
-      spelling=context.as_label),
-    P("starts_with", "test", STRING, context.starts_with, "starts with the text {0}", cost=0.9,
-      quotes=True, spelling=context.as_label),
-    P("first_words", "test", STRING, context.first_words, "starts with the words {0}", cost=1.1,
+      spelling=cues.as_cue),
+    P("starts_with", "test", STRING, cues.starts_with, "starts with the text {0}", cost=0.9,
+      quotes=True, spelling=cues.as_cue),
+    P("first_words", "test", STRING, cues.first_words, "starts with the words {0}", cost=1.1,
       many=True, quotes=True),
-    P("has_word", "test", STRING, context.own_words, "has the word {0}", cost=1.7, many=True,
+    P("has_word", "test", STRING, cues.own_words, "has the word {0}", cost=1.7, many=True,
       quotes=True),
-    P("shape", "test", NAME, context.shape, "has the shape of {0}", cost=2.0),
+    P("shape", "test", NAME, cues.shape, "has the shape of {0}", cost=2.0),
 
     P("key", "test", STRING, embedded.json_key, "has the key {0}", JSON, cost=0.5, many=True),
     P("key_path", "test", STRING, embedded.key_paths, "stands in {0}", JSON, cost=0.7, many=True),

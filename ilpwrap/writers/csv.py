@@ -12,14 +12,14 @@ from typing import IO, TYPE_CHECKING, Any
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.schema import Field, Record
-from ilpwrap.writers.jsonl import dumps
-from ilpwrap.writers.sink import FieldPath, Names, Sink, as_text, check_columns
+from ilpwrap.schema import Field, FieldPath, Record
+from ilpwrap.writers.sink import Names, Sink, check_columns
+from ilpwrap.writers.values import as_text, dumps
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
 
-Row = dict[FieldPath, str]
+CsvRow = dict[FieldPath, str]
 
 # Apostrophes count too, so that taking one off always gives the text back.
 _FORMULA = re.compile(r"'*[\s\0]*[-=+@＝＋－＠]")
@@ -47,10 +47,10 @@ def _cell(value: Any) -> str:
     return _guard(as_text(value)) if isinstance(value, str) else as_text(value)
 
 
-def _rows(record: Record, schema: Field, path: FieldPath) -> list[Row]:
+def _rows(record: Record, schema: Field, path: FieldPath) -> list[CsvRow]:
     """Lists that stand side by side get rows of their own, and are not multiplied."""
-    own: Row = {}
-    inner: list[Row] = []
+    own: CsvRow = {}
+    inner: list[CsvRow] = []
     for field in schema.fields:
         value, below = record.get(field.name), (*path, field.name)
         if field.type != "record":

@@ -12,32 +12,11 @@ import msgspec.json
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.schema import Field, Record
-from ilpwrap.writers.sink import Sink, check_columns, whole_characters
+from ilpwrap.writers.sink import Sink, check_columns
+from ilpwrap.writers.values import _encoder, _mended, encode_json
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
-
-_encoder = msgspec.json.Encoder(decimal_format="number")
-
-
-def dumps(value: Any) -> str:
-    """One JSON value on one line. A Decimal is an exact number, and a date is ISO 8601 text."""
-    return _encode(value).decode()
-
-
-def _encode(value: Any) -> bytes:
-    try:
-        return _encoder.encode(value)
-    except UnicodeEncodeError:
-        return _encoder.encode(_mended(value))
-
-
-def _mended(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_mended(name): _mended(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_mended(item) for item in value]
-    return whole_characters(value) if isinstance(value, str) else value
 
 
 class JsonLinesSink(Sink):
@@ -84,7 +63,7 @@ class JsonSink(Sink):
 
     def write(self, records: list[Record]) -> None:
         self.stream.write(b"[\n" if self._empty else b",\n")
-        self.put(b",\n".join(map(_encode, records)))
+        self.put(b",\n".join(map(encode_json, records)))
         self._empty = False
 
     def finish(self) -> None:

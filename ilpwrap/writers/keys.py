@@ -8,9 +8,8 @@ from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import Any
 
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.schema import Field, Record
-from ilpwrap.writers.jsonl import dumps
-from ilpwrap.writers.sink import FieldPath, as_text, value_at
+from ilpwrap.schema import Field, FieldPath, Record
+from ilpwrap.writers.values import as_text, dumps, value_at
 
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 

@@ -10,8 +10,8 @@ from typing import IO, Any
 
 from ilpwrap.errors import IlpwrapWarning, MissingDependency
 from ilpwrap.schema import Field, Record
-from ilpwrap.writers.jsonl import dumps
-from ilpwrap.writers.sink import Names, Sink, as_text
+from ilpwrap.writers.sink import Names, Sink
+from ilpwrap.writers.values import as_text, dumps
 
 try:
     import pyarrow as pa

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -12,11 +10,11 @@ from ilpwrap.controls import escape_controls, unicode_escape
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import publish
 from ilpwrap.schema import Field, Record
+from ilpwrap.writers.values import whole_characters
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
 
-FieldPath = tuple[str, ...]
 SQLITE_HEADER = b"SQLite format 3\0"
 
 
@@ -97,28 +95,6 @@ def check_columns(where: object, found: Iterable[str], wanted: Iterable[str]) ->
         f"Cannot append to {where}: its columns are not those of these records. "
         f"It {' and '.join(changes)}. Write to a new file, or change its columns to match."
     )
-
-
-def whole_characters(text: str) -> str:
-    """Replace lone surrogates, which file names and scripts can hold but UTF-8 cannot."""
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
-
-
-def as_text(value: Any) -> str:
-    """A plain value in a format that has only text."""
-    if isinstance(value, str):
-        return whole_characters(value)
-    if isinstance(value, Decimal) and abs(value.adjusted()) < 100:
-        return f"{value:f}"
-    return "" if value is None else str(value)
-
-
-def value_at(record: Any, path: FieldPath) -> Any:
-    for name in path:
-        if record is None:
-            break
-        record = record.get(name)
-    return record
 
 
 class Names:

@@ -16,9 +16,9 @@ from typing import IO, TYPE_CHECKING, Any
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import publish
-from ilpwrap.schema import Field, Record
-from ilpwrap.writers.jsonl import dumps
-from ilpwrap.writers.sink import FieldPath, Names, Sink, as_text, check_columns, value_at
+from ilpwrap.schema import Field, FieldPath, Record
+from ilpwrap.writers.sink import Names, Sink, check_columns
+from ilpwrap.writers.values import as_text, dumps, value_at
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key

@@ -99,7 +99,7 @@ def test_a_small_run_loads_nothing_heavy(here):
     command = [sys.executable, "-X", "importtime", *ILPWRAP[1:], "extract", "book.pl", "pages"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in lines}
-    assert "ilpwrap.batch.running" in loaded
+    assert "ilpwrap.batch.runner" in loaded
     assert not loaded & {"rich", "multiprocessing", "ilpwrap.batch.pool", "httpx", "distributed"}
 
 

@@ -6,11 +6,13 @@ from itertools import count, islice
 import pytest
 
 from ilpwrap import IlpwrapError, IlpwrapWarning, load
-from ilpwrap.batch import extract_many, pool, running
+from ilpwrap.batch import pool
+from ilpwrap.batch import runner as running
+from ilpwrap.batch.many import extract_many
 from ilpwrap.batch.tally import Tally
-from ilpwrap.pages import sources
-from ilpwrap.pages.page import Page
-from ilpwrap.pages.source import Loaded, Source
+from ilpwrap.sources import locations as sources
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.source import Loaded, Source
 from tests.small_site import book, titles, write_books
 
 
@@ -92,9 +94,9 @@ def test_workers_start_only_when_they_pay(monkeypatch, paying_seconds, pools):
 
 def test_a_script_needs_no_main_guard(here):
     (here / "script.py").write_text(
-        "import ilpwrap, ilpwrap.batch\n"
+        "import ilpwrap\n"
         "print('once')\n"
-        f"pages = ilpwrap.batch.extract_many(ilpwrap.load('book.pl'), [{book(1)!r}] * 9, 2)\n"
+        f"pages = ilpwrap.load('book.pl').extract_many([{book(1)!r}] * 9, 2)\n"
         "print(len(list(pages)))\n"
     )
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)

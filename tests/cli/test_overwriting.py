@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 import pytest
 
+from ilpwrap.annotate.model.store import LabelStore
 from ilpwrap.cli import COMMANDS, main
-from ilpwrap.labelling.store import Store
 
 PAGE = "pages/1847.html"
 # Each option that names a file to write, with a command line and the files that it reads.
@@ -177,14 +177,14 @@ def test_an_unedited_wrapper_leaves_no_copy(run, here):
 
 @pytest.mark.parametrize("last", ["done", "quit"])
 def test_label_does_not_claim_labels_that_it_refused_to_write(run, monkeypatch, last):
-    read = Store.__init__
+    read = LabelStore.__init__
 
     def read_before_a_change(*arguments):
         read(*arguments)
         with Path("labels.jsonl").open("a") as file:
             file.write("\n")
 
-    monkeypatch.setattr(Store, "__init__", read_before_a_change)
+    monkeypatch.setattr(LabelStore, "__init__", read_before_a_change)
     result = run("label pages -o labels.jsonl", f"page 1\ntitle=1847\ncomplete\n{last}\n")
     assert result.exit_code == 1
     assert "changed by another program" in result.stderr

@@ -13,12 +13,12 @@ import pytest
 from ilpwrap.crawl import downloads
 from ilpwrap.crawl.pager import unfollowed_pager
 from ilpwrap.crawl.site import Manners, open_site
-from ilpwrap.crawl.store import Store
+from ilpwrap.crawl.store import PageStore
 from ilpwrap.errors import PageError
-from ilpwrap.pages.hosts import Hosts
-from ilpwrap.pages.options import ReadOptions
-from ilpwrap.pages.page import Page
-from ilpwrap.pages.parse import parse
+from ilpwrap.sources.hosts import Hosts
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import parse
 from tests.server import in_turn, redirect, reply, reset, serve, silent
 from tests.small_site import BOOK, LISTING, book, column, ilpwrap, start, titles
 
@@ -261,7 +261,7 @@ def test_a_public_host_cannot_lead_to_a_private_one():
 
     with open_site(
         "http://shop.example/",
-        Store(None, resume=False),
+        PageStore(None, resume=False),
         Manners(delay=0, robots=False, hosts=("inner.example",)),
         ReadOptions(),
         transport=httpx.MockTransport(answer),

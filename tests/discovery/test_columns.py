@@ -3,7 +3,7 @@ from click.testing import CliRunner
 
 import ilpwrap
 from ilpwrap.cli import main
-from ilpwrap.discovery.editing import with_columns
+from ilpwrap.wrapper.columns import with_columns
 
 RULES = """wrapper(format(1), parser(html5)).
 page_holds(album, many).
@@ -80,7 +80,7 @@ def test_with_no_option_it_lists_them(file):
 
 def test_profiles_outlive_an_edit():
     pages = [f"<div id=item><h1 id=name>Lamp {n}x</h1><b id=cost>{n}9</b></div>" for n in range(4)]
-    wrapper = ilpwrap.learn([(pages[1], {"name": "Lamp 1x", "cost": "19"})], pages)
+    wrapper = ilpwrap.learn([(pages[1], {"name": "Lamp 1x", "cost": "19"})], pages)._loaded
     edited = with_columns(wrapper, drop=["name"], rename={"cost": "price"})
-    assert edited.extract(pages[3]) == [{"price": "39"}]
+    assert ilpwrap.Wrapper(edited).extract(pages[3]) == [{"price": "39"}]
     assert {args[1] for args in edited.program.facts("profile")} - {"_record"} == {"price"}

@@ -6,10 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 import ilpwrap
+from ilpwrap import Wrapper
 from ilpwrap.cli import main
 from ilpwrap.discovery.pipeline import discover_wrapper
-from ilpwrap.pages.page import Page
 from ilpwrap.schema import values_at
+from ilpwrap.sources.page import Page
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WORDS = "amber birch cedar delta ember fjord grove heath inlet juniper kelp larch".split()
@@ -66,7 +67,7 @@ def saved(folder, pages):
 
 def test_detail_pages_give_named_columns_and_nothing_of_the_template():
     wrapper = discovered(*map(lamp, range(6)))
-    assert wrapper.extract(lamp(7)) == [
+    assert Wrapper(wrapper).extract(lamp(7)) == [
         {
             "name": phrase(7),
             "price": "£27.50",
@@ -77,11 +78,11 @@ def test_detail_pages_give_named_columns_and_nothing_of_the_template():
             "sku": "L-259",
         }
     ]
-    assert wrapper.extract(lamp(9))[0]["colour"] is None
+    assert Wrapper(wrapper).extract(lamp(9))[0]["colour"] is None
 
 
 def test_one_listing_is_enough_and_headers_name_its_columns():
-    records = discovered(table()).extract(table(20))
+    records = Wrapper(discovered(table())).extract(table(20))
     assert len(records) == 9
     assert records[0] == {"team": phrase(20), "team_url": "/t/20", "wins": "60", "losses": "60"}
 
@@ -95,7 +96,7 @@ def test_records_that_are_runs_of_siblings():
             )
         )
 
-    records = discovered(page(0)).extract(page(30))
+    records = Wrapper(discovered(page(0))).extract(page(30))
     assert [list(record.values()) for record in records] == [
         [phrase(n), phrase(n + 99), f"/p/{n}"] for n in range(30, 38)
     ]
@@ -105,10 +106,13 @@ def test_records_that_are_runs_of_siblings():
 def test_most_of_an_example_is_found(site):
     lines = (EXAMPLES / site / "truth.jsonl").read_text(encoding="utf-8").splitlines()
     pages = [(EXAMPLES / site / json.loads(line)["page"]).read_bytes() for line in lines]
-    wrapper, learned = discovered(*pages), ilpwrap.learn(EXAMPLES / site / "labels.jsonl", pages)
+    wrapper, learned = (
+        discovered(*pages),
+        ilpwrap.learn(EXAMPLES / site / "labels.jsonl", pages)._loaded,
+    )
 
     def columns(each):
-        records = list(map(each.extract, pages))
+        records = list(map(Wrapper(each).extract, pages))
         return [values_at(records, path) for path, _ in each.leaves]
 
     found, wanted = columns(wrapper), columns(learned)
@@ -123,7 +127,9 @@ def test_a_list_inside_each_record_stays_inside_it():
         )
         return f"<section><h2>{phrase(n)}</h2><ol class=tracks>{tracks}</ol></section>"
 
-    records = discovered(framed("".join(map(album, range(6))))).extract(framed(album(7) + album(8)))
+    records = Wrapper(discovered(framed("".join(map(album, range(6)))))).extract(
+        framed(album(7) + album(8))
+    )
     assert [(r["title"], len(r["tracks"])) for r in records] == [(phrase(7), 5), (phrase(8), 2)]
 
 
@@ -161,4 +167,4 @@ def test_a_page_is_never_overwritten(tmp_path):
 def test_a_feed_is_named_by_its_tags():
     items = "".join(f"<item><title>{phrase(n)}</title><link>/{n}</link></item>" for n in range(5))
     feed = f'<?xml version="1.0"?><rss><channel>{items}</channel></rss>'
-    assert discovered(feed).extract(feed)[1] == {"title": phrase(1), "link": "/1"}
+    assert Wrapper(discovered(feed)).extract(feed)[1] == {"title": phrase(1), "link": "/1"}

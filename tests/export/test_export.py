@@ -13,9 +13,9 @@ from parsel import Selector
 
 import ilpwrap
 from ilpwrap.cli import main
-from ilpwrap.export.bundling import Bundle
-from ilpwrap.runtime import finding
+from ilpwrap.export.bundle import Bundle
 from ilpwrap.vocabulary.table import PREDICATES
+from ilpwrap.wrapper.engine import text_search as finding
 from tests.server import reply, serve
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -160,7 +160,9 @@ def test_spider_in_scrapy(export, tmp_path):
 def test_learned_wrappers_in_python(export, tmp_path, site, learner):
     pages = sorted((EXAMPLES / site / "pages").glob("*.html"))[:4]
     schema = next((EXAMPLES / site).glob("schema.toml"), None)
-    wrapper = ilpwrap.learn(EXAMPLES / site / "labels.jsonl", pages, learner=learner, schema=schema)
+    wrapper = ilpwrap.learn(
+        EXAMPLES / site / "labels.jsonl", pages, learner=learner, schema=schema
+    )._loaded
     assert export("python", str(wrapper), page=None, head="").exit_code == 0
     expected = [record for page in pages for record in wrapper.extract(page)]
     assert expected

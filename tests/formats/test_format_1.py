@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import ilpwrap
-from ilpwrap.labels.reading import read_labels
+from ilpwrap.labels.reader import read_labels
 from tests import small_site
 
 FROZEN = Path(__file__).parent / "1"
@@ -31,7 +31,7 @@ def test_the_wrapper_opens_whole():
     text = (FROZEN / "wrapper.pl").read_text(encoding="utf-8")
     heads = Counter(line.partition("(")[0] for line in text.splitlines() if line[:1].isalpha())
     assert heads.keys() >= {"witness", "template", "profile", "region", "alternative", "site"}
-    program = ilpwrap.load(FROZEN / "wrapper.pl").program
+    program = ilpwrap.load(FROZEN / "wrapper.pl")._loaded.program
     assert Counter(clause.head.name for clause in program.clauses) == heads
     assert not program.background, "no bookkeeping may be taken for the user's own predicates"
 

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 
 from ilpwrap.errors import LabelError
-from ilpwrap.labels.reading import label_from_arguments, labels_from_python
-from ilpwrap.pages.page import Page
+from ilpwrap.labels.reader import label_from_arguments, labels_from_python
+from ilpwrap.sources.page import Page
 
 PAGE = Page("page", "<p>a")
 

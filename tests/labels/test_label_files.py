@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import Label
-from ilpwrap.labels.reading import label_from_arguments, labels_from_python, read_labels
+from ilpwrap.labels.reader import label_from_arguments, labels_from_python, read_labels
 from ilpwrap.labels.schemas import infer_schema, typed_labels
-from ilpwrap.labels.writing import write_labels
-from ilpwrap.pages.page import Page
+from ilpwrap.labels.writer import write_labels
+from ilpwrap.sources.page import Page
 
 seeded = settings(
     derandomize=True,

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from ilpwrap.errors import LabelError
-from ilpwrap.labels.reading import labels_from_python
+from ilpwrap.labels.reader import labels_from_python
 from ilpwrap.labels.schemas import infer_schema, read_schema, typed_labels
 from ilpwrap.schema import Field
 

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ilpwrap.errors import LabelError
-from ilpwrap.labels.reading import read_labels
+from ilpwrap.labels.reader import read_labels
 
 
 @pytest.fixture

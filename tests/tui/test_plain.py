@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 from ilpwrap import load
 from ilpwrap.cli import main
-from ilpwrap.labels.reading import read_labels
-from tests.labelling.sessions import EXAMPLES, UNDECIDED, on_pages
+from ilpwrap.labels.reader import read_labels
+from tests.annotate.sessions import EXAMPLES, UNDECIDED, on_pages
 from tests.server import serve
 
 BOOKS = EXAMPLES / "books" / "pages"

@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager, closing
 
 import pytest
 
-from ilpwrap.labelling.proposals import propose
-from ilpwrap.labelling.worker import Worker
-from ilpwrap.labels.reading import read_labels
-from ilpwrap.learning.pipeline import learn_wrapper
-from ilpwrap.tui.app import LabelApp
-from ilpwrap.tui.layout import Layout, width_of
-from tests.labelling.sessions import EXAMPLES, UNDECIDED, on_example, on_pages, plain, saved
+from ilpwrap.annotate.model.proposals import propose
+from ilpwrap.annotate.model.worker import Worker
+from ilpwrap.annotate.tui.app import LabelApp
+from ilpwrap.annotate.tui.layout import Layout, width_of
+from ilpwrap.labels.reader import read_labels
+from ilpwrap.learner.pipeline import learn_wrapper
+from tests.annotate.sessions import EXAMPLES, UNDECIDED, on_example, on_pages, plain, saved
 
 
 def screen_test(test):

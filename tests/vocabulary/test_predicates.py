@@ -8,12 +8,12 @@ from decimal import Decimal
 
 import pytest
 
-from ilpwrap.pages.page import Page
-from ilpwrap.pages.parse import parse
-from ilpwrap.vocabulary.embedded import json_inside, json_text
-from ilpwrap.vocabulary.nodes import Json
+from ilpwrap.page.embedded import json_inside, json_text
+from ilpwrap.page.nodes import Json
+from ilpwrap.page.texts import text
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import parse
 from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
-from ilpwrap.vocabulary.texts import text
 
 SPANS = """<table><tr><th rowspan=2>Name<th colspan=2>Price<tr><th>Net<th>Gross
 <tr><td rowspan=2>Tea<td>1<td>2<tr><td>3<td x>4</table>"""

@@ -7,7 +7,7 @@ from babel.numbers import format_decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ilpwrap.pages.links import absolute_url
+from ilpwrap.sources.links import absolute_url
 from ilpwrap.vocabulary.typed import (
     DATE_LANGUAGES,
     DATE_ORDERS,

@@ -15,7 +15,7 @@ from lxml import etree
 from ilpwrap.errors import IlpwrapError, IlpwrapWarning
 from ilpwrap.schema import Field
 from ilpwrap.writers import FORMATS, open_writer
-from ilpwrap.writers.jsonl import dumps
+from ilpwrap.writers.values import dumps
 
 
 def record(name, *fields, many=False):

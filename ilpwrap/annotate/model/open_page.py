@@ -1,0 +1,89 @@
+"""A page that is being labelled: its nodes by address, and where values stand in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from turbohtml import Element, Text
+
+from ilpwrap.annotate.model.outline import Block, outline_of
+from ilpwrap.annotate.model.selection import Selection
+from ilpwrap.labels.validation import as_text
+from ilpwrap.page.addresses import node_at
+from ilpwrap.page.embedded import documents
+from ilpwrap.page.index import IndexedDocument, fold
+from ilpwrap.page.nodes import Json, ancestors
+from ilpwrap.page.texts import text
+
+MOST_PLACES = 200
+
+
+class OpenPage(IndexedDocument):
+    @cached_property
+    def outline(self) -> Block:
+        return outline_of(self.root)
+
+    def json_tops(self) -> Iterator[tuple[str, Json]]:
+        for host in self.root.iter_elements():
+            names = [n for n in host.attrs if (host.attr(n) or "").lstrip().startswith(("{", "["))]
+            for name in [""] * (host.tag == "script") + names:
+                yield from documents(host, name, self.memo)
+
+    def node_at(self, address: str) -> Any:
+        return node_at(self.root, address, self.memo)
+
+    def find(self, value: Any) -> list[Selection]:
+        """Where the page has a value: the shown and whole places first."""
+        from ilpwrap.learner.locate import Link, hits
+
+        wanted = Link(value) if isinstance(value, str) and "://" in value else value
+        found = []
+        for hit in sorted(hits(self, wanted), key=lambda hit: not hit.fills)[:MOST_PLACES]:
+            name = str(hit.source.constants[0]) if hit.source.name == "attribute" else ""
+            node = hit.node if hit.last is None else common_ancestor(hit.node, hit.last)
+            is_unseen = bool(name) or any(getattr(n, "tag", "") == "head" for n in line(node))
+            found.append((is_unseen or isinstance(node, Json), Selection(node, name)))
+        return [place for _, place in sorted(found, key=lambda pair: pair[0])]
+
+    def showing(self, node: Any, value: Any) -> Selection:
+        """The part of a node that a value was read from."""
+        if type(node) is not Element:
+            return Selection(node)
+        shown = fold(as_text(value))
+        if isinstance(value, str) and shown not in fold(text(node)):
+            for name in node.attrs:
+                own = fold(node.attr(name) or "")
+                if shown in own or (name in ("href", "src") and "://" in shown):
+                    return Selection(node, name)
+        inner = (n for n in islice(node.descendants, 60) if type(n) is Text)
+        return Selection(next((n for n in inner if shown in fold(n.data)), node))
+
+
+def line(node: Any) -> list[Any]:
+    """The node and all above it, through the element that holds its JSON."""
+    above = [node, *ancestors(node)]
+    return above + line(node.host) if isinstance(node, Json) else above
+
+
+def common_ancestor(one: Any, other: Any) -> Any:
+    theirs = set(line(other))
+    return next(node for node in line(one) if node in theirs)
+
+
+def closeness(one: Any, other: Any) -> int:
+    return len(line(common_ancestor(one, other)))
+
+
+def branch(top: Any, node: Any) -> Any:
+    """The child of `top` that holds the node, or None."""
+    above = line(node)
+    return above[above.index(top) - 1] if top in above[1:] else None
+
+
+def kind(node: Any) -> tuple[Any, ...]:
+    if type(node) is not Element:
+        return (getattr(node, "key", ""),)
+    return node.tag, *(node.attrs.get("class") or ())[:1]

@@ -1,0 +1,89 @@
+"""An outline as plain data, as XML and as an indented tree."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from turbohtml import Element
+
+from ilpwrap.annotate.model.outline import Block, image_attribute
+from ilpwrap.page.nodes import Memo
+from ilpwrap.page.texts import attribute, text
+from ilpwrap.vocabulary.links import to_url
+
+OutlineData = dict[str, Any]
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def as_data(part: Block, memo: Memo) -> OutlineData:
+    """Each part has a `kind`, and whichever of the other keys it has something for."""
+
+    def url(element: Element, name: str) -> str:
+        return to_url(attribute(element, name), memo) or attribute(element, name)
+
+    tag = part.element.tag if part.element is not None else ""
+    links = dict.fromkeys(piece.link for piece in part.pieces if piece.link is not None)
+    images = [piece for piece in part.pieces if type(piece.node) is Element]
+    data = {
+        "kind": part.kind,
+        "level": part.level,
+        "role": tag if part.kind == "region" else {"th": "header", "dt": "term"}.get(tag),
+        "ordered": tag == "ol",
+        "column": part.column,
+        "span": part.span > 1 and part.span,
+        "text": "".join(p.text for p in part.pieces) if part.kind == "line" else part.text,
+        "links": [{"text": text(link), "url": url(link, "href")} for link in links],
+        "images": [{"text": p.text, "url": url(p.node, image_attribute(p.node))} for p in images],
+        "parts": [as_data(inner, memo) for inner in part.parts],
+    }
+    return {key: value for key, value in data.items() if value}
+
+
+def as_xml(data: OutlineData) -> str:
+    from lxml import etree
+
+    def element(kind: str, of: OutlineData) -> Any:
+        made = etree.Element(kind)
+        for key, value in of.items():
+            if isinstance(value, list):
+                made.extend(element(each.get("kind", key[:-1]), each) for each in value)
+            elif key != "kind":
+                shown = "true" if value is True else NOT_IN_XML.sub("\ufffd", str(value))
+                if key != "text":
+                    made.set(key, shown)
+                elif kind in ("link", "image"):
+                    made.text = shown
+                else:
+                    etree.SubElement(made, "heading" if kind == "section" else "p").text = shown
+        return made
+
+    return etree.tostring(element("page", data), encoding="unicode", pretty_print=True)
+
+
+def as_tree(data: OutlineData, before: str = "") -> Iterator[str]:
+    """The lines of the parts below this one."""
+    parts = data.get("parts", ())
+    for number, part in enumerate(parts, 1):
+        # An item or a figure that starts with a text needs no line of its own.
+        if part["kind"] == "item" and part["parts"][0]["kind"] == "text":
+            part = part["parts"][0] | {"parts": part["parts"][1:]}
+        is_last = number == len(parts)
+        yield before + ("└─ " if is_last else "├─ ") + caption(part)
+        if part["kind"] != "row":
+            yield from as_tree(part, before + ("   " if is_last else "│  "))
+
+
+def caption(part: OutlineData) -> str:
+    images = (f"[image: {each['text'] or each['url']}]" for each in part.get("images", ()))
+    match part["kind"]:
+        case "row":
+            return " | ".join(map(caption, part["parts"]))
+        case "section":
+            return f"{'#' * part['level']} {part.get('text') or ' '.join(images)}"
+        case "text" | "line" | "cell":
+            return " ".join(filter(None, [part.get("text"), *images]))
+        case "region":
+            return f"({part['role']})"
+    return f"({part['kind']})"

@@ -1,0 +1,263 @@
+"""Giving a field its value. A second value for one field is how lists come about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from ilpwrap.annotate.model import edits
+from ilpwrap.annotate.model.dialogue import Asking, Dialogue, Option, TextPrompt, choose, quoted
+from ilpwrap.annotate.model.field_names import dotted, fields_named, meant, typed_value
+from ilpwrap.annotate.model.open_page import branch, closeness, common_ancestor, kind, line
+from ilpwrap.annotate.model.records import ShownRecord, key
+from ilpwrap.annotate.model.selection import Selection
+from ilpwrap.annotate.model.session import Session, given
+from ilpwrap.errors import LabelError
+from ilpwrap.labels.validation import as_list, fields_of
+from ilpwrap.page.embedded import json_below
+from ilpwrap.page.nodes import Json
+from ilpwrap.schema import Field, FieldPath
+
+MOST_COMPARED = 40
+NAME_HINT = "tags[] makes a list, price:number a number"
+
+
+def name_selection(session: Session, name: str | None = None) -> Dialogue:
+    place = session.selection
+    if place is None or not place.text:
+        raise LabelError("There is no text here. Move to a value, or press @ for an attribute.")
+    if name is None:
+        names = list(map(dotted, session.fields))
+        title = f"Name the field of {quoted([place.text], 30)}"
+        name = yield TextPrompt(
+            title if names else f"{title} ({NAME_HINT})", likely_name(session), names
+        )
+    fields = fields_named(name, session.store.schema)
+    # Where the field's other labels are links as the page writes them, so is this one.
+    path = tuple(each.name for each in fields[1:])
+    others = given([r for label in session.store.labels for r in as_list(label.data)], path)
+    is_relative = any("://" not in str(each) for each in others)
+    value = yield from meant(
+        fields[-1], place.text if is_relative else place.value(session.page.memo)
+    )
+    return (yield from Pick(session, fields, value, place).make())
+
+
+def likely_name(session: Session) -> str:
+    """That of a value in a like place, or what the page calls it, or the field that lacks one."""
+    place = session.selection
+    assert place is not None
+    if session.wanted in session.fields:
+        return dotted(session.wanted or ())
+    above, own = set(line(place.node)), place.name(session.page.memo)
+    marks = [m for m in session.marks() if m.node in above] + session.marks()[:MOST_COMPARED]
+    places = [(mark, mark.place) for mark in marks]
+    alike = [
+        m
+        for m, p in places
+        if p.attribute == place.attribute and route(p.node) == route(place.node)
+    ]
+    same = [mark for mark in alike if mark.place.node == place.node]
+    alike = [mark for mark in alike if mark.place.name(session.page.memo) == own]
+    if (same and not place.span) or (len({m.path for m in alike}) == 1 and not same):
+        return dotted((same or alike)[0].path)
+    empty = [c.path for c in session.cells() if c.path == session.current and not c.values]
+    return dotted(empty[0]) if empty and not own else own
+
+
+def type_value(session: Session, name: str | None = None, text: str | None = None) -> Dialogue:
+    from ilpwrap.learner.locate import nearest_text
+
+    if name is None:
+        names = list(map(dotted, session.fields))
+        name = yield TextPrompt(
+            "Type a value for which field?", dotted(session.current or ()), names
+        )
+    fields, page = fields_named(name, session.store.schema), session.page
+    if text is None:
+        text = yield TextPrompt(f"The value of {fields[-1].name}, as the page shows it")
+    value = typed_value(fields[-1], text.strip())
+    if not (places := page.find(value)):
+        near = nearest_text(page, page.root, value)
+        raise LabelError(f"{quoted([value])} is not in this page. {near}")
+    place, in_list = places[0], any(each.many for each in fields[:-1])
+    if in_list and (cursor := session.selection):
+        place = max(places, key=lambda each: closeness(each.node, cursor.node))
+    session.selection = place
+    # Of several places the learner finds the right one, but a list's record needs its own.
+    return (yield from Pick(session, fields, value, place, in_list or len(places) == 1).make())
+
+
+@dataclass
+class Pick:
+    session: Session
+    fields: list[Field]  # the page's record, any nested ones, and the field
+    value: Any
+    place: Selection
+    is_pinned: bool = True
+
+    @property
+    def of(self) -> Field:
+        return self.fields[-1]
+
+    @property
+    def path(self) -> FieldPath:
+        return tuple(each.name for each in self.fields[1:])
+
+    def make(self) -> Dialogue:
+        row, node, name = self.session.top, self.place.node, self.of.name
+        is_new = self.path not in self.session.fields
+        if is_new and len(self.path) == 1 and row.inner(self.fields[0]).is_outside(node):
+            options = [("a value of the page as a whole", True), ("a heading of records", False)]
+            if (yield from choose(f"This {name} is outside the records. It is:", options)):
+                return (yield from self.for_the_page())
+        for record in self.fields[:-1]:
+            row = row.inner(record).owner(node, name)
+        held = as_list((row.label or {}).get(name))
+        earlier = row.places(name) if held else []
+        if held and not row.picks(name):  # it was typed, and may stand in several places
+            alike = [each for each in row.page.find(held[0]) if route(each.node) == route(node)]
+            earlier = alike[:1] or earlier
+        is_same = any(each.node in line(node) or node in line(each.node) for each in earlier)
+        if self.of.many:
+            return (yield from self.add_value(row))
+        is_moved = held and key(held[0]) == key(self.value) and not row.of.many
+        if (
+            not held
+            or is_same
+            or (is_moved and route(node) not in [route(e.node) for e in earlier])
+        ):
+            return self.put(row)
+        return (yield from self.second_value(row, earlier))
+
+    def put(
+        self, row: ShownRecord, values: list[Any] | None = None, nodes: list[Any] | None = None
+    ) -> str:
+        with self.session.store.change():
+            self.write(row, values, nodes)
+        return self.said(values)
+
+    def write(
+        self, row: ShownRecord, values: list[Any] | None = None, nodes: list[Any] | None = None
+    ) -> None:
+        for depth, each in enumerate(self.fields):
+            if each.many:
+                edits.make_many(self.session.store, self.path[:depth])
+        nodes = nodes or [self.place.node] * self.is_pinned
+        edits.set_values(row.labelled(), self.of, values or [self.value], nodes)
+        edits.identify(row.outer)
+
+    def said(self, values: list[Any] | None = None) -> str:
+        self.session.field, self.session.wanted = self.path, None
+        return f"{dotted(self.path)} is {quoted(values or [self.value])}."
+
+    def second_value(self, row: ShownRecord, earlier: list[Selection]) -> Dialogue:
+        near = self.neighbours(row, earlier[0].node) if earlier else {self.of.name}
+        is_whole = near >= fields_of(row.label or {}).keys()
+        options = [
+            ("is in another record" + ": the page is a list" * (not row.of.many), "record"),
+            (f"is one more {self.of.name}: the field is a list", "value"),
+            (f"is in another record of a nested list, with {', '.join(sorted(near))}", "nested"),
+            ("replaces it", "replace"),
+        ]
+        if not earlier or route(earlier[0].node) != route(self.place.node):
+            options.insert(0, options.pop())
+        elif not is_whole:
+            options.insert(0, options.pop(1 if len(near) == 1 else 2))
+        title = f"{self.of.name} is already {quoted(row.values(self.of.name), 25)}. "
+        match (yield from choose(f"{title}{quoted([self.value], 25)}:", options)):
+            case "value":
+                self.fields[-1] = replace(self.of, many=True)
+                return (yield from self.add_value(row))
+            case "record":
+                self.fields[-2] = replace(row.of, many=True)
+                return self.put(ShownRecord(row.page, self.fields[-2], outer=row.outer))
+            case "nested":
+                inner = yield from self.list_name(row.of)
+                with self.session.store.change():
+                    edits.nest(self.session.store, row.path, inner.name, near.__contains__)
+                    self.fields.insert(-1, inner)
+                    self.write(ShownRecord(row.page, inner, outer=row))
+                return self.said()
+        return self.put(row)
+
+    def neighbours(self, row: ShownRecord, earlier: Any) -> set[str]:
+        """The fields that repeat with this one: they, or their like, lie between its places."""
+        page, top = row.page, common_ancestor(earlier, self.place.node)
+        one, other = (branch(top, each) or top for each in (earlier, self.place.node))
+        end = max(one, other, key=page.position)
+        run = Selection(min(one, other, key=page.position), last=None if one == other else end)
+        between = (one,) if isinstance(top, Json) else run.nodes[:-1]
+
+        def repeats(node: Any) -> bool:
+            own = branch(top, node)
+            if own is None or own == one or own in between:
+                return own is not None
+            inner = (n for each in between for n in (each, *getattr(each, "descendants", ())))
+            return route(node) in map(route, islice(inner, 2000))
+
+        found = {self.of.name}
+        for of in row.of.fields:
+            if of.type == "record":
+                nodes = row.inner(of).homes[:1]
+            else:
+                hits = (
+                    place.node for value in row.values(of.name)[:1] for place in page.find(value)
+                )
+                nodes = row.picks(of.name)[:1] or list(islice(hits, 20))
+            if row.has_label(of.name) and any(map(repeats, nodes)):
+                found.add(of.name)
+        return found
+
+    def list_name(self, within: Field) -> Asking[Field]:
+        name = (yield TextPrompt("Name the list of records", "items")).removesuffix("[]")
+        if (made := fields_named(f"{name}[].name", within)[1]) in within.fields or made.fields:
+            raise LabelError(f"There is already a {name}. Choose another name.")
+        return made
+
+    def for_the_page(self) -> Dialogue:
+        inner = yield from self.list_name(Field("", "record", fields=(self.of,)))
+        store = self.session.store
+        with store.change():
+            edits.lift(store, inner.name)
+            record = store.draft(self.session.page.page).top.setdefault("", {})
+            edits.set_values(record, self.of, [self.value], [self.place.node] * self.is_pinned)
+        return self.said()
+
+    def add_value(self, row: ShownRecord) -> Dialogue:
+        """A list of values must be whole, so offer all that look like the picked ones."""
+        name, page = self.of.name, row.page
+        values = row.values(name) if row.has_label(name) else []
+        places = row.places(name) if values else []
+        if key(self.value) in map(key, values):
+            return f"{name} already has {quoted([self.value])}."
+        pairs = [*zip(places, values, strict=False), (self.place, self.value)]
+        if len(pairs) <= len(values):
+            return self.put(row, [*values, self.value])
+        pairs.sort(key=lambda pair: page.position(pair[0].node))
+        alike = look_alikes([place for place, _ in pairs]) if self.of.type == "text" else []
+        if len(alike) > len(pairs) and all(p.value(page.memo) == v for p, v in pairs):
+            every = [(each, each.value(page.memo)) for each in alike]
+            options = [
+                (Option(f"all like these: {quoted([v for _, v in every])}", alike[-1]), every),
+                (Option(f"only {quoted([v for _, v in pairs])}", self.place), pairs),
+            ]
+            pairs = yield from choose(f"{name} needs all of its values. They are:", options)
+        nodes = [place.node for place, _ in pairs]
+        return self.put(row, [value for _, value in pairs], nodes if self.is_pinned else None)
+
+
+def route(node: Any) -> list[Any]:
+    """The same for the nodes of one field in the records of a list."""
+    return [kind(each)[: 2 if at < 2 else 1] for at, each in enumerate(line(node))]
+
+
+def look_alikes(places: list[Selection]) -> list[Selection]:
+    first, last = places[0], places[-1]
+    top, wanted = common_ancestor(first.node, last.node), route(first.node)
+    if any(route(each.node) != wanted for each in places) or first.node == last.node:
+        return []
+    inner = json_below(top) if isinstance(top, Json) else top.descendants
+    alike = (node for node in inner if type(node) is type(first.node) and route(node) == wanted)
+    return [place for node in alike if (place := Selection(node, first.attribute)).text]

@@ -1,0 +1,109 @@
+"""Starting from a wrapper: what it reads becomes labels, for the columns that the user keeps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from ilpwrap.annotate.model import edits
+from ilpwrap.annotate.model.commands import check_new_name
+from ilpwrap.annotate.model.dialogue import Checklist, Dialogue, quoted
+from ilpwrap.annotate.model.field_names import dotted
+from ilpwrap.annotate.model.open_page import OpenPage
+from ilpwrap.annotate.model.predictions import Prediction, predict
+from ilpwrap.annotate.model.records import ShownRecord
+from ilpwrap.annotate.model.session import Session
+from ilpwrap.errors import LabelError, PageError
+from ilpwrap.schema import Field, FieldPath, values_at
+from ilpwrap.wrapper.loaded import LoadedWrapper
+
+MOST_PAGES = 24  # that are searched for a value of each column
+FIRST_RECORDS = 3
+
+
+def propose(session: Session, wrapper: LoadedWrapper) -> Dialogue:
+    store, schema = session.store, replace(wrapper.schema, name="")
+    if store.schema.fields and store.schema.many != schema.many:
+        raise LabelError("The wrapper and the labels are for different kinds of page.")
+    samples = first_values(session, wrapper)
+    if not samples:
+        raise LabelError("The wrapper reads nothing new in these pages. Pick the values yourself.")
+    rows = [(dotted(path), quoted(values, 70)) for path, (_, values) in samples.items()]
+    names = yield Checklist("Keep, drop or rename the wrapper's columns", rows)
+    kept = {path: name for path, name in zip(samples, names, strict=True) if name}
+    if not kept:
+        return "No column was kept."
+    new_names = {path: name.removeprefix(dotted((*path[:-1], ""))) for path, name in kept.items()}
+    for path, name in new_names.items():
+        taken = [
+            new_names.get(p, p[-1])
+            for p in (*session.fields, *kept)
+            if p != path and p[:-1] == path[:-1]
+        ]
+        check_new_name(name, taken)
+    with store.change():
+        for page in dict.fromkeys(samples[path][0] for path in kept):
+            found = Prediction(records={"": predict(wrapper, page)})
+            holder = Field("", "record", fields=(with_only(schema, set(kept)),))
+            top = ShownRecord(page, holder, store.draft(page.page).top, found)
+            keep_samples(top, {path for path in kept if samples[path][0] is page})
+        # By way of a name that none has, since two columns may swap theirs.
+        for path in kept:
+            edits.rename(store, path, f"{path[-1]}.")
+        for path, name in new_names.items():
+            edits.rename(store, (*path[:-1], f"{path[-1]}."), name)
+    return f"Kept {len(kept)} of {len(samples)} columns as labels. Check them, and correct any."
+
+
+def first_values(
+    session: Session, wrapper: LoadedWrapper
+) -> dict[FieldPath, tuple[OpenPage, list[object]]]:
+    """For each column that the labels lack, the first page that has values for it."""
+    wanted = [path for path, _ in wrapper.schema.leaves() if path not in session.fields]
+    found: dict[FieldPath, tuple[OpenPage, list[object]]] = {}
+    for page in pages(session):
+        records = wrapper.engine.records(page.root, wrapper.memo(page.page, page.root))
+        for path in wanted:
+            if path not in found and (values := values_at(records, path)):
+                found[path] = page, values
+        if len(found) == len(wanted):
+            break
+    return {path: found[path] for path in wanted if path in found}
+
+
+def pages(session: Session) -> Iterator[OpenPage]:
+    yield session.page
+    for source in session.sources[:MOST_PAGES]:
+        with suppress(PageError):
+            yield OpenPage(source.read(), session.study.parser)
+
+
+def with_only(record: Field, paths: set[FieldPath]) -> Field:
+    fields = (
+        with_only(each, {path[1:] for path in paths if path[0] == each.name})
+        for each in record.fields
+        if any(path[0] == each.name for path in paths)
+    )
+    return replace(record, fields=tuple(fields))
+
+
+def keep_samples(row: ShownRecord, paths: set[FieldPath]) -> None:
+    """The first few records, and the first that shows each further column."""
+    edits.identify(row)
+    for each in row.of.fields:
+        if each.type != "record":
+            if (*row.path, each.name) in paths and row.predicted(each.name):
+                edits.keep(row, each, pinned=True)
+            continue
+        seen: set[FieldPath] = set()
+        for number, inner in enumerate(row.inner(each).rows):
+            filled = {
+                (*part.path, of.name)
+                for part in inner.walk()
+                for of in part.of.fields
+                if part.predicted(of.name)
+            }
+            if (number < FIRST_RECORDS and filled & paths) or (filled & paths) - seen:
+                keep_samples(inner, paths)
+            seen |= filled

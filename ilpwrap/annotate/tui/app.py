@@ -1,0 +1,362 @@
+"""The labelling screen. It turns keys into the model's dialogues, and shows the session."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.app import App, ComposeResult
+from textual.binding import Binding
+from textual.containers import Container, Vertical, VerticalScroll
+from textual.message import Message
+from textual.widgets import Input, Static
+
+from ilpwrap.annotate.model import commands
+from ilpwrap.annotate.model import picks as picking
+from ilpwrap.annotate.model.dialogue import Checklist, Choice, Dialogue, TextPrompt, as_dialogue
+from ilpwrap.annotate.model.field_names import dotted
+from ilpwrap.annotate.model.preview import Preview
+from ilpwrap.annotate.model.questions import question
+from ilpwrap.annotate.model.session import Session
+from ilpwrap.annotate.model.worker import Worker
+from ilpwrap.annotate.tui.keys import KEYS, help_text, hints
+from ilpwrap.annotate.tui.layout import VIEWS, printable
+from ilpwrap.annotate.tui.line_list import LineList
+from ilpwrap.annotate.tui.page_view import PageView
+from ilpwrap.annotate.tui.panels import FieldsPanel, PagesPanel, RulePanel
+from ilpwrap.annotate.tui.prompt import Prompt
+from ilpwrap.annotate.tui.search import Search
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.sources.shell import is_script_shell
+
+ACTIONS = {key: action for keys, action, _, _ in KEYS for key in keys.split(",") if action}
+MOVES = ("up", "down", "left", "right", "pageup", "pagedown", "home", "end")
+PROMPT_KEYS = ("enter", "escape", "up", "down", "pageup", "pagedown", "tab")
+SHELL = "JavaScript fills this page. Press v to see its JSON, or save it from a browser."
+START = "Move to a value, or find it with /. Then press enter to name it."
+
+
+class Learned(Message):
+    def __init__(self, preview: Preview) -> None:
+        super().__init__()
+        self.preview = preview
+
+
+class LabelApp(App[bool]):
+    """Returns whether the user asked for the wrapper to be saved."""
+
+    CSS_PATH = "app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+    ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
+    AUTO_FOCUS = None
+    # All have priority, so that keys typed ahead act in their order.
+    BINDINGS: ClassVar = [
+        Binding(key, f"key('{key}')", priority=True)
+        for key in (*ACTIONS, *MOVES, *"123456789", "escape", "ctrl+c")
+    ]
+
+    def __init__(self, session: Session, worker: Worker, opening: Dialogue | None = None) -> None:
+        super().__init__()
+        self.session, self.worker, self.opening = session, worker, opening
+        self.dialogue: Dialogue | None = None
+        self.held: Preview | None = None
+        self.message, self.is_error = "", False
+        self.page, self.prompt = PageView(session), Prompt()
+        self.fields, self.rule, self.pages = FieldsPanel(), RulePanel(), PagesPanel()
+        self.search = Search(self.page)
+        worker.deliver = lambda preview: self.post_message(Learned(preview))
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="title")
+        with Container(id="panes"):
+            yield Vertical(self.page, Static(id="selection"), id="main")
+            yield from (self.fields, self.rule, self.pages)
+        yield VerticalScroll(Static(help_text()), id="help", can_focus=False)
+        yield from (self.prompt, Static(id="status"), Static(id="hints"))
+
+    def on_mount(self) -> None:
+        self.message = next(iter(self.session.unreadable.values()), "")
+        self.screen.set_class(not self.session.fields, "bare")
+        if self.opening:
+            self.start(self.opening)
+        self.call_after_refresh(self.show)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        is_typing = self.prompt.ask is not None and self.prompt.input.display
+        return action != "key" or not is_typing or parameters[0] in (*PROMPT_KEYS, "ctrl+c")
+
+    async def action_key(self, key: str) -> None:
+        if key == "ctrl+c":
+            return self.exit(False)
+        self.message, self.is_error, self.session.is_interviewed = "", False, False
+        if self.session.selection is None:  # the key came before the first drawing
+            self.page.show()
+        if self.prompt.ask:
+            await self.prompt_key(key)
+        elif self.screen.has_class("helping"):
+            self.help_key(key)
+        elif self.screen.has_class("overview") and key not in ("tab", "shift+tab", "q"):
+            self.overview_key(key)
+        elif key in MOVES:
+            self.move(key)
+        elif key in ACTIONS:
+            await self.run_action(ACTIONS[key])
+        elif key.isdigit() and (paths := list(self.session.fields)[int(key) - 1 :]):
+            self.start(picking.name_selection(self.session, dotted(paths[0])))
+        self.show()
+
+    async def prompt_key(self, key: str) -> None:
+        prompt, ask = self.prompt, self.prompt.ask
+        if step := {"up": -1, "down": 1, "tab": 1, "pageup": -10, "pagedown": 10}.get(key):
+            self.search.step(step) if self.search.is_open else prompt.move(step)
+            self.show_option()
+        elif key == "escape":
+            prompt.stop_renaming() if prompt.renaming else self.stop()
+        elif key == "enter":
+            if (answer := await prompt.answer()) is not None:
+                self.advance(answer)
+            elif self.search.is_open:
+                self.stop()
+        elif isinstance(ask, Choice) and key.isdigit() and 0 < int(key) <= len(ask.options):
+            self.advance(int(key) - 1)
+        elif isinstance(ask, Checklist):
+            prompt.check(key)
+
+    def help_key(self, key: str) -> None:
+        if key in MOVES:
+            lines = {"up": -1, "down": 1, "pageup": -15, "pagedown": 15}.get(key, 0)
+            self.query_one("#help").scroll_relative(y=lines, animate=False)
+        else:
+            self.screen.remove_class("helping")
+
+    def overview_key(self, key: str) -> None:
+        if step := {"up": -1, "down": 1, "pageup": -15, "pagedown": 15}.get(key):
+            self.pages.move(step)
+        elif key in ("left", "right"):
+            self.action_field(1 if key == "right" else -1)
+        else:
+            self.screen.remove_class("overview")
+            if key == "enter" and self.pages.count:
+                self.attempt(lambda: self.session.open(self.pages.numbers[self.pages.index]))
+
+    def move(self, key: str) -> None:
+        page, height = self.page, max(self.page.size.height - 2, 2)
+        if lines := {"up": -1, "down": 1, "pageup": -height, "pagedown": height}.get(key):
+            page.move_lines(lines)
+        else:
+            page.select(page.cursor + {"left": -1, "right": 1, "home": -(10**9)}.get(key, 10**9))
+        self.follow_cursor()
+
+    def follow_cursor(self) -> None:
+        if (place := self.session.selection) and (marks := self.page.marks_on(place)):
+            self.session.field = marks[-1][0].path
+
+    def attempt(self, action: Callable[[], Any]) -> None:
+        try:
+            action()
+        except IlpwrapError as error:
+            self.stop()
+            self.message, self.is_error = str(error), True
+
+    def start(self, dialogue: Dialogue | None) -> None:
+        self.dialogue = dialogue
+        self.advance(None) if dialogue else self.show()
+
+    def advance(self, answer: Any) -> None:
+        def step() -> None:
+            assert self.dialogue is not None
+            try:
+                ask = self.dialogue.send(answer)
+            except StopIteration as done:
+                self.stop()
+                self.message = done.value
+            else:
+                self.screen.add_class("asking")
+                self.prompt.open(ask)
+                self.show_option()
+
+        self.attempt(step)
+        self.show()
+
+    def show_option(self) -> None:
+        if isinstance(ask := self.prompt.ask, Choice):
+            self.session.selection = (
+                ask.options[self.prompt.options.index].place or self.session.selection
+            )
+
+    def stop(self) -> None:
+        if self.dialogue:
+            self.dialogue.close()
+        self.dialogue = None
+        self.prompt.close()
+        self.screen.remove_class("asking")
+        if held := self.held:
+            self.held = None
+            self.session.receive(held)
+
+    def on_learned(self, event: Learned) -> None:
+        # A dialogue speaks of the records as they were when it began.
+        if self.dialogue and not self.search.is_open:
+            self.held = event.preview
+            return
+        self.session.receive(event.preview)
+        self.show(reveal=False)
+
+    def on_page_view_moved(self, event: PageView.Moved) -> None:
+        if not self.prompt.ask:
+            self.message, self.session.is_interviewed = "", False
+            self.follow_cursor()
+            self.action_name() if event.is_double else self.show(reveal=False)
+
+    def on_listing_clicked(self, event: LineList.Clicked) -> None:
+        if event.listing is self.prompt.options:
+            self.prompt.move(event.index - event.listing.index)
+            if isinstance(self.prompt.ask, Checklist):
+                self.prompt.check("space")
+            elif self.prompt.ask:
+                is_entry = isinstance(self.prompt.ask, TextPrompt)
+                self.advance(self.prompt.original if is_entry else event.index)
+        elif self.prompt.ask:
+            return
+        elif event.listing is self.fields:
+            self.action_field(event.index - self.fields.index)
+        else:
+            self.screen.remove_class("overview")
+            self.attempt(lambda: self.session.open(self.pages.numbers[event.index]))
+        self.show()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self.search.is_open and event.value == self.prompt.input.value:
+            self.search.find(event.value)
+            self.show()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.call_after_refresh(self.show)
+
+    def action_name(self) -> None:
+        self.start(picking.name_selection(self.session))
+
+    def action_type(self) -> None:
+        self.start(picking.type_value(self.session))
+
+    def action_command(self, name: str) -> None:
+        self.start(as_dialogue(getattr(commands, name), self.session))
+
+    def action_question(self) -> None:
+        self.session.is_interviewed = True  # it starts when the learner is done
+
+    def action_search(self) -> None:
+        self.start(self.search.dialogue())
+
+    def action_next_match(self) -> None:
+        self.search.step(1)
+        self.message = self.search.status
+
+    def action_view(self) -> None:
+        self.page.switch(VIEWS[(VIEWS.index(self.page.view) + 1) % len(VIEWS)])
+
+    def action_turn(self, step: int) -> None:
+        known = len(self.session.unreadable)
+        self.session.turn(step)
+        self.message = " ".join(list(self.session.unreadable.values())[known:])
+
+    def action_field(self, step: int) -> None:
+        session, paths = self.session, list(self.session.fields)
+        if session.current:
+            session.field = paths[(paths.index(session.current) + step) % len(paths)]
+            places = session.row(session.field).places(session.field[-1])
+            session.selection = next(iter(places), session.selection)
+            session.wanted = None if places else session.field
+
+    def action_shape(self, how: str) -> None:
+        if how == "back":
+            self.page.restore()
+        elif place := self.session.selection:
+            grown = {"wider": place.wider, "longer": place.longer}.get(how)
+            self.page.reshape(grown() if grown else place.trimmed(at_start=how == "start"))
+
+    def action_overview(self) -> None:
+        self.screen.set_class(bool(self.session.fields), "overview")
+
+    def action_help(self) -> None:
+        self.screen.add_class("helping")
+
+    def action_finish(self) -> None:
+        self.exit(True)
+
+    def show(self, reveal: bool = True) -> None:
+        session, screen = self.session, self.screen
+        if not self.dialogue and (request := session.request()):
+            self.worker.ask(request)
+        if session.is_interviewed and not session.is_learning and not self.dialogue:
+            return self.start(question(session))
+        screen.set_class(not session.fields, "bare")
+        is_overview = screen.has_class("overview")
+        self.page.is_locked = self.dialogue is not None
+        self.page.show(reveal)
+        self.fields.show(session)
+        self.pages.show(session, keeps_index=is_overview)
+        self.rule.show(session, is_brief=screen.has_class("-narrow") and not is_overview)
+        for name, text in self.bars().items():
+            self.query_one(f"#{name}", Static).update(text)
+        self.query_one("#status").display = not self.prompt.ask or self.search.is_open
+
+    def bars(self) -> dict[str, Text]:
+        session, place = self.session, self.session.selection
+        is_complete = session.store.draft(session.page.page).complete
+        count = sum(row.of.many for row in session.top.walk())
+        facts = [f"{count} records" * bool(count), "complete" * is_complete, self.page.view]
+        title = Text.assemble(
+            f"{session.number + 1}/{len(session.sources)} ",
+            (printable(PurePath(session.page.page.name).name[-40:]), "bold"),
+            "  ".join(["", *filter(None, facts), session.study.learner]),
+        )
+        selection = Text()
+        if place:
+            where, text = printable(place.where[-30:]), printable(place.text[:400])
+            selection = Text.assemble((where, "grey62"), "  ", text)
+        verdict = session.verdict if session.fields else START
+        if len(session.store.past) == len(session.fields) == 1 and not session.store.schema.many:
+            verdict += " If the page has more like it, pick a second one and press 1."
+        if (
+            not session.fields
+            and len(self.page.page_layout.stops) < 20
+            and is_script_shell(session.page.root)
+        ):
+            verdict = SHELL
+        has_problem = bool(session.preview.problems) and not session.is_learning
+        status = [
+            Text(printable(self.message), "bold red" if self.is_error else ""),
+            Text(
+                printable(verdict),
+                "red" if has_problem else "yellow" if session.doubts else "green",
+            ),
+        ]
+        if self.search.is_open:
+            status = [Text(self.search.status)]
+        elif self.is_error or (self.message and verdict.startswith(self.message)):
+            del status[int(self.is_error)]
+        joined = Text(" ").join(filter(None, status))
+        return {"title": title, "selection": selection, "status": joined, "hints": hints(self.hint)}
+
+    @property
+    def hint(self) -> str:
+        if self.prompt.ask:
+            return (
+                "↑↓ other matches|enter stay|esc go back"
+                if self.search.is_open
+                else self.prompt.hint
+            )
+        if self.screen.has_class("helping"):
+            return "↑↓ scroll|esc back"
+        if self.screen.has_class("overview"):
+            return "↑↓ page|←→ field|enter open|esc back"
+        if not self.session.fields:
+            return "enter name|/ search|+- widen|@ link|v view|[] page|? help|q quit"
+        more = "|+- widen|@ link|p part|0 absent|x wrong|u undo|o overview" * (
+            self.size.width > 140
+        )
+        return f"enter name|/ search|space question|a accept|[] page{more}|? help|q save"

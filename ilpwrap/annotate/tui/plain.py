@@ -1,0 +1,188 @@
+"""Labelling by prompts, a line at a time: for pipes, screen readers and dumb terminals."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
+
+from ilpwrap.annotate.model import commands
+from ilpwrap.annotate.model import picks as picking
+from ilpwrap.annotate.model.dialogue import (
+    Ask,
+    Checklist,
+    Choice,
+    Dialogue,
+    as_dialogue,
+    choose,
+    quoted,
+)
+from ilpwrap.annotate.model.field_names import dotted, fields_named
+from ilpwrap.annotate.model.outline_formats import as_data, as_tree
+from ilpwrap.annotate.model.previewer import Previewer
+from ilpwrap.annotate.model.questions import question
+from ilpwrap.annotate.model.selection import Selection
+from ilpwrap.annotate.model.session import Session
+from ilpwrap.errors import IlpwrapError, LabelError
+from ilpwrap.page.texts import collapse
+
+HELP = """\
+NAME=VALUE    label a value, as the page shows it; NAME= says that it is absent
+ask           the learner's questions; an empty line does the same
+accept        this page's predictions are right
+show, values  the page's text; the values of its fields
+find TEXT     select a place in the page; then: name NAME, wider, longer, part, attribute, bounds
+wrong NAME, rename NAME, delete NAME, rule NAME
+next, back, page NUMBER, table, complete, learner, undo, redo
+done          save the wrapper and leave; quit only leaves"""
+ON_A_FIELD = ("wrong", "rename", "delete", "absent")
+OTHERS = ("accept", "complete", "bounds", "learner", "undo", "redo", "part", "attribute")
+MOST_FOUND = 20
+
+
+class Plain:
+    def __init__(self, session: Session, lines: Iterator[str], say: Callable[[str], None]) -> None:
+        self.session, self.lines, self.say = session, lines, say
+        self.previewer = Previewer(session.sources)
+        self.announced = -1
+        self.refused = 0  # lines that could not be carried out
+
+    def run(self, opening: Dialogue | None = None) -> bool:
+        """Returns whether to save the wrapper, as it does at the end of the input."""
+        self.say("Type NAME=VALUE to label a value, help for more, and done to save the wrapper.")
+        if opening:
+            self.converse(opening)
+        while True:
+            self.learn()
+            self.announce()
+            if self.session.is_interviewed:
+                self.converse(question(self.session))
+                continue
+            line = next(self.lines, "done").strip()
+            if line in ("done", "quit"):
+                return line == "done"
+            self.converse(as_dialogue(self.command, line))
+
+    def learn(self) -> None:
+        if request := self.session.request():
+            self.session.receive(self.previewer.final(request))
+            advice = " Type ask." * bool(self.session.doubts and not self.session.is_interviewed)
+            if not self.session.is_interviewed:
+                self.say(self.session.verdict + advice)
+
+    def announce(self) -> None:
+        session = self.session
+        if self.announced != session.number:
+            self.announced = session.number
+            name = session.page.page.name
+            self.say(f"Page {session.number + 1} of {len(session.sources)}: {name}")
+
+    def converse(self, dialogue: Dialogue) -> None:
+        try:
+            ask = next(dialogue)
+            while (answer := self.answer(ask)) is not None:
+                ask = dialogue.send(answer)
+            dialogue.close()
+        except StopIteration as done:
+            if done.value:
+                self.say(done.value)
+        except IlpwrapError as error:
+            self.refused += 1
+            self.say(f"error: {error}")
+
+    def answer(self, ask: Ask) -> Any:
+        self.announce()
+        if isinstance(ask, Checklist):
+            self.say(f"{ask.title}. An empty line keeps one, - drops it, and a name renames it.")
+            names: list[str | None] = []
+            for name, sample in ask.rows:
+                self.say(f"{name}: {sample}")
+                typed = next(self.lines, "").strip()
+                names.append(None if typed == "-" else typed or name)
+            return names
+        if not isinstance(ask, Choice):
+            self.say(ask.title + f" [{ask.default}]" * bool(ask.default))
+            line = next(self.lines, None)
+            return None if line is None else line.strip() or ask.default or None
+        self.say(ask.title)
+        for number, option in enumerate(ask.options, 1):
+            self.say(f"  {number}. {option.text}")
+        self.say("Type a number, or an empty line to leave the question.")
+        typed = next(self.lines, "").strip()
+        if typed in map(str, range(1, len(ask.options) + 1)):
+            return int(typed) - 1
+        if typed:  # in a script it is the next command, which must not be lost
+            self.refused += 1
+            self.say("The question is left unanswered.")
+            self.lines = chain([typed], self.lines)
+        return None
+
+    def command(self, line: str) -> str | Dialogue:
+        session = self.session
+        word, _, rest = (line or "ask").partition(" ")
+        if word != "find" and (found := re.fullmatch(r"([^=]+)=(.*)", line)):
+            if value := found[2].strip():
+                return picking.type_value(session, found[1], value)
+            word, rest = "absent", found[1]
+        if rest and word in (*ON_A_FIELD, "rule"):
+            path = tuple(each.name for each in fields_named(rest, session.store.schema)[1:])
+            if path not in session.fields:
+                raise LabelError(f"There is no field {rest}. Give it a value on some page first.")
+            session.field = path
+        if word in (*ON_A_FIELD, *OTHERS):
+            return as_dialogue(getattr(commands, word), session)
+        match word:
+            case "ask":
+                return question(session)
+            case "name":
+                return picking.name_selection(session, rest or None)
+            case "find":
+                return self.find(rest)
+            case "wider" | "longer":
+                session.selection = getattr(commands.selected(session), word)()
+                return described(commands.selected(session))
+            case "next" | "back":
+                session.turn(1 if word == "next" else -1)
+            case "page" if rest.isdecimal() and 0 < int(rest[:9]) <= len(session.sources):
+                session.open(int(rest) - 1)
+            case "show" | "values" | "rule" | "table" | "help":
+                return "\n".join(self.report(word))
+            case _:
+                raise LabelError(f"{line!r} is not understood. Type help.")
+        self.announce()
+        return "\n".join(self.report("values"))
+
+    def find(self, text: str) -> Dialogue:
+        places = [each.part(text) or each for each in self.session.page.find(collapse(text))]
+        if not places:
+            raise LabelError(f"{quoted([text])} is not in this page. Capitals count.")
+        options = [(described(each), each) for each in places[:MOST_FOUND]]
+        place = (yield from choose("Which?", options)) if places[1:] else places[0]
+        self.session.selection = place._replace(span=None) if place.text == place.whole else place
+        return f"Selected {described(place)}"
+
+    def report(self, what: str) -> Iterator[str]:
+        session = self.session
+        if what == "help":
+            yield HELP
+        elif what == "show":
+            lines = as_tree(as_data(session.page.outline, session.page.memo))
+            yield from (re.sub("[│├└─]", " ", each) for each in lines)
+        elif what == "rule":
+            for name, english, prolog in session.rules(session.current or ()):
+                yield f"{name}: {english}\n{prolog}"
+        elif what == "table":
+            for number, _, values in session.table():
+                said = (f"{dotted(path)} {quoted(each)}" for path, each in values.items())
+                yield f"{number + 1}. {session.sources[number].name}: {', '.join(said)}"
+        else:
+            for row in session.top.walk():
+                yield from [f"Record of {dotted(row.path) or 'the page'}:"] * row.of.many
+                for name in (each.name for each in row.of.fields if each.type != "record"):
+                    state = "labelled" if row.has_label(name) else "predicted"
+                    yield f"  {name}, {state}: {quoted(row.values(name), 200)}"
+
+
+def described(place: Selection) -> str:
+    return f"{place.where}: {quoted([place.text], 80)}"

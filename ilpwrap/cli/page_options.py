@@ -1,0 +1,75 @@
+"""The options that say how pages are read, which several commands share."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import click
+
+from ilpwrap.cli.terminal import say
+from ilpwrap.errors import PageError
+from ilpwrap.sources.content import Skipped
+from ilpwrap.sources.options import FetchOptions, ReadOptions
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.source import Source
+
+
+def header(ctx: click.Context, param: object, given: tuple[str, ...]) -> tuple[Any, ...]:
+    if not all(":" in each for each in given):
+        raise click.BadParameter("write a header as 'Name: value'.")
+    return tuple(tuple(map(str.strip, each.split(":", 1))) for each in given)
+
+
+BASE_URL = click.option(
+    "--base-url", metavar="URL", help="The address of saved pages, for their links."
+)
+OPTIONS = (
+    click.option("--encoding", help="Decode pages with this, whatever they say."),
+    click.option(
+        "--header",
+        multiple=True,
+        callback=header,
+        metavar="'NAME: VALUE'",
+        help="Send this with requests, to the site that you name only. May be repeated.",
+    ),
+    click.option("--proxy", metavar="URL", help="Fetch through this proxy."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        default=FetchOptions().timeout,
+        show_default=True,
+        help="Seconds to wait for a server.",
+    ),
+)
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options to a command, which is then given `reading`."""
+    return BASE_URL(fetching_options(command))
+
+
+def fetching_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """As `reading_options`, for a command that reads no saved pages."""
+
+    @functools.wraps(command)
+    def with_reading(*args: Any, **options: Any) -> Any:
+        fetch = FetchOptions(options.pop("header"), options.pop("proxy"), options.pop("timeout"))
+        reading = ReadOptions(options.pop("encoding"), options.pop("base_url", None), fetch)
+        return command(*args, reading=reading, **options)
+
+    for option in reversed(OPTIONS):
+        option(with_reading)
+    return with_reading
+
+
+def readable(sources: Iterable[Source], problems: list[str]) -> Iterator[Page]:
+    """The pages that can be read. What is no page is named, and a failure is added to the list."""
+    for source in sources:
+        try:
+            yield source.read()
+        except Skipped as skipped:
+            say(str(skipped))
+        except PageError as error:
+            problems.append(str(error))

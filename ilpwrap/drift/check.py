@@ -1,0 +1,60 @@
+"""A verdict on each field of a wrapper, from its witnesses, its profile and the site's template."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ilpwrap.drift.watch import Finding, Watch
+from ilpwrap.schema import FieldPath
+from ilpwrap.sources.page import Page
+from ilpwrap.wrapper.loaded import LoadedWrapper
+
+Verdict = Literal["confirmed", "plausible", "absent", "odd", "drifted"]
+
+
+@dataclass(frozen=True)
+class FieldReport:
+    field: str
+    verdict: Verdict
+    filled: tuple[int, int]  # pages with a value, of those that could have one
+    filled_before: tuple[int, int]
+    symptom: str | None = None
+    pages_affected: int = 0
+    examples: Sequence[dict[str, str]] = ()  # each a page and a detail
+
+
+@dataclass(frozen=True)
+class Report:
+    drifted: bool
+    pages: int
+    template: float  # the least share of the template's marks on any page
+    fields: list[FieldReport]
+    problems: list[str]
+
+
+def check(wrapper: LoadedWrapper, pages: Iterable[Page]) -> Report:
+    watch, problems = Watch(wrapper, thorough=True), []
+    for page in pages:
+        outcome = wrapper.read(page)
+        watch.see(outcome, page)
+        problems += outcome.problems
+    findings = {finding.path: finding for finding in watch.findings()}
+    fields = [field_report(watch, path, findings.get(path)) for path in watch.profiles]
+    drifted = any(each.verdict == "drifted" for each in fields)
+    return Report(drifted, watch.pages, round(watch.least_template, 2), fields, problems)
+
+
+def field_report(watch: Watch, path: FieldPath, finding: Finding | None) -> FieldReport:
+    name, before = watch.name_of(path), watch.profiles[path].pages
+    filled = watch.filled[path], watch.held[path]
+    if finding:
+        examples = [{"page": page, "detail": detail} for page, detail in finding.cases.examples]
+        verdict: Verdict = "drifted" if finding.is_drift else "odd"
+        return FieldReport(
+            name, verdict, filled, before, finding.kind, finding.cases.pages, examples
+        )
+    if 2 * watch.confirmed[path] > filled[0]:
+        return FieldReport(name, "confirmed", filled, before)
+    return FieldReport(name, "plausible" if filled[0] else "absent", filled, before)

@@ -1,0 +1,1 @@
+"""Labelling a redesigned site from its old labels."""

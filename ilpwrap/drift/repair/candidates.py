@@ -1,0 +1,222 @@
+"""What a field could read: a column's texts, whole or cut, or what an old clause still reads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from ilpwrap.drift.repair.clues import Spot
+from ilpwrap.drift.repair.columns import Column, ScopeColumns
+from ilpwrap.labels.validation import as_list
+from ilpwrap.learner.locate import breaks_word, spans
+from ilpwrap.learner.rule import Call, cut
+from ilpwrap.logic.terms import Clause, Struct
+from ilpwrap.page.nodes import Json, Memo, Scope
+from ilpwrap.schema import Field
+from ilpwrap.wrapper.engine.clause import NotCompilable, compile_clause
+from ilpwrap.wrapper.engine.combine import one_value
+from ilpwrap.wrapper.profile import Profile
+from ilpwrap.wrapper.program import Program
+
+LONGEST_AROUND = 200  # characters beside a value that is cut out
+MOST_AFFIXES = 6
+MACHINE_TYPES = {
+    "number": Call("to_number", ("1234.5",)),
+    "date": Call("to_date", ("ymd", "en")),
+    "url": Call("to_url"),
+}
+SEPARATORS = (", ", " / ", " | ", "; ")
+INLINE_CUE = re.compile(r"([^\d:：]{2,40})[:：]")
+
+Compiled = Callable[[Scope, Memo], list[tuple[Any, Any]]]
+
+
+class Cut(NamedTuple):
+    steps: tuple[Call, ...] = ()
+    name: str = ""  # the words that it cuts at, which say what the value is
+
+
+AFTER_CUE = Cut((Call("delimited", (":", "")),))
+
+
+class OldClause(NamedTuple):
+    role: str  # field, witness, alternative or record
+    line: int
+    run: Compiled
+
+
+@dataclass(eq=False)
+class ColumnReading:
+    values: dict[int, list[Any]]  # by unit
+    nodes: frozenset[Any]
+    column: Column | None = None
+    cut: Cut = field(default_factory=Cut)
+    clause: OldClause | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.column.spots[0].kind if self.column else "clause"
+
+    @property
+    def is_shown(self) -> bool:
+        if self.column:
+            return self.kind == "shown"
+        return not any(
+            isinstance(node, Json) or getattr(node, "tag", "") in ("meta", "title", "script")
+            for node in self.nodes
+        )
+
+    @property
+    def names(self) -> dict[str, float]:
+        if self.column is None:
+            return {}
+        is_cut = bool(self.cut.steps) or not isinstance(next(iter(self.values.values()))[0], str)
+        label = INLINE_CUE.match(self.column.spots[0].text) if is_cut else None
+        if label and self.kind == "shown" and self.cut.steps[:1] in ((), AFTER_CUE.steps):
+            return {label[1].strip(): 1.0}
+        return self.column.names | ({self.cut.name: 0.8} if self.cut.name else {})
+
+
+def old_clauses(program: Program, record: str, name: str | None) -> list[OldClause]:
+    """Those of a field or, with no name, of the record."""
+    own = (
+        program.records.get(record, ()) if name is None else program.fields.get((record, name), ())
+    )
+    clauses = [*own, *program.witnesses.get((record, name or ""), ())]
+    for clause in program.clauses:
+        if clause.head.name == "alternative" and clause.head.args[:2] == (
+            record,
+            name or "_record",
+        ):
+            args = clause.head.args
+            unranked = args[:2] + args[3:] if name else args[:1] + args[3:5]
+            clauses.append(replace(clause, head=Struct("alternative", unranked)))
+    found = []
+    for clause in clauses:
+        with suppress(NotCompilable):
+            found.append(OldClause(clause.head.name, clause.line, compile_clause(clause)))
+    return found
+
+
+def type_steps(clauses: Sequence[Clause], of: Field) -> list[Call]:
+    """How the old rules read its type, and then how a machine writes it."""
+    if of.type not in MACHINE_TYPES:
+        return []
+    last = MACHINE_TYPES[of.type]
+    goals = (goal for clause in clauses for goal in clause.body if goal.name == last.name)
+    return list(dict.fromkeys([*(Call(g.name, g.args[1:-1]) for g in goals), last]))
+
+
+def wanted_in(sheet: ScopeColumns, of: Field) -> dict[int, list[Any]]:
+    """The old values, by the unit that shows the same item."""
+    olds = ((n, as_list((unit.old or {}).get(of.name))) for n, unit in enumerate(sheet.units))
+    return {number: values for number, values in olds if values}
+
+
+def cuts_around(sheet: ScopeColumns, wanted: dict[int, list[Any]]) -> list[Cut]:
+    """The cuts that give the old values, where they are only part of a text."""
+    found: dict[Cut, int] = {}
+    for number, values in list(wanted.items())[:3]:
+        if not isinstance(value := values[0], str):
+            continue
+        for spot in sheet.spots[number]:
+            if value in spot.text and 0 < len(spot.text) - len(value) < LONGEST_AROUND:
+                for start, end in spans(spot.text, value):
+                    if not (breaks_word(spot.text, start) or breaks_word(spot.text, end)):
+                        each = cut_between(spot.text[:start], spot.text[end:])
+                        found[each] = min(found.get(each, len(spot.text)), len(spot.text))
+    return sorted(found, key=found.__getitem__)[:MOST_AFFIXES]
+
+
+def cut_between(before: str, after: str) -> Cut:
+    left = re.search(r"(?:[^\W\d]+|\S)?\s*$", before[-40:])
+    right = re.match(r"\s*(?:[^\W\d]+|\S)?", after)
+    assert left and right
+    words = re.split(r"[\d.,;|]", before)[-1].split()[-3:] or right[0].split()
+    name = " ".join(words).strip(":")
+    return Cut((Call("delimited", (left[0], right[0])),), name * any(map(str.isalpha, name)))
+
+
+def usual_cuts(of: Field, shapes: Sequence[str]) -> list[Cut]:
+    cuts = [Cut(), AFTER_CUE]
+    if of.type == "text" and len(shapes) == 1 and shapes[0] in ("number", "price"):
+        cuts.append(Cut((Call("token", (shapes[0], 1)),)))
+    if of.many:
+        splits = [Call("split", (separator,)) for separator in SEPARATORS]
+        cuts += [Cut((*each.steps, split)) for each in cuts[:2] for split in splits]
+    return cuts
+
+
+def column_readings(
+    sheet: ScopeColumns,
+    columns: Sequence[Column],
+    of: Field,
+    cuts: Sequence[Cut],
+    types: Sequence[Call],
+    profile: Profile,
+) -> Iterator[ColumnReading]:
+    memo, (filled, records) = sheet.document.memo, profile.filled
+    longest = 5 * max(profile.length[1], 20) * (1 + 10 * of.many) + LONGEST_AROUND
+    fewest = 0.4 * len(sheet.units) * filled / max(records, 1)
+    for column in columns:
+        first = column.spots[0]
+        if len(first.text) > longest or len(column.cells) < fewest:
+            continue
+        seen: list[dict[int, list[Any]]] = []
+        for each in cuts:
+            if each.steps and not applies(each, column):
+                continue
+            values = {
+                number: found
+                for number, cell in column.cells.items()
+                if (found := [v for spot in cell for v in read(spot, each, types, memo)])
+            }
+            if values and values not in seen:
+                seen.append(values)
+                yield ColumnReading(
+                    values, frozenset(spot.node for spot in column.spots), column, each
+                )
+
+
+def applies(each: Cut, column: Column) -> bool:
+    first, last = column.spots[0], each.steps[-1]
+    if last.name == "split" and (
+        len(column.spots) > len(column.cells)
+        or all(last.constants[0] not in s.text for s in column.spots)
+    ):
+        return False
+    if each.steps[0] == AFTER_CUE.steps[0]:
+        return first.kind == "shown" and bool(INLINE_CUE.match(first.text))
+    if each.steps[0].name == "delimited":
+        return all(mark in first.text for mark in each.steps[0].constants)
+    return last.name != "token" or len(first.text) < 60
+
+
+def read(spot: Spot, each: Cut, types: Sequence[Call], memo: Memo) -> list[Any]:
+    texts = cut(each.steps, spot.text, memo)
+    if not types:
+        return texts
+    if types[-1].name == "to_url":
+        is_link = spot.source in ("href", "src", "data-src") or spot.text.startswith("http")
+        texts = texts if is_link else []
+    # Machines write numbers and dates in one way, whatever the page shows.
+    ways = types if spot.kind == "shown" else types[::-1]
+    typed = (next(filter(None, (cut([way], text, memo) for way in ways)), []) for text in texts)
+    return [value for values in typed for value in values]
+
+
+def clause_readings(
+    sheet: ScopeColumns, of: Field, clauses: Sequence[OldClause]
+) -> Iterator[ColumnReading]:
+    for clause in clauses:
+        values, nodes = {}, set[Any]()
+        for number, unit in enumerate(sheet.units):
+            found = clause.run(unit.scope, sheet.document.memo)
+            if own := [v for _, v in found] if of.many else as_list(one_value([found])):
+                values[number] = own
+                nodes.update(node for node, _ in found)
+        if values:
+            yield ColumnReading(values, frozenset(nodes), clause=clause)

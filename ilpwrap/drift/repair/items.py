@@ -1,0 +1,134 @@
+"""Which pages, and which records of a listing, show the same item as an old label."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from turbohtml import Element
+
+from ilpwrap.containers import spread
+from ilpwrap.drift.repair.columns import CandidateScope
+from ilpwrap.drift.repair.likeness import is_distinctive, plain, tokens
+from ilpwrap.labels.validation import as_list, as_text
+from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.nodes import Json, Scope, parts
+from ilpwrap.schema import Field, Record, values_at
+
+MOST_RECORDS = 60  # of the old ones, that are looked for
+MOST_SEARCHED = 500  # units
+SAME_PAGE = 0.6
+SAME_RECORD = 0.5
+
+
+def leaf_values(record: Record, of: Field) -> list[list[Any]]:
+    return [found for path, _ in of.leaves() if (found := values_at(record, path))]
+
+
+def title_of(document: IndexedDocument) -> str:
+    title = document.root.select_one("title")
+    return "" if title is None else title.text
+
+
+def share_in(text: str, words: Counter[str]) -> float:
+    own = tokens(text)
+    return sum(token in words for token in own) / max(1, len(own))
+
+
+def sameness(
+    data: Record | list[Record], of: Field, old: IndexedDocument, new: IndexedDocument
+) -> float:
+    """How much of an old page's data a new page shows; 0 if it is about something else."""
+    if not isinstance(data, list):
+        return page_sameness(data, of, old, new)
+    values = (each[0] for record in spread(data, MOST_RECORDS) for each in leaf_values(record, of))
+    keys = {plain(value) for value in values if is_distinctive(value)}
+    return sum(key in plain_text(new) for key in keys) / max(1, len(keys))
+
+
+def page_sameness(record: Record, of: Field, old: IndexedDocument, new: IndexedDocument) -> float:
+    """Other pages may name the item too, in a teaser. They do not have it in their title."""
+    values = leaf_values(record, of)
+    old_title, new_title = tokens(title_of(old)), tokens(title_of(new))
+    texts = [as_text(each[0]) for each in values]
+    naming = [text for text in texts if is_named_by(text, old_title)]
+    if naming and share_in(max(naming, key=len), new_title) < SAME_PAGE:
+        return 0.0
+    if page_sameness not in new.memo:
+        new.memo[page_sameness] = tokens(" ".join(node.data for node in new.texts.owners))
+    shares = [
+        sum(
+            1.0
+            if plain(value) in plain_text(new)
+            else is_prose(value) * share_in(as_text(value), new.memo[page_sameness]) ** 3
+            for value in each[:MOST_RECORDS]
+        )
+        / len(each[:MOST_RECORDS])
+        for each in values
+        if is_distinctive(each[0]) or as_text(each[0]) in naming
+    ]
+    share = sum(shares) / max(1, len(shares))
+    return share if share >= SAME_PAGE else 0.0
+
+
+def is_named_by(text: str, title: Counter[str]) -> bool:
+    return len(text) > 2 and share_in(text, title) > 0.8
+
+
+def is_prose(value: Any) -> bool:
+    return isinstance(value, str) and value.count(" ") > 1
+
+
+def plain_text(document: IndexedDocument) -> str:
+    if plain_text not in document.memo:
+        document.memo[plain_text] = document.texts.text.casefold()
+    found: str = document.memo[plain_text]
+    return found
+
+
+def scope_text(scope: Scope, document: IndexedDocument) -> str:
+    """Its text and links, as `plain` has them."""
+    known: dict[Scope, str] = document.memo.setdefault(scope_text, {})
+    if scope not in known:
+        pieces = []
+        for part in parts(scope):
+            pieces.append(str(part.value) if isinstance(part, Json) else part.text)
+            if type(part) is Element:
+                pieces += [link.attr("href") or "" for link in part.select("a")[:20]]
+        known[scope] = plain(" ".join(pieces))
+    return known[scope]
+
+
+def matched(
+    units: Sequence[CandidateScope],
+    olds: Sequence[Sequence[Record]],
+    of: Field,
+    document: IndexedDocument,
+) -> tuple[list[CandidateScope], float]:
+    """The units with their old records (`olds`, by outer unit), and how well they match."""
+    found, total = list(units), 0.0
+    for outer, records in enumerate(olds):
+        if not records:
+            continue
+        numbers = [n for n, unit in enumerate(units) if unit.outer == outer][:MOST_SEARCHED]
+        texts = {number: scope_text(units[number].scope, document) for number in numbers}
+        sampled = spread(records, MOST_RECORDS)
+        keys = [{plain(each[0]) for each in leaf_values(record, of)} for record in sampled]
+        counts = Counter(key for each in keys for key in each)
+        for record, own in zip(sampled, keys, strict=True):
+            weights = {key: min(len(key), 20) / counts[key] for key in own}
+            shares = {
+                n: sum(w for k, w in weights.items() if k in text) for n, text in texts.items()
+            }
+            best = max(shares, key=shares.__getitem__, default=None)
+            if best is not None and shares[best] > SAME_RECORD * sum(weights.values()):
+                found[best] = replace(found[best], old=record)
+                total += shares[best] / sum(weights.values())
+                del texts[best]
+    return found, total
+
+
+def old_records(units: Sequence[CandidateScope], of: Field) -> list[list[Record]]:
+    return [as_list((unit.old or {}).get(of.name)) for unit in units]

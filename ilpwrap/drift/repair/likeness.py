@@ -1,0 +1,74 @@
+"""How alike two names, or two readings of a field, are. From 0 to 1."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from ilpwrap.labels.validation import as_text
+from ilpwrap.page.index import fold
+
+STEM = 4  # letters, so that "Vert." is "Vertical"
+NEARLY = 0.9  # the most for values that are not the same
+WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![^\W\d_])|[A-Z]+(?=[A-Z][a-z])|[^\W\d_]+")
+TOKEN = re.compile(r"[\u2e80-\U0010ffff]|\d+(?:[.,]\d+)*|[^\W\d_\u2e80-\U0010ffff]+")
+# What schema.org, Open Graph and Dublin Core call the same thing.
+SYNONYMS = {"headline": "title", "description": "summary", "creator": "author", "byline": "author"}
+NAMESPACES = frozenset({"og", "twitter", "dc", "dcterms"})
+
+Name = frozenset[str]
+Values = Mapping[int, Sequence[Any]]  # by the number of a record
+
+
+@lru_cache(maxsize=20_000)
+def name_of(text: str) -> Name:
+    """The stems of its words: "recipeIngredient" and "Recipe ingredients:" are one name."""
+    words = [word.casefold() for word in WORD.findall(text)]
+    stems = (SYNONYMS.get(word, word)[:STEM] for word in words if word not in NAMESPACES)
+    return frozenset(stems) or frozenset(text.split())
+
+
+def name_likeness(one: Name, other: Name) -> float:
+    shared = len(one & other)
+    return shared and shared / (len(one) * len(other)) ** 0.5 * shared / min(len(one), len(other))
+
+
+@lru_cache(maxsize=50_000)
+def tokens(text: str) -> Counter[str]:
+    return Counter(TOKEN.findall(text.casefold()))
+
+
+def list_likeness(one: Sequence[Any], other: Sequence[Any]) -> float:
+    if not one or not other:
+        return 0.0
+    if not isinstance(one[0], str) or not isinstance(other[0], str):
+        return 2 * len(set(one) & set(other)) / (len(one) + len(other))
+    left, right = " ".join(one), " ".join(other)
+    if not len(left) / 4 <= len(right) <= 4 * len(left):
+        return 0.0
+    these, those = tokens(left), tokens(right)
+    shared = sum(min(these[token], those[token]) for token in these.keys() & those.keys())
+    if left == right or (shared and len(one) == len(other) and fold(left) == fold(right)):
+        return 1.0 if len(one) == len(other) else NEARLY / 2
+    sizes = min(len(one), len(other)) / max(len(one), len(other))
+    return shared and NEARLY * 2 * shared / (these.total() + those.total()) * float(sizes**0.5)
+
+
+def likeness(found: Values, wanted: Values) -> float:
+    """Over the records that have a wanted value."""
+    if not wanted:
+        return 0.0
+    return sum(list_likeness(found.get(n, ()), each) for n, each in wanted.items()) / len(wanted)
+
+
+def plain(value: Any) -> str:
+    return fold(as_text(value)).casefold()
+
+
+def is_distinctive(value: Any) -> bool:
+    """Whether it is unlikely to stand on a page by chance."""
+    text = as_text(value)
+    return len(text) >= (4 if any(map(str.isalpha, text)) else 7)

@@ -1,0 +1,272 @@
+"""Whether a run of pages shows that the site has drifted from its wrapper.
+
+Any page may lack a field, or have an odd value. It is drift when that goes on for longer than
+chance explains, when witnesses go on contradicting a rule, or when the template has changed too.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import exp, lgamma, prod
+from typing import Any
+
+from ilpwrap.drift.symptoms import Examiner, SymptomKind, by_profile
+from ilpwrap.errors import PageError
+from ilpwrap.schema import FieldPath, values_at
+from ilpwrap.sources.page import Page
+from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome
+from ilpwrap.wrapper.profile import Profile, by_holder, read_profiles
+
+ALL_SEEN = 64  # pages; after these, one in STRIDE stands for the others
+STRIDE = 17  # a prime, so as not to keep step with pages that alternate
+MOST_EXAMPLES = 3
+CHANCE = 0.005
+LEAST_PAGES = 3  # that make a run, when the template says nothing
+LEAST_ALIKE = 6  # pages with one value, of a field that used to vary
+# A symptom is put down to a redesign on a page that has less than this share of the template.
+TEMPLATE_BELOW: dict[SymptomKind, float] = {
+    "missed": 0.9,
+    "disputed": 0.85,
+    "empty": 0.7,
+    "barren": 0.7,
+    "shape": 0.7,
+    "count": 0.5,
+    "unconfirmed": 0.5,
+}
+REDESIGNED_SHARE = 0.1  # of the pages
+
+
+@dataclass
+class Cases:
+    """The pages with one symptom. In a big run, their number is an estimate."""
+
+    pages: int = 0
+    examples: list[tuple[str, str]] = field(default_factory=list)  # a page, and what it shows
+
+    def add(self, pages: int, examples: list[tuple[str, str]]) -> None:
+        self.pages += pages
+        self.examples += examples[: MOST_EXAMPLES - len(self.examples)]
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: FieldPath
+    kind: str
+    cases: Cases
+    is_drift: bool
+    is_redesign: bool = False
+
+
+class Watch:
+    """Call `see(outcome, page)` for every page of a run. `thorough` examines each in full."""
+
+    def __init__(self, wrapper: LoadedWrapper, thorough: bool = False) -> None:
+        self.program, self.schema, self.thorough = wrapper.program, wrapper.schema, thorough
+        self.profiles = read_profiles(wrapper.program)
+        self.restart()
+
+    def restart(self) -> None:
+        self.pages = 0
+        self.failed = Cases()
+        self.turned_away = Cases()  # by the template
+        self.held: Counter[FieldPath] = Counter()  # pages with a record that could hold the field
+        self.filled: Counter[FieldPath] = Counter()
+        self.confirmed: Counter[FieldPath] = Counter()
+        self.values: dict[FieldPath, set[str]] = defaultdict(set)  # two are enough to show variety
+        self.cases: dict[tuple[FieldPath, str], Cases] = defaultdict(Cases)
+        self.on_redesigned: dict[tuple[FieldPath, str], Cases] = defaultdict(Cases)
+        self.least_template = 1.0
+        self.met: Counter[frozenset[FieldPath]] = Counter()
+        self.unexamined: Counter[frozenset[FieldPath]] = Counter()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "examiner"}
+
+    @cached_property
+    def examiner(self) -> Examiner:
+        return Examiner(LoadedWrapper(self.program.as_typed, self.program.name), self.profiles)
+
+    def see(self, outcome: Outcome, page: Page | None = None) -> bool:
+        """Whether the page was in the sample. Without `page` there are no witnesses or template."""
+        self.pages += 1
+        if outcome.failed:
+            self.failed.add(1, [(outcome.page, "")])
+        if outcome.withheld is not None:
+            self.turned_away.add(1, [(outcome.page, "")])
+        weight = 1 if self.pages <= ALL_SEEN or self.thorough else STRIDE
+        if is_sampled := (self.pages - ALL_SEEN) % weight == 0:
+            self.count(outcome, page, weight)
+        return is_sampled
+
+    def count(self, outcome: Outcome, page: Page | None, weight: int) -> None:
+        records = outcome.records or outcome.withheld or [{}] * (not self.schema.many)
+        amiss = set()
+        for path, profile in self.profiles.items():
+            if not (held := by_holder(records, path)):
+                continue
+            self.held[path] += weight
+            if first := next(filter(None, held), None):
+                self.filled[path] += weight
+                if len(self.values[path]) < 2:
+                    self.values[path].add(str(first[0]))
+            if first and outcome.withheld:
+                continue
+            if symptom := by_profile(held, profile):
+                self.cases[path, symptom.kind].add(weight, [(outcome.page, symptom.detail)])
+                if symptom.kind != "empty" or profile.is_on_every_page:
+                    amiss.add(path)
+        # Of the pages that are amiss in one way, the 1st, 2nd, 4th, 8th... stand for the rest.
+        way = frozenset(sorted(amiss)[:2])
+        self.met[way] += 1
+        self.unexamined[way] += weight
+        if page is not None and (self.thorough or self.met[way].bit_count() == 1):
+            with suppress(PageError):  # the outcome has told of it
+                self.examine(page, self.unexamined.pop(way), outcome)
+
+    def examine(self, page: Page, weight: int, outcome: Outcome) -> None:
+        found = self.examiner.examine(page)
+        self.confirmed.update(dict.fromkeys(found.confirmed, weight))
+        self.least_template = min(self.least_template, found.template)
+        for path, symptom in found.symptoms.items():
+            if values_at(outcome.withheld, path):
+                continue  # the rule still reads, and no value of this page was given
+            example = [(page.name, symptom.detail)]
+            if symptom.kind in ("missed", "disputed"):
+                self.cases[path, symptom.kind].add(weight, example)
+            if found.template < TEMPLATE_BELOW[symptom.kind] and self.is_unusual(
+                path, symptom.kind
+            ):
+                # A bot check has no template either, so failed pages count only when most fail.
+                self.on_redesigned[path, symptom.kind].add(0 if outcome.failed else weight, example)
+
+    def is_unusual(self, path: FieldPath, kind: SymptomKind) -> bool:
+        if kind == "missed" and not path:
+            return True
+        return kind not in ("empty", "missed") or self.profiles[path].is_on_every_page
+
+    def merge(self, other: Watch) -> None:
+        """Take in what another watch of the same wrapper has seen."""
+        self.pages += other.pages
+        self.failed.add(other.failed.pages, other.failed.examples)
+        self.turned_away.add(other.turned_away.pages, other.turned_away.examples)
+        self.held += other.held
+        self.filled += other.filled
+        self.confirmed += other.confirmed
+        self.least_template = min(self.least_template, other.least_template)
+        for path, values in other.values.items():
+            self.values[path] = set(sorted(self.values[path] | values)[:2])
+        for own, theirs in ((self.cases, other.cases), (self.on_redesigned, other.on_redesigned)):
+            for key, cases in theirs.items():
+                own[key].add(cases.pages, cases.examples)
+
+    def findings(self) -> list[Finding]:
+        """For each field that has any symptom, the one that tells most."""
+        worst = (
+            max(self.findings_of(path), key=lambda f: (f.is_drift, f.cases.pages), default=None)
+            for path in self.profiles
+        )
+        return [finding for finding in worst if finding]
+
+    def findings_of(self, path: FieldPath) -> Iterator[Finding]:
+        for kind in TEMPLATE_BELOW:
+            if cases := self.on_redesigned.get((path, kind)):
+                failed = self.failed.pages * (2 * self.failed.pages > self.pages)
+                pages = min(cases.pages + failed, self.pages)
+                # A page with no results lacks the part of the template that goes with them.
+                least = max(LEAST_PAGES, self.pages) if kind == "barren" else 0
+                if pages >= max(least, REDESIGNED_SHARE * self.pages):
+                    yield Finding(path, kind, Cases(pages, cases.examples), True, True)
+            if cases := self.cases.get((path, kind)):
+                is_drift = self.persists(path, kind, cases.pages)
+                if is_drift or self.is_unusual(path, kind):
+                    yield Finding(path, kind, cases, is_drift)
+        if self.is_stuck(path):
+            detail = f"it reads {min(self.values[path])[:60]!r} on every page, and used to vary"
+            yield Finding(path, "constant", Cases(self.filled[path], [("", detail)]), True)
+
+    def persists(self, path: FieldPath, kind: SymptomKind, pages: int) -> bool:
+        profile = self.profiles[path]
+        tried = self.held[path] if kind in ("empty", "missed") else self.filled[path]
+        if 2 * pages <= tried:
+            return False
+        if kind == "disputed" or (kind == "missed" and profile.is_on_every_page):
+            return pages >= LEAST_PAGES or not path or (kind == "missed" and pages >= tried > 1)
+        good, of = profile.pages if kind in ("empty", "missed") else (profile.pages[0],) * 2
+        is_far_fewer = 2 * (tried - pages) / max(tried, 1) < good / (of + 2)
+        chance = self.joint_chance() if kind == "empty" and pages >= tried else 1.0
+        return is_far_fewer and min(chance, chance_of(tried - pages, tried, good, of)) < CHANCE
+
+    def joint_chance(self) -> float:
+        """That most of the fields are empty throughout. A few may well go together."""
+        leaves = [path for path, _ in self.schema.leaves() if self.held[path]]
+        lost = [p for p in leaves if not self.filled[p] and self.profiles[p].is_on_every_page]
+        if 2 * len(lost) <= len(leaves):
+            return 1.0
+        return prod(chance_of(0, self.held[path], *self.profiles[path].pages) for path in lost)
+
+    def is_stuck(self, path: FieldPath) -> bool:
+        """Its value never changes, though the pages do."""
+        return (
+            varies(self.profiles[path])
+            and self.filled[path] >= LEAST_ALIKE
+            and len(self.values[path]) == 1
+            and any(len(values) > 1 for values in self.values.values())
+        )
+
+    def alarms(self) -> list[str]:
+        """A sentence for each field that has drifted. An empty list means that all is well."""
+        return list(self.alarms_by_field().values())
+
+    def alarms_by_field(self) -> dict[FieldPath | None, str]:
+        drifted = [finding for finding in self.findings() if finding.is_drift]
+        if not drifted or 2 * self.turned_away.pages <= self.pages:
+            return {finding.path: self.sentence(finding) for finding in drifted}
+        # The pages may be no pages of the site at all, so no field is blamed.
+        names = ", ".join(self.name_of(finding.path) for finding in drifted)
+        sentence = (
+            f"{self.turned_away.pages} of {self.pages} pages lack the site's template, such as "
+            f"{self.turned_away.examples[0][0]}, and give no {names}. Unless they are a bot check "
+            "or an error page, the site has drifted."
+        )
+        return {None: sentence}
+
+    def name_of(self, path: FieldPath) -> str:
+        return ".".join(path) or f"[{self.schema.name}]"
+
+    def sentence(self, finding: Finding) -> str:
+        page, detail = finding.cases.examples[0]
+        where = f"{min(finding.cases.pages, self.pages)} of {self.pages} pages"
+        where = "about " * (finding.cases.pages < self.pages and not self.thorough) + where
+        changed = ", where the site's template has changed" * finding.is_redesign
+        example = f"In {page}, {detail}" if page else detail[0].upper() + detail[1:]
+        return f"{self.name_of(finding.path)} has drifted on {where}{changed}. {example}."
+
+
+def varies(profile: Profile) -> bool:
+    """Whether it is a field of a detail page, whose values were all different."""
+    distinct, values = profile.distinct
+    return distinct == values == profile.pages[0] >= LEAST_ALIKE
+
+
+def chance_of(good: int, tried: int, good_before: int, tried_before: int) -> float:
+    """Of so few good pages, given the earlier ones: the tail of a beta-binomial distribution."""
+    if tried > ALL_SEEN:  # pages of one run are not independent enough to say more
+        good, tried = good * ALL_SEEN // tried, ALL_SEEN
+    alpha, beta = good_before + 1, tried_before - good_before + 0.5
+
+    def log_beta(a: float, b: float) -> float:
+        return lgamma(a) + lgamma(b) - lgamma(a + b)
+
+    return sum(
+        exp(
+            log_beta(k + alpha, tried - k + beta)
+            - log_beta(alpha, beta)
+            - log_beta(k + 1, tried - k + 1)
+        )
+        / (tried + 1)
+        for k in range(max(good, 0) + 1)
+    )

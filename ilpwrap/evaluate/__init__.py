@@ -1,0 +1,1 @@
+"""Scoring wrappers, and comparing the learners."""

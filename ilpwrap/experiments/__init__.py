@@ -1,1 +1,0 @@
-"""Plain ILP tasks, and comparing the learners."""

@@ -1,0 +1,71 @@
+"""Running exported selectors on lxml's tree, as a host such as parsel does."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urljoin
+
+import lxml.html
+from lxml import etree
+
+from ilpwrap.export.selectors import CutPattern, SelectorRule
+from ilpwrap.page.texts import collapse
+from ilpwrap.schema import Record
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import source_text
+from ilpwrap.wrapper.engine.combine import is_empty, one_value
+
+NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
+
+
+@lru_cache(maxsize=1024)
+def compiled(xpath: str) -> Any:
+    return etree.XPath(xpath, namespaces=NAMESPACES, smart_strings=False)
+
+
+class XPathHost:
+    def __init__(self, page: Page, base: str | None) -> None:
+        parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
+        self.root = etree.fromstring(source_text(page).encode("utf-8", "replace"), parser)
+        self.base = base or ""
+
+    def records(self, record: dict[str, Any], scope: Any = None) -> list[Record]:
+        scope = self.root if scope is None else scope
+        anchors = [] if scope is None else compiled(record["xpath"])(scope)
+        found = ({f["name"]: self.value(f, anchor) for f in record["fields"]} for anchor in anchors)
+        return [each for each in found if not is_empty(each)]
+
+    def value(self, field: dict[str, Any], scope: Any) -> Any:
+        if "fields" in field:
+            inner = self.records(field, scope)
+            return inner if field["many"] else next(iter(inner), None)
+        read = (self.values(rule, scope) for rule in field["rules"])
+        if field["many"]:
+            return [value for values in read for value in values]
+        return one_value([(None, value) for value in values] for values in read)
+
+    def values(self, rule: SelectorRule, scope: Any) -> list[str]:
+        nodes = compiled(rule["xpath"])(scope)
+        if "read" in rule:
+            nodes = [rule["join"].join(compiled(rule["read"])(node)) for node in nodes]
+        texts = list(filter(None, map(collapse, nodes)))
+        for step in rule.get("steps", ()):
+            texts = [
+                kept for text in texts for cut in self.cut(step, text) if (kept := cut.strip())
+            ]
+        return {"first": texts[:1], "last": texts[-1:]}.get(rule.get("take", ""), texts)
+
+    def cut(self, step: CutPattern, text: str) -> list[str]:
+        if "search" in step:
+            return [found[1]] if (found := re.search(step["search"], text)) else []
+        if "findall" in step:
+            tokens, index = re.findall(step["findall"], text), step["index"]
+            return [tokens[index]] if -len(tokens) <= index < len(tokens) else []
+        if "split" in step:
+            return re.split(step["split"], text)
+        try:
+            return [urljoin(self.base, text)]
+        except ValueError:
+            return []

@@ -1,0 +1,1 @@
+"""FOIL and GOLEM, and their tasks. Nothing here knows HTML."""

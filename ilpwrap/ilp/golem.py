@@ -1,0 +1,150 @@
+"""GOLEM as a learner. The algorithm is prolog/golem.pl; this passes it a task and reads clauses."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ilpwrap import limits
+from ilpwrap.errors import IlpwrapError, WrapperError
+from ilpwrap.ilp.golem_table import AnswerTable
+from ilpwrap.ilp.task import Mode, Settings, Task, variable
+from ilpwrap.logic.prolog import Module
+from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var, substitute, variables
+from ilpwrap.logic.writer import write_term
+
+
+class Golem:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def theory(self, task: Task) -> list[Clause]:
+        return self._learn("theory", task)
+
+    def candidates(self, task: Task) -> list[Clause]:
+        return self._learn("candidates", task)
+
+    def _learn(self, predicate: str, task: Task) -> list[Clause]:
+        modes = [mode for mode in task.modes if mode.predicate not in self.settings.without]
+        positives = [example for bag in task.positives for example in bag]
+        table = AnswerTable(task, modes, [*positives, *task.negatives])
+        options = self._options(table, len(positives))
+        bodies = Var("Bodies")
+        with Module("GOLEM") as module:
+            module.use("golem")
+            module.define("answers", 1, 1, lambda questions: [[table.answers(questions)]])
+            module.define("covers", 1, 1, lambda literals: [[table.covers(literals)]])
+            if self.settings.trace:
+                module.define("event", 1, 0, lambda event: self._trace(table, *event.args))
+                options["trace"] = Atom("event")
+            pairs = tuple(Struct("-", (Atom(key), value)) for key, value in options.items())
+            try:
+                [found] = module.findall(bodies, Struct(predicate, (pairs, bodies)), math.inf)
+            except WrapperError as error:
+                if "resource_error(saturation)" not in str(error):
+                    raise
+                raise IlpwrapError(
+                    f"GOLEM would need more than {limits.SATURATION_GOALS:,} goals to saturate "
+                    "one example. Lower --depth or --inputs."
+                ) from None
+        return list(dict.fromkeys(_clause(table, body) for body in found))
+
+    def _options(self, table: AnswerTable, positives: int) -> dict[str, Term]:
+        task, settings = table.task, self.settings
+        bags, start = [], 0
+        for bag in filter(None, task.positives):
+            bags.append(((1 << len(bag)) - 1) << start)
+            start += len(bag)
+        return {
+            "head": tuple(arg.type for arg in task.target.args),
+            "modes": tuple(_mode(task, *numbered) for numbered in enumerate(table.modes)),
+            "examples": tuple(
+                tuple(map(table.numbering, example)) for example in table.examples[:positives]
+            ),
+            "bags": tuple(bags),
+            "negatives": ((1 << len(task.negatives)) - 1) << positives,
+            "depth": settings.depth,
+            "inputs": settings.inputs,
+            "noise": settings.noise,
+            "seed": settings.seed,
+            "limit": limits.SATURATION_GOALS,
+            "answers": Atom("answers"),
+            "covers": Atom("covers"),
+        }
+
+    def _trace(
+        self, table: AnswerTable, name: str, example: Any, body: Any, bags: int
+    ) -> list[Any]:
+        explains = f"explaining {bags} of {len(table.task.positives)} positives"
+        if name == "reduced":
+            goals = ", ".join(map(write_term, _clause(table, body).body)) or "true"
+            line = f"reduced to {goals}, {explains}"
+        elif name == "generalised":
+            line = f"rlgg of {len(body)} literals, {explains}"
+        else:
+            fault = ", which still cover negatives" if name == "inconsistent" else ""
+            line = f"example {example + 1} saturated with {len(body)} literals{fault}"
+        if self.settings.trace:
+            self.settings.trace(f"golem: {line}")
+        return [()]
+
+
+def _mode(task: Task, number: int, mode: Mode) -> Struct:
+    inputs, outputs = (tuple(arg.type for arg in mode.args if arg.role == role) for role in "+-")
+    recursive = mode.predicate == task.target.predicate and len(mode.args) == len(task.target.args)
+    return Struct("mode", (number, inputs, outputs, Atom("true" if recursive else "false")))
+
+
+def _clause(table: AnswerTable, body: Sequence[Any]) -> Clause:
+    """Spell out the steps that the variables name, and make one variable of those that are same."""
+    arity = len(table.task.target.args)
+    head = Struct(table.task.target.predicate, tuple(map(variable, range(arity))))
+    names = {Struct("arg", (place,)): variable(place) for place in range(arity)}
+    goals: dict[Struct, Struct] = {}
+
+    def named(path: Any) -> Var:
+        if path not in names:
+            add(path.args[0])
+        return names[path]
+
+    def add(literal: Any) -> None:
+        mode = table.modes[literal.args[0]]
+        inputs = [named(path) for path in literal.args[1]]
+        if literal.name == "test":
+            outputs = [named(path) for path in literal.args[3]]
+        else:
+            count = sum(arg.role == "-" for arg in mode.args)
+            paths = [Struct("out", (literal, place)) for place in range(count)]
+            outputs = [names.setdefault(path, variable(len(names))) for path in paths]
+        constants = table.numbering.values[literal.args[2]]
+        sources: dict[str, Iterator[Term]] = {
+            "+": iter(inputs),
+            "-": iter(outputs),
+            "#": iter(constants),
+        }
+        goals[literal] = Struct(mode.predicate, tuple(next(sources[a.role]) for a in mode.args))
+
+    sames = []
+    for literal in body:
+        if literal.name == "same":
+            sames.append([named(path) for path in literal.args])
+        else:
+            add(literal)
+    return _merged(head, list(goals.values()), sames, list(names.values()))
+
+
+def _merged(head: Struct, goals: list[Struct], sames: list[list[Var]], order: list[Var]) -> Clause:
+    """The head's arguments stay apart, so two that are the same get a `=` goal."""
+    standing = {name: name for name in order}
+    for pair in sames:
+        kept, dropped = sorted((standing[name] for name in pair), key=order.index)
+        if dropped in head.args and dropped != kept:
+            goals.insert(0, Struct("=", (kept, dropped)))
+        else:
+            standing = {name: kept if now == dropped else now for name, now in standing.items()}
+    used = dict.fromkeys(standing[name] for name in variables((head, *goals)))
+    letters = {name: variable(number) for number, name in enumerate(used)}
+    renaming = {name: letters[now] for name, now in standing.items()}
+    body = (Struct(goal.name, tuple(substitute(a, renaming) for a in goal.args)) for goal in goals)
+    return Clause(head, tuple(dict.fromkeys(body)))

@@ -1,0 +1,229 @@
+"""One label a page, out of all that was said about it."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import replace
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+from ilpwrap.errors import LabelError
+from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED, Label
+from ilpwrap.labels.validation import as_list, as_text, fields_of
+from ilpwrap.schema import Record
+
+_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
+
+
+class _Contradiction(Exception):
+    """Two labels cannot both be true. The text says of what."""
+
+
+def merged(labels: Iterable[Label]) -> list[Label]:
+    """Merge the labels of each page. Files with the same content are one page."""
+    by_content: dict[bytes, list[Label]] = {}
+    for label in labels:
+        content = label.page.content
+        key = content.encode(errors="surrogatepass") if isinstance(content, str) else content
+        by_content.setdefault(key, []).append(label)
+    return [_merge_page(group) for group in by_content.values()]
+
+
+def _merge_page(labels: list[Label]) -> Label:
+    for label in labels:
+        try:
+            _check_rejections(label.data)
+        except _Contradiction as contradiction:
+            raise LabelError(f"{label.where}: {contradiction}. Correct one of them.") from None
+    return _merge_halves(labels)
+
+
+def _merge_halves(labels: list[Label]) -> Label:
+    """By halves, so that a line for each of many records does not take quadratic time."""
+    if len(labels) == 1:
+        return labels[0]
+    earlier, later = labels[: len(labels) // 2], labels[len(labels) // 2 :]
+    first, second = _merge_halves(earlier), _merge_halves(later)
+    try:
+        return _merge_pair(first, second)
+    except _Contradiction as contradiction:
+        second = next((label for label in later if _contradict(first, label)), second)
+        first = next((label for label in earlier if _contradict(label, second)), first)
+        raise _refusal(first, second, _contradict(first, second) or contradiction) from None
+
+
+def _contradict(first: Label, second: Label) -> _Contradiction | None:
+    try:
+        _merge_pair(first, second)
+    except _Contradiction as contradiction:
+        return contradiction
+    return None
+
+
+def _refusal(first: Label, second: Label, contradiction: _Contradiction) -> LabelError:
+    page = first.page.name
+    if second.page.name != page:
+        page += f" and {second.page.name}, which have the same content"
+    return LabelError(
+        f"{first.where} and {second.where} contradict each other about {page}: "
+        f"{contradiction}. Correct or remove one of them."
+    )
+
+
+def _merge_pair(first: Label, second: Label) -> Label:
+    if isinstance(first.data, list) != isinstance(second.data, list):
+        raise _Contradiction("one gives a list of records, and the other a single record")
+    page = first.page
+    for setting in ("url", "encoding"):
+        one, other = getattr(page, setting), getattr(second.page, setting)
+        if one and other and one != other and page.name == second.page.name:
+            raise _Contradiction(f"its {setting} is {one!r} in one and {other!r} in the other")
+        page = replace(page, **{setting: one or other})
+    data = _merge(first.data, second.data, "the page", (first.complete, second.complete))
+    _check_rejections(data)
+    # A line is complete for its own lists only, and not for those that another line adds.
+    complete = (first.complete and second.complete) or any(
+        label.complete and _count_lists(label.data) == _count_lists(data)
+        for label in (first, second)
+    )
+    return Label(page, data, complete, first.where)
+
+
+def _merge(first: Any, second: Any, name: str, complete: tuple[bool, bool]) -> Any:
+    if first == second:
+        return first
+    if isinstance(first, dict) and isinstance(second, dict):
+        return _merge_records(first, second, complete)
+    if _holds_records(first) and _holds_records(second):
+        return _merge_lists(as_list(first), as_list(second), name, complete)
+    if _holds_records(first) or _holds_records(second) or _keys(first) != _keys(second):
+        raise _Contradiction(f"{name} is {_shown(first)} in one and {_shown(second)} in the other")
+    return second if isinstance(second, list) and not isinstance(first, list) else first
+
+
+def _merge_records(first: Record, second: Record, complete: tuple[bool, bool]) -> Record:
+    record = dict(first)
+    for name, value in second.items():
+        if name not in first:
+            record[name] = value
+        elif name == REJECTED:
+            record[name] = {
+                field: list(dict.fromkeys(first[name].get(field, []) + value.get(field, [])))
+                for field in first[name] | value
+            }
+        elif name == PICKED:
+            record[name] = first[name] | {
+                field: _merge(first[name].get(field, at), at, f"the place of {field!r}", complete)
+                for field, at in value.items()
+            }
+        else:
+            record[name] = _merge(first[name], value, repr(name), complete)
+    return record
+
+
+def _merge_lists(
+    first: list[Record], second: list[Record], name: str, complete: tuple[bool, bool]
+) -> list[Record]:
+    if all(complete) and len(first) != len(second):
+        raise _Contradiction(
+            f"both are complete, but {name} has {len(first)} records in one "
+            f"and {len(second)} in the other"
+        )
+    if all(complete) and not _field_names(first) & _field_names(second):
+        return [_merge_records(*pair, complete) for pair in zip(first, second, strict=True)]
+    if complete[1] and not complete[0]:
+        first, second, complete = second, first, (True, False)
+    records = list(first)
+    unmatched = dict(enumerate(first))
+    by_mark: dict[object, list[int]] = {}
+    for index, record in enumerate(first):
+        for mark in _marks(record):
+            by_mark.setdefault(mark, []).append(index)
+    in_all = set.intersection(*(set(fields_of(record)) for record in first))
+    for record in second:
+        sharing = {mark[0]: by_mark.get(mark, []) for mark in _marks(record)}
+        # A match agrees in each field that all records have, so the rarest value narrows it down.
+        narrowing = [indexes for name, indexes in sharing.items() if name in in_all]
+        rivals = [min(narrowing, key=len)] if narrowing else sharing.values()
+        for index in chain(sharing.get(BOUNDS, []), *rivals):
+            both = _as_one(first[index], record, complete) if index in unmatched else None
+            if both is not None:
+                records[index] = both
+                del unmatched[index]
+                break
+        else:
+            if complete[0]:
+                raise _Contradiction(f"one is complete, but lacks the other's {_shown(record)}")
+            records.append(record)
+    return records
+
+
+def _marks(record: Record) -> list[tuple[str, object]]:
+    """What two labels of one record are likely to share."""
+    return [
+        (name, _keys(value))
+        for name, value in record.items()
+        if name not in (PICKED, REJECTED) and as_list(value) and not _holds_records(value)
+    ] or [("", repr(record))]
+
+
+def _as_one(first: Record, second: Record, complete: tuple[bool, bool]) -> Record | None:
+    """The two records merged, or None if they may well be different records."""
+    if BOUNDS in first and first[BOUNDS] == second.get(BOUNDS):
+        return _merge_records(first, second, complete)
+    # A shared price does not make two records one. A shared leading field, such as a name, does.
+    one, other = fields_of(first), fields_of(second)
+    if one and other and next(iter(one)) not in other and next(iter(other)) not in one:
+        return None
+    try:
+        return _merge_records(first, second, complete)
+    except _Contradiction:
+        return None
+
+
+def _check_rejections(data: Any) -> None:
+    for record in as_list(data):
+        for name, wrong in record.get(REJECTED, {}).items():
+            for value in wrong:
+                if not _holds_records(record.get(name)) and _key(value) in _keys(record.get(name)):
+                    raise _Contradiction(f"{_shown(value)} is both right and wrong for {name!r}")
+        for value in filter(_holds_records, fields_of(record).values()):
+            _check_rejections(value)
+
+
+def _field_names(records: list[Record]) -> set[str]:
+    return {name for record in records for name in fields_of(record)}
+
+
+def _holds_records(value: Any) -> bool:
+    return any(isinstance(item, dict) for item in as_list(value)[:1])
+
+
+def _count_lists(data: Any) -> int:
+    if not _holds_records(data):
+        return 0
+    inner = (value for record in as_list(data) for value in fields_of(record).values())
+    return isinstance(data, list) + sum(map(_count_lists, inner))
+
+
+def _keys(value: Any) -> frozenset[str]:
+    return frozenset(map(_key, as_list(value)))
+
+
+def _key(value: Any) -> str:
+    """Whitespace, normal form, the style of quotes and trailing zeros never make a difference."""
+    text = as_text(value)
+    if isinstance(value, Decimal) and "." in text:
+        return text.rstrip("0").rstrip(".")
+    return "".join(unicodedata.normalize("NFC", text).translate(_QUOTES).split())
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        parts = [f"{name}={_shown(item)}" for name, item in fields_of(value).items()]
+        return f"record ({', '.join(parts)})"
+    if not as_list(value):
+        return "absent"
+    if isinstance(value, list):
+        return "a list of records" if _holds_records(value) else repr(list(map(as_text, value)))
+    return repr(value) if isinstance(value, str) else as_text(value)

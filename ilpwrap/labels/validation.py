@@ -1,0 +1,210 @@
+"""The checks that every label passes, however it was given."""
+
+import re
+from collections.abc import Collection, Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from ilpwrap.errors import LabelError
+from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED
+from ilpwrap.limits import LABEL_DEPTH, LABEL_EXPONENT
+from ilpwrap.schema import Record, Value
+
+DATE = "_date"  # JSON has no dates, so a file holds one as {"_date": "2024-03-05"}
+_FROM_EXTRACT = ("_page", "_doubts")
+
+
+def checked_data(data: object, where: str) -> Record | list[Record]:
+    """A label's data in its one form: None for absent, and every number a Decimal."""
+    if isinstance(data, Mapping):
+        return _record(data, where, 0)
+    if isinstance(data, list | tuple) and all(isinstance(item, Mapping) for item in data):
+        return [_record(item, where, 0) for item in data]
+    raise LabelError(
+        f'{where}: the data must be a record, such as {{"title": "Dune"}}, or a list of records.'
+    )
+
+
+def check_keys(given: Collection[Any], known: Collection[str], where: str) -> None:
+    """Refuse a misspelt key, which would otherwise be ignored in silence."""
+    for key in given:
+        if key not in known:
+            from difflib import get_close_matches
+
+            close = get_close_matches(str(key).strip().lower(), known, n=1)
+            hint = f"Did you mean {close[0]!r}?" if close else f"Use {', '.join(known)}."
+            raise LabelError(f"{where}: {key!r} is not known here. {hint}")
+
+
+def check_field_name(name: object, where: str) -> None:
+    if not isinstance(name, str) or not name.strip():
+        raise LabelError(f"{where}: a field needs a name, and {name!r} is not one.")
+    if name.startswith("_"):
+        raise LabelError(
+            f"{where}: {name!r} cannot name a field: names that start with '_' are kept for "
+            f"{PICKED}, {REJECTED} and {BOUNDS}. Rename it."
+        )
+    _check_text(name, where)
+
+
+def fields_of(record: Record) -> Record:
+    """The record without the keys that are ours."""
+    return {name: value for name, value in record.items() if not name.startswith("_")}
+
+
+def as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def as_text(value: Value) -> str:
+    return f"{value:f}" if isinstance(value, Decimal) else str(value)
+
+
+def as_date(value: object, name: str, where: str) -> date:
+    text = str(value).strip()
+    try:
+        # fromisoformat alone would also take "20240305" and "2024-W10".
+        return date.fromisoformat(text if re.fullmatch(r"\d{4}-\d\d-\d\d", text) else "")
+    except ValueError:
+        raise LabelError(
+            f"{where}: {name!r} is a date, but its label is {text!r}. "
+            "Write it as year-month-day, such as 2024-03-05, however the page shows it."
+        ) from None
+
+
+def as_number(value: object, name: str, where: str) -> Decimal:
+    text = str(value).strip()
+    is_plain = re.fullmatch(r"[-+]?(\d+|\d*\.\d+)([eE][-+]?\d\d?)?", text)
+    if not isinstance(value, Decimal) and not is_plain:
+        raise LabelError(
+            f"{where}: {name!r} is a number, but its label is {text!r}. "
+            "Write digits and a point, such as 1299.5, however the page shows it."
+        )
+    return Decimal(text)
+
+
+def as_type(value: Value, kind: str | None, name: str, where: str) -> Value:
+    """The value, of the type that its field's name gives, if any."""
+    match kind:
+        case "number":
+            return as_number(value, name, where)
+        case "date":
+            return as_date(value, name, where)
+        case "text":
+            return as_text(value)
+    return value
+
+
+def _record(given: Mapping[Any, Any], where: str, depth: int) -> Record:
+    if depth > LABEL_DEPTH:
+        raise LabelError(f"{where}: records are nested more than {LABEL_DEPTH} deep.")
+    record: Record = {}
+    for key, value in given.items():
+        name = key.strip() if isinstance(key, str) else key
+        if name in record:
+            raise LabelError(f"{where}: {name!r} is given twice. Put its values in one list.")
+        if name == PICKED:
+            record[name] = _picked(value, where)
+        elif name == REJECTED:
+            record[name] = _rejected(value, where)
+        elif name == BOUNDS:
+            record[name] = _bounds(value, where)
+        elif name not in _FROM_EXTRACT:
+            check_field_name(name, where)
+            record[name] = _value(value, name, where, depth)
+    for name in record.get(PICKED, ()):
+        if not record.get(name) and record.get(name) != 0:
+            raise LabelError(f"{where}: {PICKED} gives a place for {name!r}, which has no value.")
+    return record
+
+
+def _value(value: object, name: str, where: str, depth: int) -> Any:
+    if _is_record(value):
+        return _record(value, where, depth + 1)  # type: ignore[arg-type]
+    if not isinstance(value, list | tuple):
+        return _plain_value(value, name, where)
+    if all(map(_is_record, value)):
+        return [_record(item, where, depth + 1) for item in value]
+    return _plain_values(value, name, where)
+
+
+def _is_record(value: object) -> bool:
+    return isinstance(value, Mapping) and list(value) != [DATE]
+
+
+def _plain_values(values: Collection[object], name: str, where: str) -> list[Any]:
+    if any(isinstance(item, list | tuple) or _is_record(item) for item in values):
+        raise LabelError(f"{where}: the list {name!r} must hold only values, or only records.")
+    return [value for item in values if (value := _plain_value(item, name, where)) is not None]
+
+
+def _plain_value(value: object, name: str, where: str) -> Value | None:
+    match value:
+        case None:
+            return None
+        case bool():
+            return "true" if value else "false"
+        case str():
+            _check_text(value, where)
+            return str(value) if value.strip() else None
+        case int() | float() | Decimal():
+            number = Decimal(str(value) if isinstance(value, float) else value)
+            if not number.is_finite() or abs(number.adjusted()) > LABEL_EXPONENT:
+                raise LabelError(
+                    f"{where}: {name!r} is {number:.3}, which is no usable number. "
+                    "Give null if it is absent, or quote it as text."
+                )
+            return number
+        case date() if not isinstance(value, datetime):
+            return value
+        case Mapping():
+            return as_date(value[DATE], name, where)
+    raise LabelError(
+        f"{where}: {name!r} is of type {type(value).__name__}. "
+        "Give text, a number, a date, None, a list or a dict."
+    )
+
+
+def _check_text(text: str, where: str) -> None:
+    if re.search(r"[\ud800-\udfff]", text):
+        raise LabelError(f"{where}: {text!r} holds a broken character. Copy it again.")
+
+
+def _is_address(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+def _are_addresses(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(map(_is_address, value))
+
+
+def _picked(given: object, where: str) -> Record:
+    if not isinstance(given, Mapping) or not all(
+        _is_address(place) or _are_addresses(place) for place in given.values()
+    ):
+        raise LabelError(f"{where}: {PICKED} must map each field to an address, or a list of them.")
+    for name in given:
+        check_field_name(name, where)
+    return {name: at if isinstance(at, str) else list(at) for name, at in given.items()}
+
+
+def _rejected(given: object, where: str) -> Record:
+    if not isinstance(given, Mapping):
+        raise LabelError(f"{where}: {REJECTED} must map each field to a list of wrong values.")
+    for name in given:
+        check_field_name(name, where)
+    return {
+        name: _plain_values(wrong if isinstance(wrong, list | tuple) else [wrong], name, where)
+        for name, wrong in given.items()
+    }
+
+
+def _bounds(given: Any, where: str) -> str | list[str]:
+    if _is_address(given):
+        return str(given)
+    if _are_addresses(given) and len(given) == 2:
+        return list(given)
+    raise LabelError(f"{where}: {BOUNDS} must be an address, or a list of the first and the last.")

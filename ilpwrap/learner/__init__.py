@@ -1,0 +1,1 @@
+"""From labels to a wrapper: locate, align, propose, score, cover, write."""

@@ -1,0 +1,111 @@
+"""What the labels say of one field in each record."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from ilpwrap.labels.label import PICKED, REJECTED
+from ilpwrap.labels.validation import as_list
+from ilpwrap.learner.locate import Link, Place, hits, is_shown, places, places_at
+from ilpwrap.learner.scopes import RecordScope
+from ilpwrap.page.index import fold
+from ilpwrap.page.nodes import address, ancestors
+from ilpwrap.schema import Field, Value
+
+NEAREST_EARLIER = 3
+FAR_COST = 0.8
+FAR_NODES = 150
+
+
+@lru_cache(maxsize=50_000)
+def key_of(value: Any) -> Hashable:
+    return fold(value) if isinstance(value, str) else value
+
+
+def values_of(given: Any, of: Field) -> list[Value]:
+    return [Link(value) if of.type == "url" else value for value in as_list(given)]
+
+
+@dataclass(eq=False)
+class FieldLabel:
+    """A field's label in one record. Each value has a bag of the places where it can be read."""
+
+    number: int  # of its item
+    item: RecordScope
+    wanted: Counter[Hashable] | None  # None if only rejected values are known
+    rejected: frozenset[Hashable]
+    values: dict[Hashable, Value] = field(default_factory=dict)
+    bags: dict[Hashable, list[Place]] = field(default_factory=dict)
+    earlier: dict[Hashable, list[Place]] = field(default_factory=dict)  # outside the record
+    picked: frozenset[Any] = frozenset()
+
+
+def examples_of(of: Field, items: list[RecordScope], in_record: bool) -> list[FieldLabel]:
+    examples = []
+    for number, item in enumerate(items):
+        label = item.label or {}
+        rejected = frozenset(map(key_of, as_list(label.get(REJECTED, {}).get(of.name))))
+        if of.name not in label and not rejected:
+            continue
+        values = values_of(label.get(of.name), of)
+        wanted = Counter(map(key_of, values)) if of.name in label else None
+        example = FieldLabel(number, item, wanted, rejected, {key_of(v): v for v in values})
+        picks = set(as_list(label.get(PICKED, {}).get(of.name)))
+        # A page that shows part of a list may have all of it in its JSON.
+        deep = not all(is_shown(item.document, value) for value in values)
+        for key, value in example.values.items():
+            found = places(item.document, item.scope, value, deep)
+            if picked := [place for place in found if picks and is_at(place.node, picks)]:
+                example.picked |= {place.node for place in picked}
+            example.bags[key] = picked or found
+            if in_record and not of.many and not any(place.is_whole for place in found):
+                example.earlier[key] = earlier_places(item, value)
+        examples.append(example)
+    return examples
+
+
+def is_at(node: Any, addresses: set[str]) -> bool:
+    """Whether the node is a picked one, or close around or inside it."""
+    own = address(node)
+    near = {own, *(address(above) for above, _ in zip(ancestors(node), "..", strict=False))}
+    return bool(near & addresses) or any(
+        each.startswith(own + "/") and each.count("/") - own.count("/") <= 3 for each in addresses
+    )
+
+
+def earlier_places(item: RecordScope, value: Value) -> list[Place]:
+    """Where a value stands before its record: in a group's heading, or in a spanning cell."""
+    start = item.document.extent(item.scope)[0]
+    before = [hit for hit in hits(item.document, value) if hit.position < start]
+    found = places_at(item.document, before[-NEAREST_EARLIER:], value)
+    return [place for place in found if hasattr(place.node, "tag")]
+
+
+def prefer_near_places(fields: list[list[FieldLabel]]) -> None:
+    """A value that is in several places most likely means the one beside the other fields."""
+
+    def order(example: FieldLabel, place: Place) -> float:
+        return example.item.document.position(place.node)[0]
+
+    sure: dict[int, list[tuple[float, FieldLabel]]] = defaultdict(list)
+    for example in (each for examples in fields for each in examples):
+        for bag in list(example.bags.values())[:3]:
+            best = [p for p in bag if p.is_whole] or sorted(bag, key=lambda p: p.cost)[:1]
+            orders = [order(example, place) for place in best]
+            if orders and max(orders) - min(orders) < 10:
+                sure[example.number].append((orders[0], example))
+    for example in (each for examples in fields for each in examples):
+        if others := [at for at, other in sure[example.number] if other is not example]:
+            for bag in example.bags.values():
+                gaps = [min(abs(order(example, place) - at) for at in others) for place in bag]
+                gaps = [gap * (p.json != "ld+json") for gap, p in zip(gaps, bag, strict=True)]
+                costs = [FAR_COST * gap / (gap + FAR_NODES) for gap in gaps]
+                least = min(costs, default=0.0)
+                bag[:] = [
+                    place._replace(cost=place.cost + cost - least)
+                    for place, cost in zip(bag, costs, strict=True)
+                ]

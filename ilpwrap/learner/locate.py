@@ -1,0 +1,384 @@
+"""Every place in a page where a label can be read."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+from itertools import islice
+from typing import Any, NamedTuple
+
+from turbohtml import Element, Text
+
+from ilpwrap.labels.validation import as_text
+from ilpwrap.learner.rule import Call, source_text
+from ilpwrap.page.index import IndexedDocument, Position, Stream, fold
+from ilpwrap.page.nodes import HIDDEN, Scope, ancestors, is_shown_text, parts
+from ilpwrap.page.texts import collapse, is_tag, text
+from ilpwrap.page.tree import classes, inside
+from ilpwrap.schema import Value
+from ilpwrap.vocabulary.links import to_url
+from ilpwrap.vocabulary.typed import find_dates, find_numbers
+
+MOST_HITS = 60  # in one scope
+LONGEST_CONTEXT = 600  # characters around a value that is cut out
+UNSEEN_COST = 0.4
+JSON_NUMBER_COST = 1.5
+DECLARED_COST = -1.0
+NEEDLESS_CUT = 1.5
+TEXT = Call("text")
+UNSPACED = 0x2E80  # from here on, scripts put no space between words
+
+
+class Link(str):
+    """A label that is an absolute URL, whatever the page's link says."""
+
+    __slots__ = ()
+
+
+class Hit(NamedTuple):
+    """Where a value's characters are, before it is known how to read them."""
+
+    position: Position
+    node: Any
+    source: Call
+    fills: bool
+    last: Any = None  # the text node where it ends
+    json: str = ""  # the source of a JSON node
+
+
+class Place(NamedTuple):
+    node: Any
+    source: Call
+    text: str
+    start: int
+    end: int
+    types: tuple[Call, ...]  # the typed readings that give the value, if it has a type
+    cost: float
+    json: str = ""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.end - self.start == len(self.text)
+
+
+def is_shown(document: IndexedDocument, value: Value) -> bool:
+    return any(hit.fills and not hit.json for hit in hits(document, value))
+
+
+def hits(document: IndexedDocument, value: Value, deep: bool = False) -> list[Hit]:
+    """`deep` looks in all JSON, even for a value that is on show."""
+    key = (hits, type(value), value, deep and is_shown(document, value))
+    if key not in document.memo:
+        if isinstance(value, str):
+            found = list(text_hits(document, value, deep))
+            found += link_hits(document, value) if isinstance(value, Link) else ()
+        else:
+            found = list(typed_hits(document, value))
+        document.memo[key] = sorted(found, key=lambda hit: hit.position)
+    sorted_hits: list[Hit] = document.memo[key]
+    return sorted_hits
+
+
+def hits_in(document: IndexedDocument, scope: Scope, value: Value, deep: bool = False) -> list[Hit]:
+    found = hits(document, value, deep)
+    start, end = (bisect_left(found, (edge,)) for edge in document.extent(scope))
+    return found[start:end]
+
+
+def text_hits(document: IndexedDocument, value: str, deep: bool) -> Iterator[Hit]:
+    needle, at = fold(value), document.position
+    found = [Hit(at(a), a, TEXT, fills, b) for a, b, fills in document.texts.find(needle)]
+    for (element, name), _, fills in document.attributes.find(needle):
+        found.append(Hit(at(element), element, Call("attribute", (name,)), fills))
+    yield from found
+    in_json = list(json_hits(document, needle, not deep and any(hit.fills for hit in found)))
+    yield from in_json
+    if not any(hit.fills for hit in found + in_json):
+        for script, _, _ in document.scripts.find(needle):
+            yield Hit(at(script), script, Call("script_text"), False)
+        yield from scattered_hits(document, needle)
+
+
+def json_streams(document: IndexedDocument, needle: str, is_shown: bool) -> Iterator[Stream[Any]]:
+    """A value that is on show needs no JSON, so only the standard kind is a rival for it."""
+    # JSON may spell any other character as an escape.
+    clue = max(re.findall(r"[A-Za-z\d]+", needle if needle.isascii() else ""), key=len, default="")
+    scripts = [s for s, _, _ in document.scripts.find(clue)] if clue else document.scripts.owners
+    for script in scripts:
+        if not is_shown or "ld+json" in (script.attr("type") or ""):
+            yield document.json_in(script)
+    if not is_shown:
+        for (element, name), _, _ in document.attributes.find("':"):
+            yield document.json_in(element, name)
+
+
+def json_hits(document: IndexedDocument, needle: str, is_shown: bool) -> Iterator[Hit]:
+    for stream in json_streams(document, needle, is_shown):
+        for (node, source, reading), _, fills in stream.find(needle):
+            yield Hit(document.position(node), node, Call(reading), fills, json=source)
+
+
+def scattered_hits(document: IndexedDocument, needle: str) -> Iterator[Hit]:
+    """A value whose element has other text in the middle of it."""
+    starts = [
+        node
+        for node, _, _ in islice(document.texts.find(needle[:3]), 300)
+        if needle.startswith(start := fold(node.data)) and start != needle
+    ]
+    for element in dict.fromkeys(e for node in starts for e in islice(ancestors(node), 3)):
+        if len(element.text) > 20 * len(needle) + 10 * LONGEST_CONTEXT:
+            continue
+        for source in (Call("paragraphs"), *sources_that_omit(element)):
+            if fold(source_text(source, element)) == needle:
+                yield Hit(document.position(element), element, source, True)
+
+
+def sources_that_omit(element: Element) -> list[Call]:
+    inner = list(islice(element.iter_elements(), 40))
+    names = dict.fromkeys(name for each in inner for name in classes(each))
+    return [
+        Call("own_text"),
+        *(Call("text_without_class", (name,)) for name in names),
+        *(Call("text_without", (tag,)) for tag in dict.fromkeys(each.tag for each in inner)),
+    ]
+
+
+def link_hits(document: IndexedDocument, url: str) -> Iterator[Hit]:
+    unescaped = re.sub(r"%\w\w", " ", url.split("/", 3)[-1])  # the page may have the letters
+    clue = max(re.findall(r"[A-Za-z\d]+", unescaped)[-2:], key=len, default="/")
+    for (element, name), _, _ in document.attributes.find(clue):
+        link = collapse(element.attr(name) or "")
+        if link != url and to_url(link, document.memo) == url:
+            yield Hit(document.position(element), element, Call("attribute", (name,)), True)
+
+
+def typed_hits(document: IndexedDocument, value: Decimal | date) -> Iterator[Hit]:
+    digits = str(value.day) if isinstance(value, date) else re.sub(r"\D", "", as_text(value))
+    clue, at = digits.strip("0")[:1] or "0", document.position
+    for node, _, _ in document.texts.find(clue):
+        # A number or a date may be spread over a few elements.
+        near = (e for e in islice(ancestors(node), 2) if len(e.text) < LONGEST_CONTEXT)
+        if any(typed_spans(text(each), value) for each in (node, *near)):
+            yield Hit(at(node), node, TEXT, len(node.data.split()) < 4, node)
+    for (element, name), _, _ in document.attributes.find(clue):
+        if len(raw := element.attr(name) or "") < 40 and (found := typed_spans(raw, value)):
+            fills = isinstance(value, date) or found[0][:2] == (0, len(raw))
+            yield Hit(at(element), element, Call("attribute", (name,)), fills)
+    for stream in json_streams(document, clue, is_shown=False):
+        for (node, source, reading), _, _ in stream.find(clue):
+            if len(raw := source_text(Call(reading), node)) < 40 and typed_spans(raw, value):
+                yield Hit(at(node), node, Call(reading), True, json=source)
+
+
+def typed_spans(shown: str, value: Decimal | date) -> list[tuple[int, int, tuple[Call, ...]]]:
+    if isinstance(value, Decimal):
+        numbers = find_numbers(shown, value)
+        return [(a, b, tuple(Call("to_number", (f,)) for f in ways)) for a, b, ways in numbers]
+    dates = find_dates(shown, value)
+    return [(a, b, tuple(Call("to_date", way) for way in ways[:4])) for a, b, ways in dates]
+
+
+def spans(shown: str, value: str) -> Iterator[tuple[int, int]]:
+    """Where a text holds the value, unless as a piece of a longer number."""
+    needle, folded = fold(value), fold(shown)
+    if folded == needle:
+        yield 0, len(shown)
+        return
+    if needle not in folded:
+        return
+    if value in shown:
+        found = [match.span() for match in islice(re.finditer(re.escape(value), shown), 20)]
+    else:
+        origin = [at for at, char in enumerate(shown) for _ in fold(char)]
+        matches = islice(re.finditer(re.escape(needle), folded), 20)
+        found = [(origin[match.start()], origin[match.end() - 1] + 1) for match in matches]
+    for start, end in found:
+        if not (joins_number(shown, start, -1) or joins_number(shown, end - 1, 1)):
+            yield start, end
+
+
+def joins_number(shown: str, at: int, direction: int) -> bool:
+    beyond = shown[at + 1 : at + 3] if direction > 0 else shown[max(0, at - 2) : at][::-1]
+    if shown[at] in ".,":
+        return beyond[:1].isdigit() and shown[at - direction : at - direction + 1].isdigit()
+    return shown[at].isdigit() and bool(re.match(r"[.,]?\d", beyond))
+
+
+def breaks_word(shown: str, at: int) -> bool:
+    pair = shown[max(0, at - 1) : at + 1]
+    return len(pair) == 2 and pair.isalpha() and ord(max(pair)) < UNSPACED
+
+
+def places(
+    document: IndexedDocument, scope: Scope, value: Value, deep: bool = False
+) -> list[Place]:
+    found = places_at(document, hits_in(document, scope, value, deep), value, parts(scope))
+    # Cutting a value out of a node is no way to read what a node inside it holds whole.
+    around = {
+        above for p in found if p.is_whole and p.source == TEXT for above in ancestors(p.node)
+    }
+    return [
+        p._replace(cost=p.cost + NEEDLESS_CUT) if p.node in around and not p.is_whole else p
+        for p in found
+    ]
+
+
+def places_at(
+    document: IndexedDocument, found: list[Hit], value: Value, tops: tuple[Any, ...] = ()
+) -> list[Place]:
+    """The ways to read the value at these hits, from nodes no higher than `tops`."""
+    if len(found) > MOST_HITS:
+        found = sorted(found, key=lambda hit: not hit.fills)[:MOST_HITS]
+    limit = tops[0].parent if tops else None
+    ways = {
+        (node, source): (cost, hit.json)
+        for hit in reversed(found)
+        for node, source, cost in (
+            text_sources(hit, limit) if hit.source == TEXT else [(hit.node, hit.source, 0.0)]
+        )
+    }
+    return [
+        place
+        for (node, source), (cost, json) in reversed(ways.items())
+        for place in islice(
+            places_in(
+                document, node, source, value, cost + unseen(node, source, json, value), json
+            ),
+            3,
+        )
+    ]
+
+
+def unseen(node: Any, source: Call, json: str, value: Value) -> float:
+    """A user who types a text has most likely seen it in the page.
+
+    But JSON-LD is what the site itself says that its texts are. Not so its numbers, which are
+    written another way than the page shows them.
+    """
+    if not isinstance(value, str):
+        return 0.0
+    if json and not any(map(str.isalpha, value)):
+        return JSON_NUMBER_COST
+    if json == "ld+json":
+        return DECLARED_COST
+    is_hidden = json or source.name == "attribute" or is_tag(node, frozenset({"title", "option"}))
+    return UNSEEN_COST * bool(is_hidden)
+
+
+def text_sources(hit: Hit, limit: Any) -> Iterator[tuple[Any, Call, float]]:
+    """The nodes whose text holds the hit: the tightest, those that only wrap it, and one more."""
+    line = [hit.node, *ancestors(hit.node)]
+    line = line[: line.index(limit)] if limit in line else line
+    holds_end = {hit.last, *ancestors(hit.last)}
+    tightest = next((at for at, node in enumerate(line) if node in holds_end), len(line))
+    if tightest:
+        for name in ("line_text", "paragraphs", "run_text"):
+            if type(line[tightest - 1]) is Element or name != "paragraphs":
+                yield line[tightest - 1], Call(name), 0.0
+    elif len(line) == 1 or sum(map(is_shown_text, line[1].descendants)) > 1:
+        yield hit.node, TEXT, 0.0
+        if len(line) > 1:
+            yield line[1], Call("own_text"), 0.0
+    if not tightest and not hit.fills:
+        yield from raw_sources(hit.node)
+    size, wider = None, 0
+    for level, element in enumerate(line[max(tightest, 1) :][:5]):
+        if size is not None and len(element.text) > 40 * size + 20 * LONGEST_CONTEXT:
+            return
+        shown = len(text(element))
+        wider += size is not None and shown > size
+        if wider > 1 or (size is not None and shown > size + LONGEST_CONTEXT):
+            return
+        size = shown
+        yield element, TEXT, 0.05 * level + 0.6 * wider
+
+
+def raw_sources(node: Text) -> Iterator[tuple[Any, Call, float]]:
+    """Where the source's own lines and columns are all that sets a value apart."""
+    lines = node.data.strip().count("\n") + 1
+    if 1 < lines < 8:
+        for number in (*range(1, lines), -1):
+            yield node, Call("source_line", (number,)), 0.0
+    if any(element.tag == "pre" for element in islice(ancestors(node), 4)):
+        yield node, Call("columns"), 0.0
+
+
+def places_in(
+    document: IndexedDocument, node: Any, source: Call, value: Value, cost: float, json: str
+) -> Iterator[Place]:
+    if source.name == "columns":
+        yield from column_places(node, value)
+        return
+    shown = source_text(source, node)
+    if type(node) is Element and node.tag in HIDDEN and source == TEXT:
+        return
+    found: list[tuple[int, int, tuple[Call, ...]]]
+    if isinstance(value, Link):
+        whole = [(0, len(shown))] if to_url(shown, document.memo) == value else spans(shown, value)
+        found = [(start, end, (Call("to_url"),)) for start, end in whole]
+    elif isinstance(value, str):
+        found = [(start, end, ()) for start, end in spans(shown, value)]
+    else:
+        found = typed_spans(shown, value)
+    for start, end, types in found:
+        rest = len(shown) - (end - start)
+        if rest and source.name in ("source_line", "own_text", "paragraphs", "run_text"):
+            continue
+        clutter = 0.0 if source.name == "script_text" else min(1.0, rest / 150)
+        broken = breaks_word(shown, start) or breaks_word(shown, end)
+        yield Place(node, source, shown, start, end, types, cost + clutter + 3 * broken, json)
+
+
+def column_places(node: Text, value: Value) -> Iterator[Place]:
+    """The column runs from the value's start to where the next one starts."""
+    raw = node.data.expandtabs().rstrip()
+    found = (
+        spans(raw, value) if isinstance(value, str) else (s[:2] for s in typed_spans(raw, value))
+    )
+    for start, end in found:
+        after = len(raw) - len(raw[end:].lstrip())
+        before = len(raw[:start].rstrip())
+        for first, last, cost in ((start, after, 0.0), (before + bool(before), end, 0.6)):
+            source = Call("columns", (first + 1, 0 if last == len(raw) else last))
+            yield from (p._replace(cost=cost) for p in whole_places(node, source, value))
+
+
+def whole_places(node: Any, source: Call, value: Value) -> Iterator[Place]:
+    shown = source_text(source, node)
+    if isinstance(value, str):
+        yield Place(node, source, shown, 0, len(shown), (), 0.0)
+    else:
+        for start, end, types in typed_spans(shown, value):
+            yield Place(node, source, shown, start, end, types, 0.0)
+
+
+def nearest_text(document: IndexedDocument, scope: Scope, value: Value) -> str:
+    """Why a label was not found, as a sentence that shows what the page has instead."""
+    from difflib import get_close_matches
+
+    wanted = as_text(value)
+    nodes = (hit.node for hit in hits_in(document, scope, wanted) if hit.source == TEXT)
+    if holder := next(nodes, None):
+        if not isinstance(value, str) or any(spans(text(holder), wanted)):
+            return f"The page has {text(holder)[:120]!r}, which does not read as that."
+        return (
+            f"It is only a piece of a longer number, in {text(holder)[:120]!r}. Label the whole; "
+            "in a shell, put a value with $ in single quotes."
+        )
+    if hits(document, value) and scope != document.root:
+        return "The page has it elsewhere. Check that it belongs with the record's other values."
+    shown = {text(node) for node in islice(document.texts.owners, 20_000)}
+    shown |= {text(e) for e in inside(scope) if len(e.text) < 3 * len(wanted) + 200}
+    by_case = {each.casefold(): each for each in sorted(shown) if len(each) < 3 * len(wanted) + 80}
+    for folded, each in sorted(by_case.items(), key=lambda pair: len(pair[0])):
+        if (at := folded.find(collapse(wanted).casefold())) >= 0 and len(folded) == len(each):
+            own = each[at : at + len(collapse(wanted))]
+            return f"The page has {own!r}, in other capitals. Label that."
+    near = get_close_matches(wanted.casefold()[:200], by_case, n=1, cutoff=0.4)
+    if not near:
+        return "No text is near it."
+    advice = " Give the page's real encoding with --encoding." if "\ufffd" in near[0] else ""
+    return f"The nearest text is {by_case[near[0]][:200]!r}.{advice}"

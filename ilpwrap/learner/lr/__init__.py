@@ -1,0 +1,1 @@
+"""The `lr` learner: Kushmerick's delimiter wrappers."""

@@ -1,0 +1,218 @@
+"""What the labels allow for one field: its groups of places, their readings, and their tests."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ilpwrap.containers import spread
+from ilpwrap.ilp.task import Learner
+from ilpwrap.learner.examples import FieldLabel, key_of
+from ilpwrap.learner.locate import Place
+from ilpwrap.learner.matcher import members
+from ilpwrap.learner.readings import list_readings, readings
+from ilpwrap.learner.rule import Call, Family, Reading, Rule, cut, tests_of
+from ilpwrap.learner.sample import Sample
+from ilpwrap.learner.score import LabelKey
+from ilpwrap.page.nodes import ancestors
+from ilpwrap.page.tree import paths
+from ilpwrap.schema import Field
+from ilpwrap.vocabulary.table import VOCABULARY
+
+MOST_BAGS = 12  # that the learner is given; every label checks what it finds
+MOST_NEGATIVES = 160
+MOST_SEEDS = 8
+MOST_PLAIN = 6
+
+
+class Group(NamedTuple):
+    """Places that one clause could read: alike in their kind of node and their source."""
+
+    family: Family
+    source: Call
+    bags: dict[LabelKey, list[Place]]
+
+    @property
+    def cost(self) -> float:
+        cheapest = [min(p.cost + (not p.is_whole) for p in bag) for bag in self.bags.values()]
+        own = VOCABULARY[self.source.name].cost + VOCABULARY[self.family.generator.name].cost
+        return own + sum(cheapest) / len(cheapest)
+
+
+class Proposer:
+    def __init__(
+        self, sample: Sample, of: Field, examples: list[FieldLabel], learner: Learner
+    ) -> None:
+        self.sample, self.field, self.examples, self.learner = sample, of, examples, learner
+        self.settings = sample.evidence.settings
+
+    def groups(self, todo: dict[LabelKey, None]) -> list[Group]:
+        bags: dict[Any, dict[LabelKey, list[Place]]] = defaultdict(lambda: defaultdict(list))
+        looks_back = any(place for each in self.examples for place in each.earlier.values())
+        for example in self.examples:
+            for key, own in example.bags.items():
+                if (bag := (example.number, key)) not in todo:
+                    continue
+                found = [(place, False) for place in own]
+                if looks_back:
+                    back = (*own, *example.earlier.get(key, ()))
+                    found += [(place, True) for place in back if hasattr(place.node, "tag")]
+                for place, earlier in found:
+                    family = Family.of(place.node, place.json, earlier)
+                    if self.sample.evidence.allows((family.generator.name, place.source.name)):
+                        # A list's values are whole in one place, and cut in another.
+                        bags[family, place.source, place.is_whole][bag].append(place)
+                        bags[family, place.source, None][bag].append(place)
+        groups = [
+            Group(family, source, each)
+            for (family, source, whole), each in bags.items()
+            if whole is not None
+            or all(len(each) > len(bags.get((family, source, w), ())) for w in (True, False))
+        ]
+        return sorted(groups, key=lambda group: (-len(group.bags), group.cost))
+
+    def readings(self, group: Group) -> list[Reading]:
+        proposed: dict[Reading, None] = {}
+        by_node: dict[Any, dict[LabelKey, Place]] = defaultdict(dict)
+        for bag, places in group.bags.items():
+            for place in places:
+                by_node[place.node].setdefault(bag, place)
+        for together in islice((t for t in by_node.values() if len(t) > 1 and self.field.many), 4):
+            places = list(together.values())
+            proposed |= dict.fromkeys(list_readings(places[0], places))
+        for places in spread(list(group.bags.values()), 4):
+            for place in sorted(places, key=lambda each: each.cost)[:4]:
+                proposed |= dict.fromkeys(readings(place, self.field.many))
+        reach: Counter[Reading] = Counter()
+        for (number, key), places in spread(list(group.bags.items()), MOST_BAGS):
+            memo = self.sample.items[number].document.memo
+            texts = list(dict.fromkeys(place.text for place in places))[:8]
+            for way in proposed:
+                reach[way] += any(key in map(key_of, cut(way[1:], text, memo)) for text in texts)
+        allowed = [
+            w for w in proposed if reach[w] and self.sample.evidence.allows(s.name for s in w)
+        ]
+        most = max((reach[way] for way in allowed), default=0)
+        return [way for way in allowed if reach[way] == most]
+
+    def locators(self, group: Group, examples: list[FieldLabel], thorough: bool) -> list[Rule]:
+        """The learner's part: the tests that tell the group's places from the other nodes."""
+        back = group.family.looks_back
+        found: dict[Rule, None] = {}
+        for first in (False, True) if thorough and not (self.field.many or back) else (back,):
+            for bags in self.variants(group):
+                positives, negatives = self.labelled_nodes(group, bags, examples, first)
+                most = MOST_NEGATIVES * (8 if thorough else 1)
+                negatives = hardest(negatives, [bag[0][1] for bag in positives], most)
+                task = self.sample.evidence.task(
+                    group.family,
+                    positives,
+                    negatives,
+                    in_record=self.sample.in_record and not back,
+                    many=self.field.many,
+                    negated=thorough,
+                )
+                search = self.learner.candidates if self.settings.rank else self.learner.theory
+                found |= {Rule(group.family, tests_of(c), (), first): None for c in search(task)}
+                if self.settings.rank and positives and (len(positives[0]) > 1 or not negatives):
+                    found |= dict.fromkeys(self.plain_rules(group, positives[0], negatives, first))
+        # A reading's delimiters may be all the test that is needed.
+        return list(found | {Rule(group.family, frozenset(), (), back): None})
+
+    def plain_rules(
+        self,
+        group: Group,
+        bag: list[tuple[Any, Any]],
+        negatives: list[tuple[Any, Any]],
+        first: bool,
+    ) -> Iterator[Rule]:
+        """Tests that the labels do not call for, but that other pages may.
+
+        No negative tells two places of one value apart, or a node that is alone of its kind.
+        """
+        evidence = self.sample.evidence
+        for _, node in bag[:MOST_SEEDS]:
+            tests = sorted(
+                evidence.tests_on(group.family, None, node), key=evidence.costs.__getitem__
+            )
+            if self.sample.in_record and not negatives:
+                # What is above the node is mostly the record itself, and tells nothing apart.
+                tests = [t for t in tests if not (t.path or t.name.startswith("under_"))]
+            for test in tests[:MOST_PLAIN]:
+                if not any(evidence.holds(test, None, other) for _, other in negatives):
+                    yield Rule(group.family, frozenset({test}), (), first)
+
+    def variants(self, group: Group) -> Iterator[dict[LabelKey, list[Place]]]:
+        """Where a page shows a list twice, each copy is learned by itself as well."""
+        yield group.bags
+        if self.field.many and group.family.kind != "json":
+            copies: dict[str, dict[LabelKey, list[Place]]] = defaultdict(lambda: defaultdict(list))
+            for bag, places in group.bags.items():
+                for place in places:
+                    copies[paths(place.node)[-1]][bag].append(place)
+            whole = [copy for copy in copies.values() if len(copy) == len(group.bags)]
+            yield from whole[:2] if len(whole) > 1 and len(group.bags) > 1 else ()
+
+    def labelled_nodes(
+        self,
+        group: Group,
+        bags: dict[LabelKey, list[Place]],
+        examples: list[FieldLabel],
+        first: bool,
+    ) -> tuple[list[list[tuple[Any, Any]]], list[tuple[Any, Any]]]:
+        items, sample = self.sample.items, self.sample
+        positives = [
+            list(
+                dict.fromkeys(
+                    (items[number].scope, p.node) for p in sorted(places, key=lambda p: p.cost)
+                )
+            )
+            for (number, _), places in spread(list(bags.items()), MOST_BAGS)
+        ]
+        own: dict[int, set[Any]] = defaultdict(set)
+        for (number, _), places in bags.items():
+            own[number].update(place.node for place in places)
+        negatives = []
+        for example in spread(
+            [each for each in examples if each.wanted is not None], 2 * MOST_BAGS
+        ):
+            item, good = example.item, own[example.number]
+            nodes = members(group.family, item.document, item.scope)
+            if group.family.looks_back:
+                end = item.document.extent(item.scope)[1]
+                nodes = [node for node in reversed(nodes) if item.document.position(node) < end]
+            if first and good:
+                nodes = nodes[: next(at for at, node in enumerate(nodes) if node in good)]
+            if bags is group.bags:
+                good = good | {
+                    place.node
+                    for places in example.bags.values()
+                    for place in places
+                    if place.source == group.source and place.is_whole
+                }
+            negatives += [
+                (item.scope, node)
+                for node in nodes
+                if node not in good and sample.has_text(group.source, node)
+            ]
+        return positives, negatives
+
+
+def hardest(negatives: list[tuple[Any, Any]], seeds: list[Any], most: int) -> list[tuple[Any, Any]]:
+    """The negatives most like a seed, and a spread of the others."""
+    if len(negatives) <= most:
+        return negatives
+
+    def marks(node: Any) -> list[Any]:
+        line = (node, *islice(ancestors(node), 3))
+        found: list[Any] = list(line[1:])
+        for level, each in enumerate(line):
+            name = each.attr("class") if hasattr(each, "tag") else getattr(each, "key", None)
+            found += [(level, getattr(each, "tag", "")), (level, name), (level, name, bool(name))]
+        return found
+
+    wanted = {mark for seed in seeds for mark in marks(seed)}
+    ranked = sorted(negatives, key=lambda each: -len(wanted.intersection(marks(each[1]))))
+    return ranked[: most // 2] + spread(ranked[most // 2 :], most // 2)

@@ -1,0 +1,294 @@
+"""Learning a record: its anchors, its fields, and the records nested in it."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ilpwrap.containers import spread
+from ilpwrap.ilp.task import Learner
+from ilpwrap.labels.validation import as_list, as_text
+from ilpwrap.learner.align import Aligner, Alignment, labelled_values
+from ilpwrap.learner.anchors import Inner, RecordCandidate, RecordLearner
+from ilpwrap.learner.cover import add_fallback, yield_to_others
+from ilpwrap.learner.evidence import Evidence
+from ilpwrap.learner.examples import examples_of, prefer_near_places
+from ilpwrap.learner.locate import nearest_text
+from ilpwrap.learner.rule import Family, Rule, as_clause
+from ilpwrap.learner.sample import Sample
+from ilpwrap.learner.scopes import RecordScope
+from ilpwrap.learner.search import FieldLearner, LearnedField
+from ilpwrap.page.nodes import parts, runs
+from ilpwrap.page.shapes import Likeness
+from ilpwrap.schema import Field, Record
+from ilpwrap.wrapper.engine.clause import compile_clause
+
+MOST_ALIGNED = 150  # labelled records in one list
+MOST_UNLABELLED = 48  # records that fields are ranked on
+MOST_OUTERS = 40
+MISSING_FIELD = 0.4
+
+
+@dataclass
+class LearnedRecord:
+    field: Field
+    items: list[RecordScope] = dataclasses.field(
+        default_factory=list
+    )  # those that the fields were ranked on
+    chosen: list[RecordCandidate] = dataclasses.field(default_factory=list)
+    rivals: list[RecordCandidate] = dataclasses.field(default_factory=list)
+    outers: list[RecordScope] = dataclasses.field(
+        default_factory=list
+    )  # what the candidates' picks are within
+    is_run: bool = False
+    fields: list[LearnedField] = dataclasses.field(default_factory=list)
+    records: list[LearnedRecord] = dataclasses.field(default_factory=list)
+    problems: list[str] = dataclasses.field(default_factory=list)
+
+
+@dataclass
+class Nesting:
+    evidence: Evidence
+    learner: Learner
+    progress: Callable[[str], None]
+
+    def record(self, of: Field, outers: list[RecordScope], nested: bool) -> LearnedRecord:
+        """`outers` are the scopes to look in. A labelled one has this record under its name."""
+        if not of.many:
+            items = [
+                RecordScope(o.document, o.scope, (o.label or {}).get(of.name), o.complete, o.where)
+                for o in outers
+            ]
+            learned = LearnedRecord(of, items)
+            self.fill(learned, in_record=nested)
+            return learned
+        self.progress(f"finding the records of {of.name}")
+        learned = LearnedRecord(of, outers=outers)
+        given = {
+            number: sorted(as_list(outer.label[of.name]), key=canonical)
+            for number, outer in enumerate(outers)
+            if outer.label is not None and of.name in outer.label
+        }
+        sampled = {number: spread(records, MOST_ALIGNED) for number, records in given.items()}
+        options = {
+            n: Aligner(outers[n], r, of, outers).alignments() for n, r in sampled.items() if r
+        }
+        for aligned in consistent(options):
+            closed = {
+                number
+                for number, records in given.items()
+                if (outers[number].complete or not records)
+                and len(records) == (len(aligned[number].anchors) if number in aligned else 0)
+            }
+            if self.anchors_and_fields(learned, aligned, sampled, closed, nested):
+                learned.problems = unaligned(of, outers, sampled, aligned)
+                return learned
+        learned.problems = unaligned(of, outers, sampled, {}, options) or [
+            f"{outers[n].where}: no clause tells the labelled records of {of.name} from the rest "
+            "of the page. If the page has more, do not mark it complete."
+            for n in list(options)[:1]
+        ]
+        return learned
+
+    def anchors_and_fields(
+        self,
+        learned: LearnedRecord,
+        aligned: dict[int, Alignment],
+        labels: dict[int, list[Record]],
+        closed: set[int],
+        nested: bool,
+    ) -> bool:
+        families = dict.fromkeys(each.family for each in aligned.values())
+        learned.is_run = any(each.is_run for each in aligned.values())
+        learners = [
+            RecordLearner(
+                self.evidence,
+                self.learner,
+                learned.outers,
+                aligned,
+                f,
+                closed=closed,
+                nested=nested,
+            )
+            for f in families
+        ]
+        if not self.cover(learned, learners, lambda each: each.by_structure):
+            return False
+        learned.items = items_of(learned, aligned, labels)
+        self.fill(learned, in_record=True)
+        # Now that the fields are known, they are the best judge of what is a record.
+        if self.evidence.settings.rank:
+            self.cover(learned, learners, lambda each: by_fields(learned, each))
+        return True
+
+    def cover(
+        self,
+        learned: LearnedRecord,
+        learners: Sequence[RecordLearner],
+        inner: Callable[[RecordLearner], Inner],
+    ) -> bool:
+        chosen: list[RecordCandidate] = []
+        for each in learners:
+            ranked, left = each.ranked(inner(each)), set(each.anchors)
+            if each is learners[0]:
+                learned.rivals = ranked
+            while len(left) > self.evidence.settings.noise * bool(chosen):
+                best = max(ranked, key=lambda c: len(left & covered(c)), default=None)
+                if best is None or left.isdisjoint(covered(best)):
+                    return False
+                chosen.append(best)
+                left -= covered(best)
+        learned.chosen = chosen
+        return True
+
+    def fill(self, learned: LearnedRecord, in_record: bool) -> None:
+        sample = Sample(self.evidence, learned.items, in_record)
+        learned.fields, learned.records = [], []
+        plain = (each for each in learned.field.fields if each.type != "record")
+        examples = {each.name: examples_of(each, learned.items, in_record) for each in plain}
+        if not in_record:
+            prefer_near_places(list(examples.values()))
+        for each in learned.field.fields:
+            if each.type == "record":
+                labelled = [item for item in learned.items if item.label is not None]
+                others = [item for item in learned.items if item.label is None]
+                outers = spread(labelled, MOST_OUTERS) + spread(others, MOST_OUTERS)
+                learned.records.append(self.record(each, outers, nested=in_record))
+            else:
+                self.progress(f"learning {each.name}")
+                if trace := self.evidence.settings.trace:
+                    trace(f"% {each.name}")
+                learned.fields.append(
+                    FieldLearner(sample, each, examples[each.name], self.learner).learn()
+                )
+        if self.evidence.settings.rank:
+            unlabelled = [n for n, item in enumerate(learned.items) if item.label is None]
+            yield_to_others(learned.fields, unlabelled)
+            for each_field in learned.fields:
+                add_fallback(each_field)
+
+
+def canonical(record: Record) -> str:
+    return json.dumps(record, sort_keys=True, default=str)
+
+
+def covered(candidate: RecordCandidate) -> set[Any]:
+    return {node for nodes in candidate.picks for node in nodes}
+
+
+def consistent(options: dict[int, list[Alignment]]) -> list[dict[int, Alignment]]:
+    """Ways to align every list, each like the one with the most records if it can be."""
+    options = {number: found for number, found in options.items() if found}
+    leader = max(options.values(), key=lambda found: len(found[0].anchors), default=[])
+
+    def like(found: list[Alignment], lead: Alignment) -> Alignment:
+        same: Callable[[Alignment], tuple[Family, bool]] = lambda a: (a.family, a.is_run)  # noqa: E731
+        return next((each for each in found if same(each) == same(lead)), found[0])
+
+    return [
+        {
+            number: lead if found is leader else like(found, lead)
+            for number, found in options.items()
+        }
+        for lead in leader[:3]
+    ]
+
+
+def items_of(
+    learned: LearnedRecord, aligned: dict[int, Alignment], labels: dict[int, list[Record]]
+) -> list[RecordScope]:
+    """The labelled records, and a sample of the others."""
+    labelled, others = [], []
+    for number, outer in enumerate(learned.outers):
+        document = outer.document
+        nodes = {node for each in learned.chosen for node in each.picks[number]}
+        anchors = sorted(nodes, key=document.position)
+        spans = aligned[number].spans if number in aligned else ()
+        label_of = {
+            span[0]: r for span, r in zip(spans, labels.get(number, ()), strict=False) if span
+        }
+        for anchor, scope in zip(
+            anchors, runs(anchors) if learned.is_run else anchors, strict=True
+        ):
+            if anchor in label_of:
+                labelled.append(
+                    RecordScope(document, scope, label_of[anchor], outer.complete, outer.where)
+                )
+            else:
+                others.append(RecordScope(document, scope))
+    return labelled + varied(others)
+
+
+def varied(items: list[RecordScope]) -> list[RecordScope]:
+    """A sample with each kind of markup in it, since the odd records are those that break rules."""
+    if len(items) <= MOST_UNLABELLED:
+        return items
+    kinds: dict[Any, RecordScope] = {}
+    for item in spread(items, 1000):
+        nodes = parts(item.scope)
+        tags = [e.tag for n in nodes[:20] if hasattr(n, "tag") for e in n.iter_elements(None, True)]
+        kinds.setdefault((frozenset(tags), min(len(tags), 200)), item)
+    odd = spread(list(kinds.values()), MOST_UNLABELLED // 3)
+    return list(dict.fromkeys([*spread(items, MOST_UNLABELLED - len(odd)), *odd]))
+
+
+def is_plain(rule: Rule) -> bool:
+    """Whether it reads from inside its record, and with the vocabulary alone."""
+    return not (rule.family.looks_back or rule.uses_background)
+
+
+def by_fields(learned: LearnedRecord, learner: RecordLearner) -> Inner:
+    """The share of the usual fields that read something like their labels."""
+    labelled = [number for number, item in enumerate(learned.items) if item.label is not None]
+    readers = []
+    for each in learned.fields:
+        filled = {number for clause in each.chosen for number, _ in clause.explained}
+        if len(filled) == len(labelled) and all(is_plain(c.rule) for c in each.chosen):
+            clauses = [compile_clause(as_clause(c.rule, "", "")) for c in each.chosen]
+            values = (
+                v for c in each.chosen for output in c.outputs[: len(labelled)] for _, v in output
+            )
+            readers.append((clauses, Likeness(map(as_text, values))))
+    if not readers:
+        return learner.by_structure
+
+    def inner(outer: RecordScope, node: Any) -> float:
+        structure = learner.by_structure(outer, node)
+        scope = learner.stretch(node) if learned.is_run else node
+        scores = []
+        for clauses, likeness in readers:
+            read = next(filter(None, (each(scope, outer.document.memo) for each in clauses)), ())
+            if read:
+                scores.append(min(1.0, 0.2 + likeness[as_text(read[0][1])]))
+        # A field that a few labelled records all have may still be optional.
+        missing = (len(readers) - len(scores)) * MISSING_FIELD * (max(scores, default=0) > 0.85)
+        return 0.7 * (sum(scores) + missing) / len(readers) + 0.3 * structure if scores else 0.0
+
+    return inner
+
+
+def unaligned(
+    of: Field,
+    outers: list[RecordScope],
+    labels: dict[int, list[Record]],
+    aligned: dict[int, Alignment],
+    options: dict[int, list[Alignment]] | None = None,
+) -> list[str]:
+    problems = []
+    for number, records in labels.items():
+        best = aligned.get(number) or next(iter((options or {}).get(number, ())), None)
+        outer = outers[number]
+        for at, record in enumerate(records):
+            if not (best and best.spans[at]) and (values := labelled_values(record, of)):
+                name, value = values[0]
+                problems.append(
+                    f"{outer.where}: the record with {name} {as_text(value)!r} is not a record of "
+                    f"its own in {outer.document.page.name}. "
+                    + nearest_text(outer.document, outer.scope, value)
+                )
+            if len(problems) == 3:
+                return problems
+    return problems

@@ -1,0 +1,74 @@
+"""The records that rules are tried on, and what a rule reads in each."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ilpwrap.containers import LazyDict
+from ilpwrap.learner.evidence import Evidence
+from ilpwrap.learner.matcher import Matcher, Picks
+from ilpwrap.learner.rule import Call, Rule, cut, source_text
+from ilpwrap.learner.scopes import RecordScope
+from ilpwrap.page.cues import first_text
+from ilpwrap.page.nodes import is_shown_text
+from ilpwrap.vocabulary.table import VOCABULARY
+
+Output = tuple[tuple[Any, Any], ...]  # (node, value); for a field of one, two if they differ
+LONGEST_LIST = 2000  # nodes that are read in a record with no label
+
+
+class Sample:
+    def __init__(self, evidence: Evidence, items: list[RecordScope], in_record: bool) -> None:
+        evidence = evidence.within(items) if in_record else evidence
+        self.evidence, self.items, self.in_record = evidence, items, in_record
+        self.matchers = LazyDict(lambda family: Matcher(evidence, family, items))
+        labelled = [item for item in items if item.label is not None][:12]
+        self.labelled = LazyDict(lambda family: Matcher(evidence, family, labelled))
+        self.texts = LazyDict(lambda key: source_text(*key))
+        self.values: dict[Any, list[Any]] = {}
+
+    def picks(self, rule: Rule) -> Picks:
+        matcher: Matcher = self.matchers[rule.family]
+        return matcher.picks(rule.tests)
+
+    def labelled_picks(self, rule: Rule) -> Picks:
+        """What it picks in the labelled records alone, which is quicker to find."""
+        matcher: Matcher = self.labelled[rule.family]
+        return tuple(nodes[:1] if rule.first else nodes for nodes in matcher.picks(rule.tests))
+
+    def output(self, rule: Rule, number: int, many: bool) -> Output:
+        reading, memo = rule.reading, self.items[number].document.memo
+        found: list[tuple[Any, Any]] = []
+        most = LONGEST_LIST if self.items[number].label is None else None
+        for node in self.picks(rule)[number][:most]:
+            if (values := self.values.get((reading, node))) is None:
+                text = self.texts[reading[0], node]
+                values = cut(reading[1:], text, memo) if len(reading) > 1 or not text else [text]
+                self.values[reading, node] = values
+            for value in values:
+                if many or not found or value != found[0][1]:
+                    found.append((node, value))
+                if rule.first or (len(found) > 1 and not many):
+                    return tuple(found)
+        return tuple(found)
+
+    def has_misfit(self, rule: Rule, number: int) -> bool:
+        """Whether the rule's type refuses a text that the rest of the rule reads."""
+        if VOCABULARY[rule.reading[-1].name].role != "type":
+            return False
+        source, *cuts, last = rule.reading
+        memo = self.items[number].document.memo
+        nodes = self.picks(rule)[number][: 1 if rule.first else None]
+        texts = (text for node in nodes for text in cut(cuts, self.texts[source, node], memo))
+        return not all(cut([last], text, memo) for text in texts)
+
+    def has_text(self, source: Call, node: Any) -> bool:
+        if source.name == "text":
+            return bool(first_text(node) or self.texts[source, node])
+        return bool(self.texts[source, node])
+
+    def spot(self, node: Any, source: Call) -> Any:
+        """The same for a node and for those that only wrap it."""
+        if source.name in ("text", "own_text") and hasattr(node, "tag"):
+            return next(filter(is_shown_text, node.descendants), node)
+        return node

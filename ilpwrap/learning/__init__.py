@@ -1,1 +1,0 @@
-"""From labels to a wrapper: locating, aligning, searching and ranking."""

@@ -1,0 +1,1 @@
+"""What a parsed page holds: nodes, texts, tables and JSON, and their places and repeats."""

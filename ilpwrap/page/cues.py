@@ -1,0 +1,171 @@
+"""The words around a node, and the look of its own."""
+
+from __future__ import annotations
+
+import re
+from itertools import accumulate, islice
+from typing import Any
+
+from turbohtml import Element, Text
+
+from ilpwrap.page.nodes import (
+    HIDDEN,
+    Dom,
+    Memo,
+    ancestors,
+    is_shown_text,
+    nearest,
+    nearest_text,
+    node_before,
+)
+from ilpwrap.page.shapes import SHAPES
+from ilpwrap.page.texts import HEADINGS, NOT_INLINE, collapse, is_tag, text, words
+from ilpwrap.page.tree import next_element, previous_element
+
+LONGEST_CUE = 60
+CUE_LEVELS = 5
+COLONS = ":："
+LETTER = re.compile(r"[^\W_]")
+PLURAL = re.compile(r"(?<=[^\W\d_]{2})(?:(?<![siu])s)?(?:\(s\))?$")
+
+
+def as_cue(raw: str) -> str:
+    """A label is the same with or without its colon, and in the plural. Prose is no label."""
+    name = " ".join(raw.split()).strip(" :：|,•·-–")
+    if len(name) > LONGEST_CUE:
+        return ""
+    if not name.endswith(("s", "(s)")):
+        return name
+    if name.endswith(("tries", "ories", "ities")):
+        return name[:-3] + "y"
+    ending = PLURAL.search(name, len(name) - len("s(s)"))
+    return name[: ending.start()] if ending else name
+
+
+def worded(node: Any) -> str | None:
+    if type(node) is not Text or not (inner := (data := node.data).lstrip()):
+        return None
+    has_letter = inner[0].isalnum() or LETTER.search(inner)
+    return data if has_letter and node.parent.tag not in HIDDEN else None  # type: ignore[union-attr]
+
+
+def worded_or_gap(node: Any) -> str | None:
+    """A row that ends in an empty cell has a label with no value, which is not the next row's."""
+    if type(node) is not Element:
+        return worded(node)
+    is_gap = node.tag in ("td", "dd") and not node.text.strip() and not next_element(node)
+    return "" if is_gap and previous_element(node) and not node.select_one("img") else None
+
+
+def text_before(node: Dom, memo: Memo) -> str:
+    return nearest(node_before(node), node_before, worded_or_gap, memo) or ""
+
+
+def text_after(node: Dom, memo: Memo) -> str:
+    return nearest_text(node, "following", worded, memo) or ""
+
+
+def label(node: Dom, memo: Memo) -> str:
+    return as_cue(text_before(node, memo))
+
+
+def followed_by(node: Dom, memo: Memo) -> str:
+    return as_cue(text_after(node, memo))
+
+
+def word_before(node: Dom, memo: Memo) -> str:
+    return "".join(text_before(node, memo).rsplit(None, 1)[-1:])
+
+
+def word_after(node: Dom, memo: Memo) -> str:
+    return "".join(text_after(node, memo).split(None, 1)[:1])
+
+
+def caption_node(node: Text) -> Text | None:
+    """The text, if it is shown, and starts or ends with a colon."""
+    raw = node.data.strip()
+    has_colon = raw and (raw[-1] in COLONS or raw[0] in COLONS)
+    return node if has_colon and is_shown_text(node) else None
+
+
+def as_caption(node: Any) -> str | None:
+    if type(node) is not Text or caption_node(node) is None:
+        return None
+    raw = node.data.strip()
+    return as_cue(text_before(node, {}) if raw[0] in COLONS else raw)
+
+
+def worded_node(node: Any) -> Any:
+    return worded(node) and node
+
+
+def caption(node: Dom, memo: Memo) -> str | None:
+    """A caption reaches to the end of the element that holds both it and the text after it."""
+    found = nearest_text(node, "preceding", caption_node, memo)
+    if found is None:
+        return None
+    name, holder = caption_reach(found, memo)
+    return name if holder in node.ancestors else None
+
+
+def caption_reach(found: Text, memo: Memo) -> tuple[str | None, Any]:
+    """What a caption says, and the element to whose end it reaches."""
+    if (caption, found) not in memo:
+        after = found
+        if found.data.rstrip()[-1] in COLONS:
+            after = nearest_text(found, "following", worded_node, memo) or found
+        holder = next(above for above in found.ancestors if above in after.ancestors)
+        memo[caption, found] = as_caption(found), holder
+    reach: tuple[str | None, Any] = memo[caption, found]
+    return reach
+
+
+def as_heading(node: Any) -> str | None:
+    return as_cue(text(node)) if is_tag(node, HEADINGS) else None
+
+
+def heading(node: Dom, memo: Memo) -> str | None:
+    return nearest(node_before(node), node_before, as_heading, memo)
+
+
+def first_text(node: Dom) -> str:
+    if type(node) is Text:
+        return worded(node) or ""
+    for each in node.descendants:
+        if type(each) is Text and (data := worded(each)):
+            return data
+    return ""
+
+
+def starts_with(node: Dom) -> str:
+    return as_cue(first_text(node))
+
+
+def under_label(node: Dom, memo: Memo) -> list[str]:
+    """The text just before, and the first text in, each of the node's nearest ancestors."""
+    known: dict[Any, tuple[str, str]] = memo.setdefault(under_label, {})
+    found: list[str] = []
+    for element in islice(ancestors(node), CUE_LEVELS):
+        if element not in known:
+            known[element] = label(element, memo), starts_with(element)
+        found += known[element]
+    return [name for name in dict.fromkeys(found) if name]
+
+
+def first_words(node: Dom) -> list[str]:
+    return list(accumulate(first_text(node).split(None, 3)[:3], "{} {}".format))
+
+
+def own_words(node: Dom) -> list[str]:
+    texts = (node,) if type(node) is Text else (child for child in node if type(child) is Text)
+    limit = 20_000 if is_tag(node, frozenset({"script"})) else 400
+    return words(collapse(" ".join(each.data for each in texts))[:limit])
+
+
+def shape(node: Dom) -> str | None:
+    if type(node) is Element and node.select_one(NOT_INLINE) is not None:
+        return "blocks"
+    shown = text(node)
+    if len(shown) > 100:
+        return "prose"
+    return next((name for name, form in SHAPES.items() if form.fullmatch(shown)), "empty")

@@ -1,0 +1,237 @@
+"""JSON in scripts and attributes, as nodes. It is parsed when asked for, and never executed."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import count, repeat
+from typing import Any
+
+from turbohtml import Element, parse_fragment
+
+from ilpwrap.page.nodes import Json, Memo, Scope, ancestors, parts
+from ilpwrap.page.texts import collapse, text
+from ilpwrap.page.tree import inside
+
+# Numbers stay as they were written, so decimals are exact.
+DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+JSON_START = re.compile(r"""\{\s*+"|\[\s*+(?:\{\s*+"|\[|")|JSON\.parse\(\s*+(?=")""")
+NAME_BEFORE = re.compile(r"""([A-Za-z_$][\w$]*+)[\W]*+$""")
+MOST_FAILURES = 50  # each costs a pass over the script
+
+
+def script_documents(script: Element) -> Iterator[tuple[str, Any]]:
+    """Each piece of JSON in a script, with its source: the script's name, or a variable's."""
+    code, kind = script.text, script.attr("type") or ""
+    at = failures = 0
+    while failures < MOST_FAILURES and (start := JSON_START.search(code, at)):
+        is_quoted = start[0].startswith("JSON")
+        try:
+            value, at = DECODER.raw_decode(code, start.end() if is_quoted else start.start())
+            if is_quoted:
+                value = DECODER.decode(value)
+        except (ValueError, RecursionError):
+            at, failures = start.start() + 1, failures + 1
+            continue
+        if "ld+json" in kind:
+            yield "ld+json", value
+        elif "json" in kind:
+            name = script.attr("id") or ""
+            yield ("#" + name if name and not re.search(r"\d{3}", name) else "json"), value
+        else:
+            variable = NAME_BEFORE.search(code[max(0, start.start() - 60) : start.start()])
+            yield (variable[1] if variable else "script"), value
+
+
+def attribute_documents(element: Element, name: str) -> Iterator[tuple[str, Any]]:
+    raw = (element.attr(name) or "").strip()
+    if raw.startswith(("{", "[")):
+        try:
+            yield "@" + name, DECODER.decode(raw)
+        except (ValueError, RecursionError):
+            return
+
+
+def documents(host: Element, name: str, memo: Memo) -> list[tuple[str, Json]]:
+    """The JSON in the host's attribute of that name or, with no name, in its script."""
+    found: list[tuple[str, Json]] | None = memo.get((documents, host, name))
+    if found is None:
+        pieces = attribute_documents(host, name) if name else script_documents(host)
+        first = list(host.attrs).index(name) + 1 if name else 0
+        found = memo[documents, host, name] = [
+            (source, Json(value, "", None, None, host, (first, at)))
+            for at, (source, value) in enumerate(pieces)
+        ]
+    return found
+
+
+def json_entries(node: Json) -> list[tuple[Any, str, int | None]]:
+    """The value, key and index of each child."""
+    entries: list[tuple[Any, str, int | None]] = []
+    if type(node.value) is list:
+        entries += zip(node.value, repeat(node.key), count(1))
+    elif type(node.value) is dict:
+        for key, inner in node.value.items():
+            if type(inner) is list:
+                entries += zip(inner, repeat(key), count(1))
+            else:
+                entries.append((inner, key, None))
+    return entries
+
+
+def json_children(node: Json) -> list[Json]:
+    if not isinstance(node.made, list):
+        some = node.made or {}
+        node.made = [
+            some.get(at) or Json(inner, key, index, node, node.host, (*node.route, at))
+            for at, (inner, key, index) in enumerate(json_entries(node))
+        ]
+    return node.made
+
+
+def children_toward(node: Json, key: str, on_the_way: set[int]) -> list[Json]:
+    """The children that have the key, or whose values have those ids. No others are made."""
+    made = node.made = {} if node.made is None else node.made
+    if isinstance(made, list):
+        return [child for child in made if child.key == key or id(child.value) in on_the_way]
+    found = []
+    for at, (inner, own, index) in enumerate(json_entries(node)):
+        if own == key or (type(inner) is not str and id(inner) in on_the_way):
+            if at not in made:
+                made[at] = Json(inner, own, index, node, node.host, (*node.route, at))
+            found.append(made[at])
+    return found
+
+
+def json_below(top: Json) -> Iterator[Json]:
+    pending = [top]
+    while pending:
+        node = pending.pop()
+        yield node
+        if type(node.value) in (dict, list):
+            pending += reversed(json_children(node))
+
+
+def json_tops(scope: Scope, source: str, memo: Memo) -> list[Json]:
+    if isinstance(anchor := parts(scope)[0], Json):
+        return [anchor]
+    known: list[Json] | None = memo.get((json_tops, scope, source))
+    if known is None:
+        known = memo[json_tops, scope, source] = hosted_tops(scope, source, memo)
+    return known
+
+
+def hosted_tops(scope: Scope, source: str, memo: Memo) -> list[Json]:
+    name = source[1:] if source.startswith("@") else ""
+    if name:
+        css = f"[{name}]" if re.fullmatch(r"data-[a-z\d-]+", name) else "*"
+        hosts = [host for host in inside(scope, css) if host.attr(name)]
+    elif source == "ld+json":
+        hosts = inside(scope, 'script[type*="ld+json"]')
+    elif source.startswith("#"):
+        hosts = [host for host in inside(scope, "script") if host.attr("id") == source[1:]]
+    else:
+        is_named = source not in ("json", "script")
+        hosts = [h for h in inside(scope, "script") if not is_named or source in h.text]
+    return [top for host in hosts for each, top in documents(host, name, memo) if each == source]
+
+
+def json_inside(scope: Scope, source: str, memo: Memo) -> list[Json]:
+    return [node for top in json_tops(scope, source, memo) for node in json_below(top)]
+
+
+def containers(top: Json, memo: Memo) -> tuple[list[Any], list[int]]:
+    """Every object and list in the value, and the place in that list of each one's holder."""
+    known: tuple[list[Any], list[int]] | None = memo.get((containers, top))
+    if known is None:
+        found, holders = [top.value] * (type(top.value) in (dict, list)), [-1]
+        for at, each in enumerate(found):
+            for inner in each.values() if type(each) is dict else each:
+                if type(inner) is not str and (type(inner) is dict or type(inner) is list):
+                    found.append(inner)
+                    holders.append(at)
+        known = memo[containers, top] = found, holders
+    return known
+
+
+def json_with_key(scope: Scope, source: str, key: str, memo: Memo) -> list[Json]:
+    """Those of `json_inside` that have the key. Nodes are made only on the way to them."""
+    found = []
+    for top in json_tops(scope, source, memo):
+        values, holders = containers(top, memo)
+        on_the_way = set()
+        for at in [at for at, each in enumerate(values) if key in each and type(each) is dict]:
+            while at >= 0 and id(values[at]) not in on_the_way:
+                on_the_way.add(id(values[at]))
+                at = holders[at]
+        pending = [top]
+        while pending:
+            node = pending.pop()
+            if has_key := node.key == key:
+                found.append(node)
+            if id(node.value) in on_the_way or (has_key and type(node.value) is list):
+                pending += reversed(children_toward(node, key, on_the_way))
+    return found
+
+
+def json_key(node: Json) -> tuple[str]:
+    return (node.key,)
+
+
+def key_paths(node: Json) -> list[str]:
+    """The keys that lead down to the node's parent: the last few, and all from the top."""
+    above = [each.key for each in ancestors(node) if each.key][::-1]
+    ends = [".".join(above[-size:]) for size in range(1, min(len(above), 3) + 1)]
+    return [*ends, ".".join(["$", *above])]
+
+
+def under_key(node: Json) -> list[str]:
+    return [each.key for each in ancestors(node) if each.key]
+
+
+def types_of(value: Any) -> list[str]:
+    named = (value.get("@type") or value.get("__typename")) if type(value) is dict else None
+    return [name for name in (named if type(named) is list else [named]) if type(name) is str]
+
+
+def json_type(node: Json) -> list[str]:
+    """The type of the object that the node is, or else is a value of."""
+    is_object = type(node.value) is dict
+    return types_of(node.value if is_object or node.parent is None else node.parent.value)
+
+
+def under_type(node: Json) -> list[str]:
+    return [name for each in ancestors(node) for name in types_of(each.value)]
+
+
+def item_number(node: Json) -> int | None:
+    return next((each.index for each in (node, *ancestors(node)) if each.index), None)
+
+
+def keys_beside(node: Json) -> list[str]:
+    holder = node.value if type(node.value) is dict else node.parent and node.parent.value
+    return list(holder) if type(holder) is dict and len(holder) <= 100 else []
+
+
+def beside(node: Json, key: str) -> str:
+    holder = node.value if type(node.value) is dict else node.parent and node.parent.value
+    return scalar_text(holder.get(key)) if type(holder) is dict else ""
+
+
+def scalar_text(value: Any) -> str:
+    if type(value) is bool:
+        return "true" if value else "false"
+    if type(value) is not str:
+        return ""
+    # JSON can spell half of a surrogate pair, which no file can hold.
+    return collapse(value if value.isascii() else value.encode("utf-8", "replace").decode())
+
+
+def json_text(node: Json) -> str:
+    return scalar_text(node.value)
+
+
+def json_html(node: Json) -> str:
+    shown = json_text(node)
+    return text(parse_fragment(shown, positions=False)) if "<" in shown or "&" in shown else shown

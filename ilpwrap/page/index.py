@@ -1,0 +1,187 @@
+"""A parsed page, indexed so that a label can be found in it."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, islice, takewhile
+from math import inf
+from typing import Any, Generic, TypeVar
+
+from turbohtml import Element
+
+from ilpwrap.page.cues import LONGEST_CUE, as_cue, caption, first_text, heading
+from ilpwrap.page.embedded import documents, json_below, json_html, json_text
+from ilpwrap.page.nodes import (
+    Json,
+    Memo,
+    Scope,
+    ancestors,
+    is_shown_text,
+    last_inside,
+    next_node,
+    parts,
+    place_in_page,
+)
+from ilpwrap.page.template import marks
+from ilpwrap.page.texts import HEADINGS
+from ilpwrap.page.tree import inside, text_inside
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import parse
+
+T = TypeVar("T")
+Position = tuple[float, ...]
+
+PROSE = re.compile(r"(?![^\s/]*+/\S*+$).*?[^\W\d]{2}")
+UNSEEN = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f"
+ALIKE = str.maketrans('‘’‚‛′`´“”„‟″«»"', "'" * 15, UNSEEN)
+
+
+def fold(text: str) -> str:
+    """Whitespace, Unicode normal form and the style of quotes never decide a match."""
+    text = "".join(text.split())
+    if text.isascii():
+        return text.replace('"', "'").replace("`", "'")
+    return unicodedata.normalize("NFD", text).translate(ALIKE)
+
+
+class Stream(Generic[T]):
+    """Folded texts end to end, each with its owner."""
+
+    def __init__(self, owners: Sequence[T], texts: Sequence[str], separator: str = "") -> None:
+        self.owners = owners
+        self.gap = len(separator)
+        self.text = separator.join(texts)
+        self.starts = [0, *accumulate(len(text) + self.gap for text in texts)]
+
+    def find(self, needle: str) -> Iterator[tuple[T, T, bool]]:
+        """The owners at the two ends of each match, and whether it fills them."""
+        at = self.text.find(needle) if needle else -1
+        while at >= 0:
+            end = at + len(needle)
+            first, last = bisect_right(self.starts, at) - 1, bisect_right(self.starts, end - 1) - 1
+            fills = self.starts[first] == at and self.starts[last + 1] - self.gap == end
+            yield self.owners[first], self.owners[last], fills
+            at = self.text.find(needle, self.starts[first + 1])
+
+
+class IndexedDocument:
+    def __init__(self, page: Page, parser: str) -> None:
+        self.page = page
+        self.root = parse(page, parser)
+        self.memo: Memo = {"page": page, "root": self.root}
+
+    def position(self, node: Any) -> Position:
+        return place_in_page(node, self.memo)
+
+    def extent(self, scope: Scope) -> tuple[Position, Position]:
+        first, last = parts(scope)[0], parts(scope)[-1]
+        return self.position(first), (*self.position(last_inside(last)), inf)
+
+    @cached_property
+    def texts(self) -> Stream[Any]:
+        nodes = text_inside(self.root)
+        return Stream(nodes, [fold(node.data) for node in nodes])
+
+    @cached_property
+    def attributes(self) -> Stream[tuple[Element, str]]:
+        owners = [(element, name) for element in inside(self.root) for name in element.attrs]
+        return Stream(owners, [fold(element.attr(name) or "") for element, name in owners], "\n")
+
+    @cached_property
+    def scripts(self) -> Stream[Element]:
+        owners = inside(self.root, "script")
+        return Stream(owners, [fold(script.text) for script in owners], "\n")
+
+    def json_in(self, host: Element, name: str = "") -> Stream[tuple[Json, str, str]]:
+        """The scalars in a script's or an attribute's JSON, with their source and reading."""
+        if (Stream, host, name) not in self.memo:
+            owners, texts = [], []
+            for source, top in documents(host, name, self.memo):
+                for node in json_below(top):
+                    if plain := json_text(node):
+                        shown = json_html(node)
+                        # Sites often leave entities and tags in the prose of their JSON-LD.
+                        is_prose = source == "ld+json" and shown == plain and PROSE.match(plain)
+                        owners.append((node, source, "json_html" if is_prose else "json_text"))
+                        texts.append(fold(plain))
+                        if shown != plain:
+                            owners.append((node, source, "json_html"))
+                            texts.append(fold(shown))
+            self.memo[Stream, host, name] = Stream(owners, texts, "\n")
+        stream: Stream[tuple[Json, str, str]] = self.memo[Stream, host, name]
+        return stream
+
+    @cached_property
+    def marks(self) -> Counter[str]:
+        return marks(self.root)
+
+    @cached_property
+    def names(self) -> str:
+        """Its classes and ids."""
+        return " ".join(mark for mark in self.marks if mark[0] != ">")
+
+    @cached_property
+    def source(self) -> str:
+        return self.root.html
+
+    @cached_property
+    def cues(self) -> dict[str, list[Any]]:
+        """Its short texts, each as a cue, with their nodes."""
+        found: dict[str, list[Any]] = {}
+        for node in self.texts.owners:
+            if len(raw := node.data.strip()) < 2 * LONGEST_CUE:
+                found.setdefault(as_cue(raw), []).append(node)
+        return found
+
+    @cached_property
+    def size(self) -> int:
+        return len(inside(self.root))
+
+    def texts_under(self, name: str) -> Counter[str]:
+        """How many texts come under each caption, or under each heading."""
+        if (Counter, name) not in self.memo:
+            above = {"caption": caption, "heading": heading}[name]
+            self.memo[Counter, name] = Counter(above(n, self.memo) for n in self.texts.owners)
+        counts: Counter[str] = self.memo[Counter, name]
+        return counts
+
+    def looseness(self, cue: str) -> float:
+        """0 if the page sets this text as a cue, and 1 if it is a link, a button or prose."""
+        if (IndexedDocument.looseness, cue) not in self.memo:
+            found = map(looseness, self.cues.get(cue, ())[:20])
+            self.memo[IndexedDocument.looseness, cue] = min(found, default=1.0)
+        loose: float = self.memo[IndexedDocument.looseness, cue]
+        return loose
+
+
+def looseness(node: Any) -> float:
+    after = next_text(node)
+    if node.data.rstrip().endswith((":", "：")) or (after and after.data.lstrip()[0] in ":："):
+        return 0.0
+    holders = {after, *ancestors(after)} if after else set()
+    own = list(takewhile(lambda each: each not in holders, ancestors(node)))
+    tags = {element.tag for element in own}
+    names = " ".join(element.attr("class") or "" for element in own[:2])
+    if tags & {"th", "dt", "label"} or re.search("label|key|term", names, re.I):
+        return 0.0
+    # A cue has its cell or line to itself, and opens the row that holds its value.
+    top = own[-1] if own else node
+    is_alone = top.text.strip() == node.data.strip()
+    opens = top.parent is not None and first_text(top.parent) == node.data
+    is_pair = opens and len(list(islice(filter(is_shown_text, top.parent.descendants), 7))) < 7
+    if is_alone and tags & HEADINGS:
+        return 0.3
+    if is_alone and (is_pair or tags & {"td", "b", "strong"}):
+        return 0.4 if tags & {"a", "button"} else 0.1
+    return 1.0
+
+
+def next_text(node: Any) -> Any:
+    while (node := next_node(node)) is not None and not is_shown_text(node):
+        pass
+    return node

@@ -1,0 +1,58 @@
+"""The marks of a site's template, by which its pages differ from a bot check or an error page."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import islice
+from math import ceil
+
+from turbohtml import Element
+
+from ilpwrap.page.css import css_string
+from ilpwrap.page.nodes import is_shown_text
+from ilpwrap.page.texts import collapse
+from ilpwrap.page.tree import classes
+
+MOST_MARKS = 16
+LEAST_SHARE = 0.25
+LONGEST_MARK = 40
+
+
+def marks(root: Element) -> Counter[str]:
+    """The page's classes (".x"), ids ("#x") and short texts (">x"), in document order."""
+    found: Counter[str] = Counter()
+    for node in root.descendants:
+        if type(node) is Element:
+            found.update("." + name for name in classes(node))
+            if name := node.attr("id"):
+                found["#" + name] += 1
+        elif is_shown_text(node) and len(shown := collapse(node.text)) <= LONGEST_MARK:
+            found[">" + shown] += 1
+    return found
+
+
+def template_of(pages: Sequence[Counter[str]]) -> tuple[str, ...]:
+    """A spread of the marks that most pages have once: those outside any list of results."""
+    once = Counter(m for page in pages for m, n in page.items() if n == 1 and len(m) > 3)
+    most = max(once.values(), default=0)
+    shared = [mark for mark, count in once.items() if count == most and len(mark) <= LONGEST_MARK]
+    named = [mark for mark in shared if not mark.startswith(">")]
+    # On a single page, a text may be data.
+    chosen = named if most == 1 and len(named) >= MOST_MARKS // 4 else shared
+    return tuple(chosen[:: max(1, len(chosen) // MOST_MARKS)][:MOST_MARKS])
+
+
+def has_template(page: Collection[str], template: Collection[str]) -> bool:
+    return sum(mark in page for mark in template) >= LEAST_SHARE * len(template)
+
+
+def shows_template(root: Element, template: Collection[str]) -> bool:
+    """As `has_template`, but a page that has enough of the classes and ids is not walked."""
+    named = (mark for mark in template if mark[:1] in (".", "#") and mark.isprintable())
+    selectors = {
+        mark: f"[{'id=' if mark[0] == '#' else 'class~='}{css_string(mark[1:])}]" for mark in named
+    }
+    found = (mark for mark, css in selectors.items() if root.select_one(css) is not None)
+    enough = list(islice(found, ceil(LEAST_SHARE * len(template))))
+    return has_template(enough, template) or has_template(marks(root), template)

@@ -1,0 +1,242 @@
+"""What a node is, and where it stands in the tree."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice, repeat
+from typing import Any
+
+from turbohtml import Element, NodeFilter, NodeIterator, Text
+
+from ilpwrap.page.nodes import (
+    Dom,
+    Memo,
+    Scope,
+    ancestors,
+    is_shown_text,
+    last_inside,
+    order,
+    parent,
+    parts,
+    root_of,
+)
+from ilpwrap.page.texts import attribute, words
+
+# Attributes by which sites name the parts of a page.
+MARKER = re.compile(r"itemprop|itemtype|property|role|rel|name|data-(?:test|qa|cy|auto|comp|ref).*")
+LONGEST_PATH = 5
+LAST_NTH = 50
+
+
+def inside(scope: Scope, css: str = "*") -> list[Element]:
+    """The scope's elements, its own included. The compiler passes tests along as `css`."""
+    found: list[Element] = []
+    for part in parts(scope):
+        if type(part) is Element:
+            if part.matches(css):
+                found.append(part)
+            found += part.select(css)
+    return found
+
+
+def any_holds(elements: list[Element], css: str) -> bool:
+    return any(map(Element.select_one, elements, repeat(css)))
+
+
+def every_text(element: Element) -> Iterator[Any]:
+    return NodeIterator(element, NodeFilter.SHOW_TEXT)
+
+
+def text_inside(scope: Scope) -> list[Any]:
+    found: list[Any] = []
+    for part in parts(scope):
+        if type(part) is Element:
+            found += filter(is_shown_text, every_text(part))
+        elif is_shown_text(part):
+            found.append(part)
+    return found
+
+
+def back_from(scope: Scope, memo: Memo, css: str = "*") -> Iterable[Element]:
+    """The page's elements, from the end of the scope back to the start of the page."""
+    last = parts(scope)[-1]
+    if type(last) not in (Element, Text):
+        return ()
+    root = root_of(last)
+    if (found := memo.get((back_from, root, css))) is None:
+        found = memo[back_from, root, css] = inside(root, css)
+    end = bisect_right(found, order(last_inside(last), memo), key=lambda node: order(node, memo))
+    return (found[at] for at in range(end - 1, -1, -1))
+
+
+def tag(node: Element) -> str:
+    return node.tag
+
+
+def classes(node: Element) -> Collection[str]:
+    return node.attrs.get("class") or ()
+
+
+def element_id(node: Element) -> str | None:
+    return node.attr("id") or None
+
+
+def stem(name: str) -> str | None:
+    """What stays of a name that ends in a number or a hash: "post-" of "post-731"."""
+    found = re.fullmatch(r"([A-Za-z][A-Za-z_-]{2,}?[_-]*)(?:\d.*|(?<=[_-])[^_]*\d.*)", name[:80])
+    found = found or re.fullmatch(r"([A-Za-z][\w-]+(?:__|--))[\w-]{4,8}", name[:80])
+    return found[1] if found else None
+
+
+def class_stems(node: Element) -> list[str]:
+    return [found for name in classes(node) if (found := stem(name))]
+
+
+def id_stem(node: Element) -> str | None:
+    return stem(node.attr("id") or "")
+
+
+def attribute_names(node: Element) -> list[str]:
+    return list(node.attrs)
+
+
+def url_of(node: Element) -> str:
+    return (node.attr("href") or node.attr("src") or "")[:200]
+
+
+def url_words(node: Element) -> list[str]:
+    return words(url_of(node))
+
+
+def previous_element(node: Dom) -> Element | None:
+    return next((n for n in node.previous_siblings if type(n) is Element), None)
+
+
+def next_element(node: Dom) -> Element | None:
+    return next((n for n in node.next_siblings if type(n) is Element), None)
+
+
+def positions(node: Dom, memo: Memo) -> tuple[int, int]:
+    """Its number among the siblings of its tag (or among texts), from each end."""
+    known: dict[Any, tuple[int, int]] = memo.setdefault(positions, {})
+    if node not in known:
+        alike: dict[str, list[Any]] = {}
+        for sibling in node.parent or (node,):
+            if type(sibling) is Element:
+                alike.setdefault(sibling.tag, []).append(sibling)
+            elif is_shown_text(sibling):
+                alike.setdefault("", []).append(sibling)
+        for group in alike.values():
+            known.update({each: (at + 1, len(group) - at) for at, each in enumerate(group)})
+    return known.get(node, (0, 0))
+
+
+def position(node: Dom, memo: Memo) -> int:
+    return positions(node, memo)[0]
+
+
+def position_from_end(node: Dom, memo: Memo) -> int:
+    return positions(node, memo)[1]
+
+
+def inherited(node: Dom, read: Callable[[Element], Iterable[Any]], memo: Memo) -> dict[Any, None]:
+    """All that `read` finds on the node's ancestors, as an ordered set."""
+    known: dict[Any, dict[Any, None]] = memo.setdefault((inherited, read), {})
+    chain = []
+    above = parent(node)
+    while above is not None and above not in known:
+        chain.append(above)
+        above = parent(above)
+    found = {} if above is None else known[above]
+    for element in reversed(chain):
+        if added := dict.fromkeys(read(element)):
+            found = found | added
+        known[element] = found
+    return found
+
+
+def own_tag(node: Element) -> tuple[str]:
+    return (node.tag,)
+
+
+def own_id(node: Element) -> list[str]:
+    return [name] if (name := element_id(node)) else []
+
+
+def own_stems(node: Element) -> list[str]:
+    return [*class_stems(node), *filter(None, [id_stem(node)])]
+
+
+def markers(node: Element) -> list[tuple[str, str]]:
+    return [(name, attribute(node, name)) for name in node.attrs if MARKER.fullmatch(name)]
+
+
+def under_tag(node: Dom, memo: Memo) -> Collection[str]:
+    return inherited(node, own_tag, memo)
+
+
+def under_class(node: Dom, memo: Memo) -> Collection[str]:
+    return inherited(node, classes, memo)
+
+
+def under_id(node: Dom, memo: Memo) -> Collection[str]:
+    return inherited(node, own_id, memo)
+
+
+def under_stem(node: Dom, memo: Memo) -> Collection[str]:
+    return inherited(node, own_stems, memo)
+
+
+def markers_above(node: Dom, memo: Memo) -> Collection[str]:
+    return dict.fromkeys(name for name, _ in inherited(node, markers, memo))
+
+
+def under_marker(node: Dom, name: str, memo: Memo) -> list[str]:
+    return [value for each, value in inherited(node, markers, memo) if each == name and value]
+
+
+def paths(node: Dom) -> list[str]:
+    """The tags that lead down to the node's parent: the last few, and all from the root."""
+    above = [element.tag for element in ancestors(node)][::-1]
+    ends = ["/".join(above[-size:]) for size in range(2, min(len(above), LONGEST_PATH) + 1)]
+    return [*ends, "/" + "/".join(above)]
+
+
+def child_tags(node: Element) -> Collection[str]:
+    return {child.tag: None for child in node if type(child) is Element}
+
+
+def inner_tags(node: Element) -> Collection[str]:
+    return {inner.tag: None for inner in node.iter_elements()}
+
+
+def inner_classes(node: Element) -> Collection[str]:
+    return {name: None for inner in node.select("[class]") for name in classes(inner)}
+
+
+def child_count(node: Element) -> int:
+    return sum(type(child) is Element for child in node)
+
+
+def depth(scope: Scope, node: Dom) -> int | None:
+    """The steps down from the scope's top level to the node."""
+    tops = parts(scope)
+    above, steps = tops[0].parent, 0
+    each: Any = node
+    while (higher := each.parent) != above:
+        if type(higher) is not Element:
+            return None
+        each, steps = higher, steps + 1
+    return steps if each in tops else None
+
+
+def nth(scope: Scope, node: Dom, memo: Memo) -> int | None:
+    """Its number among the scope's elements of its tag, or among the scope's texts."""
+    name = node.tag if type(node) is Element else ""
+    if (known := memo.get((nth, scope, name))) is None:
+        alike = (n for n in inside(scope) if n.tag == name) if name else text_inside(scope)
+        known = memo[nth, scope, name] = {n: at for at, n in enumerate(islice(alike, LAST_NTH), 1)}
+    number: int | None = known.get(node)
+    return number

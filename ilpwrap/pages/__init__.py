@@ -1,1 +1,0 @@
-"""Where pages come from, and how their bytes become a tree."""

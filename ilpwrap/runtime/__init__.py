@@ -1,1 +1,0 @@
-"""The wrapper, its file, and the engines that run it."""

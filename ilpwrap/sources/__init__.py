@@ -1,0 +1,1 @@
+"""Files, archives and URLs, and their bytes as a tree."""

@@ -1,0 +1,123 @@
+"""Pages in zip, WARC and WACZ files."""
+
+from __future__ import annotations
+
+import functools
+import os
+import struct
+import zipfile
+from collections.abc import Iterator
+from typing import IO
+
+from ilpwrap import limits
+from ilpwrap.errors import PageError
+from ilpwrap.sources import storage
+from ilpwrap.sources.content import (
+    HEAD_BYTES,
+    Skipped,
+    check_expansion,
+    make_page,
+    read_capped,
+    reading,
+    too_large,
+)
+from ilpwrap.sources.file_names import kind_of, visible
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.source import Source, Unreadable, screen
+from ilpwrap.sources.warc import Captures
+
+
+def find_members(archive: str, options: ReadOptions) -> Iterator[Source]:
+    if kind_of(storage.file_name(archive)) == "zip":
+        return _zip_members(archive, options)
+    return _warc_records(archive, options)
+
+
+class ZipMember(Source):
+    __slots__ = ("archive", "member", "options")
+
+    def __init__(self, archive: str, member: str, options: ReadOptions) -> None:
+        self.name = f"{archive}!{member}"
+        self.archive, self.member, self.options = archive, member, options
+
+    def read(self) -> Page:
+        with reading(self.name), self._open() as file:
+            content = read_capped(self.name, file)
+        options = self.options
+        return make_page(self.name, content, base_url=options.base_url, encoding=options.encoding)
+
+    def head(self) -> bytes:
+        with self._open() as file:
+            return file.read(HEAD_BYTES)
+
+    def _open(self) -> IO[bytes]:
+        archive = _open_zip(self.archive)
+        try:
+            info = archive.getinfo(self.member)
+        except KeyError:
+            raise PageError(f"{self.name}: the archive has no such member.") from None
+        if info.flag_bits & 1:
+            raise PageError(f"{self.name}: it has a password. Unpack the archive first.")
+        if info.file_size > limits.PAGE_BYTES:
+            raise too_large(self.name, limits.PAGE_BYTES)
+        return archive.open(info)
+
+
+def _open_zip(name: str) -> zipfile.ZipFile:
+    # Reading the directory again for each member would take quadratic time. A forked worker
+    # must open its own copy, or it would share its parent's position in the file.
+    return _cached_zip(name, storage.version(name), os.getpid())
+
+
+@functools.lru_cache(maxsize=2)
+def _cached_zip(name: str, version: object, process: int) -> zipfile.ZipFile:
+    return zipfile.ZipFile(storage.open_file(name) if storage.is_remote(name) else name)
+
+
+def _zip_members(archive: str, options: ReadOptions) -> Iterator[Source]:
+    infos = [info for info in _open_zip(archive).infolist() if not info.is_dir()]
+    with storage.open_file(archive) as file:
+        packed = file.seek(0, os.SEEK_END)
+    # A member past the limit of a page is refused unread, so it adds nothing.
+    unpacked = sum(info.file_size for info in infos if info.file_size <= limits.PAGE_BYTES)
+    check_expansion(archive, packed, unpacked)
+    for name in visible(sorted({info.filename for info in infos})):
+        member = ZipMember(archive, name, options)
+        if kind_of(name) in ("zip", "warc"):
+            yield Unreadable(member.name, Skipped.because(member.name, "an archive in an archive"))
+        elif source := screen(member.name, member.head, member):
+            yield source
+
+
+def _warc_records(archive: str, options: ReadOptions) -> Iterator[Source]:
+    with storage.open_file(archive) as file:
+        captures = Captures(archive, file.seek(0, os.SEEK_END), options)
+        if archive.lower().endswith(".wacz"):
+            yield from _wacz_records(archive, file, captures)
+        else:
+            yield from captures.read(archive, file, 0)
+        yield from captures.last_revisits()
+
+
+def _wacz_records(archive: str, file: IO[bytes], captures: Captures) -> Iterator[Source]:
+    """A WACZ is a zip file of WARCs, with indexes that say nothing more."""
+    package = zipfile.ZipFile(file)
+    for member in visible(sorted(package.namelist())):
+        if kind_of(member) != "warc":
+            continue
+        name, info = f"{archive}!{member}", package.getinfo(member)
+        try:
+            with reading(name), package.open(info) as warc:
+                yield from captures.read(name, warc, _stored_at(file, info))
+        except PageError as error:
+            yield Unreadable(name, error)
+
+
+def _stored_at(file: IO[bytes], info: zipfile.ZipInfo) -> int | None:
+    """Where an uncompressed member's bytes start. zipfile seeks by reading all that is before."""
+    if info.compress_type != zipfile.ZIP_STORED:
+        return None
+    file.seek(info.header_offset)
+    name_size, extra_size = struct.unpack("<26xHH", file.read(30))
+    return int(file.tell() + name_size + extra_size)

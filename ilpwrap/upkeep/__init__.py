@@ -1,1 +1,0 @@
-"""Keeping a wrapper right as its site changes: checking it, and repairing it."""

@@ -1,0 +1,1 @@
+"""Running a wrapper's clauses, as Python or in SWI-Prolog."""

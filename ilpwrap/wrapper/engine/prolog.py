@@ -1,0 +1,231 @@
+"""The Prolog engine: prolog/engine.pl runs the wrapper's clauses on a page's facts."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from turbohtml import Element
+
+from ilpwrap import limits
+from ilpwrap.errors import PageError, WrapperError
+from ilpwrap.logic.operators import CONTROL
+from ilpwrap.logic.prolog import Module
+from ilpwrap.logic.terms import CUT, Atom, Clause, Struct, Term, Var, unnegated
+from ilpwrap.logic.writer import write_term
+from ilpwrap.page.nodes import Memo
+from ilpwrap.schema import Field, Record
+from ilpwrap.vocabulary.facts import (
+    IN_PROLOG,
+    STRUCTURE,
+    PageFacts,
+    asking_rule,
+    is_stored,
+    predicate_of,
+    uses,
+    value_term,
+)
+from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.wrapper.engine.clause import note_typed
+from ilpwrap.wrapper.program import KNOWN, RULES, Program, declarations
+
+# What the engine itself defines beside a wrapper.
+RESERVED = frozenset(
+    {*STRUCTURE, "back_among/4", "from_python/2", "python_answers/2"}
+    | {"page_records/1", "page_readings/1", "record_scope/2", "at_line/2"}
+)
+NO_NODE = 0
+NO_ORIGIN = ("", "", NO_NODE, NO_NODE)  # a rule's record, field, scope and node
+CAUSES = {
+    "instantiation_error": "a goal was reached before its variables were bound",
+    "resource_error": "it ran out of memory. A rule may recurse without end",
+}
+
+
+class PrologEngine:
+    """`others` are clauses besides those that give the records, such as the witnesses."""
+
+    def __init__(self, program: Program, others: Sequence[Clause] = ()) -> None:
+        self.program = program
+        rules = (*program.records.values(), *program.fields.values())
+        clauses = [*(clause for each in rules for clause in each), *program.background, *others]
+        self.uses = uses(clauses)
+        used = [VOCABULARY[name] for name in self.uses if name not in IN_PROLOG]
+        self.stored = [predicate for predicate in used if is_stored(predicate)]
+        self.python = Answerer()
+        self.busy = threading.RLock()
+        self.module = Module(program.name)
+        self.module.use("dom")
+        self.module.use("engine")
+        self.module.clear([f"{name}/{arity}" for name, arity in RULES.items()])
+        self.module.define("python_answers", 1, 1, self.python.reply)
+        asked = (asking_rule(predicate) for predicate in used if not is_stored(predicate))
+        self.module.add(Struct(":-", (rule.head, conjunction(rule.body))) for rule in asked)
+        self.module.load(
+            [
+                *declarations(program.schema, program.parser, list(program.runs)),
+                *(prepared(clause, Atom(f"passed_{at}")) for at, clause in enumerate(clauses)),
+            ],
+            KNOWN | RESERVED,
+        )
+
+    def records(self, root: Element, memo: Memo) -> list[Record]:
+        found = Var("Records")
+        with self.busy:
+            self.open(PageFacts(root, memo, self.uses.get("json_inside", ())))
+            (records,) = self.ask(found, [Struct("page_readings", (found,))])
+            return [self.record(pairs, self.program.schema) for pairs in records]
+
+    def open(self, page: PageFacts) -> None:
+        """Put the page's facts in place of the last page's."""
+        self.python.turn_to(page)
+        self.module.clear([*STRUCTURE, *(predicate.indicator for predicate in self.stored)])
+        self.module.add(self.facts(page))
+
+    def facts(self, page: PageFacts) -> Iterator[Struct]:
+        yield from page.structure()
+        for predicate in self.stored:
+            yield from page.stored(predicate, self.uses[predicate.name])
+
+    def ask(self, template: Term, goals: Sequence[Struct]) -> list[Any]:
+        """The template for each proof, on the open page. An error may be the fault of this page."""
+        failure = Var("Failure_")
+        caught = Struct("failed_at", (Var("Line_"), Var("Error_")))
+        guarded = Struct("catch", (conjunction(goals), caught, Struct("=", (failure, caught))))
+        started = time.monotonic()
+        try:
+            found = self.module.findall((template, failure), guarded)
+        except WrapperError as error:
+            if time.monotonic() - started < limits.PROLOG_SECONDS:
+                raise self.page_error(str(error)) from None
+            raise self.page_error(
+                f"{self.program.name} was stopped after {limits.PROLOG_SECONDS:g} seconds. "
+                "A rule may recurse without end."
+            ) from None
+        if found and isinstance(last := found[-1][1], Struct):
+            line, text = last.args
+            cause = CAUSES.get(str(text).partition("(")[0], str(text).strip("'")[:200])
+            raise self.page_error(f"{self.program.name}:{line}: this clause stopped: {cause}.")
+        return [each for each, _ in found]
+
+    def page_error(self, fault: str) -> PageError:
+        page = self.python.page.memo.get("page")
+        return PageError(f"{page.name}: {fault}" if page else fault)
+
+    def record(self, pairs: Sequence[Struct], record: Field) -> Record:
+        values = Record()
+        for field, pair in zip(record.fields, pairs, strict=True):
+            content: Any = pair.args[1]
+            convert = self.record if field.type == "record" else self.value
+            if field.many:
+                values[field.name] = [convert(each, field) for each in content]
+            else:
+                values[field.name] = None if content == "null" else convert(content, field)
+        return values
+
+    def value(self, reading: Any, field: Field) -> Any:
+        node, term = reading.args
+        if isinstance(term, str):
+            return str(term)
+        exact = self.python.exact
+        if (found := exact.get((node, term), exact.get((NO_NODE, term)))) is not None:
+            return found
+        try:
+            return made_value(term, field)
+        except (ValueError, ArithmeticError):
+            raise self.page_error(
+                f"{self.program.name}: {write_term(term)} is no value for the field {field.name}."
+            ) from None
+
+
+class Answerer:
+    """Works out what Prolog asks of Python. It keeps each answer, for `ilpwrap facts` to write."""
+
+    page: PageFacts
+
+    def turn_to(self, page: PageFacts) -> None:
+        self.page = page
+        self.given: dict[Struct, Term] = {}
+        self.exact: dict[tuple[Term, Term], Any] = {}  # 1.50 is 1.5 in Prolog
+
+    def reply(self, asked: Any) -> list[tuple[Term]]:
+        origin, call = asked.args if asked.name == "-" else (NO_ORIGIN, asked)
+        predicate, page = VOCABULARY[call.name], self.page
+        try:
+            found = page.answers(predicate, call.args)
+        except Exception as error:  # an edited clause can pass anything
+            is_kind = isinstance(error, TypeError) and len(error.args) == 2
+            kind = Struct("type_error", (Atom(error.args[0]), error.args[1])) if is_kind else None
+            return [(Struct("error", (kind or Atom(f"{call.name} refused {error}"),)),)]
+        answers = self.given[call] = tuple(page.term(predicate.args[-1], each) for each in found)
+        if predicate.role == "type":
+            record, field, scope, node = origin
+            for each in found:
+                self.exact.setdefault((node, value_term(each)), each)
+            how, text = predicate.english.format(*call.args[1:]), str(call.args[0])
+            note_typed(page.memo, (record, field), scope, text, how, next(iter(found), None))
+        return [(answers,)]
+
+
+def made_value(term: Term, field: Field) -> Any:
+    """A number or a date that a clause made for itself."""
+    match term:
+        case Struct("date", (int(year), int(month), int(day))):
+            return date(year, month, day)
+        case int() | float() if math.isfinite(term):
+            return Decimal(repr(term)) if field.type == "number" else repr(term)
+    raise ValueError
+
+
+def prepared(clause: Clause, key: Atom) -> Clause:
+    """The same clause, but its errors name its line, and its typed readings know their node."""
+    head = clause.head
+    is_rule = head.name in RULES
+    origin = head.args[:4] if is_rule and len(head.args) == 5 else NO_ORIGIN
+    body = with_remembered_tests(clause, key)
+    if is_rule:
+        check = Struct("is_anchor" if head.name == "record" else "is_value", head.args[-1:])
+        body.append(Struct(":", (Atom("ilpwrap_engine"), check)))
+    return replace(clause, body=tuple(located(goal, clause.line, origin) for goal in body))
+
+
+def located(goal: Any, line: int, origin: Term = NO_ORIGIN) -> Struct:
+    predicate = predicate_of(goal)
+    if goal in (CUT, Atom("!")):
+        return CUT
+    if isinstance(goal, Struct) and goal.indicator in CONTROL:
+        return Struct(goal.name, tuple(located(inner, line, origin) for inner in goal.args))
+    if predicate and is_stored(predicate):
+        return Struct(goal.name, goal.args)
+    if predicate and predicate.role == "type" and origin != NO_ORIGIN:
+        call = Struct("-", (origin, Struct(goal.name, goal.args[:-1])))
+        with_node = Struct("from_python", (call, goal.args[-1]))
+        goal = Struct(";", (Struct("->", (Struct("ground", (origin,)), with_node)), goal))
+    return Struct("at_line", (line, goal))
+
+
+def with_remembered_tests(clause: Clause, key: Atom) -> list[Struct]:
+    """A rule that opens with back_from gives its next tests to back_among, to stay linear."""
+    body, head = list(clause.body), clause.head
+    if not body or body[0].indicator != "back_from/2" or head.name not in RULES:
+        return body
+    scope, node = body[0].args
+    tests = []
+    for goal in body[1:]:
+        predicate = predicate_of(unnegated(goal))
+        if not predicate or not is_stored(predicate) or scope in unnegated(goal).args:
+            break
+        tests.append(goal)
+    if tests and node != scope and scope == head.args[1 if head.name == "record" else 2]:
+        body[0] = Struct("back_among", (scope, node, key, conjunction(tests)))
+    return body
+
+
+def conjunction(goals: Sequence[Struct]) -> Struct:
+    return goals[0] if len(goals) == 1 else Struct(",", (goals[0], conjunction(goals[1:])))

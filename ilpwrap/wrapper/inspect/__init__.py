@@ -1,0 +1,1 @@
+"""What `show`, `explain`, `facts` and `shell` say of a wrapper."""

@@ -1,0 +1,244 @@
+"""Why each field of a page has its value, or has none."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from turbohtml import Element
+
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.logic.safety import called
+from ilpwrap.logic.terms import CUT, Clause, Struct, Term, Var, substitute, variables
+from ilpwrap.logic.writer import write_term
+from ilpwrap.page.embedded import json_text
+from ilpwrap.page.nodes import Json, Scope, address, ancestors, runs
+from ilpwrap.page.texts import text
+from ilpwrap.schema import Field, FieldPath
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import parse
+from ilpwrap.vocabulary.facts import ROOT, predicate_of
+from ilpwrap.wrapper.engine.clause import splits
+from ilpwrap.wrapper.engine.combine import every_value, in_document_order, one_value
+from ilpwrap.wrapper.english import quoted
+from ilpwrap.wrapper.inspect.proof import Attempt, Prover, Substitution
+from ilpwrap.wrapper.inspect.xpath import scope_and_node
+from ilpwrap.wrapper.loaded import LoadedWrapper
+
+MOST_RECORDS = 200  # tried for an empty field
+MOST_PROOFS = 3  # of one field
+MOST_VALUES = 8
+LONGEST_TEXT = 60
+
+
+class ProofLine(NamedTuple):
+    depth: int
+    text: str
+    tone: Literal["plain", "heading", "failure"] = "plain"
+    note: str = ""  # what a literal bound
+
+
+def explain(
+    wrapper: LoadedWrapper, page: Page, field: str | None = None, record: int | None = None
+) -> list[ProofLine]:
+    """Of a list, the numbered record; or else the first, and the first that lacks each field."""
+    names = [".".join(path) for path, _ in wrapper.leaves]
+    chosen = [n for n in names if field is None or f".{field}." in f".{n}."]
+    if not chosen:
+        raise IlpwrapError(f"there is no field {field!r}. The fields are {', '.join(names)}.")
+    root = parse(page, wrapper.program.parser)
+    prover = Prover(wrapper.program, root, wrapper.memo(page, root))
+    return list(Explainer(prover, chosen, record).records(wrapper.schema, (), ROOT, 0))
+
+
+class Explainer:
+    def __init__(self, prover: Prover, chosen: Sequence[str], number: int | None) -> None:
+        self.prover, self.program, self.page = prover, prover.program, prover.page
+        self.chosen = chosen
+        self.number = number  # it counts the outermost list
+        self.seen: set[tuple[FieldPath, bool]] = (
+            set()
+        )  # each field, filled and empty, is shown once
+
+    def records(
+        self, record: Field, path: FieldPath, outer: Term, depth: int
+    ) -> Iterator[ProofLine]:
+        name = self.program.record_name(path)
+        attempts = [self.prover.attempt(c, outer) for c in self.program.records.get(name, ())]
+        anchors = list(
+            dict.fromkeys(every_value(list(map(self.readings, attempts)), self.page.memo))
+        )
+        if self.is_news(path, bool(anchors)) and (record.many or len(anchors) != 1):
+            found = f"{name}: {len(anchors)} {'anchor' if len(anchors) == 1 else 'anchors'}"
+            yield ProofLine(depth, found, "heading" if anchors else "failure")
+            yield from self.attempts(attempts, depth + 1, most=1)
+        scopes = list(enumerate(runs(anchors) if name in self.program.runs else anchors, 1))
+        if record.many and self.number is not None:
+            if self.number > len(scopes):
+                raise IlpwrapError(f"there is no {name} {self.number}: the page has {len(scopes)}.")
+            scopes, self.number = [scopes[self.number - 1]], None
+        for number, scope in scopes[:MOST_RECORDS]:
+            term = self.page.term("scope", scope)
+            lines = list(self.fields(record, path, term, depth + record.many))
+            if lines and record.many:
+                yield ProofLine(depth, f"{name} {number}: {describe(scope)}", "heading")
+            yield from lines
+        if len(scopes) > MOST_RECORDS:
+            advice = "" if path else " Pick a later one with --record."
+            yield ProofLine(depth, f"Only the first {MOST_RECORDS} of {name} were tried.{advice}")
+
+    def fields(
+        self, record: Field, path: FieldPath, scope: Term, depth: int
+    ) -> Iterator[ProofLine]:
+        for field in record.fields:
+            inner = (*path, field.name)
+            dotted = ".".join(inner)
+            if field.type == "record":
+                if any(name.startswith(dotted + ".") for name in self.chosen):
+                    yield from self.records(field, inner, scope, depth)
+            elif dotted in self.chosen and not {(inner, True), (inner, False)} <= self.seen:
+                yield from self.field(field, inner, scope, depth)
+
+    def field(self, field: Field, path: FieldPath, scope: Term, depth: int) -> Iterator[ProofLine]:
+        attempts = []
+        for clause in self.program.fields.get(
+            (self.program.record_name(path[:-1]), field.name), ()
+        ):
+            attempts.append(self.prover.attempt(clause, scope))
+            if attempts[-1].proofs and not field.many:
+                break
+        readings = list(map(self.readings, attempts))
+        values = every_value(readings, self.page.memo)
+        is_ambiguous = bool(values) and not field.many and one_value(readings) is None
+        if not self.is_news(path, bool(values) and not is_ambiguous):
+            return
+        if is_ambiguous:
+            rivals = listed(list(dict.fromkeys(values)))
+            yield ProofLine(depth, f"{field.name} is null: its clause reads {rivals}", "failure")
+        elif not values:
+            yield ProofLine(
+                depth, f"{field.name} is {'empty' if field.many else 'null'}", "failure"
+            )
+        else:
+            shown = f"[{listed(values)}]" if field.many else brief(values[0], 10 * LONGEST_TEXT)
+            yield ProofLine(depth, f"{field.name} = {shown}", "heading")
+        yield from self.attempts(attempts, depth + 1, MOST_PROOFS)
+        if is_ambiguous:
+            yield ProofLine(
+                depth + 1, "Add a test to the clause, or end it with ! to take the first."
+            )
+
+    def is_news(self, path: FieldPath, is_filled: bool) -> bool:
+        is_new = (path, is_filled) not in self.seen
+        self.seen.add((path, is_filled))
+        return is_new
+
+    def readings(self, attempt: Attempt) -> Sequence[tuple[Any, Any]]:
+        head, found = attempt.clause.head, []
+        for proof in attempt.proofs:
+            node = self.node(substitute(scope_and_node(attempt.clause)[1], proof))
+            value = node if head.name == "record" else substitute(head.args[-1], proof)
+            if value is not None and value != "":
+                found.append((node or self.page.scope(ROOT), value))
+        return in_document_order(found, self.page.memo, splits(attempt.clause))
+
+    def node(self, term: Term) -> Scope | None:
+        try:
+            return self.page.scope(term)
+        except TypeError:
+            return None
+
+    def attempts(self, attempts: Sequence[Attempt], depth: int, most: int) -> Iterator[ProofLine]:
+        if not attempts:
+            yield ProofLine(depth, f"{self.program.name} has no clause for it.")
+        for attempt in attempts:
+            clause = attempt.clause
+            place = f"{self.program.name}:{clause.line}"
+            if not attempt.proofs:
+                yield from self.failure(attempt, place, depth)
+            by_value = {substitute(clause.head.args[-1], p): p for p in reversed(attempt.proofs)}
+            proofs = [
+                p for p in attempt.proofs if p is by_value[substitute(clause.head.args[-1], p)]
+            ]
+            for proof in proofs[:most]:
+                node = self.node(substitute(scope_and_node(clause)[1], proof))
+                yield ProofLine(depth, f"{place} holds" + (f" at {where(node)}" if node else ""))
+                yield from self.literals(clause, len(clause.body), proof, depth + 1)
+            if len(proofs) > most:
+                yield ProofLine(depth, f"and {len(proofs) - most} more from {place}")
+
+    def failure(self, attempt: Attempt, place: str, depth: int) -> Iterator[ProofLine]:
+        clause, at = attempt.clause, attempt.furthest
+        literal, tries = clause.body[at], attempt.reached[at]
+        bindings, instead = self.prover.nearest(attempt)
+        nodes = (self.node(bindings.get(each, ())) for each in node_variables([literal]))
+        last = next(filter(None, nodes), None) or self.node(
+            substitute(scope_and_node(clause)[1], bindings)
+        )
+        said = f"{place} fails at {write_term(literal)}"
+        if last:
+            among = f"the nearest of {tries} tries" if tries > 1 else "the node"
+            said += f"; {among} is {where(last)}"
+        yield ProofLine(depth, said)
+        yield from self.literals(clause, at, bindings, depth + 1)
+        note = "fails" + ("" if instead is None else f": it has {listed(instead) or 'none'}")
+        yield ProofLine(depth + 1, write_term(literal), "failure", note)
+
+    def literals(
+        self, clause: Clause, count: int, proof: Substitution, depth: int
+    ) -> Iterator[ProofLine]:
+        nodes = {*node_variables(clause.body), scope_and_node(clause)[1]}
+        known = {scope_and_node(clause)[0]}
+        for literal in clause.body[:count]:
+            new = [v for v in dict.fromkeys(variables(literal)) if v not in known and v in proof]
+            known.update(new)
+            notes = []
+            for variable in new:
+                node = self.node(proof[variable]) if variable in nodes else None
+                if not isinstance(proof[variable], Var):
+                    value = describe(node) if node else brief(proof[variable])
+                    notes.append(f"{variable.name} = {value}")
+            note = "takes the first" if literal == CUT else ", ".join(notes)
+            yield ProofLine(depth, write_term(literal), note=note)
+
+
+def node_variables(literals: Sequence[Struct]) -> Iterator[Var]:
+    for goal in called(literals):
+        if isinstance(goal, Struct) and (predicate := predicate_of(goal)):
+            for kind, arg in zip(predicate.args, goal.args, strict=True):
+                if kind == "node" and isinstance(arg, Var):
+                    yield arg
+
+
+def where(node: Scope) -> str:
+    if isinstance(node, Json):
+        keys = [each.key for each in (node, *ancestors(node)) if each.key]
+        return f"{'.'.join(['$', *reversed(keys)])} in {address(node.host)}"
+    return address(node[0] if isinstance(node, tuple) else node)
+
+
+def describe(node: Scope) -> str:
+    """Such as: <td class="price"> "£9.99"."""
+    if isinstance(node, tuple):
+        return f"a run from {describe(node[0])}"
+    if isinstance(node, Json):
+        containers: dict[type, str] = {dict: "{...}", list: "[...]"}
+        shown = containers.get(type(node.value)) or brief(json_text(node))
+        return f"JSON {brief(node.key)}: {shown}" if node.key else f"JSON {shown}"
+    if not isinstance(node, Element):
+        return f"the text {brief(text(node))}"
+    names = itertools.islice(sorted(node.attrs, key=lambda name: name not in ("id", "class")), 2)
+    attributes = "".join(f" {name}={brief(node.attr(name) or '', 30)}" for name in names)
+    return f"<{node.tag}{attributes}> {brief(text(node))}"
+
+
+def brief(term: Term, longest: int = LONGEST_TEXT) -> str:
+    shown = term if type(term) is str else write_term(term)
+    shown = shown if len(shown) <= longest else shown[: longest - 1] + "…"
+    return quoted(shown) if type(term) is str else shown
+
+
+def listed(values: Sequence[Term]) -> str:
+    more = [f"and {len(values) - MOST_VALUES} more"] * (len(values) > MOST_VALUES)
+    return ", ".join([*map(brief, values[:MOST_VALUES]), *more])

@@ -1,0 +1,173 @@
+"""A wrapper: its file, and what it makes of a page."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from turbohtml import Element
+
+from ilpwrap.errors import PageError
+from ilpwrap.files import write_text
+from ilpwrap.logic.reader import read_file
+from ilpwrap.logic.terms import Clause
+from ilpwrap.logic.writer import write_clause
+from ilpwrap.page.nodes import Memo
+from ilpwrap.page.template import shows_template
+from ilpwrap.schema import Field, Record, values_at
+from ilpwrap.sources.garbled import drop_garbled
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import parse
+from ilpwrap.wrapper.engine.choice import make_engine
+from ilpwrap.wrapper.profile import read_profiles
+from ilpwrap.wrapper.program import NEXT_NAMES, Program
+
+MOST_MISFITS = 3
+
+
+@dataclass(slots=True)
+class Outcome:
+    """What came of one page. Each problem is a sentence that names the page."""
+
+    page: str
+    records: list[Record] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    failed: bool = False
+    withheld: list[Record] | None = None  # what the rules read, if the template turned it away
+
+
+class LoadedWrapper:
+    """A wrapper's clauses, checked and ready to run."""
+
+    def __init__(
+        self,
+        clauses: Sequence[Clause],
+        name: str = "wrapper",
+        engine: str = "compiled",
+    ) -> None:
+        self.program = Program(clauses, name)
+        self.engine = make_engine(self.program, engine)
+        self.template: tuple[str, ...] = next(iter(self.program.facts("template")), [()])[0]
+        self.site: str | None = next(iter(self.program.facts("site")), [None])[0]
+        self.leaves = list(self.schema.leaves())
+        self.has_required = bool(self.program.facts("required"))
+        self.settings = name, engine
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Generated functions do not pickle, so they are made again from the clauses.
+        return type(self), (self.program.as_typed, *self.settings)
+
+    @property
+    def schema(self) -> Field:
+        return self.program.schema
+
+    def __str__(self) -> str:
+        return "".join(
+            "\n" * bool(at and (clause.comment or clause.body))
+            + write_clause(clause).rstrip()
+            + "\n"
+            for at, clause in enumerate(self.program.clauses)
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_text(Path(path), str(self))
+
+    def read(self, page: Page) -> Outcome:
+        """The page's records, and what is wrong with them."""
+        try:
+            return self.read_tree(page, parse(page, self.program.parser))
+        except PageError as error:
+            return Outcome(page.name, problems=[str(error)], failed=True)
+
+    @cached_property
+    def may_be_empty(self) -> bool:
+        """Whether a page with no value is ordinary: a last page, or its one field is optional."""
+        fields = [field for field in self.schema.fields if field.name not in NEXT_NAMES]
+        if self.schema.many or len(fields) != 1:
+            return self.schema.many or not fields
+        profile = read_profiles(self.program).get((fields[0].name,))
+        return profile is not None and profile.pages[0] < profile.pages[1]
+
+    def is_half_empty(self, records: list[Record]) -> bool:
+        empty = sum([not has_value(records, path) for path, _ in self.leaves])
+        return 2 * empty >= len(self.leaves)
+
+    def problems(self, records: list[Record], memo: Memo) -> list[str]:
+        found = misfits(memo, self.program) if "misfits" in memo else []
+        return found + missing_required(records, self.schema) if self.has_required else found
+
+    def memo(self, page: Page, root: Element) -> Memo:
+        return {"page": page, "root": root, "site": self.site}
+
+    def read_tree(self, page: Page, root: Element) -> Outcome:
+        memo = self.memo(page, root)
+        records = self.engine.records(root, memo)
+        if self.is_half_empty(records) and not shows_template(root, self.template):
+            problem = f"{page.name}: {foreign_page(root)}"
+            return Outcome(page.name, problems=[problem], failed=True, withheld=records)
+        problems = drop_garbled(records, page, root) + self.problems(records, memo)
+        if not records and not problems and not self.may_be_empty:
+            raise PageError(f"{page.name}: no field matched. If it should have, label this page.")
+        return Outcome(page.name, records, [f"{page.name}: {problem}" for problem in problems])
+
+
+def load_wrapper(
+    path: str | PathLike[str],
+    *,
+    engine: str = "compiled",
+) -> LoadedWrapper:
+    """Read a wrapper's file. Nothing in it runs until a page is read."""
+    return LoadedWrapper(read_file(Path(path)), str(path), engine)
+
+
+def foreign_page(root: Element) -> str:
+    from ilpwrap.sources.shell import is_script_shell
+
+    if is_script_shell(root):
+        return "the page is only a shell that JavaScript fills. Save it from a browser."
+    return (
+        "it lacks both the site's template and most fields. "
+        "Is it a bot check, a login or an error page, or has the site changed?"
+    )
+
+
+def has_value(records: list[Record], path: tuple[str, ...]) -> bool:
+    """Unlike `values_at`, it stops at the first, so a long listing costs no more than a short."""
+    for record in records:
+        value = record[path[0]] if path else record
+        if value is None or value == []:
+            continue
+        if len(path) < 2 or has_value(value if type(value) is list else [value], path[1:]):
+            return True
+    return False
+
+
+def misfits(memo: Memo, program: Program, most: int | None = MOST_MISFITS) -> list[str]:
+    """The texts that a type refused, unless their field of one value was read from another."""
+    single = {
+        (name, field.name)
+        for name, record in program.record_fields.items()
+        for field in record.fields
+        if not field.many
+    }
+    filled = {(field, scope) for field, scope in memo.get("fits", ()) if field in single}
+    found = dict.fromkeys(
+        f"{text[:60]!r} cannot be read {how}, so it is left out"
+        for field, scope, text, how in memo.get("misfits", ())
+        if field not in single or (field, scope) not in filled
+    )
+    return list(found)[:most]
+
+
+def missing_required(records: list[Record], record: Field) -> list[str]:
+    problems = []
+    for each in record.fields:
+        if each.required and any(found[each.name] in (None, []) for found in records):
+            problems.append(f"the required field {each.name} is empty")
+        if each.type == "record":
+            problems += missing_required(values_at(records, (each.name,)), each)
+    return problems

@@ -1,0 +1,212 @@
+"""A wrapper's clauses, checked and sorted by what they are for. docs/rules.md has the format."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NoReturn, get_args
+
+from ilpwrap.errors import WrapperError
+from ilpwrap.logic.safety import check_clauses
+from ilpwrap.logic.terms import NOT, Atom, Clause, Struct, Term, Var
+from ilpwrap.schema import Field, FieldPath, FieldType
+from ilpwrap.sources.parse import PARSERS
+from ilpwrap.vocabulary.cuts import TOKENS
+from ilpwrap.vocabulary.predicate import CONSTANTS
+from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
+from ilpwrap.vocabulary.typed import DATE_ORDERS, NUMBER_FORMATS
+
+FORMAT = 1
+KNOWN = frozenset(predicate.indicator for predicate in PREDICATES)
+DECLARATIONS = frozenset({"wrapper", "page_holds", "schema", "runs", "required"})
+RULES = {"record": 3, "field": 5, "witness": 5}
+NEXT_NAMES = ("next", "next_page", "next_url", "next_link")  # of a field that links to more pages
+# Facts about the site, and rules that are only shown. `site` resolves links, and `template` turns
+# away a foreign page; the rest decides no value.
+# `region` is of release 0.1.0, and is kept but not used.
+NOTES = frozenset({"site", "template", "profile", "region", "score", "alternative"})
+
+
+class Program:
+    def __init__(self, clauses: Sequence[Clause], name: str = "wrapper") -> None:
+        self.name = name
+        self.check_format(clauses)
+        check_clauses(clauses, KNOWN, name)
+        self.as_typed = tuple(clauses)
+        self.clauses = tuple(self.with_plain_constants(clause) for clause in clauses)
+        self.schema = self.read_schema()
+        self.record_fields = dict(self.named_records(self.schema, ()))
+        self.runs = frozenset(str(args[0]) for args in self.facts("runs") if args)
+        self.records: dict[str, list[Clause]] = defaultdict(list)
+        self.fields: dict[tuple[str, str], list[Clause]] = defaultdict(list)
+        self.witnesses: dict[tuple[str, str], list[Clause]] = defaultdict(list)
+        self.background: list[Clause] = []  # the user's own predicates
+        for clause in self.clauses:
+            if clause.head.name in RULES:
+                self.add_rule(clause)
+            elif clause.head.name not in DECLARATIONS | NOTES:
+                self.background.append(clause)
+
+    def facts(self, name: str) -> list[tuple[Any, ...]]:
+        return [clause.head.args for clause in self.clauses if clause.head.name == name]
+
+    def record_name(self, path: FieldPath) -> str:
+        return record_name(self.schema, path)
+
+    def refuse(self, clause: Clause, fault: str) -> NoReturn:
+        raise WrapperError(f"{self.name}:{clause.line}: {fault}")
+
+    def check_format(self, clauses: Sequence[Clause]) -> None:
+        header = next((clause for clause in clauses if clause.head.name == "wrapper"), None)
+        if header is None:
+            raise WrapperError(
+                f"{self.name}:1: not a wrapper, as it has no wrapper(format(...), parser(...)) "
+                "line. Make one with `ilpwrap learn`."
+            )
+        match header.head.args:
+            case (Struct("format", (int(number),)), *_) if number > FORMAT:
+                self.refuse(header, f"format {number} is newer than this ilpwrap. Upgrade it.")
+            case (Struct("format", (1,)), Struct("parser", (str(parser),))) if parser in PARSERS:
+                self.parser = str(parser)
+            case _:
+                self.refuse(header, "expected wrapper(format(1), parser(html5)), or parser(lxml).")
+
+    def read_schema(self) -> Field:
+        tops = [clause for clause in self.clauses if clause.head.name == "page_holds"]
+        if len(tops) != 1:
+            raise WrapperError(f"{self.name}: expected one page_holds(Record, one or many) line.")
+        match tops[0].head.args:
+            case (str(name), "one" | "many" as count):
+                fields = self.read_fields(tops[0], name, "")
+                return Field(str(name), "record", count == "many", fields=fields)
+        self.refuse(tops[0], "expected page_holds(Record, one) or page_holds(Record, many).")
+
+    def read_fields(self, user: Clause, record: str, prefix: str) -> tuple[Field, ...]:
+        schemas = [
+            c for c in self.clauses if c.head.name == "schema" and c.head.args[:1] == (record,)
+        ]
+        if len(schemas) != 1:
+            self.refuse(user, f"expected one schema({record}, [...]) line, not {len(schemas)}.")
+        schema, fields = schemas[0], dict[str, Field]()
+        entries = schema.head.args[-1]
+        for entry in entries if isinstance(entries, tuple) else (entries,):
+            match entry:
+                case Struct("field", (str(name), str(kind), "one" | "many" as count)) if (
+                    kind in get_args(FieldType) and name not in fields
+                ):
+                    inner = prefix + name
+                    if kind == "record" and inner == record:
+                        self.refuse(schema, f"the record {record} cannot hold itself.")
+                    fields[name] = Field(
+                        str(name),
+                        str(kind),  # type: ignore[arg-type]
+                        count == "many",
+                        (record, name) in self.facts("required"),
+                        self.read_fields(schema, inner, inner + ".") if kind == "record" else (),
+                    )
+                case _:
+                    self.refuse(
+                        schema,
+                        "a schema lists field(Name, Type, one or many), each name once. "
+                        f"The types are {', '.join(get_args(FieldType))}.",
+                    )
+        return tuple(fields.values())
+
+    def named_records(self, record: Field, path: FieldPath) -> Iterator[tuple[str, Field]]:
+        yield self.record_name(path), record
+        for field in record.fields:
+            if field.type == "record":
+                yield from self.named_records(field, (*path, field.name))
+
+    def add_rule(self, clause: Clause) -> None:
+        kind, args = clause.head.name, clause.head.args
+        if len(args) != RULES[kind]:
+            self.refuse(clause, f"{kind} takes {RULES[kind]} arguments, not {len(args)}.")
+        record = args[0]
+        if not isinstance(record, str) or record not in self.record_fields:
+            self.refuse(clause, f"the records are {', '.join(self.record_fields)}. Name one.")
+        if kind == "record":
+            self.records[str(record)].append(clause)
+            return
+        names = [f.name for f in self.record_fields[record].fields if f.type != "record"]
+        if args[1] not in names:
+            self.refuse(clause, f"the schema of {record} has no such field. Add it there.")
+        rules = self.fields if kind == "field" else self.witnesses
+        rules[str(record), str(args[1])].append(clause)
+
+    def with_plain_constants(self, clause: Clause) -> Clause:
+        """Read tag(N, "li") as tag(N, li) and label(N, "Price:") as label(N, "Price")."""
+
+        def plain(goal: Term) -> Term:
+            if not isinstance(goal, Struct):
+                return goal
+            if goal.name in (NOT, ",", ";", "->"):
+                return Struct(goal.name, tuple(map(plain, goal.args)))
+            if goal.indicator not in KNOWN:
+                return goal
+            predicate, args = VOCABULARY[goal.name], list(goal.args)
+            for at, (kind, arg) in enumerate(zip(predicate.args, goal.args, strict=True)):
+                if isinstance(arg, Var):
+                    continue
+                if not isinstance(arg, int if kind == "integer" else str) or kind in NODES:
+                    wanted = {"integer": "a whole number"}.get(kind, "text in quotes")
+                    wanted = "a variable" if kind in NODES else wanted
+                    self.refuse(clause, f"argument {at + 1} of {goal.name} must be {wanted}.")
+                args[at] = CONSTANTS.get(kind, str)(arg)
+            if isinstance(args[1], str) and args[1] not in FORMATS.get(goal.name, args[1:2]):
+                known = ", ".join(map(repr, FORMATS[goal.name]))
+                self.refuse(clause, f"argument 2 of {goal.name} must be one of {known}.")
+            if predicate.spelling and isinstance(args[-1], str):
+                args[-1] = predicate.spelling(args[-1])
+            return Struct(goal.name, tuple(args))
+
+        head = clause.head
+        if head.name in RULES:
+            names = tuple(Atom(arg) if isinstance(arg, str) else arg for arg in head.args[:2])
+            head = Struct(head.name, names + head.args[2:])
+        body: Any = tuple(map(plain, clause.body))
+        return replace(clause, head=head, body=body)
+
+
+NODES = ("scope", "node")
+FORMATS: dict[str, Collection[str]] = {
+    "token": TOKENS,
+    "to_number": NUMBER_FORMATS,
+    "to_date": DATE_ORDERS,
+}
+
+
+def record_name(schema: Field, path: FieldPath) -> str:
+    """A nested record is named by the fields that lead to it."""
+    return ".".join(path) or schema.name
+
+
+def declarations(schema: Field, parser: str, runs: Sequence[str] = ()) -> list[Clause]:
+    """The lines that open a wrapper."""
+
+    def count(field: Field) -> Atom:
+        return Atom("many" if field.many else "one")
+
+    def lines(record: Field, path: FieldPath) -> Iterator[Clause]:
+        name = Atom(record_name(schema, path))
+        entries = (Struct("field", (Atom(f.name), Atom(f.type), count(f))) for f in record.fields)
+        yield fact("schema", name, tuple(entries))
+        if name in runs:
+            comment = f"Each {name} runs from its anchor to the next one."
+            yield replace(fact("runs", name), comment=comment)
+        for field in record.fields:
+            if field.required:
+                yield fact("required", name, Atom(field.name))
+            if field.type == "record":
+                yield from lines(field, (*path, field.name))
+
+    return [
+        fact("wrapper", Struct("format", (FORMAT,)), Struct("parser", (Atom(parser),))),
+        fact("page_holds", Atom(schema.name), count(schema)),
+        *lines(schema, ()),
+    ]
+
+
+def fact(name: str, *args: Term) -> Clause:
+    return Clause(Struct(name, args))

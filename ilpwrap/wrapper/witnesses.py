@@ -1,0 +1,120 @@
+"""Running a wrapper's witnesses beside its fields, as further fields of a second program."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+from unicodedata import normalize
+
+from turbohtml import Element
+
+from ilpwrap.logic.terms import Atom, Struct
+from ilpwrap.page.nodes import Memo
+from ilpwrap.schema import Field, FieldPath, Record, values_at
+from ilpwrap.wrapper.engine.choice import make_engine
+from ilpwrap.wrapper.engine.combine import is_empty
+from ilpwrap.wrapper.program import DECLARATIONS, NOTES, Program, declarations
+
+LONGEST_QUOTED = 60
+UNTELLING = re.compile(r"""[\s'"`´«»‘-‟′″\u00ad\u200b-\u200f\u2060\ufeff\ufe0f]""")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What a field's own clauses, and each of its witnesses, read in one record."""
+
+    path: FieldPath
+    where: str  # inside the outermost record: "tracks[2].title"
+    holder: Record
+    said: tuple[Any, ...]
+
+    @property
+    def value(self) -> Any:
+        return self.holder[self.path[-1]]
+
+    @property
+    def agreeing(self) -> int:
+        return 0 if is_empty(self.value) else sum(is_same(s, self.value) for s in self.said)
+
+    @property
+    def dissent(self) -> list[Any]:
+        """What witnesses read instead. One that reads nothing says nothing."""
+        return [s for s in self.said if not is_empty(s) and not is_same(s, self.value)]
+
+    def __str__(self) -> str:
+        return f"the rule reads {quoted(self.value)}, but a witness reads {quoted(self.dissent[0])}"
+
+
+def is_same(one: Any, other: Any) -> bool:
+    """As in learning, neither whitespace nor the style of quotes makes a difference."""
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(is_same, one, other))
+    if isinstance(one, str) and isinstance(other, str) and one != other:
+        one, other = (UNTELLING.sub("", normalize("NFC", text)) for text in (one, other))
+    return bool(one == other)
+
+
+def quoted(value: Any) -> str:
+    if is_empty(value):
+        return "nothing"
+    if isinstance(value, list):
+        return quoted(value[0]) + f" and {len(value) - 1} more" * (len(value) > 1)
+    text = str(value)
+    return repr(text[:LONGEST_QUOTED] + "…" * (len(text) > LONGEST_QUOTED))
+
+
+class Witnesses:
+    """A wrapper's fields and witnesses, run together on whole pages."""
+
+    def __init__(self, program: Program, engine: str = "compiled") -> None:
+        self.program = program
+        self.aliases: dict[FieldPath, list[str]] = {}
+        clauses = [
+            clause
+            for clause in program.clauses
+            if clause.head.name not in {*DECLARATIONS, *NOTES, "witness"}
+        ]
+        for path, field in program.schema.leaves():
+            witnesses = program.witnesses.get((program.record_name(path[:-1]), field.name), ())
+            self.aliases[path] = [f"_{field.name} {at}" for at in range(len(witnesses))]
+            for alias, witness in zip(self.aliases[path], witnesses, strict=True):
+                record, _, *rest = witness.head.args
+                clauses.append(replace(witness, head=Struct("field", (record, Atom(alias), *rest))))
+        opening = declarations(self.widened(program.schema), program.parser, list(program.runs))
+        self.engine = make_engine(Program([*opening, *clauses], program.name), engine)
+
+    def widened(self, record: Field, path: FieldPath = ()) -> Field:
+        fields = []
+        for field in record.fields:
+            own = (*path, field.name)
+            fields.append(self.widened(field, own) if field.type == "record" else field)
+            fields += [Field(alias, field.type, field.many) for alias in self.aliases.get(own, ())]
+        return replace(record, fields=tuple(fields))
+
+    def compare(self, root: Element, memo: Memo) -> list[tuple[Record, list[Comparison]]]:
+        """Each record in which a field or a witness reads something, with its comparisons."""
+        return [
+            (record, list(self.comparisons(record, self.program.schema, (), "")))
+            for record in self.engine.records(root, memo)
+        ]
+
+    def comparisons(
+        self, record: Record, of: Field, path: FieldPath, where: str
+    ) -> Iterator[Comparison]:
+        """Takes the witnesses out of the record, and then the inner records left empty."""
+        for field in of.fields:
+            own = (*path, field.name)
+            if field.type != "record":
+                said = tuple(record.pop(alias) for alias in self.aliases[own])
+                yield Comparison(own, where + field.name, record, said)
+                continue
+            kept: list[Record] = []
+            for inner in values_at(record, (field.name,)):
+                place = field.name + f"[{len(kept)}]" * field.many
+                compared = list(self.comparisons(inner, field, own, f"{where}{place}."))
+                if not is_empty(inner):
+                    kept.append(inner)
+                    yield from compared
+            record[field.name] = kept if field.many else next(iter(kept), None)

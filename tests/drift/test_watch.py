@@ -1,0 +1,151 @@
+import pickle
+
+import pytest
+from designs import (
+    PLANTS,
+    detail_wrapper,
+    listing_wrapper,
+    new_detail,
+    old_detail,
+    old_frame,
+    old_listing,
+    pages,
+)
+
+from ilpwrap import Wrapper
+from ilpwrap.drift.check import check
+from ilpwrap.drift.watch import Watch, chance_of
+from ilpwrap.errors import IlpwrapWarning, WrapperError
+from ilpwrap.logic.reader import read_clauses
+from ilpwrap.page.shapes import shape_of
+from ilpwrap.sources.page import Page
+from ilpwrap.wrapper.loaded import LoadedWrapper
+from ilpwrap.wrapper.profile import read_profiles
+
+
+@pytest.fixture(scope="module")
+def details():
+    return detail_wrapper()[0]
+
+
+@pytest.fixture(scope="module")
+def listing():
+    return listing_wrapper()[0]
+
+
+def watched(wrapper, found):
+    watch = Watch(wrapper)
+    for page in found:
+        watch.see(wrapper.read(page), page)
+    return watch
+
+
+def drifted(wrapper, found):
+    watch = watched(wrapper, found)
+    names = {watch.name_of(each.path) for each in watch.findings() if each.is_drift}
+    assert all(name in " ".join(watch.alarms()) for name in names)
+    return names
+
+
+def test_profiles_survive_the_file(details):
+    again = LoadedWrapper(read_clauses(str(details), "w.pl"))
+    profiles = read_profiles(again.program)
+    assert profiles == read_profiles(details.program)
+    assert profiles["note",].pages == (4, 8)
+    assert profiles["price",].shapes == ("price",)
+
+
+def test_a_broken_profile_names_its_line(details):
+    text = str(details).replace("pages(4, 8)", "pages(many)")
+    with pytest.raises(WrapperError, match=r"w\.pl:\d+: this profile cannot be read"):
+        Watch(LoadedWrapper(read_clauses(text, "w.pl"), "w.pl"))
+
+
+def test_a_wrapper_without_profiles_is_quiet(details):
+    bare = LoadedWrapper([c for c in details.program.clauses if c.head.name != "profile"])
+    assert not drifted(bare, pages(old_detail, PLANTS))
+
+
+@pytest.mark.parametrize(
+    ("value", "shape"),
+    [("1,200", "number"), ("£9.99", "price"), ("3 May 2020", "date"), ("116 pages", "mixed"),
+     ("Dune", "words"), ("https://example.com/1", "url")],
+)  # fmt: skip
+def test_shapes(value, shape):
+    assert shape_of(value) == shape
+
+
+def test_chance_is_a_distribution():
+    assert chance_of(5, 5, 3, 4) == pytest.approx(1)
+    assert chance_of(0, 1, 20, 20) == pytest.approx(0.5 / 21.5)
+
+
+@pytest.mark.parametrize("learned_from", [1, 8])
+def test_an_unchanged_site_is_quiet_in_any_run(learned_from):
+    wrapper = detail_wrapper(learned_from)[0]
+    found = pages(old_detail, PLANTS)
+    assert not drifted(wrapper, found * 20)
+    assert not any(drifted(wrapper, [page]) for page in found)
+
+
+def test_a_listing_with_no_results_is_quiet(listing):
+    assert not drifted(listing, pages(old_listing, [[]]))
+    assert not drifted(listing, pages(old_listing, [PLANTS, PLANTS[:1], []]))
+
+
+def test_one_bot_check_is_no_drift(details):
+    assert not drifted(details, [Page("wall", "<p>Are you human?"), *pages(old_detail, PLANTS[:4])])
+
+
+def test_one_redesigned_page_is_loud(details):
+    assert "grower" in drifted(details, pages(new_detail, PLANTS[:1]))
+
+
+def test_unread_records_are_not_taken_for_no_results(listing):
+    items = "".join("<li>{name} {price} {height} {grower}".format(**plant) for plant in PLANTS)
+    assert drifted(listing, [Page("p", old_frame("Plants", f"<ul>{items}</ul>"))]) == {"[item]"}
+
+
+@pytest.mark.parametrize("price", ["", "Ask in the shop", "$1.00"])
+def test_a_field_that_changes_inside_the_old_template(details, price):
+    assert drifted(details, pages(old_detail, [p | {"price": price} for p in PLANTS])) == {"price"}
+
+
+def test_a_redesign_late_in_a_big_run(details):
+    found = pages(old_detail, PLANTS) * 10 + pages(new_detail, PLANTS) * 15
+    assert "grower" in drifted(details, found)
+
+
+def test_watches_pickle_and_merge(details):
+    found = pages(old_detail, [p | {"price": "Ask in the shop"} for p in PLANTS[:4]])
+    parts = [pickle.loads(pickle.dumps(watched(details, [page]))) for page in found]
+    assert not any(part.alarms() for part in parts)
+    for part in parts[1:]:
+        parts[0].merge(part)
+    assert parts[0].alarms() == watched(details, found).alarms() != []
+
+
+def test_extract_in_a_loop_warns_once_of_a_renamed_label():
+    wrapper = Wrapper(detail_wrapper()[0])
+    renamed = [old_detail(plant).replace("Grower:", "Grown by:") for plant in PLANTS]
+    with pytest.warns(IlpwrapWarning, match="grower has drifted") as said:
+        assert not any(wrapper.extract(page)[0]["grower"] for page in renamed)
+    assert len(said) == 1
+
+
+def test_a_change_late_in_a_long_loop_is_noticed():
+    wrapper, before = Wrapper(detail_wrapper()[0]), list(map(old_detail, PLANTS))
+    for page in before * 100:
+        wrapper.extract(page)
+    with pytest.warns(IlpwrapWarning, match="grower has drifted"):
+        for page in before * 50:
+            wrapper.extract(page.replace("Grower:", "Grown by:"))
+
+
+def test_pages_without_the_template_are_named_as_such(details):
+    found = [Page(f"{at}", f"<h1>{plant['name']}</h1>") for at, plant in enumerate(PLANTS[:8])]
+    (alarm,) = watched(details, found).alarms()
+    assert alarm.startswith("8 of 8 pages lack the site's template")
+    report = check(details, found)
+    assert report.drifted
+    assert {each.field: each.verdict for each in report.fields}["name"] == "plausible"

@@ -1,0 +1,124 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from ilpwrap.cli.induce import command
+from ilpwrap.errors import WrapperError
+from ilpwrap.ilp.aleph import Examples, read_problem
+from ilpwrap.ilp.background import Background
+from ilpwrap.ilp.prover import score
+from ilpwrap.logic import swipl
+from ilpwrap.logic.reader import read_clauses
+
+TASKS = Path(__file__).parents[2] / "examples" / "ilp"
+MODES = ":- modeh(1, t(+x)).\n:- modeb(1, p(+x)).\n"
+
+
+def induce(*args):
+    return CliRunner().invoke(command, list(map(str, args)), catch_exceptions=False)
+
+
+@pytest.fixture
+def task(tmp_path):
+    def write(text, name="task.pl"):
+        (tmp_path / name).write_text(text, "utf-8")
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("learner", ["foil", "golem"])
+@pytest.mark.parametrize("name", ["grandparent", "ancestor", "member"])
+def test_the_theory_is_right_on_held_out_examples(name, learner):
+    result = induce(TASKS / f"{name}.pl", "--learner", learner)
+    assert result.exit_code == 0
+    assert "held out: accuracy 1.000" in result.stderr
+    assert 1 <= len(read_clauses(result.stdout, "theory")) <= 3
+
+
+def test_foil_learns_the_trains_without_swi_prolog(monkeypatch):
+    monkeypatch.delattr(swipl, "run")
+    result = induce(TASKS / "trains.pl")
+    [clause] = read_clauses(result.stdout, "theory")
+    assert {goal.name for goal in clause.body} == {"has_car", "short", "closed"}
+
+
+def test_determinacy_keeps_the_trains_from_golem():
+    result = induce(TASKS / "trains.pl", "--learner", "golem")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "one answer" in result.stderr
+
+
+@pytest.mark.parametrize("learner", ["foil", "golem"])
+def test_a_constant_in_the_head(task, learner):
+    text = "modeh(1, class(+animal, #class)). modeb(1, milk(+animal)). modeb(1, gills(+animal)).\n"
+    for number in range(8):
+        for kind, other, sign in ("mammal", "fish", "milk"), ("fish", "mammal", "gills"):
+            animal = f"{kind}{number}"
+            text += f"{sign}({animal}). pos(class({animal}, {kind})). "
+            text += f"neg(class({animal}, {other})).\n"
+    result = induce(task(text), "--learner", learner)
+    assert result.exit_code == 0
+    assert "class(A, mammal) :-\n    milk(A)." in result.stdout
+
+
+def test_options():
+    assert induce(TASKS / "trains.pl", "--learner", "lr").exit_code == 2
+    result = induce(TASKS / "grandparent.pl", "--learner=golem", "--without=parent", "--trace")
+    assert " parent(" not in result.stdout
+    assert "golem: reduced to" in result.stderr
+    with pytest.raises(WrapperError, match="uncle has no mode"):
+        induce(TASKS / "grandparent.pl", "--without", "uncle")
+
+
+@pytest.mark.parametrize(
+    "examples",
+    [
+        "pos(t(a)). neg(t(b)).",
+        "t(a). :- t(b).",
+        ":- begin_in_pos. t(a). :- end_in_pos. :- begin_in_neg. t(b). :- end_in_neg.",
+    ],
+)
+def test_ways_to_write_examples(task, examples):
+    aleph = ":- use_module(library(aleph)). :- set(i, 2). :- determination(t/1, p/1).\n"
+    problem = read_problem(task(f"{aleph}{MODES}p(a). {examples}"))
+    assert problem.training == Examples([("a",)], [("b",)])
+
+
+def test_alephs_three_files(task):
+    task("t(a).", "x.f")
+    task("t(b).", "x.n")
+    assert read_problem(task(f"{MODES}p(a).", "x.b")).training == Examples([("a",)], [("b",)])
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (":- nl.", "directive"),
+        ("q(X) :- write(X).", "write/1"),
+        (":- modeb(1, write(+x)).", "write/1"),
+        (":- modeb(1, p(x)).", "not \\+type"),
+        (":- modeh(1, u(+x)).", "one target"),
+        ("pos(t(Ann)).", "no variable"),
+        ("pos(t(a, b)).", "Did you mean t/1"),
+        ("positive(t(a)).", "inside one of"),
+        ("q(X) :- t(X).", "to be learned"),
+    ],
+)
+def test_a_mistake_names_its_line(task, line, cause):
+    with pytest.raises(WrapperError, match=rf"task\.pl:4: .*{cause}"):
+        read_problem(task(f"{MODES}p(a). pos(t(a)). neg(t(b)).\n{line}"))
+
+
+def test_scoring_survives_left_recursion_and_cycles():
+    background = Background(read_clauses("e(1, 2). e(2, 1). e(2, 3). bad(4). e(3, 4).", ""), "")
+    theory = read_clauses(r"t(A, B) :- t(A, C), e(C, B), \+ bad(B). t(A, B) :- e(A, B).", "")
+    result = score(theory, background, Examples([(1, 3), (3, 1)], [(1, 4), (1, 1)]))
+    assert (result.missed, result.wrong) == ([(3, 1)], [(1, 1)])
+
+
+def test_a_clause_takes_only_the_background_that_it_uses():
+    background = Background(read_clauses("a(1). b(X) :- \\+ a(X). c(2).", ""), "")
+    used = background.used_by(read_clauses("t(X) :- b(X).", ""))
+    assert [clause.head.name for clause in used] == ["a", "b"]

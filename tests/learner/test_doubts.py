@@ -1,0 +1,94 @@
+import json
+import pickle
+
+from click.testing import CliRunner
+
+from ilpwrap.cli import main
+from ilpwrap.labels.reader import labels_from_python
+from ilpwrap.learner.doubts import doubt_lines, doubts
+from ilpwrap.learner.pipeline import Options, learn_wrapper
+from ilpwrap.sources.page import Page
+
+TITLES = ["Dune", "Emma", "Kidnapped", "Ivanhoe", "Beloved"]
+
+
+def book(title, now, was=None):
+    prices = now and f"<p><b class=now>{now}</b></p><div><i class=listed>{was or now}</i></div>"
+    return f"<nav id=top>Books</nav><main class=book><h1>{title}</h1>{prices}</main>"
+
+
+def shelf(**odd):
+    pages = {title: book(title, f"${at + 3}.50") for at, title in enumerate(TITLES)}
+    return pages | odd
+
+
+def doubts_of(pages, *labels):
+    given = [(Page(name, pages[name]), data) for name, data in labels]
+    others = [Page(name, source) for name, source in pages.items()]
+    return doubts(learn_wrapper(labels_from_python(given), others, Options(bookkeeping=False)))
+
+
+DUNE = ("Dune", {"title": "Dune", "price": "$3.50"})
+SALE = shelf(Emma=book("Emma", "$4.50", "$9.00"))
+
+
+def test_nothing_is_in_doubt_where_the_clauses_agree():
+    assert doubts_of(shelf(), DUNE) == []
+    assert doubt_lines([]) == []
+
+
+def test_two_places_that_part_on_another_page():
+    (doubt,) = doubts_of(SALE, DUNE)
+    assert (doubt.page, doubt.field, doubt.anchor) == ("Emma", ("price",), None)
+    rival = doubt.rivals[0]
+    assert sorted(doubt.current + rival.values) == ["$4.50", "$9.00"]
+    assert {each.split("/")[4] for each in doubt.addresses + rival.addresses} == {"p[1]", "div[1]"}
+    assert pickle.loads(pickle.dumps(doubt)) == doubt
+    assert all(word in doubt_lines([doubt])[0] for word in ("price", "Emma", "$4.50", "$9.00"))
+
+
+def test_an_answer_ends_the_doubt():
+    assert doubts_of(SALE, DUNE, ("Emma", {"price": "$9.00"})) == []
+
+
+def test_a_usually_filled_field_is_empty():
+    pages = shelf(Emma=book("Emma", ""), Ulysses=book("Ulysses", "$8.50"))
+    (doubt,) = doubts_of(pages, DUNE)
+    assert (doubt.page, doubt.field, doubt.current) == ("Emma", ("price",), [])
+    pages |= {"Kim": book("Kim", "")}
+    assert doubts_of(pages, DUNE, ("Emma", {"price": None})) == []
+
+
+def test_one_record_among_hundreds():
+    def row(at):
+        other = "Z-999" if at == 151 else f"A-{at}"
+        return f"<li class=case><h3>Case {at}</h3><b>A-{at}</b><p><i>{other}</i></p></li>"
+
+    pages = {"list": f"<ul>{''.join(map(row, range(100, 400)))}</ul>"}
+    label = [{"name": f"Case {at}", "number": f"A-{at}"} for at in (100, 101, 102)]
+    (doubt,) = doubts_of(pages, ("list", label))
+    assert (doubt.field, doubt.anchor) == (("number",), "/html[1]/body[1]/ul[1]/li[52]")
+
+
+def test_a_listing_with_no_records():
+    def page(names):
+        rows = "".join(f"<li class=book><b>{name}</b>" for name in names)
+        return f"<nav id=top>Books</nav><ul class=found>{rows}</ul>"
+
+    pages = {str(at): page(TITLES[at:]) for at in (0, 1, 2, 5)}
+    (doubt,) = doubts_of(pages, ("0", [{"title": title} for title in TITLES[:3]]))
+    assert (doubt.page, doubt.field, doubt.anchor, doubt.current) == ("5", (), None, [])
+
+
+def test_suggest_gives_json(tmp_path):
+    (tmp_path / "pages").mkdir()
+    for name, source in SALE.items():
+        (tmp_path / "pages" / f"{name}.html").write_text(source, "utf-8")
+    labels = tmp_path / "labels.jsonl"
+    labels.write_text(json.dumps({"page": "pages/Dune.html", "data": DUNE[1]}), "utf-8")
+    result = CliRunner().invoke(main, ["suggest", str(labels), "--pages", str(tmp_path / "pages")])
+    doubt = json.loads(result.stdout)
+    assert (result.exit_code, doubt["field"]) == (0, ["price"])
+    assert doubt["page"].endswith("Emma.html")
+    alone = CliRunner().invoke(main, ["suggest", str(labels)])
+    assert (alone.stdout, "untested" in alone.stderr) == ("", True)

@@ -1,0 +1,298 @@
+"""Seeded pages and wrappers. Clauses are drawn from the vocabulary's table, and take their
+constants from a node of the page, so that most of them read something."""
+
+import html
+import json
+
+from ilpwrap.logic.terms import CUT, Atom, Clause, Struct, Var, negation
+from ilpwrap.page import nodes
+from ilpwrap.page.shapes import pattern_of
+from ilpwrap.schema import Field
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import parse
+from ilpwrap.vocabulary import cuts, typed
+from ilpwrap.vocabulary.predicate import CONSTANTS, KINDS
+from ilpwrap.vocabulary.spans import GAP
+from ilpwrap.vocabulary.table import PREDICATES
+from ilpwrap.wrapper.engine.clause import compile_clause
+from ilpwrap.wrapper.program import declarations, record_name
+
+TEXTS = [
+    *("Price:", "Authors", "Title :", "Dune", "a, b, a", "x; y;; z", "£9.90 each", "1,299.50"),
+    *("7,95 EUR", "5 March 2024", "03/04/2024", "2025 ND 7", 'say "hi"', "it's", "both ' and \""),
+    *("back\\slash\\", "nul\0here", "价格：12元", "作者、编者", "😀 ~w %s", "\u00a0", " ", "\n"),
+    *("<b>&amp;", "/next?p=2", "null", "[]", "12345678901234567890.25", "a  \t b\u2003c", "aaa"),
+]
+NAMES = ["a", "b", "price", "Price", "post-731", "post-88", "x__a1b2", "1st", "-", "w-1/2", "价"]
+NAMES += ["q'r", 'q"r', "b\\s", "a:b", "😀", "n\u00a0b", "item_12", "row9"]
+TAGS = ["div", "div", "p", "span", "b", "a", "li", "li", "ul", "h2", "dt", "dd", "x-y", "o:p"]
+TAGS += ["font", "svg", "foreignObject", "d1", "é", "aÉ", "a.b", "td", "style", "select", "and"]
+ATTRIBUTES = [
+    "class",
+    "class",
+    "class",
+    "id",
+    "id",
+    "href",
+    "itemprop",
+    "data-test",
+    "x:y",
+    "@click",
+]
+ATTRIBUTES += ["viewBox", "xlink:href"]
+DRAWING = '<svg viewBox="0"><clipPath/><foreignObject><p>in</p></foreignObject></svg>'
+SCANNING = ("span", "span_within", "span_until", "scan")  # these read the source, and go together
+MOST_ANCHORS = 8  # nested records multiply
+SOURCES = ["ld+json", "#data", "json", "state", "@data-json"]
+
+
+def make_json(random, depth=0):
+    roll = random.random()
+    if depth and (roll < 0.5 or depth > 3):
+        return random.choice([*TEXTS, 1.5, 7, True, None, "<p>a</p>b"])
+    if depth and roll < 0.7:
+        return [make_json(random, depth + 1) for _ in range(random.randrange(4))]
+    keys = random.sample(
+        ["name", "@type", "items", "价", "a.b", "", 'q"\\\0'], random.randint(1, 4)
+    )
+    return {key: make_json(random, depth + 1) for key in keys}
+
+
+def make_script(random):
+    data = json.dumps(make_json(random)).replace("<", "\\u003c")
+    return random.choice(
+        [
+            f'<script type="application/ld+json">{data}</script>',
+            f'<script type="application/json" id="data">{data}</script>',
+            f'<script type="application/json">{data}</script>',
+            f"<script>var state = {data}; state = {data};</script>",
+            f'<i data-json="{html.escape(data)}">i</i>',
+        ]
+    )
+
+
+def make_table(random, depth):
+    def cell(tag):
+        span = random.choice(["", "", "", " colspan=2", " rowspan=2", " rowspan=0"])
+        return f"<{tag}{span}>{make_markup(random, depth + 2)}"
+
+    tags = [random.choice(["th", "td"]), *["td"] * random.randint(1, 3)]
+    return f"<table>{''.join('<tr>' + ''.join(cell(t) for _ in range(3)) for t in tags)}</table>"
+
+
+def make_markup(random, depth=0):
+    roll = random.random()
+    if depth and (depth > 3 or roll < 0.3):
+        return html.escape(random.choice(TEXTS))
+    if roll > 0.94:
+        return make_table(random, depth)
+    if roll > 0.86:
+        return make_script(random)
+    if roll > 0.82:
+        return "<pre>" + html.escape("\n".join(random.sample(TEXTS, 4))) + "</pre>"
+    if roll > 0.76:
+        return random.choice(["<br>", "<hr>", "<!-- c -->", "</p>", "<img src=a/b.png>", DRAWING])
+    tag = random.choice(TAGS)
+    attributes = "".join(
+        f' {name}="{html.escape(" ".join(random.sample(NAMES, random.choice([1, 1, 2]))))}"'
+        for name in random.sample(ATTRIBUTES, random.randrange(3))
+    )
+    inner = "".join(make_markup(random, depth + 1) for _ in range(random.randint(1, 4)))
+    element = f"<{tag}{attributes}>{inner}" + f"</{tag}>" * (random.random() < 0.85)
+    return element * random.choice([1, 1, 2])
+
+
+def make_page(random):
+    body = "".join(make_markup(random) for _ in range(5))
+    source = random.choice(["<!doctype html>", ""]) + body + make_script(random)
+    page = Page("page", source, "https://shop.example/list/")
+    root = parse(page, random.choice(["html5", "html5", "html5", "lxml"]))
+    return root, lambda: {"page": page, "root": root, "site": None}
+
+
+def of_role(*roles):
+    return [
+        predicate
+        for predicate in PREDICATES
+        if predicate.role in roles and predicate.name not in SCANNING
+    ]
+
+
+class Drawer:
+    """Draws clauses for one page. `fired` names the predicates of those that read something."""
+
+    def __init__(self, random, root, memo):
+        self.random, self.root, self.memo = random, root, memo
+        self.clauses, self.runs, self.fired, self.tried = [], [], set(), set()
+
+    def wrapper(self):
+        is_scanning = self.random.random() < 0.08
+        schema = self.scanning_record() if is_scanning else self.record("item", (), self.root)
+        return [*declarations(schema, "html5", self.runs), *self.clauses]
+
+    def record(self, field, path, outer):
+        random = self.random
+        name = Atom(record_name(Field("item"), path))
+        scope, node = Var("Scope"), Var("Node")
+        anchors, is_whole = [], False
+        for _ in range(random.choice([1, 1, 2])):
+            if random.random() < 0.3:
+                clause, is_whole = Clause(Struct("record", (name, scope, scope))), True
+            else:
+                clause = self.record_clause(Struct("record", (name, scope, node)), outer)
+            anchors += [anchor for anchor, _ in self.add(clause, outer)]
+        if not is_whole and random.random() < 0.4:
+            self.runs.append(name)
+            anchors = nodes.runs(anchors)
+        inner = random.choice(anchors or [self.root])
+        fields = [self.field(name, f"f{at}", inner) for at in range(4)]
+        if len(path) < 2 and random.random() < 0.4:
+            fields.append(self.record("Part 价", (*path, "Part 价"), inner))
+        return Field(field, "record", random.random() < 0.7, fields=tuple(fields))
+
+    def scanning_record(self):
+        def pattern():
+            return GAP.join(self.random.choices(["<", ">", "</", '="', "a", "<td", "\n"], k=2))
+
+        name, scope, node, value = Atom("item"), Var("Scope"), Var("Node"), Var("Value")
+        goal = self.random.choice(
+            [
+                Struct("span", (scope, pattern(), node)),
+                Struct("span_within", (scope, pattern(), pattern(), node)),
+                Struct("span_until", (scope, "…", pattern(), "</", node)),
+            ]
+        )
+        spans = self.add(Clause(Struct("record", (name, scope, node)), (goal,)), self.root)
+        fields = tuple(Field(f"f{at}") for at in range(3))
+        for field in fields:
+            head = Struct("field", (name, Atom(field.name), scope, scope, value))
+            clause = Clause(head, (Struct("scan", (scope, pattern(), value)),))
+            self.add(clause, spans[0][0] if spans else self.root)
+        return Field("item", "record", True, fields=fields)
+
+    def record_clause(self, head, outer):
+        while True:
+            body = self.locate(outer)[0] + [CUT] * (self.random.random() < 0.1)
+            clause = Clause(head, tuple(body))
+            if len(compile_clause(clause)(outer, self.memo)) <= MOST_ANCHORS:
+                return clause
+
+    def field(self, record, name, scope):
+        for _ in range(self.random.choice([1, 1, 2, 3])):
+            body, node = self.locate(scope)
+            value = self.read(node, body)
+            head = Struct("field", (record, Atom(name), Var("Scope"), Var("Node"), value))
+            self.add(Clause(head, tuple(body + [CUT] * (self.random.random() < 0.25))), scope)
+        return Field(name, "text", self.random.random() < 0.6)
+
+    def add(self, clause, scope):
+        self.clauses.append(clause)
+        readings = compile_clause(clause)(scope, self.memo)
+        if readings:
+            self.fired.update(goal.name for goal in clause.body)
+        return readings
+
+    def locate(self, scope):
+        random = self.random
+        for _ in range(8):
+            generator = random.choice([*of_role("generator"), PREDICATES[0], PREDICATES[0]])
+            given = [random.choice(SOURCES) for _ in generator.args[1:-1]]
+            if found := generator.answers((scope, *given), self.memo):
+                break
+        node = random.choice(found) if found else None
+        # Now and then the node that is read is a step away from the one that is found.
+        is_indirect = generator.gives != "json" and random.random() < 0.15
+        variable = Var("Start" if is_indirect else "Node")
+        body = [Struct(generator.name, (Var("Scope"), *given, variable))]
+        self.describe(scope, node, variable, body)
+        if is_indirect:
+            node = self.step(node, variable, Var("Node"), body)
+        return body, node
+
+    def step(self, node, variable, other, body):
+        step = self.random.choice(of_role("step"))
+        body.append(Struct(step.name, (variable, other)))
+        return next(iter(step.answers((node,), self.memo)), None) if takes(step, node) else None
+
+    def describe(self, scope, node, variable, body):
+        random = self.random
+        for _ in range(random.randrange(4)):
+            roll = random.random()
+            if roll < 0.2 and len(body) < 5:
+                other = Var(f"Other{len(body)}")
+                self.describe(scope, self.step(node, variable, other, body), other, body)
+            elif roll < 0.25:
+                body.append(negation(Struct(random.choice(of_role("step")).name, (variable, ANY))))
+            elif goal := self.true_test(scope, node, variable):
+                body.append(goal)
+            if random.random() < 0.2:
+                stranger = random.choice([self.root, *self.root.iter_elements()])
+                if goal := self.true_test(self.root, stranger, variable):
+                    body.append(negation(goal))
+
+    def true_test(self, scope, node, variable):
+        tests = [each for each in of_role("test") if takes(each, node)]
+        # Those that seldom hold get their turn first.
+        self.random.shuffle(tests)
+        for test in sorted(tests, key=lambda each: each.name in self.tried):
+            is_relative = test.args[0] == "scope"
+            if rows := test.constants((scope, node) if is_relative else (node,), self.memo):
+                self.tried.add(test.name)
+                row = self.random.choice(rows)
+                kinds = test.args[-len(row) :]
+                constants = [CONSTANTS[kind](each) for kind, each in zip(kinds, row, strict=True)]
+                if self.random.random() < 0.05:
+                    constants[-1] = ANY
+                return Struct(test.name, (*[Var("Scope")] * is_relative, variable, *constants))
+        return None
+
+    def read(self, node, body):
+        random = self.random
+        sources = [each for each in of_role("source") if takes(each, node)] or of_role("source")
+        stages = [sources, *[of_role("cut")] * random.choice([0, 0, 1, 1, 2])]
+        stages += [of_role("type")] * (random.random() < 0.3)
+        read, variable = node, Var("Node")
+        for stage in stages:
+            for _ in range(10):
+                predicate = random.choice(stage)
+                constants = self.constants(predicate, read)
+                applies = isinstance(read, str) or takes(predicate, read)
+                if found := applies and predicate.answers((read, *constants), self.memo):
+                    break
+            if predicate.boolean:
+                body.append(Struct(predicate.name, (variable, *constants)))
+                continue
+            result = Var(f"Text{len(body)}")
+            body.append(Struct(predicate.name, (variable, *constants, result)))
+            read, variable = random.choice(found) if found else "", result
+        return variable
+
+    def constants(self, predicate, read):
+        random = self.random
+        special = {
+            "token": lambda: [Atom(random.choice([*cuts.TOKENS])), random.randint(-2, 2)],
+            "to_number": lambda: [random.choice([*typed.NUMBER_FORMATS])],
+            "to_date": lambda: [Atom(random.choice(typed.DATE_ORDERS)), Atom("en")],
+        }
+        if predicate.name in special:
+            return special[predicate.name]()
+
+        def draw(kind):
+            if kind == "integer":
+                return random.randint(-1, 4)
+            if kind == "name":
+                return Atom(random.choice(ATTRIBUTES if predicate.choices else TAGS))
+            if not isinstance(read, str):
+                return random.choice(NAMES)
+            start = random.randint(0, len(read))
+            piece = read[start : start + random.randrange(4)]
+            return pattern_of(piece) if "pattern" in predicate.name else piece
+
+        return [draw(kind) for kind in predicate.args[1 : None if predicate.boolean else -1]]
+
+
+ANY = Var("_")
+
+
+def takes(predicate, node):
+    return KINDS.get(type(node)) in predicate.on

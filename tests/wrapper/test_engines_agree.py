@@ -1,0 +1,45 @@
+"""The compiled engine against the Prolog engine, on generated pages and wrappers."""
+
+import os
+from random import Random
+
+import pytest
+from generated import Drawer, make_page
+
+from ilpwrap.logic.writer import write_clause
+from ilpwrap.vocabulary.table import PREDICATES
+from ilpwrap.wrapper.engine.compiled import CompiledEngine
+from ilpwrap.wrapper.engine.prolog import PrologEngine
+from ilpwrap.wrapper.loaded import misfits
+from ilpwrap.wrapper.program import Program
+
+SEEDS = range(int(os.environ.get("ILPWRAP_SEEDS", "120")))
+
+
+def drawn(seed):
+    random = Random(seed)
+    root, new_memo = make_page(random)
+    drawer = Drawer(random, root, new_memo())
+    return drawer, Program(drawer.wrapper()), [(root, new_memo), make_page(random)]
+
+
+def outcome(engine, root, memo):
+    # repr tells 1.50 from 1.5.
+    records = repr(engine.records(root, memo))
+    return records, set(misfits(memo, engine.program, most=None))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_both_engines_give_the_same_records(seed):
+    _, program, pages = drawn(seed)
+    compiled, reference = CompiledEngine(program), PrologEngine(program)
+    for root, new_memo in pages:
+        expected = outcome(reference, root, new_memo())
+        assert outcome(compiled, root, new_memo()) == expected, "\n".join(
+            map(write_clause, program.clauses)
+        )
+
+
+def test_every_predicate_is_in_some_clause_that_reads():
+    fired = set().union(*(drawn(seed)[0].fired for seed in SEEDS))
+    assert {predicate.name for predicate in PREDICATES} - fired == set()

@@ -1,0 +1,97 @@
+"""Each CSS selector and XPath must select exactly what the vocabulary's Python does."""
+
+from random import Random
+
+import pytest
+from generated import Drawer, make_page
+
+from ilpwrap.logic.reader import read_clauses
+from ilpwrap.logic.terms import Atom, Clause, Struct, Var
+from ilpwrap.vocabulary.table import PREDICATES
+from ilpwrap.wrapper.engine.clause import compile_clause, is_expressible, is_selectable
+from ilpwrap.wrapper.inspect.xpath import clause_xpath
+
+PAGES = [make_page(Random(seed)) for seed in range(60)]
+
+
+def holders(predicate, root, memo):
+    """The elements that each constant holds of, and near misses that a person might type."""
+    found = {}
+    for node in (root, *root.iter_elements()):
+        for constant in dict.fromkeys(predicate.answers((node,), memo)):
+            found.setdefault(constant, []).append(node)
+    for constant in [each for each in found if isinstance(each, str)]:
+        for other in (constant.upper(), constant.lower(), f"{constant} a", constant[1:]):
+            found.setdefault(other, [])
+    return found
+
+
+def named(predicates):
+    return pytest.mark.parametrize("predicate", predicates, ids=lambda each: each.name)
+
+
+@named([each for each in PREDICATES if each.css])
+def test_css_is_exact(predicate):
+    for root, new_memo in PAGES:
+        for constant, nodes in holders(predicate, root, new_memo()).items():
+            if is_selectable(predicate, constant):
+                css = predicate.css(constant)
+                assert [root] * root.matches(css) + root.select(css) == nodes, css
+
+
+@named([each for each in PREDICATES if each.xpath and each.role == "test"])
+def test_xpath_of_a_test_is_exact(predicate):
+    for root, new_memo in PAGES:
+        for constant, nodes in holders(predicate, root, new_memo()).items():
+            if is_expressible(predicate, constant):
+                xpath = f"descendant-or-self::*[{predicate.xpath(constant)}]"
+                assert root.xpath(xpath) == nodes, xpath
+
+
+@named([each for each in PREDICATES if each.xpath and each.role == "step"])
+def test_xpath_of_a_step_is_exact(predicate):
+    for root, new_memo in PAGES:
+        for node in (root, *root.iter_elements()):
+            assert node.xpath(predicate.xpath()) == predicate.answers((node,), new_memo())
+
+
+def test_a_clauses_xpath_selects_its_nodes():
+    checked = 0
+    for seed, (root, new_memo) in enumerate(PAGES):
+        drawer = Drawer(Random(seed), root, new_memo())
+        for _ in range(100):
+            drawer.tried = {each.name for each in PREDICATES if not each.xpath}
+            head = Struct("record", (Atom("item"), Var("Scope"), Var("Node")))
+            clause = Clause(head, tuple(drawer.locate(root)[0]))
+            if xpath := clause_xpath(clause):
+                expected = [node for node, _ in compile_clause(clause)(root, new_memo())]
+                assert root.xpath(xpath) == expected, xpath
+                checked += bool(expected) and len(clause.body) > 2
+    assert checked > 100
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ('inside(S, N), tag(N, li), text(N, T), until(T, ",", V), !', "descendant-or-self::li"),
+        (
+            'inside(S, A), tag(A, dt), id(A, "it\'s"), next(A, N), \\+ tag(N, dt), text(N, V)',
+            'descendant-or-self::dt[@id="it\'s"]/following-sibling::*[1][not(self::dt)]',
+        ),
+        (
+            "inside(S, N), parent(N, P), tag(P, ul), \\+ previous(P, _), text(N, V)",
+            "descendant-or-self::*[parent::ul[not(preceding-sibling::*[1])]]",
+        ),
+        ('inside(S, N), label(N, "Price"), text(N, V)', None),
+        ("inside(S, N), (tag(N, a) ; tag(N, b)), text(N, V)", None),
+        ("inside(S, N), !, tag(N, a), text(N, V)", None),
+        ("inside(S, N), parent(N, P), text(P, V)", None),
+        ("inside(S, N), parent(N, S), text(N, V)", None),
+        ("inside(S, A), inside(A, N), text(N, V)", None),
+        ('inside(S, N), scan(N, "<b>…</b>", V)', None),
+        ("text_inside(S, N), text(N, V)", None),
+    ],
+)
+def test_clause_xpath(body, expected):
+    (clause,) = read_clauses(f"field(r, f, S, N, V) :- {body}.", "w.pl")
+    assert clause_xpath(clause) == expected
