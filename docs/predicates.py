@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from ilpwrap.vocabulary.cuts import TOKENS
+from ilpwrap.vocabulary.dates import DATE_ORDERS
+from ilpwrap.vocabulary.numbers import NUMBER_FORMATS
 from ilpwrap.vocabulary.table import PREDICATES
-from ilpwrap.vocabulary.typed import DATE_ORDERS, NUMBER_FORMATS
 
 PAGE = Path(__file__).with_suffix(".md")
 

@@ -3,48 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from typing import Any
 
-from ilpwrap.export.conditions import CONDITIONS, SHOWN, VISIBLE, attribute, siblings
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated, variables
-from ilpwrap.vocabulary.cuts import TOKENS, pattern_search
 from ilpwrap.vocabulary.facts import predicate_of
-from ilpwrap.vocabulary.selectors import xpath_class, xpath_tag
+from ilpwrap.vocabulary.lxml_forms import collapsed_is, siblings
+from ilpwrap.vocabulary.predicate import CutPattern
+from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.vocabulary.xpaths import xpath_tag
 from ilpwrap.wrapper.inspect.xpath import NoXPath, literal_xpath, reading_literals, scope_and_node
 
 SelectorRule = dict[str, Any]
-CutPattern = dict[str, Any]
 
 NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-AXES = {
-    "inside": "descendant-or-self::*",
-    "text_inside": f"descendant::{SHOWN}",
-    "back_from": "(preceding::* | ancestor::* | descendant-or-self::*)",
-}
 POSITIONS = {"position": "preceding", "position_from_end": "following"}
-SOURCES: dict[str, Callable[..., str]] = {
-    "text": lambda: f"descendant::text()[{VISIBLE}]",
-    "own_text": lambda: f"text()[{VISIBLE}]",
-    "attribute": attribute,
-    "script_text": lambda: "self::script/text()",
-    "text_without": lambda tag: f"descendant::text()[{VISIBLE}][not(ancestor::{xpath_tag(tag)})]",
-    "text_without_class": lambda name: (
-        f"descendant::text()[{VISIBLE}][not(ancestor::*[{xpath_class(name)}])]"
-    ),
-}
-E = re.escape
-CUTS: dict[str, Callable[..., CutPattern]] = {
-    "delimited": lambda left, right: {"search": f"{E(left)}(.*?){E(right) or '$'}"},
-    "until": lambda right: {"search": f"^(.*?)(?:{E(right) or '$'}|$)"},
-    "after_last": lambda left: {"search": f"^.*{E(left) or '(?!)'}(.*)"},
-    "before_last": lambda right: {"search": f"^(.*){E(right) or '(?!)'}"},
-    "token": lambda kind, number: {"findall": TOKENS[kind], "index": number - (number > 0)},
-    "pattern": lambda shape: {"search": f"({pattern_search(shape).pattern})"},
-    "before_pattern": lambda shape: {"search": f"^(.*?){pattern_search(shape).pattern}"},
-    "split": lambda separator: {"split": E(separator) or "(?!)"},
-    "to_url": lambda: {"urljoin": True},
-}
 
 
 def constants(goal: Struct, end: int | None = None) -> list[Any]:
@@ -52,6 +24,12 @@ def constants(goal: Struct, end: int | None = None) -> list[Any]:
     if not all(isinstance(c, int) or (isinstance(c, str) and not NOT_XML.search(c)) for c in given):
         raise NoXPath(goal.name)
     return given
+
+
+def lxml_form(name: str, *constants: str | int) -> str:
+    if (form := VOCABULARY[name].lxml) is None:
+        raise NoXPath(name)
+    return form(*constants)
 
 
 class Selector:
@@ -68,7 +46,12 @@ class Selector:
     def xpath(self) -> str:
         if not self.goals and self.node == self.scope:
             return "."
-        if self.generator not in AXES or self.goals.pop(0).args != (self.scope, self.node):
+        first = self.goals.pop(0) if self.goals else CUT
+        predicate = predicate_of(first)
+        if not (predicate and predicate.role == "generator") or first.args != (
+            self.scope,
+            self.node,
+        ):
             raise NoXPath(self.generator or "its clause")
         is_text = self.generator == "text_inside"
         path = self.axis() + self.conditions(self.node, is_text)
@@ -90,14 +73,14 @@ class Selector:
                 if goal.name == "nth":
                     return f"descendant-or-self::{xpath_tag(tag)}[{number}]"
                 return "/".join("*" * number) or "self::*"
-        return AXES[self.generator]
+        return lxml_form(self.generator)
 
     def conditions(self, node: Term, is_text: bool = False) -> str:
-        tag, order = self.tag_of(node), list(CONDITIONS)
+        tag = self.tag_of(node)
         own = [goal for goal in self.goals if unnegated(goal).args[:1] == (node,)]
         self.goals = [goal for goal in self.goals if goal not in own]
-        own.sort(key=lambda g: order.index(n) if (n := unnegated(g).name) in order else -1)
         found = [(goal, self.condition(goal, tag, is_text)) for goal in own]
+        found.sort(key=lambda each: len(each[1]))  # XPath tries them in order, so the cheap first
         return "".join(f"[not({c})]" if goal.name == NOT else f"[{c}]" for goal, c in found)
 
     def condition(self, goal: Struct, tag: str, is_text: bool) -> str:
@@ -114,8 +97,12 @@ class Selector:
             return predicate.xpath() + self.conditions(other)
         if name in POSITIONS and (tag or is_text):
             return siblings(POSITIONS[name], constants(literal)[0], tag)
-        if name in CONDITIONS:
-            return CONDITIONS[name](*constants(literal))
+        if name == "text":
+            return collapsed_is(".", *constants(literal))
+        if name == "attribute":
+            return collapsed_is(lxml_form(name, *constants(literal, -1)), constants(literal)[-1])
+        if predicate.role == "test" and predicate.lxml:
+            return predicate.lxml(*constants(literal))
         try:
             return literal_xpath(predicate, literal)
         except NoXPath:
@@ -137,20 +124,20 @@ def field_rule(clause: Clause) -> SelectorRule:
         raise NoXPath("a constant value")
     source, *cuts = selector.reading
     is_text = selector.generator == "text_inside"
-    if source.name not in (("text",) if is_text else SOURCES):
+    if is_text and source.name != "text":
         raise NoXPath(source.name)
     if not is_text:
-        rule |= {"read": SOURCES[source.name](*constants(source, -1)), "join": ""}
-    text, steps = source.args[-1], []
+        rule |= {"read": lxml_form(source.name, *constants(source, -1)), "join": ""}
+    text, steps = source.args[-1], list[CutPattern]()
     for goal in cuts:
         literal = unnegated(goal)
         if literal.args[0] != text:
             raise NoXPath(literal.name)
         if literal.name == "contains":
             look = "!" if goal.name == NOT else "="
-            steps.append({"search": f"^(?{look}.*{E(constants(literal)[0])})(.*)"})
-        elif goal.name in CUTS and list(variables(goal.args[-1])):
-            steps.append(CUTS[goal.name](*constants(goal, -1)))
+            steps.append({"search": f"^(?{look}.*{re.escape(constants(literal)[0])})(.*)"})
+        elif (cut := predicate_of(goal)) and cut.pattern and list(variables(goal.args[-1])):
+            steps.append(cut.pattern(*constants(goal, -1)))
             text = goal.args[-1]
         else:
             raise NoXPath(literal.name)

@@ -10,11 +10,12 @@ from urllib.parse import urljoin
 import lxml.html
 from lxml import etree
 
-from ilpwrap.export.selectors import CutPattern, SelectorRule
+from ilpwrap.export.selectors import SelectorRule
 from ilpwrap.page.texts import collapse
 from ilpwrap.schema import Record
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import source_text
+from ilpwrap.vocabulary.predicate import CutPattern
 from ilpwrap.wrapper.engine.combine import is_empty, one_value
 
 NAMESPACES = {"re": "http://exslt.org/regular-expressions"}

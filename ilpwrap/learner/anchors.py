@@ -17,18 +17,14 @@ from typing import Any
 from ilpwrap.containers import LazyDict, spread
 from ilpwrap.ilp.task import Learner
 from ilpwrap.learner.align import Alignment, structure
-from ilpwrap.learner.evidence import NEGATABLE, Evidence, single_cost
+from ilpwrap.learner.evidence import Evidence, single_cost
 from ilpwrap.learner.matcher import Matcher, Picks
 from ilpwrap.learner.resemblance import Surroundings
-from ilpwrap.learner.rule import Family, Rule, Test, in_order, predicate_of, tests_of
+from ilpwrap.learner.rule import Family, Rule, Test, has, in_order, predicate_of, tests_of
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.nodes import Json, ancestors
+from ilpwrap.vocabulary.predicate import Trait
 
-# Where a record stands, as against what it holds.
-PLACING = frozenset(
-    "tag class class_stem id_stem under_tag under_class under_id under_marker path attribute "
-    "has_attribute depth key_path under_key json_type under_type".split()
-)
 COST_WEIGHT = 0.3  # in records
 THRESHOLD = 0.55  # a node that resembles the labelled records less counts against a rule
 BARE_COST = 1.9
@@ -91,7 +87,7 @@ class RecordLearner:
         self.forbidden = self.surely_no_records(aligned, closed)
         seeds = [(outers[number], span[0]) for number, span in self.spans]
         self.around = Surroundings(
-            evidence, family, seeds, in_record=nested, many=True, only=PLACING
+            evidence, family, seeds, in_record=nested, many=True, only=Trait.PLACING
         )
         self.reach = max(len(span) for _, span in self.spans)
         shapes = [self.structure_at(span[0]) for _, span in self.spans[:MOST_ANCHORS]]
@@ -251,7 +247,7 @@ class RecordLearner:
                     yield frozenset({test})
         for node in spread(bad, 3):
             for test in tests_on(node):
-                is_negatable = test.name in NEGATABLE or test.name == "starts_with"
+                is_negatable = has(test.name, Trait.NEGATABLE) or test.name == "starts_with"
                 is_cheap = self.evidence.costs[test] < 2.8
                 if is_negatable and is_cheap and not test.path and test not in own[0]:
                     yield tests | {test._replace(negated=True)}
@@ -259,10 +255,8 @@ class RecordLearner:
 
 def wordy_cost(test: Test) -> float:
     """Text that merely comes before a list says less about it than its own markup does."""
-    is_distant = (
-        test.name in ("caption", "heading", "under_label") or bool(test.path) or test.negated
-    )
-    is_of_content = test.name in ("holds_tag", "holds_class", "has_child")  # which may be optional
+    is_distant = has(test.name, Trait.DISTANT) or bool(test.path) or test.negated
+    is_of_content = has(test.name, Trait.CONTENT)
     is_of_content &= test.constants != ("td",)
     is_wordy = is_distant and predicate_of(test.name).quotes
     return single_cost(test.name) + 0.7 * is_of_content + is_wordy

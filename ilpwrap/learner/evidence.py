@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from ilpwrap.containers import LazyDict
 from ilpwrap.ilp.task import Arg, Bag, Example, Mode, Relation, Settings, Task
-from ilpwrap.learner.rule import OWN, Family, Test, predicate_of, takes_scope
+from ilpwrap.learner.rule import OWN, Family, Test, has, predicate_of, takes_scope
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.cues import LONGEST_CUE, as_cue
 from ilpwrap.page.index import IndexedDocument, fold
 from ilpwrap.page.nodes import Memo, Scope
 from ilpwrap.page.texts import words
 from ilpwrap.page.tree import MARKER, text_inside
+from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
 
 if TYPE_CHECKING:
@@ -33,20 +34,12 @@ RELATIVES: dict[tuple[str, ...], tuple[str, ...]] = {
     ("next",): ("tag", "id", "class"),
     ("parent", "previous"): ("class", "starts_with"),
 }
-NEGATABLE = frozenset(
-    "tag class has_attribute under_class under_id under_tag has_child holds_tag holds_class "
-    "position position_from_end shape has_key".split()
-)
 ATTRIBUTE_COST = 0.6
 NEGATION_COST = 0.8
 UNSTABLE_COST = 2.0
 LOOSE_COST = 1.2
 WIDE_COST = 0.8
 FAR_TEXTS = 100  # a heading over this many texts is no longer about each of them
-NAME_TESTS = frozenset(
-    "id class id_stem class_stem under_id under_class under_stem holds_class".split()
-)
-WORD_TESTS = frozenset({"word_before", "word_after", "first_words", "has_word"})
 GENERATED = re.compile(r"\d{3}|[a-zA-Z]\d+[a-zA-Z]|^(?:css|sc|jsx)-|^_|[a-z][A-Z]{2}[a-z]")
 
 
@@ -141,12 +134,12 @@ class Evidence:
     def count_pages(self, key: tuple[str, str]) -> int:
         """On how many pages a constant occurs."""
         name, constant = key
-        if name in NAME_TESTS:
+        if has(name, Trait.CLASS):
             return sum(constant in document.names for document in self.documents)
         if name != "word" and VOCABULARY[name].spelling:
             return sum(constant in document.cues for document in self.documents)
         needle = fold(constant)
-        if name in ("word", "beside", "has_word"):
+        if name == "word" or has(name, Trait.UNSHOWN):
             return sum(
                 needle in each.texts.text or needle in each.source for each in self.documents
             )
@@ -158,7 +151,7 @@ class Evidence:
         With only one page, a text must repeat in it, or be set as a label.
         """
         pages = len(self.documents)
-        if pages > 1 or name in NAME_TESTS or name == "word":
+        if pages > 1 or has(name, Trait.CLASS) or name == "word":
             return bool(self.spread[name, constant] >= min(pages, 2 + pages // 8))
         page = self.documents[0]
         if self.is_data(constant):
@@ -215,7 +208,7 @@ class Evidence:
             return 2.0
         if name in ("caption", "heading") and self.record_text is None:
             return min(1.0, self.documents[0].texts_under(name)[constant] / FAR_TEXTS)
-        if name not in ("label", "row_header", "under_label"):
+        if not has(name, Trait.ADJACENT):
             return 0.0
         return min(document.looseness(constant) for document in self.documents[:3])
 
@@ -234,7 +227,7 @@ class Evidence:
             return inf
         if name == "path":
             return 0.05 * constant.count("/")
-        if name in NAME_TESTS:
+        if has(name, Trait.CLASS):
             is_stable = self.is_stable(name, constant)
             cost = generated_cost(constant) + UNSTABLE_COST * (not is_stable)
             return cost + WIDE_COST * self.width(name, constant)
@@ -248,13 +241,13 @@ class Evidence:
                 # An icon that every page has is a label.
                 return 0.6 if self.is_stable("word", constant) else 1.3 + UNSTABLE_COST
             return 1.3 + generated_cost(constant)
-        if name in ("url_word", "under_key", "key_path", "has_key", "under_marker"):
+        if has(name, Trait.KEY):
             is_data = constant in self.words or any(map(self.is_data, constant.split("-")))
             return generated_cost(constant) + 2 * is_data + 0.4 * (len(constant) < 3)
         if not VOCABULARY[name].quotes:
             return 0.0
         is_stable, has_digit = self.is_stable(name, constant), any(map(str.isdigit, constant))
-        is_part = name in WORD_TESTS or name == "beside"
+        is_part = has(name, Trait.WORD)
         if has_digit and not words(constant):
             return inf
         if not is_stable and (has_digit or is_part or self.is_data(constant)):
@@ -288,7 +281,9 @@ class Evidence:
             inputs = [Arg("+", "scope")] * takes_scope(name) + [Arg("+", type_at(path))]
             constants = [Arg("#", "constant")] * (len((own or predicate).args) - len(inputs))
             cost = ATTRIBUTE_COST if name == "attribute" else predicate.cost
-            yield Mode(name, (*inputs, *constants), cost, negatable=negated and name in NEGATABLE)
+            yield Mode(
+                name, (*inputs, *constants), cost, negatable=negated and has(name, Trait.NEGATABLE)
+            )
 
     def task(
         self,
@@ -322,7 +317,7 @@ def generated_cost(constant: str) -> float:
 
 def single_cost(name: str) -> float:
     """In a list, a test that can match only one node stops at the first value."""
-    return 2.2 * predicate_of(name).single
+    return 2.2 * has(name, Trait.SINGLE)
 
 
 @cache
@@ -330,9 +325,7 @@ def questions(kind: str, in_record: bool) -> list[tuple[tuple[str, ...], str]]:
     own = [
         p.name
         for p in PREDICATES
-        if (p.role == "test" or p.name == "attribute")
-        and kind in p.on
-        and p.name not in ("tag", "key")
+        if (p.role == "test" or p.name == "attribute") and kind in p.on and not p.has(Trait.FAMILY)
         if in_record or not takes_scope(p.name)
     ]
     relatives = {} if kind == "json" else RELATIVES

@@ -14,7 +14,8 @@ from turbohtml import Element
 from ilpwrap.learner.rule import Call, Reading
 from ilpwrap.page.texts import attribute
 from ilpwrap.page.tree import inside
-from ilpwrap.vocabulary.typed import DATE_ORDERS, NUMBER_FORMATS, usual_order
+from ilpwrap.vocabulary.dates import DATE_ORDERS, usual_order
+from ilpwrap.vocabulary.numbers import NUMBER_FORMATS
 
 MACHINE_READABLE = (("content",), ("datetime",))  # attributes
 LANGUAGE_STATEMENTS = (

@@ -19,8 +19,9 @@ from ilpwrap.page.nodes import HIDDEN, Scope, ancestors, is_shown_text, parts
 from ilpwrap.page.texts import collapse, is_tag, text
 from ilpwrap.page.tree import classes, inside
 from ilpwrap.schema import Value
+from ilpwrap.vocabulary.dates import find_dates
 from ilpwrap.vocabulary.links import to_url
-from ilpwrap.vocabulary.typed import find_dates, find_numbers
+from ilpwrap.vocabulary.numbers import find_numbers
 
 MOST_HITS = 60  # in one scope
 LONGEST_CONTEXT = 600  # characters around a value that is cut out

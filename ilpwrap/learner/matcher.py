@@ -9,15 +9,16 @@ from functools import lru_cache
 from typing import Any
 
 from ilpwrap.learner.evidence import Evidence
-from ilpwrap.learner.rule import Family, Test, in_order, takes_scope
+from ilpwrap.learner.rule import Family, Test, in_order, predicate_of, takes_scope
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.embedded import json_inside
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Scope
 from ilpwrap.page.tree import inside, text_inside
 from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.wrapper.engine.clause import COMBINATORS, is_selectable
-from ilpwrap.wrapper.engine.text_search import WORDED_TESTS, near
+from ilpwrap.wrapper.engine.clause import is_selectable
+from ilpwrap.wrapper.engine.shortcuts import clue_for
+from ilpwrap.wrapper.engine.text_search import near
 
 Picks = tuple[tuple[Any, ...], ...]  # for each item, its nodes in the order of the generator
 LOOK_BACK = 3
@@ -33,9 +34,9 @@ def css_of(test: Test) -> str | None:
         return None
     selector = predicate.css(*test.constants)
     for step in reversed(test.path):
-        if step not in COMBINATORS:
+        if not VOCABULARY[step].combinator:
             return None
-        selector = f":is({selector} {COMBINATORS[step]} *)"
+        selector = f":is({selector} {VOCABULARY[step].combinator} *)"
     return selector
 
 
@@ -87,8 +88,8 @@ class Matcher:
     def nodes(self, tests: tuple[Test, ...]) -> list[Any]:
         if tests not in self.passing:
             nodes, test = self.nodes(tests[:-1]), tests[-1]
-            if len(nodes) > MANY_NODES and test.name in WORDED_TESTS and not test.negated:
-                clue = (test.name, test.constants[0], test.path)
+            clue = clue_for(predicate_of(test.name), "".join(map(str, test.constants)), test.path)
+            if len(nodes) > MANY_NODES and clue and not test.negated:
                 close = set().union(*(near(d.root, clue, d.memo) for d in self.documents))
                 nodes = [node for node in nodes if node in close]
             if len(nodes) > MANY_NODES and self.family.kind == "element" and (css := css_of(test)):

@@ -5,34 +5,35 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
 from ilpwrap.learner.evidence import Evidence, generated_cost
 from ilpwrap.learner.matcher import css_of
-from ilpwrap.learner.rule import Family, Test, predicate_of
+from ilpwrap.learner.rule import Family, Test, has, predicate_of
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.tree import MARKER, inside
+from ilpwrap.vocabulary.predicate import Trait
+from ilpwrap.vocabulary.table import PREDICATES
 
 Question = tuple[tuple[str, ...], str]
 
 STRANGER = 0.45  # how sure we are that a node with none of the labelled classes is another thing
-DEAREST = 3.0  # a test that costs more says little about what a node is
-UNTELLING = frozenset(
-    "has_word word_after word_before position_from_end holds_tag child_count nth under_stem".split()
-)
-# The tests that name what a value is, and how sure a different name makes us that it is another.
-NAMING: dict[Question, float] = {
-    ((), "label"): 1.0,
-    ((), "column"): 1.0,
-    ((), "starts_with"): 0.9,
-    ((), "row_header"): 0.7,
-    ((), "caption"): 0.6,
+NAMING_ABOVE: dict[Question, float] = {
     (("parent",), "starts_with"): 0.8,
     (("parent", "parent"), "starts_with"): 0.7,
-    ((), "heading"): 0.3,
 }
-NAMING_A_LIST = NAMING | {((), "label"): 0.0, ((), "caption"): 0.8, ((), "heading"): 0.8}
+DEAREST = 3.0  # a test that costs more says little about what a node is
+
+
+@cache
+def naming_questions(many: bool) -> dict[Question, float]:
+    """The tests that name a value, and how sure a different name makes us that it is another."""
+    own: dict[Question, float] = {
+        ((), each.name): each.naming[many] for each in PREDICATES if each.naming[many]
+    }
+    return {**own, **NAMING_ABOVE}
 
 
 class Surroundings:
@@ -46,7 +47,7 @@ class Surroundings:
         *,
         in_record: bool,
         many: bool,
-        only: frozenset[str] | None = None,
+        only: Trait | None = None,
     ) -> None:
         self.evidence, self.in_record = evidence, in_record and not family.looks_back
         self.pages: list[IndexedDocument] = list(dict.fromkeys(item.document for item, _ in seeds))
@@ -61,7 +62,7 @@ class Surroundings:
             if (
                 count >= len(seeds)
                 and self.is_telling(test, many)
-                and (not only or test.name in only)
+                and (not only or has(test.name, only))
             ):
                 groups.setdefault(test[:2], {})[test.constants] = 1 / evidence.costs[test] ** 2
         # A predicate weighs the same however many constants it has.
@@ -74,7 +75,7 @@ class Surroundings:
             for (path, name), weights in groups.items()
         ]
         self.total = sum(sum(weights.values()) for _, _, weights in self.groups)
-        naming = {} if family.kind == "json" else NAMING_A_LIST if many else NAMING
+        naming = {} if family.kind == "json" else naming_questions(many)
         self.names = {
             question: (sure, names)
             for question, sure in naming.items()
@@ -87,16 +88,16 @@ class Surroundings:
 
     def is_telling(self, test: Test, many: bool) -> bool:
         if (
-            test.name in UNTELLING
+            has(test.name, Trait.INCIDENTAL)
             or self.evidence.costs[test] >= DEAREST - 0.5 * predicate_of(test.name).quotes
         ):
             return False
         steps = (*test.path[:1], test.name) if len(test.path) < 2 else ()
-        return not (many and any(predicate_of(step).single for step in steps))
+        return not (many and any(has(step, Trait.SINGLE) for step in steps))
 
     def is_own_name(self, test: Test) -> bool:
         """Whether it is a class, id or marker that the site's author gave to the node itself."""
-        if test.path or test.name not in ("class", "id", "attribute"):
+        if test.path or not has(test.name, Trait.NAMES_FIELD) or predicate_of(test.name).quotes:
             return False
         is_named = test.name != "attribute" or MARKER.fullmatch(test.constants[0])
         return bool(is_named) and not generated_cost(test.constants[-1])

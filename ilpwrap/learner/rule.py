@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ilpwrap.ilp.task import variable
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, negation, unnegated
 from ilpwrap.page.nodes import Json, Memo, parent
-from ilpwrap.vocabulary.predicate import CONSTANTS, Predicate
+from ilpwrap.vocabulary.predicate import CONSTANTS, Predicate, Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 
 READ = ("Text", "Part", "Piece", "Rest")
@@ -93,6 +93,11 @@ def cut(steps: Iterable[Call], text: str, memo: Memo) -> list[Any]:
 
 def predicate_of(name: str) -> Predicate:
     return VOCABULARY.get(name, OWN_TEST)
+
+
+@cache
+def has(name: str, trait: Trait) -> bool:
+    return predicate_of(name).has(trait)
 
 
 @cache

@@ -15,10 +15,11 @@ from ilpwrap.learner.evidence import single_cost
 from ilpwrap.learner.examples import FieldLabel, key_of
 from ilpwrap.learner.readings import reading_cost
 from ilpwrap.learner.resemblance import Surroundings
-from ilpwrap.learner.rule import Call, Family, Reading, Rule
+from ilpwrap.learner.rule import Call, Family, Reading, Rule, has
 from ilpwrap.learner.sample import Output, Sample
 from ilpwrap.page.shapes import Likeness, pattern_of
 from ilpwrap.schema import Field
+from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 
 WEIGHTS = {
@@ -44,7 +45,6 @@ STRAY_CONTEXT = 0.65
 STRAY_LIKENESS = 0.55
 VOTE_SHARPNESS = 2.0
 COVERAGE = 0.6  # 1 scores the sum over all records, and 0 the mean over those where a rule fires
-NAMING_TESTS = ("label", "column", "row_header", "caption", "id", "class", "attribute")
 READING_FACTOR = 1.5
 BARE_COST = 1.5
 FIRST_COST = 1.2
@@ -142,7 +142,7 @@ class Scorer:
         evidence = self.sample.evidence
         names = [str(constant) for constant in source.constants]
         for path, name in evidence.questions(family.kind, False):
-            if name in NAMING_TESTS and (not path or path == ("parent",)):
+            if has(name, Trait.NAMES_FIELD) and (not path or path == ("parent",)):
                 names += [found[-1] for found in evidence.constants(path, name, None, node)]
         names += [node.key] if family.kind == "json" else []
         said = [name_words(name) for name in names if len(name) < 60]

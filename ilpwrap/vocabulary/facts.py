@@ -22,10 +22,6 @@ from ilpwrap.page.nodes import Json, Memo, Node, Scope, is_shown_text, parts
 from ilpwrap.vocabulary.predicate import CONSTANTS, KINDS, Predicate
 from ilpwrap.vocabulary.table import VOCABULARY
 
-IN_PROLOG = frozenset(
-    {"inside", "text_inside", "back_from", "json_inside"}
-    | {"delimited", "until", "after_last", "before_last", "split", "contains"}
-)
 STRUCTURE = ("page_node/4", "json_top/2")
 ROOT = 1
 

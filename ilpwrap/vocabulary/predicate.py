@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from enum import Flag, auto
 from functools import cached_property
 from typing import Any, Literal
 
@@ -13,6 +14,10 @@ from ilpwrap.logic.terms import Atom
 from ilpwrap.page.nodes import Json, Memo
 
 Role = Literal["generator", "step", "test", "source", "cut", "type"]
+# Where a node stands to the text that a test quotes.
+Nearness = Literal["after", "before", "starts", "holds", "caption", "heading"]
+# One step of an exported cut: docs/export.md has the format.
+CutPattern = dict[str, Any]
 
 ELEMENT = frozenset({"element"})
 TEXT = frozenset({"text"})
@@ -20,6 +25,37 @@ DOM = ELEMENT | TEXT
 JSON = frozenset({"json"})
 KINDS: dict[type, str] = {Element: "element", Text: "text", Json: "json"}
 CONSTANTS: Mapping[str, Callable[[Any], Any]] = {"name": Atom, "string": str, "integer": int}
+
+# The usual arguments.
+NAME, STRING, NUMBER = ("node", "name"), ("node", "string"), ("node", "integer")
+SCOPE, STEP, READ = ("scope", "node"), ("node", "node"), ("node", "value")
+CUT = ("text", "string", "value")
+
+
+class Trait(Flag):
+    """What the learner and the engines may assume of a predicate. None is required."""
+
+    NONE = 0
+    # What its constant is.
+    CLASS = auto()  # a class or an id, or the start of one
+    CUE = auto()  # a whole text of the page that names something
+    WORD = auto()  # a part of a text of the page
+    KEY = auto()  # a word that a program reads: a JSON key, a marker, a part of a link
+    UNSHOWN = auto()  # the constant may stand only in a script
+    # What it says of a node.
+    FAMILY = auto()  # every clause has it, to pick the kind of node
+    NAMES_FIELD = auto()  # its constant may be the field's name
+    PLACING = auto()  # where a record stands, as against what it holds
+    CONTENT = auto()  # what a node holds, which may be optional
+    DISTANT = auto()  # its text may stand far from the node
+    ADJACENT = auto()  # its text is a cue only if the page sets it as one
+    INCIDENTAL = auto()  # it says little about what a node is
+    IDENTIFIES = auto()  # it seldom holds both for a block and for one inside that
+    # How a clause may use it.
+    SINGLE = auto()  # in a list of values, it tends to hold for only one
+    NEGATABLE = auto()
+    IN_ORDER = auto()  # a generator that gives each node once, in document order
+    IN_PROLOG = auto()  # prolog/dom.pl defines it, so Prolog does not ask Python
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +78,35 @@ class Predicate:
     many: bool = False
     boolean: bool = False  # the function takes every argument, and says whether it holds
     choices: Callable[..., Any] | None = None  # lists a node's constants for the middle argument
-    css: Callable[..., str] | None = None  # exact, from the constants
-    xpath: Callable[..., str] | None = None  # exact, from the constants
-    quotes: bool = False  # its constant is text of the page, which may be data
     spelling: Callable[[str], str] | None = None  # how it spells a constant that was typed
-    single: bool = False  # in a list of values, it tends to hold for only one
+    formats: Collection[str] = ()  # all that its first constant may be
+    traits: Trait = Trait.NONE
+
+    # For the learner: how sure another constant makes us that a node holds another field, for a
+    # field of one value and for a list.
+    naming: tuple[float, float] = (0.0, 0.0)
+
+    # For the compiled engine, which is right without them but slower.
+    css: Callable[..., str] | None = None  # exact, from the constants
+    loose_css: str = ""  # all that pass match it: {0} is a piece of the constant, {1} a name
+    combinator: str = ""  # of a step, in CSS
+    near: Nearness | None = None
+    needs: tuple[int, ...] = ()  # the arguments of a cut that its text must hold
+
+    # For `show` and `export`.
+    xpath: Callable[..., str] | None = None  # exact, from the constants
+    # Right on ordinary markup: a generator's axis, a test's condition, or a source's texts.
+    lxml: Callable[..., str] | None = None
+    pattern: Callable[..., CutPattern] | None = None  # of a cut
+
+    def has(self, trait: Trait) -> bool:
+        """Whether it has any of these."""
+        return bool(self.traits & trait)
+
+    @cached_property
+    def quotes(self) -> bool:
+        """Whether its constant is text of the page, which may be data."""
+        return self.has(Trait.CUE | Trait.WORD)
 
     @property
     def indicator(self) -> str:

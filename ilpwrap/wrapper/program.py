@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NoReturn, get_args
 
@@ -12,10 +12,8 @@ from ilpwrap.logic.safety import check_clauses
 from ilpwrap.logic.terms import NOT, Atom, Clause, Struct, Term, Var
 from ilpwrap.schema import Field, FieldPath, FieldType
 from ilpwrap.sources.parse import PARSERS
-from ilpwrap.vocabulary.cuts import TOKENS
 from ilpwrap.vocabulary.predicate import CONSTANTS
 from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
-from ilpwrap.vocabulary.typed import DATE_ORDERS, NUMBER_FORMATS
 
 FORMAT = 1
 KNOWN = frozenset(predicate.indicator for predicate in PREDICATES)
@@ -154,8 +152,8 @@ class Program:
                     wanted = "a variable" if kind in NODES else wanted
                     self.refuse(clause, f"argument {at + 1} of {goal.name} must be {wanted}.")
                 args[at] = CONSTANTS.get(kind, str)(arg)
-            if isinstance(args[1], str) and args[1] not in FORMATS.get(goal.name, args[1:2]):
-                known = ", ".join(map(repr, FORMATS[goal.name]))
+            if predicate.formats and isinstance(args[1], str) and args[1] not in predicate.formats:
+                known = ", ".join(map(repr, predicate.formats))
                 self.refuse(clause, f"argument 2 of {goal.name} must be one of {known}.")
             if predicate.spelling and isinstance(args[-1], str):
                 args[-1] = predicate.spelling(args[-1])
@@ -170,11 +168,6 @@ class Program:
 
 
 NODES = ("scope", "node")
-FORMATS: dict[str, Collection[str]] = {
-    "token": TOKENS,
-    "to_number": NUMBER_FORMATS,
-    "to_date": DATE_ORDERS,
-}
 
 
 def record_name(schema: Field, path: FieldPath) -> str:

@@ -5,7 +5,7 @@ from itertools import count, islice
 
 import pytest
 
-from ilpwrap import IlpwrapError, IlpwrapWarning, load
+from ilpwrap import IlpwrapError, IlpwrapWarning
 from ilpwrap.batch import pool
 from ilpwrap.batch import runner as running
 from ilpwrap.batch.many import extract_many
@@ -13,6 +13,7 @@ from ilpwrap.batch.tally import Tally
 from ilpwrap.sources import locations as sources
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.source import Loaded, Source
+from ilpwrap.wrapper.loaded import load_wrapper as load
 from tests.small_site import book, titles, write_books
 
 

@@ -164,7 +164,7 @@ def test_learned_wrappers_in_python(export, tmp_path, site, learner):
         EXAMPLES / site / "labels.jsonl", pages, learner=learner, schema=schema
     )._loaded
     assert export("python", str(wrapper), page=None, head="").exit_code == 0
-    expected = [record for page in pages for record in wrapper.extract(page)]
+    expected = [record for page in pages for record in ilpwrap.Wrapper(wrapper).extract(page)]
     assert expected
     found = without_ilpwrap("out.py", *pages, cwd=tmp_path)
     assert found == json.loads(json.dumps(expected, default=str))

@@ -15,14 +15,8 @@ from babel.numbers import (
     get_territory_currencies,
 )
 
-from ilpwrap.vocabulary.typed import (
-    DATE_LANGUAGES,
-    NUMBER_FORMATS,
-    find_dates,
-    find_numbers,
-    read_date,
-    read_number,
-)
+from ilpwrap.vocabulary.dates import DATE_LANGUAGES, find_dates, read_date
+from ilpwrap.vocabulary.numbers import NUMBER_FORMATS, find_numbers, read_number
 
 LOCALES = [Locale.parse(name) for name in sorted(localedata.locale_identifiers())]
 FOREIGN = ("USD", "EUR", "GBP", "JPY", "CHF", "CNY", "CAD", "INR", "BRL", "SEK")

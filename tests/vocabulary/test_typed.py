@@ -8,16 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ilpwrap.sources.links import absolute_url
-from ilpwrap.vocabulary.typed import (
-    DATE_LANGUAGES,
-    DATE_ORDERS,
-    NUMBER_FORMATS,
-    find_dates,
-    find_numbers,
-    read_date,
-    read_number,
-    usual_order,
-)
+from ilpwrap.vocabulary.dates import DATE_LANGUAGES, DATE_ORDERS, find_dates, read_date, usual_order
+from ilpwrap.vocabulary.numbers import NUMBER_FORMATS, find_numbers, read_number
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 FIFTH = date(2024, 3, 5)

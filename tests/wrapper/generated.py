@@ -10,7 +10,7 @@ from ilpwrap.page.shapes import pattern_of
 from ilpwrap.schema import Field
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
-from ilpwrap.vocabulary import cuts, typed
+from ilpwrap.vocabulary import cuts, dates, numbers
 from ilpwrap.vocabulary.predicate import CONSTANTS, KINDS
 from ilpwrap.vocabulary.spans import GAP
 from ilpwrap.vocabulary.table import PREDICATES
@@ -271,8 +271,8 @@ class Drawer:
         random = self.random
         special = {
             "token": lambda: [Atom(random.choice([*cuts.TOKENS])), random.randint(-2, 2)],
-            "to_number": lambda: [random.choice([*typed.NUMBER_FORMATS])],
-            "to_date": lambda: [Atom(random.choice(typed.DATE_ORDERS)), Atom("en")],
+            "to_number": lambda: [random.choice([*numbers.NUMBER_FORMATS])],
+            "to_date": lambda: [Atom(random.choice(dates.DATE_ORDERS)), Atom("en")],
         }
         if predicate.name in special:
             return special[predicate.name]()

@@ -11,7 +11,7 @@ from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.wrapper.engine.clause import compile_clause
 from ilpwrap.wrapper.engine.module import module_source
-from ilpwrap.wrapper.engine.shortcuts import quick_clause
+from ilpwrap.wrapper.engine.shortcuts import QuickCompiler
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from tests.small_site import BOOK, book, titles
 
@@ -57,4 +57,6 @@ def test_starting_from_a_text_loses_no_node(generator, test):
     root = parse(page)
     expected = compile_clause(clause)(root, {})
     assert expected
-    assert quick_clause(clause)(root, {"page": page, "root": root}) == expected
+    namespace = {}
+    exec(QuickCompiler(clause, namespace).compile().source("quick"), namespace)
+    assert namespace["quick"](root, {"page": page, "root": root}) == expected

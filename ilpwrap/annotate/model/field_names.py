@@ -10,7 +10,7 @@ from ilpwrap.errors import LabelError
 from ilpwrap.labels.names import parse_name
 from ilpwrap.labels.validation import as_date, as_number, as_text, check_field_name
 from ilpwrap.schema import Field, FieldPath
-from ilpwrap.vocabulary import typed
+from ilpwrap.vocabulary import dates, numbers
 
 
 def dotted(path: FieldPath) -> str:
@@ -51,10 +51,10 @@ def meant(of: Field, text: str) -> Asking[Any]:
     """A value that the user picked. A number or a date may have several readings."""
     ways: list[Any]
     if of.type == "number":
-        ways = [typed.read_number(text, each) for each in typed.NUMBER_FORMATS]
+        ways = [numbers.read_number(text, each) for each in numbers.NUMBER_FORMATS]
     elif of.type == "date":
-        languages = typed.DATE_LANGUAGES
-        ways = [typed.read_date(text, o, each) for o in typed.DATE_ORDERS for each in languages]
+        languages = dates.DATE_LANGUAGES
+        ways = [dates.read_date(text, o, each) for o in dates.DATE_ORDERS for each in languages]
     else:
         return text
     values = list(dict.fromkeys(each for each in ways if each is not None))

@@ -16,13 +16,11 @@ from turbohtml import parse_fragment
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated, variables
 from ilpwrap.page.nodes import Memo
 from ilpwrap.page.tree import LONGEST_PATH
-from ilpwrap.vocabulary.predicate import Predicate
+from ilpwrap.vocabulary.predicate import Predicate, Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine.combine import in_document_order
 
-COMBINATORS = {"parent": ">", "previous": "+"}
 NODE_KINDS = ("element", "text", "json")
-FORWARD = ("inside", "text_inside", "json_inside")
 DEEPEST_LOOP = 15  # Python refuses 20
 
 
@@ -99,7 +97,7 @@ class ClauseCompiler:
             self.names[result] = name
         self.kinds[result] = last_kind(predicate)
         if predicate.many:
-            is_walk = predicate.name in FORWARD and result == self.node and not self.loops
+            is_walk = predicate.has(Trait.IN_ORDER) and result == self.node and not self.loops
             self.is_ordered &= is_walk or predicate.role == "cut"
             answers = f"dict.fromkeys({call})" if predicate.role == "test" else call
             self.emit(f"for {name} in {answers}:")
@@ -186,12 +184,13 @@ class ClauseCompiler:
                     rest += f":is({css})" if test.name == "tag" else css
                 later.remove(goal)
             elif (
-                goal.name in COMBINATORS
+                test is goal
+                and predicate.combinator
                 and isinstance(last, Var)
                 and self.is_new(last, goal, later)
                 and (other := self.take_css(last, later))
             ):
-                rest += f":is({other} {COMBINATORS[goal.name]} *)"
+                rest += f":is({other} {predicate.combinator} *)"
                 used = [self.clause.head, *(each for each in later if each is not goal)]
                 if not any(last in variables(each) for each in used):
                     later.remove(goal)

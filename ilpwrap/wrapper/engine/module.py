@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from ilpwrap.logic.terms import CUT, Clause, Struct, Var, variables
 from ilpwrap.page.nodes import runs
 from ilpwrap.schema import Field, FieldPath
+from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.wrapper.engine.clause import FORWARD
 from ilpwrap.wrapper.engine.combine import every_value, one_value
 from ilpwrap.wrapper.engine.scopes import Scopes
 from ilpwrap.wrapper.engine.shortcuts import QuickCompiler, Searches
@@ -51,7 +51,9 @@ def splits(clause: Clause) -> Iterator[Split]:
     """After its source and before it, where the two parts share nothing but what is handed on."""
     body, (*_, scope, node, _) = clause.body, clause.head.args
     roles = [VOCABULARY[goal.name].role if goal.name in VOCABULARY else "" for goal in body]
-    if "source" not in roles or body[0].name not in FORWARD or body[0].args[-1] != node:
+    if "source" not in roles or roles[0] != "generator" or body[0].args[-1] != node:
+        return
+    if not VOCABULARY[body[0].name].has(Trait.IN_ORDER):
         return
     at, kind = roles.index("source"), VOCABULARY[body[0].name].gives
     while not isinstance(body[at].args[-1], Var):  # it is a test

@@ -22,7 +22,6 @@ from ilpwrap.logic.writer import write_term
 from ilpwrap.page.nodes import Memo
 from ilpwrap.schema import Field, Record
 from ilpwrap.vocabulary.facts import (
-    IN_PROLOG,
     STRUCTURE,
     PageFacts,
     asking_rule,
@@ -31,6 +30,7 @@ from ilpwrap.vocabulary.facts import (
     uses,
     value_term,
 )
+from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine.clause import note_typed
 from ilpwrap.wrapper.program import KNOWN, RULES, Program, declarations
@@ -56,7 +56,7 @@ class PrologEngine:
         rules = (*program.records.values(), *program.fields.values())
         clauses = [*(clause for each in rules for clause in each), *program.background, *others]
         self.uses = uses(clauses)
-        used = [VOCABULARY[name] for name in self.uses if name not in IN_PROLOG]
+        used = [VOCABULARY[name] for name in self.uses if not VOCABULARY[name].has(Trait.IN_PROLOG)]
         self.stored = [predicate for predicate in used if is_stored(predicate)]
         self.python = Answerer()
         self.busy = threading.RLock()

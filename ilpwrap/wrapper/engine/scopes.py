@@ -106,7 +106,7 @@ class Scopes:
     def near(self, found: list[list[Any]], clue: Clue) -> list[list[Any]]:
         """Less the nodes that cannot pass the clue's test, where that is sooner seen."""
         size = sum(map(len, found))
-        is_far = clue[0] in ("caption", "heading") and size > FEW_NODES
+        is_far = clue.is_distant and size > FEW_NODES
         # About one in each record will pass, and the rest mostly fail at a glance.
         pays = is_far or index_pays((size - len(found)) // GLANCES_A_TEST, self.memo)
         return self.only_near(found, clue) if pays else found

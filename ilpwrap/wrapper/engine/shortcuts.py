@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import takewhile
 from typing import Any
 
@@ -12,36 +12,17 @@ from ilpwrap.logic.terms import Clause, Struct, Term, Var, variables
 from ilpwrap.page.css import css_name, css_string
 from ilpwrap.page.cues import first_text
 from ilpwrap.page.embedded import json_with_key
-from ilpwrap.page.nodes import HIDDEN, Memo
+from ilpwrap.page.nodes import HIDDEN
 from ilpwrap.page.tables import in_column
 from ilpwrap.page.texts import collapse, nested_text
 from ilpwrap.page.tree import LAST_NTH, MARKER, url_of
-from ilpwrap.vocabulary.predicate import Predicate
+from ilpwrap.vocabulary.facts import predicate_of
+from ilpwrap.vocabulary.predicate import Predicate, Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine import text_search
-from ilpwrap.wrapper.engine.clause import FORWARD, ClauseCompiler, is_selectable
+from ilpwrap.wrapper.engine.clause import ClauseCompiler, is_selectable
 
 NESTING = ("div", "table", "tr", "td", "li", "ul", "section")
-TELLING = ("id", "column", "column_number", "label")
-AT_START = ("starts_with", "first_words")
-STEPS = ("parent", "previous", "next")
-# CSS that says just what the test does, from its constant.
-EXACT: dict[str, Callable[[str], str]] = {
-    "has_child": lambda tag: f":has(> {css_name(tag)})",
-    "holds_tag": lambda tag: f":has({css_name(tag)})",
-    "holds_class": lambda name: f":has([class~={css_string(name)}])",
-}
-# CSS that every element which passes the test matches, from a piece of its constant.
-LOOSE = {
-    "class_stem": "[class*={0}]",
-    "id_stem": "[id*={0}]",
-    "url_word": ":is([href*={0}], [src*={0}])",
-    "under_stem": ":is([class*={0}] *, [id*={0}] *)",
-    "attribute": "[{1}*={0}]",
-    "under_marker": ":is([{1}*={0}] *)",
-}
-# The arguments of each cut that its text must hold.
-REQUIRED_PARTS = {"delimited": (1, 2), "after_last": (1,), "before_last": (1,), "contains": (1,)}
 
 # The searches that are made in all scopes at once, each with the variable for one scope's nodes.
 Searches = dict[str, str]
@@ -59,7 +40,7 @@ class QuickCompiler(ClauseCompiler):
         self.later = later
         if goal.indicator == "text/2" and self.kinds.get(goal.args[0]) == "element":  # type: ignore[arg-type]
             self.skip_unless_shown(goal)
-        elif goal.name in (*text_search.AFTER_TEXT, *AT_START) and len(goal.args) == 2:
+        elif self.predicate(goal).near in ("after", "starts"):
             self.glance(goal)
         super().literal(goal, later)
 
@@ -69,7 +50,7 @@ class QuickCompiler(ClauseCompiler):
         piece = text_search.spelled_piece(quoted) if isinstance(quoted, str) else ""
         if not piece or not self.applies(goal):
             return
-        if goal.name in AT_START:
+        if self.predicate(goal).near == "starts":
             self.require(f"{piece!r} in {self.term(node)}.text")
         else:
             self.require(self.use(text_search.may_follow, self.term(node), repr(piece)))
@@ -108,7 +89,7 @@ class QuickCompiler(ClauseCompiler):
         """The text of a large element is dear, and most lack the delimiter that is looked for."""
         node, text = goal.args
         cuts = (cut for cut in self.tests(self.later) if cut.args[0] == text != Var("_"))
-        parts = (cut.args[at] for cut in cuts for at in REQUIRED_PARTS.get(cut.name, ()))
+        parts = (cut.args[at] for cut in cuts for at in VOCABULARY[cut.name].needs)
         pieces = (piece for part in parts if isinstance(part, str) for piece in part.split())
         if isinstance(text, Var) and len(piece := max(pieces, key=len, default="")) > 2:
             self.require(self.use(text_search.may_show, self.term(node), repr(piece)))
@@ -119,15 +100,11 @@ class QuickCompiler(ClauseCompiler):
             constant = goal.args[-1]
             if goal.args[0] != node or not isinstance(constant, str):
                 continue
-            if goal.name in EXACT and is_selectable(VOCABULARY[goal.name], constant):
-                css += EXACT[goal.name](constant)
-                later.remove(goal)
-            elif (
-                goal.name in LOOSE and (piece := text_search.spelled_piece(constant)).isprintable()
-            ):
+            loose = VOCABULARY[goal.name].loose_css
+            if loose and (piece := text_search.spelled_piece(constant)).isprintable():
                 name = goal.args[1] if len(goal.args) == 3 else "id"
                 if piece and isinstance(name, str) and is_selectable(VOCABULARY["tag"], name):
-                    css += LOOSE[goal.name].format(css_string(piece), css_name(name))
+                    css += loose.format(css_string(piece), css_name(name))
         return css
 
     def call(self, goal: Struct, predicate: Predicate, css: str = "") -> str:
@@ -142,17 +119,17 @@ class QuickCompiler(ClauseCompiler):
         if goal.name == "under_label":
             return self.use(text_search.by_parent, goal.name, self.term(goal.args[0]), "memo")
         is_new = isinstance(node, Var) and node not in self.names and node.name != "_"
-        if goal.name not in FORWARD or not is_new:
+        if not predicate.has(Trait.IN_ORDER) or not is_new:
             return plain
         assert isinstance(node, Var)
         scope, clue = self.term(goal.args[0]), self.clue(node)
         is_first = not self.lines and scope == "scope"
         if self.searches is not None and is_first and goal.name != "json_inside":
             search = self.search(goal, node, css or "*")
-            if clue and (clue[0], clue[2]) == ("caption", ()):
-                self.later.remove(Struct("caption", (node, clue[1])))
+            if clue and (clue.near, clue.steps) == ("caption", ()):
+                self.later.remove(Struct("caption", (node, clue.constant)))
                 search = f"only_near(each.{search}, {clue!r})"
-            elif clue and clue[0] not in text_search.AROUND_TEXT:
+            elif clue and clue.near not in ("starts", "holds"):
                 search = f"near(each.{search}, {clue!r})"
             return self.searches.setdefault(search, f"nodes{len(self.searches)}")
         if goal.name == "json_inside":
@@ -224,7 +201,9 @@ class QuickCompiler(ClauseCompiler):
         """Whether it is a block of which the clause may read several, one inside another."""
         tests = [goal for goal in self.clause.body if goal.args[:1] == (node,)]
         is_block = any(goal.name == "tag" and goal.args[1] in NESTING for goal in tests)
-        return is_block and not any(goal.name in TELLING for goal in tests)
+        return is_block and not any(
+            each.has(Trait.IDENTIFIES) for each in filter(None, map(predicate_of, tests))
+        )
 
     def take_test(self, node: Var, name: str) -> str:
         """Remove a test of the node that has a constant, and give the constant's source."""
@@ -238,19 +217,25 @@ class QuickCompiler(ClauseCompiler):
         """The steps from the node to each relative that the clause names."""
         ways: dict[Term, tuple[str, ...]] = {node: ()}
         for goal in self.tests(self.later):
-            if goal.name in STEPS and goal.args[0] in ways and goal.args[1] != Var("_"):
+            if (
+                VOCABULARY[goal.name].role == "step"
+                and goal.args[0] in ways
+                and goal.args[1] != Var("_")
+            ):
                 ways.setdefault(goal.args[1], (*ways[goal.args[0]], goal.name))
         return ways
 
     def clue(self, node: Var) -> text_search.Clue | None:
         ways = self.relatives(node)
         clues = [
-            (str(goal.name), str(constant), tuple(map(str, ways[goal.args[0]])))
+            clue
             for goal in self.tests(self.later)
-            if goal.name in text_search.WORDED_TESTS and goal.args[0] in ways
-            if isinstance(constant := goal.args[1], str) and text_search.spelled_piece(constant)
+            if goal.args[0] in ways and isinstance(constant := goal.args[1], str)
+            if (clue := clue_for(VOCABULARY[goal.name], constant, ways[goal.args[0]]))
+            if text_search.spelled_piece(constant)
         ]
-        return min(clues, key=lambda clue: clue[0] in ("caption", "heading"), default=None)
+        self.uses["Clue"] = text_search.Clue
+        return min(clues, key=lambda clue: clue.is_distant, default=None)
 
     def parent_css(self, node: Var) -> str:
         """What the parent of a text that passes the tests must match."""
@@ -265,16 +250,14 @@ class QuickCompiler(ClauseCompiler):
         return css
 
 
+def clue_for(test: Predicate, constant: str, steps: Iterable[str]) -> text_search.Clue | None:
+    if test.near is None:
+        return None
+    return text_search.Clue(test.near, str(constant), test.has(Trait.CUE), tuple(map(str, steps)))
+
+
 def marker_css(name: Term, value: str) -> str:
     """What only an element with that marker matches."""
     is_marker = isinstance(name, str) and MARKER.fullmatch(name)
     is_plain = all(is_selectable(VOCABULARY[p], c) for p, c in (("tag", name), ("id", value)))
     return f"[{css_name(str(name))}={css_string(value)} s]" if is_marker and is_plain else ""
-
-
-def quick_clause(clause: Clause) -> Callable[[Any, Memo], list[tuple[Any, Any]]]:
-    """As `compile_clause`, for a caller that keeps one memo for one page."""
-    namespace: dict[str, Any] = {}
-    exec(QuickCompiler(clause, namespace).compile().source("clause"), namespace)
-    function: Callable[[Any, Memo], list[tuple[Any, Any]]] = namespace["clause"]
-    return function

@@ -11,7 +11,7 @@ from copy import copy
 from functools import lru_cache
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from turbohtml import Element, Text
 
@@ -28,17 +28,25 @@ from ilpwrap.page.nodes import (
 )
 from ilpwrap.page.texts import HEADINGS, is_prose, joined, nested_text
 from ilpwrap.page.tree import any_holds, every_text, text_inside
+from ilpwrap.vocabulary.predicate import Nearness
 
 DATA = attrgetter("data")
 FEW_NODES = 10  # are tested sooner than a text is looked up
 BYTES_A_TEST = 1000  # the texts of these take as long to list as one node takes to test
 FEW_STEPS = 30  # that a glance at the text before a node takes
-AFTER_TEXT = ("label", "word_before")
-BEFORE_TEXT = ("followed_by", "word_after")
-AROUND_TEXT = ("starts_with", "first_words", "has_word")
-WORDED_TESTS = frozenset((*AFTER_TEXT, *BEFORE_TEXT, *AROUND_TEXT, "caption", "heading"))
-# A test's name, its constant, and the steps from a node to the relative that it is made of.
-Clue = tuple[str, str, tuple[str, ...]]
+
+
+class Clue(NamedTuple):
+    """A text that a node must stand near. Exported code has these, and not the vocabulary."""
+
+    near: Nearness
+    constant: str
+    is_cue: bool  # the constant is the whole text, and not only a part
+    steps: tuple[str, ...]  # from the node to the relative that stands there
+
+    @property
+    def is_distant(self) -> bool:
+        return self.near in ("caption", "heading")
 
 
 def spelled_piece(constant: str) -> str:
@@ -90,27 +98,28 @@ def under_caption(texts: list[Text], name: str, memo: Memo) -> set[Any]:
     return found
 
 
-def near_text(root: Element, test: str, constant: str, memo: Memo) -> set[Any]:
-    if test == "heading":
+def near_text(root: Element, clue: Clue, memo: Memo) -> set[Any]:
+    where, constant = clue.near, clue.constant
+    if where == "heading":
         headings = root.iter_elements(HEADINGS, include_self=True)
         starts = (each for each in headings if as_heading(each) == constant)
         return onward(starts, lambda node: node.tag in HEADINGS, Element)
     texts = texts_with(root, spelled_piece(constant), memo)
-    if test in ("label", "caption", "followed_by", "starts_with"):
+    if clue.is_cue:
         texts = [node for node in texts if as_cue(node.data) == constant]
-    if test in AFTER_TEXT:
+    if where == "after":
         return onward(texts, worded)
-    if test == "caption":
+    if where == "caption":
         return under_caption(texts, constant, memo)
     found: set[Any] = set()
-    for node in filter(worded, texts) if test != "has_word" else texts:
-        if test in BEFORE_TEXT:
+    for node in filter(worded, texts) if where != "holds" else texts:
+        if where == "before":
             while (node := node_before(node)) is not None and not worded(node):
                 found.add(node)
             found.update(() if node is None else (node, *node.ancestors))
             continue
         found.update((node, node.parent))
-        for above in islice(ancestors(node), 1, None) if test != "has_word" else ():
+        for above in islice(ancestors(node), 1, None) if where != "holds" else ():
             if first_text(above) != node.data:
                 break
             found.add(above)
@@ -132,9 +141,8 @@ def near(node: Any, clue: Clue, memo: Memo) -> set[Any]:
     """The page's nodes that may pass the clue's test. A memo serves one page."""
     found: set[Any] | None = memo.get(clue)
     if found is None:
-        test, constant, steps = clue
-        found = near_text(root_of(node), test, constant, memo)
-        for step in reversed(steps):
+        found = near_text(root_of(node), clue, memo)
+        for step in reversed(clue.steps):
             found = {other for n in found if type(n) is Element for other in stepping_to(n, step)}
         memo[clue] = found
     return found
@@ -150,7 +158,7 @@ def index_pays(nodes: int, memo: Memo) -> bool:
 
 def elements_near(scope: Scope, elements: list[Element], clue: Clue, memo: Memo) -> list[Element]:
     """A record's few nodes are quicker to test, unless the way back from each can be long."""
-    is_far = clue[0] in ("caption", "heading") and len(elements) > FEW_NODES
+    is_far = clue.is_distant and len(elements) > FEW_NODES
     if not is_far and not (scope is memo.get("root") and index_pays(len(elements), memo)):
         return elements
     found = near(elements[0], clue, memo)

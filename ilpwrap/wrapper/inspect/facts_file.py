@@ -18,16 +18,8 @@ from ilpwrap.logic.writer import write_clause, write_term
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.vocabulary.cuts import TOKENS, pattern_search
-from ilpwrap.vocabulary.facts import (
-    IN_PROLOG,
-    STRUCTURE,
-    PageFacts,
-    asking_rule,
-    is_stored,
-    open_goal,
-    uses,
-)
-from ilpwrap.vocabulary.predicate import Predicate
+from ilpwrap.vocabulary.facts import STRUCTURE, PageFacts, asking_rule, is_stored, open_goal, uses
+from ilpwrap.vocabulary.predicate import Predicate, Trait
 from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
 from ilpwrap.wrapper.engine.prolog import PrologEngine
 from ilpwrap.wrapper.loaded import LoadedWrapper
@@ -64,7 +56,9 @@ def facts_text(
     if wrapper and not everything:
         used = uses(wrapper.program.clauses)
     facts = PageFacts(root, memo, used.get("json_inside", ()))
-    predicates = [each for each in PREDICATES if each.name in used.keys() - IN_PROLOG]
+    predicates = [
+        each for each in PREDICATES if each.name in used and not each.has(Trait.IN_PROLOG)
+    ]
     answers = python_answers(facts, wrapper.program, report) if wrapper else {}
     lines = [
         "% The facts of a page. Load them first, then a wrapper, and ask page_records(Records).",
@@ -136,7 +130,7 @@ def python_answers(
     """All that the wrapper's clauses can ask of Python on this page. Prolog has to try them."""
     witnesses = [clause for clauses in program.witnesses.values() for clause in clauses]
     used = uses(clause for clause in program.clauses if clause.head.name not in NOTES)
-    if all(name in IN_PROLOG or is_written(VOCABULARY[name]) for name in used):
+    if all(VOCABULARY[name].has(Trait.IN_PROLOG) or is_written(VOCABULARY[name]) for name in used):
         return {}
     engine = PrologEngine(program, witnesses)
     engine.open(facts)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from ilpwrap.page.cues import CUE_LEVELS, LETTER
 from ilpwrap.page.texts import HEADINGS
-from ilpwrap.vocabulary.selectors import xpath_string, xpath_tag
+from ilpwrap.vocabulary.xpaths import xpath_string, xpath_tag
 
 EDGE = r"[\s:：|,•·\-–]*"
 HEADER_ROWS = 3  # at the top of a table
@@ -114,28 +114,9 @@ def word_at(pattern: str, where: str) -> Callable[[str], str]:
     return lambda word: f"{where}[{matches(pattern.format(spaced(word)))}]"
 
 
-# In order of their cost, since XPath tries a node's conditions from first to last.
-CONDITIONS: dict[str, Callable[..., str]] = {
-    "attribute": lambda name, value: collapsed_is(attribute(name), value),
-    "id_stem": lambda start: has_stem("id", start),
-    "class_stem": lambda start: has_stem("class", start),
-    "url_word": lambda word: has_word("(@href | @src)[1]", word),
-    "under_marker": lambda name, value: f"ancestor::*[{collapsed_is(attribute(name), value)}]",
-    "under_stem": lambda start: (
-        f"ancestor::*[{has_stem('class', start)} or {has_stem('id', start)}]"
-    ),
-    "column_number": lambda number: f"{CELL}[{columns_before('.')} = {number - 1}]",
-    "text": lambda value: collapsed_is(".", value),
-    "has_word": lambda word: f"(self::text() | text())[{has_word('.', word)}]",
-    "starts_with": lambda name: f"{FIRST}[{is_cue(name)}]",
-    "first_words": word_at(r"^\s*{}(?!\S)", FIRST),
-    "row_header": lambda name: f"{CELL}/preceding-sibling::*[last()][{is_cue(name)}]",
-    "column": column,
-    "label": lambda name: f"{BEFORE}[{is_cue(name)}]",
-    "followed_by": lambda name: f"{AFTER}[{is_cue(name)}]",
-    "word_before": word_at(r"(?<!\S){}\s*$", BEFORE),
-    "word_after": word_at(r"^\s*{}(?!\S)", AFTER),
-    "caption": caption,
-    "heading": heading,
-    "under_label": under_label,
-}
+def cue_in(where: str) -> Callable[[str], str]:
+    return lambda name: f"{where}[{is_cue(name)}]"
+
+
+def shown_text(condition: str = "") -> str:
+    return f"descendant::text()[{VISIBLE}]" + (f"[not(ancestor::{condition})]" if condition else "")

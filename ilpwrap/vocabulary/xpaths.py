@@ -1,4 +1,6 @@
-"""Page text, made safe inside CSS selectors and XPath."""
+"""Page text, made safe inside XPath."""
+
+from __future__ import annotations
 
 import re
 

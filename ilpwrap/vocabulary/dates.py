@@ -1,0 +1,185 @@
+"""A date out of a page's text, in a recorded order and language. It is None rather than a guess."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from datetime import date
+from functools import cache, lru_cache
+
+from ilpwrap.vocabulary.digits import DIGIT, plain_digits
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+# The languages whose month names `find_dates` tries. `read_date` takes any that Babel knows.
+DATE_LANGUAGES = (
+    *("en", "es", "de", "fr", "ru", "pt", "it", "nl", "pl", "tr", "id", "cs", "uk", "sv", "da"),
+    *("nb", "fi", "hu", "ro", "el", "bg", "sk", "hr", "sl", "ca", "ar", "he", "hi"),
+)
+
+
+# Words that may stand between the parts of a date: "5th of March", "5 de marzo de 2024".
+_JOIN = r"(?:st|nd|rd|th|er|º|°|:e)?[ ,./׳॰-]{0,3}(?:(?:of|del?) |d')?"
+# In the Levant, four months have names of two words.
+_MONTH_START = "كانون |تشرين "
+_DATE_PARTS = {
+    "d": r"(?P<d>\d\d?)",
+    "m": rf"(?P<m>(?<![^\W\d])(?:{_MONTH_START})?[^\W\d_](?:[^\W\d_]|[\u0900-\u0963]){{1,14}})",
+    "y": r"(?P<y>\d{4}|(?<=[-/])\d\d)",
+}
+_DOTTED = r"(?:[01]?\d|2[0-4])\.[0-5]\d(?:[.:][0-5]\d)?(?!\.?\d)"
+_TIME = (
+    r"(?i)(?:\d\d?(?:(?:[:h時时]|시 ?| h )\d\d?(?:(?:[:分]|분 ?| min )\d\d?(?:[.,]\d+)?)?"
+    rf"|(?:\.\d\d){{0,2}} ?(?:[ap]\.? ?m\b|uhr))|\b(?:klo?|pukul|pkl|ore|godz)\.? ?{_DOTTED})"
+    r"(?: ?(?:[ap]m ?)?(?:gmt|utc)?[-+]\d\d?[:.]?(?:\d\d)?)?"
+)
+_ZONE = r"[-+](?:0\d|1[0-4]):?[0-5]\d(?!\d)|(?:GMT|UTC)[-+]\d\d?(?:[:.]\d\d)?"
+
+
+def read_date(text: str, order: str, language: str) -> date | None:
+    """The one date in the text, if it has its day, month and year in that order."""
+    text = plain_digits(text)
+    for written in _written_dates(text, order):
+        found = _date_value(written, language) or _date_value(written, language, regional=True)
+        if found and _stands_alone(written, order):
+            return found
+    return None
+
+
+def find_dates(text: str, value: date) -> list[tuple[int, int, tuple[tuple[str, str], ...]]]:
+    """Each span that can mean the value, with each (order, language) under which it does.
+
+    A date with no month name reads alike in every language, and is given as "en" alone.
+    """
+    if not DIGIT.search(text):
+        return []
+    text = plain_digits(text)
+    if f"{value.year % 100:02}" not in text or str(value.day) not in text:
+        return []
+    spans: dict[tuple[int, int], list[tuple[str, str]]] = {}
+    for order in DATE_ORDERS:
+        for written in _written_dates(text, order):
+            if int(written["d"]) != value.day or _year(written["y"]) != value.year:
+                continue
+            every = ("en",) if written["m"].isdigit() else DATE_LANGUAGES
+            read = {each: _date_value(written, each) for each in every}
+            if not any(read.values()):
+                read = {each: _date_value(written, each, regional=True) for each in every}
+            for language in (each for each in every if read[each] == value):
+                spans.setdefault(written.span(), []).append((order, language))
+    return [(start, end, tuple(ways)) for (start, end), ways in sorted(spans.items())]
+
+
+@lru_cache(maxsize=64)
+def usual_order(language_tag: str) -> str | None:
+    """The order of numeric dates for a BCP 47 tag. None if it is unknown, or varies by region."""
+    from babel import Locale
+    from babel.core import get_global
+
+    tag = re.match(
+        r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?![a-z\d])",
+        language_tag.strip().lower(),
+    )
+    if not tag:
+        return None
+    language = get_global("language_aliases").get(tag[1], tag[1]).partition("_")[0]
+    region = (tag[3] or "").upper().replace("UK", "GB")
+    names = _locales(language)
+    if not names:
+        return None
+    script = (tag[2] or "").title() or get_global("likely_subtags").get(language, "__").split("_")[
+        1
+    ]
+    names = [name for name in names if name.endswith(f"_{region}")] or names
+    names = [name for name in names if Locale.parse(name).script in (None, script)] or names
+    patterns = (Locale.parse(name).date_formats["short"].pattern for name in names)
+    orders = {
+        "".join(dict.fromkeys(re.findall("[dmy]", re.sub("'.*?'", "", each).lower())))
+        for each in patterns
+    }
+    return orders.pop() if len(orders) == 1 and orders <= set(DATE_ORDERS) else None
+
+
+@cache
+def _date_patterns(order: str) -> list[re.Pattern[str]]:
+    year = r"(?P<y>\d{4}|\d\d)"
+    digits = [year if part == "y" else rf"(?P<{part}>\d\d?)" for part in order]
+    shapes = [
+        r"(?<!\d[./]){} ?(?P<mark>[-./]) ?{} ?(?P=mark) ?{}(?![./]\d)".format(*digits),
+        _JOIN.join(_DATE_PARTS[part] + ("" if part == "m" else r"(?!\d)") for part in order),
+    ]
+    if order == "ymd":
+        shapes.append(r"(?P<y>\d{4}) ?[年년] ?(?P<m>\d\d?) ?[月월] ?(?P<d>\d\d?)(?: ?[日일号])?")
+        shapes.append(r"(?P<y>[12]\d{3})(?P<m>\d\d)(?P<d>\d\d)")
+    return [re.compile(rf"(?<!\d){shape}(?!\d|(?<=\d):\d)") for shape in shapes]
+
+
+def _written_dates(text: str, order: str) -> Iterator[re.Match[str]]:
+    for pattern in _date_patterns(order):
+        yield from pattern.finditer(text)
+
+
+def _year(digits: str) -> int:
+    """Two digits mean 1969 to 2068, as in POSIX, so that today's date never matters."""
+    year = int(digits)
+    return year if len(digits) == 4 else year + (1900 if year >= 69 else 2000)
+
+
+def _stands_alone(written: re.Match[str], order: str) -> bool:
+    """Any other digits than a time's may be the rest of a range: "5-7 March 2024"."""
+    before, after = written.string[: written.start()], written.string[written.end() :]
+    if not DIGIT.search(before + after):
+        return True
+    # "14.30.05" is a time only just after a date, and one that it could not be a second of.
+    is_alike = len(written["y"]) == 2 and written.groupdict().get("mark") == "."
+    time = re.match(rf"\.?,? (?:(?:at|um|om|alle) )?({_DOTTED})", after)
+    if time and not (
+        is_alike and any(_date_value(each, "en") for each in _written_dates(time[1], order))
+    ):
+        after = f"0:00{after[time.end() :]}"
+    rest, times = re.subn(_TIME, " ", f"{before} {after}")
+    return not DIGIT.search(re.sub(_ZONE, "", rest) if times else rest)
+
+
+def _date_value(written: re.Match[str], language: str, *, regional: bool = False) -> date | None:
+    """The regions' month names ("Jänner") take long to load, so they are tried second."""
+    month = written["m"]
+    try:
+        number = int(month) if month.isdigit() else _months(language, regional)[_folded(month)]
+        return date(_year(written["y"]), number, int(written["d"]))
+    except (KeyError, ValueError):
+        return None
+
+
+def _folded(word: str) -> str:
+    letters = unicodedata.normalize("NFD", word.casefold().replace("ı", "i"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+@cache
+def _months(language: str, regional: bool) -> dict[str, int]:
+    """Each month's names, and every start of one ("sept") that fits no other month."""
+    from babel.dates import get_month_names
+
+    if regional:
+        regions = [_months(name, False) for name in _locales(language)]
+        return {name: month for each in regions for name, month in each.items()} | _months(
+            language, False
+        )
+    names = {
+        re.sub(f"^(?!{_MONTH_START}).* |^d'", "", _folded(plain_digits(name)).rstrip(".׳॰")): month
+        for context in ("format", "stand-alone")
+        for width in ("wide", "abbreviated")
+        for month, name in get_month_names(width, context, language).items()
+    }
+    if language == "he":  # "in" is joined to the month's name
+        names |= {f"ב{name}": month for name, month in names.items()}
+    starts: dict[str, set[int]] = {}
+    for name, month in names.items():
+        for end in range(3, len(name)):
+            starts.setdefault(name[:end], set()).add(month)
+    return {start: min(months) for start, months in starts.items() if len(months) == 1} | names
+
+
+def _locales(language: str) -> list[str]:
+    from babel.localedata import locale_identifiers
+
+    return sorted(name for name in locale_identifiers() if name.partition("_")[0] == language)

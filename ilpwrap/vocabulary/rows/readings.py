@@ -1,0 +1,72 @@
+"""Sources, cuts and types: the literals that get a value out of a node."""
+
+from re import escape
+
+from ilpwrap.page import embedded, texts, tree
+from ilpwrap.vocabulary import cuts, dates, links, numbers, spans
+from ilpwrap.vocabulary import lxml_forms as lx
+from ilpwrap.vocabulary.predicate import CUT, DOM, ELEMENT, JSON, READ, TEXT
+from ilpwrap.vocabulary.predicate import Predicate as P
+from ilpwrap.vocabulary.predicate import Trait as T
+from ilpwrap.vocabulary.xpaths import xpath_class, xpath_tag
+
+# fmt: off
+ROWS = (
+    P("text", "source", READ, texts.text, "the text", DOM, cost=0, lxml=lx.shown_text),
+    P("own_text", "source", READ, texts.own_text, "the own text", ELEMENT, cost=0.4,
+      lxml=lambda: f"text()[{lx.VISIBLE}]"),
+    P("attribute", "source", ("node", "name", "value"), texts.attribute, "the attribute {0}",
+      ELEMENT, cost=0.4, choices=tree.attribute_names, traits=T.NAMES_FIELD | T.PLACING,
+      loose_css="[{1}*={0}]", lxml=lx.attribute),
+    P("text_without", "source", ("node", "name", "value"), texts.text_without,
+      "the text, less any <{0}>,", ELEMENT, cost=0.9,
+      lxml=lambda tag: lx.shown_text(xpath_tag(tag))),
+    P("text_without_class", "source", ("node", "string", "value"), texts.text_without_class,
+      "the text, less the class {0},", ELEMENT, cost=0.7,
+      lxml=lambda name: lx.shown_text(f"*[{xpath_class(name)}]")),
+    P("line_text", "source", READ, texts.line_text, "the text, to the end of the line,", cost=0.8),
+    P("paragraphs", "source", READ, texts.paragraphs,
+      "the text, with its like up to the next heading,", ELEMENT, cost=0.8),
+    P("run_text", "source", READ, texts.run_text, "the text, up to the next heading,", cost=0.9),
+    P("source_line", "source", ("node", "integer", "value"), texts.source_line,
+      "source line {0}", cost=1.2),
+    P("columns", "source", ("node", "integer", "integer", "value"), texts.columns,
+      "columns {0} to {1}", TEXT, cost=1.0),
+    P("script_text", "source", READ, texts.script_text, "the code", ELEMENT, cost=1.5,
+      lxml=lambda: "self::script/text()"),
+    P("json_text", "source", READ, embedded.json_text, "the text", JSON, cost=0),
+    P("json_html", "source", READ, embedded.json_html, "the HTML, as text,", JSON, cost=0),
+    P("scan", "source", ("scope", "string", "value"), spans.scan,
+      "the last gap of {0}, in the source,", ELEMENT),
+
+    P("delimited", "cut", ("text", "string", "string", "value"), cuts.delimited,
+      "between {0} and {1}", cost=1.0, traits=T.IN_PROLOG, needs=(1, 2),
+      pattern=lambda left, right: {"search": f"{escape(left)}(.*?){escape(right) or '$'}"}),
+    P("until", "cut", CUT, cuts.until, "up to any {0}", cost=1.1, traits=T.IN_PROLOG,
+      pattern=lambda right: {"search": f"^(.*?)(?:{escape(right) or '$'}|$)"}),
+    P("after_last", "cut", CUT, cuts.after_last, "after the last {0}", cost=1.2,
+      traits=T.IN_PROLOG, needs=(1,),
+      pattern=lambda left: {"search": f"^.*{escape(left) or '(?!)'}(.*)"}),
+    P("before_last", "cut", CUT, cuts.before_last, "before the last {0}", cost=1.2,
+      traits=T.IN_PROLOG, needs=(1,),
+      pattern=lambda right: {"search": f"^(.*){escape(right) or '(?!)'}"}),
+    P("token", "cut", ("text", "name", "integer", "value"), cuts.token, "{0} token {1}", cost=1.2,
+      formats=cuts.TOKENS,
+      pattern=lambda kind, n: {"findall": cuts.TOKENS[kind], "index": n - 1 if n > 0 else n}),
+    P("pattern", "cut", CUT, cuts.pattern, "the part shaped like {0}", cost=1.5,
+      pattern=lambda shape: {"search": f"({cuts.pattern_search(shape).pattern})"}),
+    P("before_pattern", "cut", CUT, cuts.before_pattern, "before the part shaped like {0}",
+      cost=1.8, pattern=lambda shape: {"search": f"^(.*?){cuts.pattern_search(shape).pattern}"}),
+    P("split", "cut", CUT, cuts.split, "split at {0}", cost=0.5, many=True, traits=T.IN_PROLOG,
+      pattern=lambda separator: {"split": escape(separator) or "(?!)"}),
+    P("contains", "cut", ("text", "string"), cuts.contains, "if it contains {0}", boolean=True,
+      traits=T.IN_PROLOG, needs=(1,)),
+
+    P("to_number", "type", CUT, numbers.read_number, "as a number written like {0}", cost=0,
+      formats=numbers.NUMBER_FORMATS),
+    P("to_date", "type", ("text", "name", "name", "value"), dates.read_date,
+      "as a date in the order {0}, in the language {1}", cost=0, formats=dates.DATE_ORDERS),
+    P("to_url", "type", ("text", "value"), links.to_url, "as an absolute URL", cost=0,
+      pattern=lambda: {"urljoin": True}),
+)
+# fmt: on
