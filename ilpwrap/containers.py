@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 
@@ -15,10 +16,12 @@ def spread(things: Sequence[T], most: int) -> list[T]:
     return [things[round(at * (len(things) - 1) / (most - 1))] for at in range(most)]
 
 
-class LazyDict(dict[Any, Any]):
-    def __init__(self, work: Callable[[Any], Any]) -> None:
+class LazyDict(dict[K, T]):
+    """Works out a value when its key is first asked for."""
+
+    def __init__(self, work: Callable[[K], T]) -> None:
         self.work = work
 
-    def __missing__(self, key: Any) -> Any:
+    def __missing__(self, key: K) -> T:
         found = self[key] = self.work(key)
         return found

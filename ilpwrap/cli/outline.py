@@ -14,6 +14,7 @@ from ilpwrap.cli.gate import file_option
 from ilpwrap.cli.one_page import page_options
 from ilpwrap.cli.terminal import emit, harmless
 from ilpwrap.controls import unicode_escape, xml_escape
+from ilpwrap.page.document import Document
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 
@@ -27,7 +28,7 @@ FORMATS = ("tree", "json", "xml")
 def command(page: Page, format_: str | None, output: str | None) -> None:
     """Reduce a page to its headings, texts, lists, tables and figures."""
     root = parse(page)
-    data = as_data(outline_of(root), {"page": page, "root": root})
+    data = as_data(outline_of(root), Document(page, root))
     escape = unicode_escape
     match format_ or (output or "").lower().rpartition(".")[2]:
         case "json":

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Hashable, Iterator
 
 from ilpwrap.containers import spread
 from ilpwrap.discovery.entries import holds
@@ -50,7 +49,7 @@ def as_label(survey: Survey, data: Record | list[Record]) -> Label:
 def showing_all(plan: Plan, among: list[int], least: int, most: int) -> list[int]:
     """The fewest records that show each column, in a list also where it is absent."""
 
-    def lessons(at: int) -> Iterator[tuple[Any, ...]]:
+    def lessons(at: int) -> Iterator[tuple[Hashable, ...]]:
         for name, column in plan.columns.items():
             if values := column.values.get(at):
                 yield name, min(len(values), 2)

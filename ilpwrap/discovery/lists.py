@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from math import sqrt
 from statistics import median
-from typing import Any
 
 from ilpwrap.containers import spread
 from ilpwrap.discovery.entries import LEADING_CUE, is_set_as_cue
@@ -63,8 +62,8 @@ class TextWeights:
 
 def listings(scopes: Sequence[SurveyScope], weights: TextWeights) -> list[RecordList]:
     """The lists in these pages or records, best first."""
-    found: dict[Any, list[SurveyScope]] = defaultdict(list)
-    repeats: set[Any] = set()
+    found: dict[Hashable, list[SurveyScope]] = defaultdict(list)
+    repeats: set[Hashable] = set()
     for scope in scopes:
         for place, siblings in sibling_rows(scope):
             for key, records in repeated(scope.survey, siblings):
@@ -82,7 +81,7 @@ def listings(scopes: Sequence[SurveyScope], weights: TextWeights) -> list[Record
     return sorted((each for each in weighed if each.score), key=lambda each: -each.score)
 
 
-def sibling_rows(scope: SurveyScope) -> Iterator[tuple[Any, Sequence[Part]]]:
+def sibling_rows(scope: SurveyScope) -> Iterator[tuple[Hashable, Sequence[Part]]]:
     if len(scope.parts) > 1:
         yield (), scope.parts[1:]
     depth, pending = len(scope.parts[0].path), list(reversed(scope.parts))
@@ -97,7 +96,9 @@ def sibling_rows(scope: SurveyScope) -> Iterator[tuple[Any, Sequence[Part]]]:
             pending += reversed(part.children)
 
 
-def repeated(survey: Survey, siblings: Sequence[Part]) -> Iterator[tuple[Any, list[SurveyScope]]]:
+def repeated(
+    survey: Survey, siblings: Sequence[Part]
+) -> Iterator[tuple[Hashable, list[SurveyScope]]]:
     """Each kind of sibling may be the records, or what starts them."""
     kinds: dict[tuple[str, bool], list[int]] = defaultdict(list)
     for at, part in enumerate(siblings):
@@ -132,11 +133,11 @@ def kind_of(part: Part) -> str:
 def judge(listing: RecordList, weights: TextWeights) -> None:
     """The score is the weight of the texts that line up from record to record."""
     sample = spread(listing.records, SAMPLE)
-    slots: dict[Any, list[tuple[str, float]]] = defaultdict(list)
+    slots: dict[tuple[Hashable, int], list[tuple[str, float]]] = defaultdict(list)
     starts = (LEADING_CUE.match(piece.text) for record in sample for piece in record.pieces)
     cues = Counter(found[1] for found in starts if found)
     for record in sample:
-        counts: Counter[Any] = Counter()
+        counts: Counter[Hashable] = Counter()
         for piece in record.pieces:
             if piece.kind == "href" or is_worded(piece):
                 leading = LEADING_CUE.match(piece.text)

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from turbohtml import Element
+
 from ilpwrap.discovery.pieces import Part, SurveyScope, is_steady, tag_of
 from ilpwrap.discovery.slots import Column
 from ilpwrap.page.cues import shape
@@ -65,7 +67,7 @@ def stated_name(column: Column, record: SurveyScope) -> str:
 def header_of(node: Any, row: SurveyScope) -> str:
     """As the page spells it. A table with no <th> may start with a row of data."""
     document, table = row.survey.document, row.parts[0].node.closest("table")
-    names = headers_of(node, document.memo)
+    names = headers_of(node, document)
     if table is None or not names:
         return ""
     first = table.select_one("tr")
@@ -97,7 +99,7 @@ def name_of(column: Column, record: SurveyScope, known_as: str = "") -> str:
 def list_name(records: Sequence[SurveyScope]) -> str:
     anchor = records[0].parts[0]
     around = (anchor.parent, anchor)
-    names = (class_name(part) for part in around if part and hasattr(part.node, "tag"))
+    names = (class_name(part) for part in around if part and isinstance(part.node, Element))
     return next(filter(None, names), "items")
 
 

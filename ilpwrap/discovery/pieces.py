@@ -6,13 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from turbohtml import Element, Text
 
 from ilpwrap.page.cues import LETTER
-from ilpwrap.page.embedded import documents, json_below, json_html
+from ilpwrap.page.embedded import json_below, json_html, json_pieces
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import HIDDEN, ancestors
 from ilpwrap.page.tables import column, column_number
@@ -102,14 +102,14 @@ class Survey:
 
     def cell_step(self, cell: Element, earlier: Counter[str]) -> str:
         """A cell is known by its header, since columns come and go, or else by its place."""
-        memo, table = self.document.memo, cell.closest("table")
+        document, table = self.document, cell.closest("table")
         if table not in self.tables:
             self.tables[table] = [has(table, css) for css in (HEADED, SPANNED)]
         is_headed, has_rowspans = self.tables[table]
-        header = "".join(column(cell, memo)[-1:]).replace(".", "") if is_headed else ""
+        header = "".join(column(cell, document)[-1:]).replace(".", "") if is_headed else ""
         earlier[header] += 1
         if has_rowspans and not header:
-            return f"td:{column_number(cell, memo)}"
+            return f"td:{column_number(cell, document)}"
         return f"td:{header}{earlier[header]}"
 
     def add(self, node: Any, value: str, kind: str, holder: Part) -> None:
@@ -128,10 +128,22 @@ class Survey:
                 piece.whole = piece.whole or whole
             self.pieces.append(whole)
 
+    @cached_property
+    def title_place(self) -> int:
+        """Where the page shows the longest text that its <title> has too."""
+        texts = [(at, p) for at, p in enumerate(self.pieces) if p.kind in ("text", "whole")]
+        title = next((p.text for _, p in texts if p.path[-1] == "title"), "")
+        shown = (
+            (len(p.text) * (p.text in title) + 30 * ("h1" in map(tag_of, p.path[-2:])), -at)
+            for at, p in texts
+            if p.path[-1] != "title" and not p.is_navigation
+        )
+        return -max(shown, default=(0, 0))[1]
+
     def json_pieces(self) -> Iterator[Piece]:
         """What the page states about itself in JSON."""
         for script in inside(self.document.root, 'script[type*="json"]'):
-            for source, top in documents(script, "", self.document.memo):
+            for source, top in json_pieces(script, "", self.document):
                 for node, _ in zip(json_below(top), range(MOST_JSON_VALUES), strict=False):
                     if node.key[:1] not in "@_" and (value := json_html(node)):
                         keys = [each.key for each in (node, *ancestors(node)) if each.key]

@@ -21,6 +21,7 @@ from ilpwrap.discovery.lists import RecordList, TextWeights, listings
 from ilpwrap.discovery.names import SUFFIXES, class_name, list_name, name_of, stated_name, unique
 from ilpwrap.discovery.pieces import Piece, Survey, SurveyScope, tag_of
 from ilpwrap.discovery.slots import Column, line_up, merged, with_plain_lines
+from ilpwrap.page.nodes import tag_name
 
 LISTING_SHARE = 0.45  # of the pages' data, in a list that is all that they are for
 INNER_SHARE = 0.2
@@ -155,7 +156,7 @@ def sampled(records: list[SurveyScope]) -> list[SurveyScope]:
 
 def is_header(record: SurveyScope) -> bool:
     cells = record.parts[0].children
-    return bool(cells) and all(getattr(cell.node, "tag", "") == "th" for cell in cells)
+    return bool(cells) and all(tag_name(cell.node) == "th" for cell in cells)
 
 
 def is_nested(listing: RecordList, outers: list[SurveyScope]) -> bool:
@@ -218,7 +219,7 @@ def prominence(column: Column, pages: list[SurveyScope]) -> float:
     """A page's main values are named, short, always there, and near its title."""
     first, piece = column.first, column.first.piece
     distances = [
-        abs(found[0].piece.holder.start - title_place(pages[at].survey))
+        abs(found[0].piece.holder.start - pages[at].survey.title_place)
         for at, found in column.by_record.items()
     ]
     is_named = piece.kind != "json" and bool(class_name(piece.holder))
@@ -237,21 +238,6 @@ def prominence(column: Column, pages: list[SurveyScope]) -> float:
         - 0.5 * (mean(len(entry.value) for entry in column.entries) > 200)
         - 0.1 * min(10, len(column.entries) / len(column.values) - 1)
     )
-
-
-def title_place(survey: Survey) -> int:
-    """Where the page shows the longest text that its <title> has too."""
-    memo = survey.document.memo
-    if title_place not in memo:
-        texts = [(at, p) for at, p in enumerate(survey.pieces) if p.kind in ("text", "whole")]
-        title = next((p.text for _, p in texts if p.path[-1] == "title"), "")
-        shown = (
-            (len(p.text) * (p.text in title) + 30 * ("h1" in map(tag_of, p.path[-2:])), -at)
-            for at, p in texts
-            if p.path[-1] != "title" and not p.is_navigation
-        )
-        memo[title_place] = -max(shown, default=(0, 0))[1]
-    return int(memo[title_place])
 
 
 def named(columns: list[Column], records: list[SurveyScope], most: int) -> dict[str, Column]:

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from turbohtml import Element
 
 from ilpwrap.page.template import LEAST_SHARE, marks
 from ilpwrap.schema import FieldPath, Record, values_at
 from ilpwrap.sources.page import Page
-from ilpwrap.sources.parse import parse
 from ilpwrap.wrapper.engine.combine import is_empty
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.profile import Profile, by_holder, text_length
@@ -36,7 +35,7 @@ class Examination:
     confirmed: frozenset[FieldPath]  # the fields whose values witnesses bear out
 
 
-def by_profile(held: Sequence[list[Any]], profile: Profile) -> Symptom | None:
+def by_profile(held: Sequence[Sequence[object]], profile: Profile) -> Symptom | None:
     """`held` has a field's values in each record of a page. This needs no tree, and is cheap."""
     filled = [values for values in held if values]
     if not filled:
@@ -88,10 +87,11 @@ class Examiner:
         self.witnesses = Witnesses(wrapper.program)
 
     def examine(self, page: Page) -> Examination:
-        root = parse(page, self.wrapper.program.parser)
+        document = self.wrapper.document(page)
+        root = document.root
         records: list[Record] = []
         compared: dict[FieldPath, list[Comparison]] = defaultdict(list)
-        for record, comparisons in self.witnesses.compare(root, self.wrapper.memo(page, root)):
+        for record, comparisons in self.witnesses.compare(document):
             if not (self.wrapper.schema.many and is_empty(record)):
                 records.append(record)
                 for each in comparisons:

@@ -12,6 +12,7 @@ from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.export.bundle import Bundle
 from ilpwrap.export.spider import SPIDER, SPIDER_HELPERS
 from ilpwrap.logic.terms import Clause
+from ilpwrap.page.document import Document
 from ilpwrap.page.template import shows_template
 from ilpwrap.schema import Record
 from ilpwrap.sources.garbled import drop_garbled
@@ -29,7 +30,7 @@ def extract(html, url=None, encoding=None):
     """The records of a page, given as bytes or text. Raises PageError if it is not the site's."""
     page = Page(url or "page", html, url, encoding)
     root = parse(page, PARSER)
-    found = records(root, {"page": page, "root": root, "site": SITE})
+    found = records(Document(page, root, SITE))
     filled = sum(has_value(found, path) for path in COLUMNS)
     if 2 * filled <= len(COLUMNS) and not shows_template(root, TEMPLATE):
         raise PageError(f"{page.name}: it lacks both the site's template and most fields")
@@ -57,7 +58,15 @@ if __name__ == "__main__":
     sys.exit(bool(failures))
 """
 
-HELPERS: tuple[Any, ...] = (Page, PageError, parse, drop_garbled, has_value, shows_template)
+HELPERS: tuple[Any, ...] = (
+    Document,
+    Page,
+    PageError,
+    parse,
+    drop_garbled,
+    has_value,
+    shows_template,
+)
 
 
 def python_source(wrapper: LoadedWrapper, is_spider: bool = False) -> str:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from turbohtml import Element
 
@@ -17,9 +16,20 @@ from ilpwrap.learner.locate import Hit, hits_in
 from ilpwrap.learner.rule import Family
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.addresses import node_at
-from ilpwrap.page.embedded import documents, json_children
+from ilpwrap.page.document import Document
+from ilpwrap.page.embedded import json_children, json_pieces
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.nodes import Json, Memo, Scope, address, ancestors, is_shown_text, parts
+from ilpwrap.page.nodes import (
+    Json,
+    Node,
+    Scope,
+    address,
+    ancestors,
+    is_shown_text,
+    lineage,
+    parts,
+    tag_name,
+)
 from ilpwrap.page.texts import is_tag
 from ilpwrap.page.tree import classes, inside, text_inside
 from ilpwrap.schema import Field, Record, Value
@@ -35,16 +45,16 @@ NamedValues = list[tuple[str, Value]]  # each with its field's name
 @dataclass
 class Alignment:
     family: Family
-    spans: list[tuple[Any, ...] | None]  # for each record: its anchor, and the rest of its run
+    spans: list[tuple[Node, ...] | None]  # for each record: its anchor, and the rest of its run
     worth: float  # about the number of values that are inside their records
     is_run: bool = False
     repeats: bool = False
 
     @property
-    def anchors(self) -> list[Any]:
+    def anchors(self) -> list[Node]:
         return [span[0] for span in self.spans if span]
 
-    def merit(self) -> tuple[Any, ...]:
+    def merit(self) -> tuple[int, float, bool, bool]:
         size = max(1, len(self.spans))
         return len(self.anchors), round(self.worth / size, 1), self.repeats, not self.is_run
 
@@ -62,20 +72,19 @@ def labelled_values(record: Record, of: Field, prefix: str = "") -> NamedValues:
     return found
 
 
-def signature(node: Any) -> tuple[str, ...]:
-    line = (node, *ancestors(node))
+def signature(node: Node) -> tuple[str, ...]:
     if isinstance(node, Json):
-        return ("json", *(each.key for each in line))
-    return tuple(getattr(each, "tag", "#text") for each in line)
+        return ("json", node.key, *(each.key for each in ancestors(node)))
+    return tuple((tag_name(each) or "#text") for each in lineage(node))
 
 
-def structure(node: Any) -> set[Any]:
+def structure(node: Node) -> set[Hashable]:
     """The tags and classes in a node, or the keys of a JSON object."""
     if isinstance(node, Json):
         return {child.key for child in json_children(node)}
     if type(node) is not Element:
         return set()
-    found: set[Any] = set()
+    found: set[Hashable] = set()
     for inner in islice(node.iter_elements(), 300):
         found.add((inner.tag,))
         found.update(classes(inner))
@@ -94,7 +103,7 @@ class Aligner:
         self.scopes = [each.scope for each in (outer, *outers[-6:])]
         self.document: IndexedDocument = outer.document
         self.values = [labelled_values(record, of) for record in records]
-        self.sources: dict[Any, str] = {}
+        self.sources: dict[Node, str] = {}
 
     def worth(self, scope: Scope, value: Value) -> float:
         found = hits_in(self.document, scope, value)[:30]
@@ -105,7 +114,9 @@ class Aligner:
 
     def alignments(self) -> list[Alignment]:
         """Best first. Each gives the records anchors with one path of tags, where that can be."""
-        options: dict[Any, dict[int, dict[Any, None]]] = defaultdict(lambda: defaultdict(dict))
+        options: dict[Hashable, dict[int, dict[Node, None]]] = defaultdict(
+            lambda: defaultdict(dict)
+        )
         shared = Counter(value for values in self.values for value in {v for _, v in values})
         for number in range(len(self.records)):
             for node in self.nodes_around_keys(number, shared):
@@ -134,15 +145,15 @@ class Aligner:
         raised = [self.raised(each) for each in best[:1] if not each.is_run]
         return list({tuple(each.spans): each for each in (*raised, *best)}.values())
 
-    def nodes_around_keys(self, number: int, shared: Counter[Value]) -> Iterator[Any]:
+    def nodes_around_keys(self, number: int, shared: Counter[Value]) -> Iterator[Node]:
         """A record's keys are its values that occur least."""
         record, scope = self.records[number], self.outer.scope
         found = [(hits_in(self.document, scope, v), v) for _, v in self.values[number]]
         found = sorted((e for e in found if e[0]), key=lambda e: (shared[e[1]], len(e[0])))
         limit = parts(scope)[0].parent
         for first in as_list(record.get(BOUNDS))[:1]:
-            if (node := node_at(self.document.root, first, self.document.memo)) is not None:
-                self.sources[node] = json_source(node, self.document.memo)
+            if (node := node_at(first, self.document)) is not None:
+                self.sources[node] = json_source(node, self.document)
                 yield node
                 return
         picks = [a for given in record.get(PICKED, {}).values() for a in as_list(given)]
@@ -159,7 +170,7 @@ class Aligner:
                     self.sources[node] = hit.json
                     yield node
 
-    def assigned(self, by_record: dict[int, dict[Any, None]]) -> Alignment:
+    def assigned(self, by_record: dict[int, dict[Node, None]]) -> Alignment:
         """Give each record the node that holds most of its values, no node to two records."""
         position = self.document.position
         offers = [
@@ -167,9 +178,9 @@ class Aligner:
             for number, nodes in by_record.items()
             for node in nodes
         ]
-        spans: list[tuple[Any, ...] | None] = [None] * len(self.records)
-        taken: set[Any] = set()
-        above: set[Any] = set()
+        spans: list[tuple[Node, ...] | None] = [None] * len(self.records)
+        taken: set[Node] = set()
+        above: set[Node] = set()
         worth = 0.0
         for minus_held, _, number, node in sorted(offers, key=lambda offer: offer[:3]):
             if spans[number] is None and node not in above:
@@ -188,7 +199,7 @@ class Aligner:
         anchors = {n: span[0] for n, span in enumerate(plain.spans) if span}
         reach: dict[str, dict[bool, dict[int, int]]] = defaultdict(lambda: defaultdict(dict))
         needed: dict[str, set[int]] = defaultdict(set)
-        rows: dict[tuple[int, bool], list[Any]] = {}
+        rows: dict[tuple[int, bool], list[Node]] = {}
         held: set[str] = set()
         stops = set(anchors.values())
         for number, anchor in anchors.items():
@@ -226,9 +237,9 @@ class Aligner:
         worth = sum(self.held(number, span) for number, span in enumerate(spans) if span)
         return Alignment(families.pop(), spans, worth, is_run=True)
 
-    def siblings(self, anchor: Any, forward: bool, stops: set[Any]) -> list[Any]:
+    def siblings(self, anchor: Node, forward: bool, stops: set[Node]) -> list[Node]:
         start, end = self.document.extent(self.outer.scope)
-        found = []
+        found: list[Node] = []
         for node in islice(
             anchor.next_siblings if forward else anchor.previous_siblings, LONGEST_RUN
         ):
@@ -238,24 +249,24 @@ class Aligner:
                 found.append(node)
         return found
 
-    def steps_to(self, row: list[Any], forward: bool, value: Value, own: float) -> int:
+    def steps_to(self, row: list[Node], forward: bool, value: Value, own: float) -> int:
         if not row or self.worth((row[0], row[-1]) if forward else (row[-1], row[0]), value) <= own:
             return 0
         return next((at for at, node in enumerate(row, 1) if self.worth(node, value) > own), 0)
 
-    def likes(self, node: Any, within: Any) -> Iterator[Any]:
+    def likes(self, node: Node, within: Scope) -> Iterator[Node]:
         """What looks like a record of the node's kind in `within`, the node itself included."""
         if isinstance(node, Json):
             yield from [node] * (1 if node.index is None else 2)
             return
         path, own = signature(node), structure(node)
         for other in inside(within, "*") if type(node) is Element else text_inside(within):
-            if getattr(other, "tag", "#text") == path[0] and signature(other) == path:
+            if (tag_name(other) or "#text") == path[0] and signature(other) == path:
                 theirs = structure(other)
                 if len(own & theirs) >= 0.6 * len(own | theirs):
                     yield other
 
-    def has_like(self, node: Any, within: Any) -> bool:
+    def has_like(self, node: Node, within: Scope) -> bool:
         return any(other != node for other in self.likes(node, within))
 
     def raised(self, low: Alignment) -> Alignment:
@@ -265,8 +276,8 @@ class Aligner:
         tops, sample = low.anchors, slice(0, 6)
         limits = {*parts(self.outer.scope), parts(self.outer.scope)[0].parent}
         while True:
-            above = [node.parent for node in tops]
-            if len(set(above)) < len(above) or len({getattr(e, "tag", "") for e in above}) > 1:
+            above: list[Node] = [each for node in tops for each in lineage(node)[1:2]]
+            if len(set(above)) < len(tops) or len({tag_name(e) for e in above}) > 1:
                 break
             # Rows that each leave an element open stand one inside another.
             if any(not set(above).isdisjoint(ancestors(each)) for each in above[sample]):
@@ -281,19 +292,19 @@ class Aligner:
         return Alignment(Family.of(tops[0]), spans, low.worth, repeats=low.repeats)
 
 
-def json_source(node: Any, memo: Memo) -> str:
+def json_source(node: Node, document: Document) -> str:
     if not isinstance(node, Json):
         return ""
     attribute, piece = node.route[:2]
     name = list(node.host.attrs)[attribute - 1] if attribute else ""
-    return documents(node.host, name, memo)[piece][0]
+    return json_pieces(node.host, name, document)[piece][0]
 
 
 def hit_worth(hit: Hit) -> float:
     return SOURCE_WORTH.get(hit.source.name, 0.85) * (1.0 if hit.fills else 0.7)
 
 
-def is_near(node: Any, addresses: list[str]) -> bool:
+def is_near(node: Node, addresses: list[str]) -> bool:
     """Whether the node holds a picked place."""
     own = address(node)
     return any(f"{each}/".startswith(own + "/") for each in addresses)

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from math import sqrt
-from typing import Any
+
+from turbohtml import Element
 
 from ilpwrap.containers import LazyDict, spread
 from ilpwrap.ilp.task import Learner
@@ -22,7 +23,7 @@ from ilpwrap.learner.matcher import Matcher, Picks
 from ilpwrap.learner.resemblance import Surroundings
 from ilpwrap.learner.rule import Family, Rule, Test, has, in_order, predicate_of, tests_of
 from ilpwrap.learner.scopes import RecordScope
-from ilpwrap.page.nodes import Json, ancestors
+from ilpwrap.page.nodes import Json, Node, Scope, ancestors, is_dom, tag_name
 from ilpwrap.vocabulary.predicate import Trait
 
 COST_WEIGHT = 0.3  # in records
@@ -35,7 +36,7 @@ ADVERT = re.compile(r"(?<![a-z])(?:ads?|advert[a-z]*|sponsor[a-z]*|anzeige|werbu
 HIDDEN = '.hide, .hidden, .d-none, [hidden], [style*="display:none"], [style*="display: none"]'
 MOST_NEGATIVES = 600
 
-Inner = Callable[[RecordScope, Any], float]  # how much what a node holds is like a record
+Inner = Callable[[RecordScope, Node], float]  # how much what a node holds is like a record
 
 
 @dataclass(eq=False)
@@ -94,48 +95,48 @@ class RecordLearner:
         self.common = set.intersection(*shapes)
         self.sizes = [self.size(span[0]) for _, span in self.spans]
 
-    def surely_no_records(self, aligned: dict[int, Alignment], closed: set[int]) -> set[Any]:
+    def surely_no_records(self, aligned: dict[int, Alignment], closed: set[int]) -> set[Node]:
         """What holds a labelled record or is inside one, and the rest of a complete page."""
         spans = [span for each in aligned.values() for span in each.spans if span]
         within = {node for span in spans for node in span}
-        found = {above for span in spans for above in ancestors(span[0])}
+        found: set[Node] = {above for span in spans for above in ancestors(span[0])}
         for number in {*aligned, *closed}:
             for node in self.members[number]:
                 if number in closed or not within.isdisjoint((node, *ancestors(node))):
                     found.add(node)
         return (found & self.matcher.owners.keys()) - self.anchors
 
-    def stretch(self, node: Any) -> tuple[Any, ...]:
+    def stretch(self, node: Node) -> tuple[Node, ...]:
         """What the node's scope would be, about."""
         found = [node]
         for sibling in node.next_siblings if self.is_run else ():
             if len(found) >= min(self.reach, 40):
                 break
-            if hasattr(sibling, "tag") or sibling.text.strip():
+            if isinstance(sibling, Element) or (is_dom(sibling) and sibling.text.strip()):
                 found.append(sibling)
         return tuple(found)
 
-    def structure_at(self, node: Any) -> set[Any]:
+    def structure_at(self, node: Node) -> set[Hashable]:
         first, *rest = self.stretch(node)
         found = structure(first)
         for at, sibling in enumerate(rest[:3]):
-            found |= {(at, mark) for mark in (getattr(sibling, "tag", ""), *structure(sibling))}
+            found |= {(at, mark) for mark in (tag_name(sibling), *structure(sibling))}
         return found
 
-    def size(self, node: Any) -> int:
+    def size(self, node: Node) -> int:
         return 1 if isinstance(node, Json) else sum(len(p.text.split()) for p in self.stretch(node))
 
-    def by_structure(self, outer: RecordScope, node: Any) -> float:
+    def by_structure(self, outer: RecordScope, node: Node) -> float:
         shared = len(self.common & self.structure_at(node))
         is_empty = not self.size(node) and min(self.sizes) > 0
         return 0.0 if is_empty else sqrt((shared + 1) / (len(self.common) + 1))
 
-    def worths(self, inner: Inner) -> dict[Any, float]:
+    def worths(self, inner: Inner) -> dict[Node, float]:
         """What each node adds to the score of a rule that covers it."""
-        pages: dict[str, set[Any]] = defaultdict(set)
+        pages: dict[str, set[Hashable]] = defaultdict(set)
         everywhere = len(self.matcher.documents)
 
-        def words(node: Any) -> str:
+        def words(node: Node) -> str:
             return "" if isinstance(node, Json) else "".join(p.text for p in self.stretch(node))
 
         likeness = {}
@@ -169,7 +170,9 @@ class RecordLearner:
 
     def ranked(self, inner: Inner) -> list[RecordCandidate]:
         worth = self.worths(inner)
-        tried = LazyDict(lambda tests: self.candidate(tests, worth))
+        tried: LazyDict[frozenset[Test], RecordCandidate | None] = LazyDict(
+            lambda tests: self.candidate(tests, worth)
+        )
         found = [each for tests in self.searched(worth) if (each := tried[tests])]
         if not self.evidence.settings.rank:
             return found
@@ -184,8 +187,8 @@ class RecordLearner:
                 found.append(best)
         return sorted(dict.fromkeys(found), key=RecordCandidate.merit)
 
-    def searched(self, worth: dict[Any, float]) -> Iterator[frozenset[Test]]:
-        def example(node: Any) -> tuple[Any, Any]:
+    def searched(self, worth: dict[Node, float]) -> Iterator[frozenset[Test]]:
+        def example(node: Node) -> tuple[Scope, Node]:
             return self.outers[self.matcher.owners[node][0]].scope, node
 
         labelled = dict.fromkeys(number for number, _ in self.spans)
@@ -206,7 +209,7 @@ class RecordLearner:
                 explains_all = explains_all or self.anchors.issubset(covered)
                 yield tests
 
-    def candidate(self, tests: frozenset[Test], worth: dict[Any, float]) -> RecordCandidate | None:
+    def candidate(self, tests: frozenset[Test], worth: dict[Node, float]) -> RecordCandidate | None:
         picks = self.matcher.picks(tests)
         nodes = [node for found in picks for node in found]
         explained = len(self.anchors.intersection(nodes))
@@ -226,11 +229,11 @@ class RecordLearner:
         return RecordCandidate(Rule(self.family, tests), picks, explained, terms)
 
     def neighbours(
-        self, best: RecordCandidate, worth: dict[Any, float]
+        self, best: RecordCandidate, worth: dict[Node, float]
     ) -> Iterator[frozenset[Test]]:
         tests = best.rule.tests
 
-        def tests_on(node: Any) -> list[Test]:
+        def tests_on(node: Node) -> list[Test]:
             scope = self.outers[self.matcher.owners[node][0]].scope if self.nested else None
             return self.evidence.tests_on(self.family, scope, node)
 
@@ -262,11 +265,11 @@ def wordy_cost(test: Test) -> float:
     return single_cost(test.name) + 0.7 * is_of_content + is_wordy
 
 
-def is_hidden_list(node: Any) -> bool:
+def is_hidden_list(node: Node) -> bool:
     """Whether it is in a tab that the page does not show. A hidden row of a shown list is not."""
-    above: Any = None if isinstance(node, Json) else next(islice(ancestors(node), 1, None), None)
+    above = None if isinstance(node, Json) else next(islice(ancestors(node), 1, None), None)
     return above is not None and above.closest(HIDDEN) is not None
 
 
-def is_advert(node: Any) -> bool:
-    return hasattr(node, "tag") and bool(ADVERT.search(node.attr("class") or ""))
+def is_advert(node: Node) -> bool:
+    return isinstance(node, Element) and bool(ADVERT.search(node.attr("class") or ""))

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from ilpwrap.learner.examples import key_of
 from ilpwrap.learner.rule import as_clause
-from ilpwrap.learner.sample import Output
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.score import Candidate
 from ilpwrap.learner.search import LearnedField
 from ilpwrap.wrapper.engine.clause import compile_clause
+from ilpwrap.wrapper.engine.combine import Output, field_output
 
 # A rival's vote falls to 1/e when it is this far behind the chosen clause. Where a label stands in
 # two places, only the user knows which is meant, so the best clause for each place falls slowly.
@@ -56,7 +56,9 @@ class Committee:
         self.leaders = [each for each in self.members if leaders[each.seeds[0]] is each]
         self.in_list = in_list
         self.open = [n for n, item in enumerate(items) if name not in (item.label or {})]
-        self.current = [self.given([c.outputs[n] for c in self.chosen]) for n in range(len(items))]
+        self.current = [
+            self.given([c.outputs[n] for c in self.chosen], item) for n, item in enumerate(items)
+        ]
         merits = [self.merit(number) for number in self.open if self.current[number]]
         self.usual_merit = median(merits) if merits else 0.0
         self.filled = sum(map(bool, self.current))
@@ -64,12 +66,8 @@ class Committee:
         usual = (USUAL_IN_A_LIST if in_list else USUAL) * len(items)
         self.is_usually_filled = self.filled >= usual and not may_be_absent
 
-    def given(self, outputs: Sequence[Output]) -> Output:
-        """What a wrapper makes of its clauses' outputs."""
-        if self.many:
-            return tuple(dict.fromkeys(read for output in outputs for read in output))
-        output = next(filter(None, outputs), ())
-        return output[:1] if len(keys(output)) == 1 else ()
+    def given(self, outputs: Sequence[Output], item: RecordScope) -> Output:
+        return field_output(outputs, self.many, item.document)
 
     def merit(self, number: int, clause: Candidate | None = None) -> float:
         """How much a value and its node look like the labelled ones."""
@@ -95,7 +93,9 @@ class Committee:
         own = keys(current)
         votes: dict[Hashable, tuple[float, Output]] = {}
         for rival in self.members:
-            output = self.given([each.outputs[number] for each in (rival, *self.chosen[1:])])
+            output = self.given(
+                [each.outputs[number] for each in (rival, *self.chosen[1:])], self.items[number]
+            )
             if output and (answer := keys(output)) != own:
                 weight, other = self.vote_weight(rival, bool(current)), self.merit(number, rival)
                 if current:
@@ -149,10 +149,10 @@ class Committee:
             return
         readers = [compile_clause(as_clause(c.rule, "", "")) for c in (*self.chosen, *rivals)]
         for item in others:
-            outputs = [tuple(read(item.scope, item.document.memo)) for read in readers]
-            current = self.given(outputs[: len(self.chosen)])
+            outputs = [tuple(read(item.scope, item.document)) for read in readers]
+            current = self.given(outputs[: len(self.chosen)], item)
             for rival, read in zip(rivals, outputs[len(self.chosen) :], strict=True):
-                if (output := self.given([read])) and keys(output) != keys(current):
+                if (output := self.given([read], item)) and keys(output) != keys(current):
                     weight = self.vote_weight(rival, bool(current)) ** 0.5  # it was right so far
                     yield Dissent(
                         weight, DISAGREE if current else RIVAL_READS, item, current, [output]

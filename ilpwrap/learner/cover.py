@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 from ilpwrap.learner.score import Candidate, weighted
 from ilpwrap.learner.search import LearnedField
@@ -42,7 +41,7 @@ def add_fallback(learned: LearnedField) -> None:
 
 def yield_to_others(fields: Sequence[LearnedField], unlabelled: Sequence[int]) -> None:
     """Where two fields read the same values, the weaker takes its next best rule."""
-    taken: dict[int, set[Any]] = defaultdict(set)
+    taken: dict[int, set[Hashable]] = defaultdict(set)
     for learned in sorted((f for f in fields if f.chosen), key=lambda f: -f.chosen[0].score):
         if len(learned.chosen) == 1:
             explained = learned.chosen[0].explained

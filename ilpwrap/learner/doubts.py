@@ -7,7 +7,6 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import exp
-from typing import Any
 
 from ilpwrap.containers import spread
 from ilpwrap.labels.validation import as_text
@@ -15,13 +14,13 @@ from ilpwrap.learner.anchors import RecordCandidate
 from ilpwrap.learner.committee import Committee, Dissent
 from ilpwrap.learner.records import LearnedRecord
 from ilpwrap.learner.result import Learning
-from ilpwrap.learner.sample import Output
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.write import with_paths
 from ilpwrap.page.embedded import json_below, json_text
-from ilpwrap.page.nodes import Json, address, parts, runs
+from ilpwrap.page.nodes import Json, Node, address, parts, runs
 from ilpwrap.page.texts import text
-from ilpwrap.schema import FieldPath
+from ilpwrap.schema import FieldPath, Value
+from ilpwrap.wrapper.engine.combine import Output
 
 LEAST_WEIGHT = 0.5
 MOST_RIVALS = 4
@@ -33,7 +32,7 @@ SHOWN = 60  # characters of a record, or of a value in a line
 
 @dataclass(frozen=True)
 class Answer:
-    values: list[Any]
+    values: list[Value]
     addresses: list[str]  # of the node that each value is read from
 
 
@@ -47,7 +46,7 @@ class Doubt:
     page: str
     field: FieldPath  # from the root record; a list's own path if the doubt is about its records
     anchor: str | None  # the address of the record, or None for the page
-    current: list[Any]  # what the wrapper gives
+    current: list[Value]  # what the wrapper gives
     rivals: list[Answer]  # what else it could be, likeliest first; never nothing, nor `current`
     reason: str
     weight: float  # from 0 to 1
@@ -90,7 +89,7 @@ def doubt_lines(found: Sequence[Doubt], most: int = 3) -> list[str]:
 
 
 def question(doubt: Doubt) -> str:
-    def shown(values: list[Any]) -> str:
+    def shown(values: list[Value]) -> str:
         words = json.dumps("; ".join(map(as_text, values)), ensure_ascii=False)
         return words if len(words) <= SHOWN else f"{words[: SHOWN // 2]}…{words[-SHOWN // 2 :]}"
 
@@ -118,7 +117,9 @@ def choice(output: Output) -> Answer:
     return Answer([value for _, value in output], [address(node) for node, _ in output])
 
 
-def anchors_in(record: LearnedRecord, number: int, clauses: Sequence[RecordCandidate]) -> list[Any]:
+def anchors_in(
+    record: LearnedRecord, number: int, clauses: Sequence[RecordCandidate]
+) -> list[Node]:
     nodes = {node for each in clauses for node in each.picks[number]}
     return sorted(nodes, key=record.outers[number].document.position)
 
@@ -172,7 +173,7 @@ def closeness(best: RecordCandidate, rival: RecordCandidate) -> float:
 
 
 def as_output(record: LearnedRecord, number: int, clauses: Sequence[RecordCandidate]) -> Output:
-    def words(node: Any) -> str:
+    def words(node: Node) -> str:
         if isinstance(node, Json):
             return " ".join(filter(None, map(json_text, json_below(node))))
         return text(node)

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from ilpwrap.containers import LazyDict
 from ilpwrap.ilp.task import Arg, Bag, Example, Mode, Relation, Settings, Task
-from ilpwrap.learner.rule import OWN, Family, Test, has, predicate_of, takes_scope
+from ilpwrap.learner.rule import OWN, Constants, Family, Test, has, predicate_of, takes_scope
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.cues import LONGEST_CUE, as_cue
 from ilpwrap.page.index import IndexedDocument, fold
-from ilpwrap.page.nodes import Memo, Scope
+from ilpwrap.page.nodes import Node, Scope, root_of
 from ilpwrap.page.texts import words
 from ilpwrap.page.tree import MARKER, text_inside
+from ilpwrap.schema import Value
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
 
@@ -58,11 +59,16 @@ class Evidence:
         self.record_text: str | None = None
         self.has_many_records = False
         self.settings, self.knowledge = settings, knowledge
-        self.memo: Memo = {}
+        self.by_root = {document.root: document for document in documents}
+        self.document_of: LazyDict[Node, IndexedDocument] = LazyDict(self.find_document)
+        self.translations: dict[tuple[IndexedDocument, IndexedDocument], bool] = {}
+        self.answers: LazyDict[str, LazyDict[Example, Sequence[Constants]]]
         self.answers = LazyDict(lambda name: LazyDict(self.answerer(name)))
         self.spread = LazyDict(self.count_pages)
         self.costs = LazyDict(self.cost_of)
-        self.modes = LazyDict(lambda key: list(self.modes_for(*key)))
+        self.modes: LazyDict[tuple[str, bool, bool], list[Mode]] = LazyDict(
+            lambda key: list(self.modes_for(*key))
+        )
 
     def within(self, records: Sequence[RecordScope]) -> Evidence:
         """The same for fields of a record, where text outside the records says little."""
@@ -74,25 +80,32 @@ class Evidence:
         inner.costs = LazyDict(inner.cost_of)
         return inner
 
-    def answerer(self, name: str) -> Callable[[Example], Sequence[tuple[Any, ...]]]:
+    def find_document(self, node: Node) -> IndexedDocument:
+        return self.by_root[root_of(node)]
+
+    def answerer(self, name: str) -> Callable[[Constants], Sequence[Constants]]:
         if (knowledge := self.knowledge) and name in knowledge.modes:
-            return lambda inputs: knowledge.constants(name, *inputs)
+            return lambda inputs: knowledge.constants(name, inputs[0], self.document_of[inputs[0]])
         predicate = VOCABULARY[name]
-        memo, function = self.memo, predicate.function
+        document_of, function = self.document_of, predicate.function
         if predicate.name == "attribute":
             return lambda inputs: [
                 pair
-                for pair in predicate.constants(inputs, memo)
+                for pair in predicate.constants(inputs, document_of[inputs[-1]])
                 if pair[0] not in ("class", "id") and len(pair[1]) < 60
             ]
         if predicate.choices:
-            return lambda inputs: predicate.constants(inputs, memo)
-        extra = (memo,) * predicate.wants_memo
-        if predicate.many:
-            return lambda inputs: list(zip(function(*inputs, *extra)))
-        return lambda inputs: () if (a := function(*inputs, *extra)) in (None, "") else ((a,),)
+            return lambda inputs: predicate.constants(inputs, document_of[inputs[-1]])
 
-    def relative(self, node: Any, path: tuple[str, ...]) -> Any:
+        def call(inputs: tuple[Any, ...]) -> Any:
+            return function(*inputs, document_of[inputs[-1]]) if wants else function(*inputs)
+
+        wants = predicate.wants_document
+        if predicate.many:
+            return lambda inputs: list(zip(call(inputs)))
+        return lambda inputs: () if (found := call(inputs)) in (None, "") else ((found,),)
+
+    def relative(self, node: Node, path: tuple[str, ...]) -> Node | None:
         for step in path:
             if not (found := self.answers[step][node,]):
                 return None
@@ -100,15 +113,15 @@ class Evidence:
         return node
 
     def constants(
-        self, path: tuple[str, ...], name: str, scope: Scope | None, node: Any
-    ) -> Sequence[tuple[Any, ...]]:
-        if path and (node := self.relative(node, path)) is None:
+        self, path: tuple[str, ...], name: str, scope: Scope | None, node: Node
+    ) -> Sequence[Constants]:
+        if (own := self.relative(node, path) if path else node) is None:
             return ()
-        inputs = (scope, node) if takes_scope(name) else (node,)
-        found: Sequence[tuple[Any, ...]] = self.answers[name][inputs]
+        inputs = (scope, own) if takes_scope(name) else (own,)
+        found: Sequence[Constants] = self.answers[name][inputs]
         return found
 
-    def holds(self, test: Test, scope: Scope | None, node: Any) -> bool:
+    def holds(self, test: Test, scope: Scope | None, node: Node) -> bool:
         if test.negated and self.relative(node, test.path) is None:
             return False
         return (test.constants in self.constants(test.path, test.name, scope, node)) != test.negated
@@ -122,7 +135,7 @@ class Evidence:
     def allows(self, names: Iterable[str]) -> bool:
         return self.settings.without.isdisjoint(names)
 
-    def tests_on(self, family: Family, scope: Scope | None, node: Any) -> list[Test]:
+    def tests_on(self, family: Family, scope: Scope | None, node: Node) -> list[Test]:
         """Every test that holds for the node and that a clause may use."""
         return [
             test
@@ -158,7 +171,7 @@ class Evidence:
             return False
         if name == "column" or constant.endswith(":") or page.texts.text.count(fold(constant)) > 2:
             return True
-        return page.looseness(constant) < 0.5 and not any(map(str.isdigit, constant))
+        return page.looseness[constant] < 0.5 and not any(map(str.isdigit, constant))
 
     def is_data(self, constant: str) -> bool:
         needle = fold(constant)
@@ -167,13 +180,13 @@ class Evidence:
     def is_word_of_data(self, word: str) -> bool:
         return word in self.words or not self.is_stable("word", word)
 
-    def is_cue(self, value: Any) -> bool:
+    def is_cue(self, value: Value) -> bool:
         """Whether it is a text that the first page sets as a label."""
         if not isinstance(value, str) or len(value) > LONGEST_CUE:
             return False
-        return bool(words(value)) and self.documents[0].looseness(as_cue(value)) == 0
+        return bool(words(value)) and self.documents[0].looseness[as_cue(value)] == 0
 
-    def is_template(self, value: Any) -> bool:
+    def is_template(self, value: Value) -> bool:
         """Whether it is a text that every page has."""
         if not isinstance(value, str) or len(self.documents) < 3 or self.is_data(value):
             return False
@@ -181,12 +194,12 @@ class Evidence:
 
     def is_translation(self, page: IndexedDocument, original: IndexedDocument) -> bool:
         """Whether the page has few of the original's texts, as when it is in another language."""
-        if (page, original) not in self.memo:
+        if (page, original) not in self.translations:
             texts = [text for text in original.cues if len(text) > 3 and text[0].isalpha()]
             counts = [sum(text in each.cues for text in texts) for each in (page, *self.documents)]
             typical = sorted(counts[1:])[-3:][0]
-            self.memo[page, original] = counts[0] < max(0.4 * typical, 0.05 * len(texts))
-        return bool(self.memo[page, original])
+            self.translations[page, original] = counts[0] < max(0.4 * typical, 0.05 * len(texts))
+        return self.translations[page, original]
 
     def width(self, name: str, constant: str) -> float:
         """The share of the page that is under this class or id: the less, the more it says."""
@@ -210,14 +223,14 @@ class Evidence:
             return min(1.0, self.documents[0].texts_under(name)[constant] / FAR_TEXTS)
         if not has(name, Trait.ADJACENT):
             return 0.0
-        return min(document.looseness(constant) for document in self.documents[:3])
+        return min(document.looseness[constant] for document in self.documents[:3])
 
     def cost_of(self, test: Test) -> float:
         steps = sum(VOCABULARY[step].cost for step in test.path)
         own = ATTRIBUTE_COST if test.name == "attribute" else predicate_of(test.name).cost
         return steps + own + NEGATION_COST * test.negated + self.constant_cost(*test[1:3])
 
-    def constant_cost(self, name: str, constants: tuple[Any, ...]) -> float:
+    def constant_cost(self, name: str, constants: Constants) -> float:
         if name not in VOCABULARY:
             return 0.0
         if isinstance(constants[-1], int):
@@ -299,7 +312,7 @@ class Evidence:
             relation: Relation = self.answers[mode.predicate].__getitem__
             return relation
 
-        def constant_cost(mode: Mode, constants: tuple[Any, ...]) -> float:
+        def constant_cost(mode: Mode, constants: Constants) -> float:
             if not constants:
                 return 0.0
             name = mode.predicate

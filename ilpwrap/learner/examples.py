@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from turbohtml import Element
+
 from ilpwrap.labels.label import PICKED, REJECTED
 from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.locate import Link, Place, hits, is_shown, places, places_at
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.index import fold
-from ilpwrap.page.nodes import address, ancestors
+from ilpwrap.page.nodes import Node, address, lineage
 from ilpwrap.schema import Field, Value
 
 NEAREST_EARLIER = 3
@@ -22,7 +24,7 @@ FAR_NODES = 150
 
 
 @lru_cache(maxsize=50_000)
-def key_of(value: Any) -> Hashable:
+def key_of(value: Value) -> Hashable:
     return fold(value) if isinstance(value, str) else value
 
 
@@ -41,7 +43,7 @@ class FieldLabel:
     values: dict[Hashable, Value] = field(default_factory=dict)
     bags: dict[Hashable, list[Place]] = field(default_factory=dict)
     earlier: dict[Hashable, list[Place]] = field(default_factory=dict)  # outside the record
-    picked: frozenset[Any] = frozenset()
+    picked: frozenset[Node] = frozenset()
 
 
 def examples_of(of: Field, items: list[RecordScope], in_record: bool) -> list[FieldLabel]:
@@ -68,10 +70,10 @@ def examples_of(of: Field, items: list[RecordScope], in_record: bool) -> list[Fi
     return examples
 
 
-def is_at(node: Any, addresses: set[str]) -> bool:
+def is_at(node: Node, addresses: set[str]) -> bool:
     """Whether the node is a picked one, or close around or inside it."""
     own = address(node)
-    near = {own, *(address(above) for above, _ in zip(ancestors(node), "..", strict=False))}
+    near = set(map(address, lineage(node)[:3]))
     return bool(near & addresses) or any(
         each.startswith(own + "/") and each.count("/") - own.count("/") <= 3 for each in addresses
     )
@@ -82,7 +84,7 @@ def earlier_places(item: RecordScope, value: Value) -> list[Place]:
     start = item.document.extent(item.scope)[0]
     before = [hit for hit in hits(item.document, value) if hit.position < start]
     found = places_at(item.document, before[-NEAREST_EARLIER:], value)
-    return [place for place in found if hasattr(place.node, "tag")]
+    return [place for place in found if isinstance(place.node, Element)]
 
 
 def prefer_near_places(fields: list[list[FieldLabel]]) -> None:

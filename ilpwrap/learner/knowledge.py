@@ -10,16 +10,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
-from typing import Any
 
 from ilpwrap.errors import WrapperError
 from ilpwrap.ilp.background import Background
 from ilpwrap.ilp.task import Mode
-from ilpwrap.learner.rule import OWN
+from ilpwrap.learner.rule import OWN, Constants
 from ilpwrap.logic.reader import read_file
 from ilpwrap.logic.terms import Clause, Struct, Var
+from ilpwrap.page.document import Document
 from ilpwrap.page.embedded import json_text
-from ilpwrap.page.nodes import Json, root_of
+from ilpwrap.page.nodes import Json, Node
 from ilpwrap.page.texts import text
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary.facts import PageFacts
@@ -52,7 +52,7 @@ class Knowledge:
             self.name,
             KNOWN,
         )
-        self.proved: dict[tuple[str, Any], dict[Any, list[tuple[Any, ...]]]] = {}
+        self.proved: dict[tuple[str, Document], dict[Node, list[Constants]]] = {}
 
     def test_name(self, mode: Mode) -> str:
         first, *rest = mode.args
@@ -68,10 +68,10 @@ class Knowledge:
             n for n, mode in self.modes.items() if kind != "json" or mode.args[0].type != "node"
         ]
 
-    def constants(self, name: str, node: Any) -> Sequence[tuple[Any, ...]]:
+    def constants(self, name: str, node: Node, document: Document) -> Sequence[Constants]:
         mode = self.modes[name]
         if mode.args[0].type == "node":
-            return self.proved_of_nodes(name, root_of(node)).get(node, ())
+            return self.proved_of_nodes(name, document).get(node, ())
         shown = json_text(node) if isinstance(node, Json) else text(node)
         texts = shown.split() if mode.args[0].type == "word" else [shown] * bool(shown)
         free = (None,) * (len(mode.args) - 1)
@@ -83,16 +83,16 @@ class Knowledge:
         opening = declarations(Field("page", "record"), "html5")
         return PrologEngine(Program([*opening, *self.background.clauses], self.name))
 
-    def proved_of_nodes(self, name: str, root: Any) -> dict[Any, list[tuple[Any, ...]]]:
-        if (name, root) not in self.proved:
-            page, mode = PageFacts(root, {"root": root}, ()), self.modes[name]
+    def proved_of_nodes(self, name: str, document: Document) -> dict[Node, list[Constants]]:
+        if (name, document) not in self.proved:
+            page, mode = PageFacts(document, ()), self.modes[name]
             args = tuple(Var(f"X{at}") for at in range(len(mode.args)))
             each_node = Struct("page_node", (args[0], Var("_"), Var("_"), Var("_")))
             self.engine.open(page)
-            found = self.proved[name, root] = {}
+            found = self.proved[name, document] = {}
             for number, *rest in self.engine.ask(args, [each_node, Struct(mode.predicate, args)]):
                 found.setdefault(page.nodes[number - 1], []).append(tuple(rest))
-        return self.proved[name, root]
+        return self.proved[name, document]
 
     def used_by(self, rules: Iterable[Clause]) -> list[Clause]:
         return [replace(clause, line=0) for clause in self.background.used_by(rules)]

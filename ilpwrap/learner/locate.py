@@ -7,15 +7,26 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 from turbohtml import Element, Text
 
 from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.rule import Call, source_text
-from ilpwrap.page.index import IndexedDocument, Position, Stream, fold
-from ilpwrap.page.nodes import HIDDEN, Scope, ancestors, is_shown_text, parts
+from ilpwrap.page.document import Cache
+from ilpwrap.page.index import IndexedDocument, Stream, fold
+from ilpwrap.page.nodes import (
+    HIDDEN,
+    Json,
+    Node,
+    Position,
+    Scope,
+    ancestors,
+    is_shown_text,
+    lineage,
+    parts,
+)
 from ilpwrap.page.texts import collapse, is_tag, text
 from ilpwrap.page.tree import classes, inside
 from ilpwrap.schema import Value
@@ -43,15 +54,15 @@ class Hit(NamedTuple):
     """Where a value's characters are, before it is known how to read them."""
 
     position: Position
-    node: Any
+    node: Node
     source: Call
     fills: bool
-    last: Any = None  # the text node where it ends
+    last: Text | None = None  # the text node where it ends
     json: str = ""  # the source of a JSON node
 
 
 class Place(NamedTuple):
-    node: Any
+    node: Node
     source: Call
     text: str
     start: int
@@ -65,22 +76,24 @@ class Place(NamedTuple):
         return self.end - self.start == len(self.text)
 
 
+_HITS: Cache[tuple[type, Value, bool], list[Hit]] = Cache()
+
+
 def is_shown(document: IndexedDocument, value: Value) -> bool:
     return any(hit.fills and not hit.json for hit in hits(document, value))
 
 
 def hits(document: IndexedDocument, value: Value, deep: bool = False) -> list[Hit]:
     """`deep` looks in all JSON, even for a value that is on show."""
-    key = (hits, type(value), value, deep and is_shown(document, value))
-    if key not in document.memo:
+    known, key = _HITS.of(document), (type(value), value, deep and is_shown(document, value))
+    if key not in known:
         if isinstance(value, str):
             found = list(text_hits(document, value, deep))
             found += link_hits(document, value) if isinstance(value, Link) else ()
         else:
             found = list(typed_hits(document, value))
-        document.memo[key] = sorted(found, key=lambda hit: hit.position)
-    sorted_hits: list[Hit] = document.memo[key]
-    return sorted_hits
+        known[key] = sorted(found, key=lambda hit: hit.position)
+    return known[key]
 
 
 def hits_in(document: IndexedDocument, scope: Scope, value: Value, deep: bool = False) -> list[Hit]:
@@ -103,7 +116,9 @@ def text_hits(document: IndexedDocument, value: str, deep: bool) -> Iterator[Hit
         yield from scattered_hits(document, needle)
 
 
-def json_streams(document: IndexedDocument, needle: str, is_shown: bool) -> Iterator[Stream[Any]]:
+def json_streams(
+    document: IndexedDocument, needle: str, is_shown: bool
+) -> Iterator[Stream[tuple[Json, str, str]]]:
     """A value that is on show needs no JSON, so only the standard kind is a rival for it."""
     # JSON may spell any other character as an escape.
     clue = max(re.findall(r"[A-Za-z\d]+", needle if needle.isascii() else ""), key=len, default="")
@@ -152,7 +167,7 @@ def link_hits(document: IndexedDocument, url: str) -> Iterator[Hit]:
     clue = max(re.findall(r"[A-Za-z\d]+", unescaped)[-2:], key=len, default="/")
     for (element, name), _, _ in document.attributes.find(clue):
         link = collapse(element.attr(name) or "")
-        if link != url and to_url(link, document.memo) == url:
+        if link != url and to_url(link, document) == url:
             yield Hit(document.position(element), element, Call("attribute", (name,)), True)
 
 
@@ -161,17 +176,17 @@ def typed_hits(document: IndexedDocument, value: Decimal | date) -> Iterator[Hit
     clue, at = digits.strip("0")[:1] or "0", document.position
     for node, _, _ in document.texts.find(clue):
         # A number or a date may be spread over a few elements.
-        near = (e for e in islice(ancestors(node), 2) if len(e.text) < LONGEST_CONTEXT)
-        if any(typed_spans(text(each), value) for each in (node, *near)):
+        near = [e for e in lineage(node)[1:3] if len(e.text) < LONGEST_CONTEXT]
+        if any(typed_spans(text(each), value) for each in [node, *near]):
             yield Hit(at(node), node, TEXT, len(node.data.split()) < 4, node)
     for (element, name), _, _ in document.attributes.find(clue):
         if len(raw := element.attr(name) or "") < 40 and (found := typed_spans(raw, value)):
             fills = isinstance(value, date) or found[0][:2] == (0, len(raw))
             yield Hit(at(element), element, Call("attribute", (name,)), fills)
     for stream in json_streams(document, clue, is_shown=False):
-        for (node, source, reading), _, _ in stream.find(clue):
-            if len(raw := source_text(Call(reading), node)) < 40 and typed_spans(raw, value):
-                yield Hit(at(node), node, Call(reading), True, json=source)
+        for (held, source, reading), _, _ in stream.find(clue):
+            if len(raw := source_text(Call(reading), held)) < 40 and typed_spans(raw, value):
+                yield Hit(at(held), held, Call(reading), True, json=source)
 
 
 def typed_spans(shown: str, value: Decimal | date) -> list[tuple[int, int, tuple[Call, ...]]]:
@@ -228,7 +243,7 @@ def places(
 
 
 def places_at(
-    document: IndexedDocument, found: list[Hit], value: Value, tops: tuple[Any, ...] = ()
+    document: IndexedDocument, found: list[Hit], value: Value, tops: tuple[Node, ...] = ()
 ) -> list[Place]:
     """The ways to read the value at these hits, from nodes no higher than `tops`."""
     if len(found) > MOST_HITS:
@@ -253,7 +268,7 @@ def places_at(
     ]
 
 
-def unseen(node: Any, source: Call, json: str, value: Value) -> float:
+def unseen(node: Node, source: Call, json: str, value: Value) -> float:
     """A user who types a text has most likely seen it in the page.
 
     But JSON-LD is what the site itself says that its texts are. Not so its numbers, which are
@@ -269,11 +284,10 @@ def unseen(node: Any, source: Call, json: str, value: Value) -> float:
     return UNSEEN_COST * bool(is_hidden)
 
 
-def text_sources(hit: Hit, limit: Any) -> Iterator[tuple[Any, Call, float]]:
+def text_sources(hit: Hit, limit: object) -> Iterator[tuple[Node, Call, float]]:
     """The nodes whose text holds the hit: the tightest, those that only wrap it, and one more."""
-    line = [hit.node, *ancestors(hit.node)]
-    line = line[: line.index(limit)] if limit in line else line
-    holds_end = {hit.last, *ancestors(hit.last)}
+    line = list(takewhile(lambda each: each != limit, lineage(hit.node)))
+    holds_end = set(lineage(hit.node if hit.last is None else hit.last))
     tightest = next((at for at, node in enumerate(line) if node in holds_end), len(line))
     if tightest:
         for name in ("line_text", "paragraphs", "run_text"):
@@ -283,7 +297,7 @@ def text_sources(hit: Hit, limit: Any) -> Iterator[tuple[Any, Call, float]]:
         yield hit.node, TEXT, 0.0
         if len(line) > 1:
             yield line[1], Call("own_text"), 0.0
-    if not tightest and not hit.fills:
+    if not tightest and not hit.fills and type(hit.node) is Text:
         yield from raw_sources(hit.node)
     size, wider = None, 0
     for level, element in enumerate(line[max(tightest, 1) :][:5]):
@@ -297,7 +311,7 @@ def text_sources(hit: Hit, limit: Any) -> Iterator[tuple[Any, Call, float]]:
         yield element, TEXT, 0.05 * level + 0.6 * wider
 
 
-def raw_sources(node: Text) -> Iterator[tuple[Any, Call, float]]:
+def raw_sources(node: Text) -> Iterator[tuple[Node, Call, float]]:
     """Where the source's own lines and columns are all that sets a value apart."""
     lines = node.data.strip().count("\n") + 1
     if 1 < lines < 8:
@@ -308,9 +322,9 @@ def raw_sources(node: Text) -> Iterator[tuple[Any, Call, float]]:
 
 
 def places_in(
-    document: IndexedDocument, node: Any, source: Call, value: Value, cost: float, json: str
+    document: IndexedDocument, node: Node, source: Call, value: Value, cost: float, json: str
 ) -> Iterator[Place]:
-    if source.name == "columns":
+    if source.name == "columns" and type(node) is Text:
         yield from column_places(node, value)
         return
     shown = source_text(source, node)
@@ -318,7 +332,7 @@ def places_in(
         return
     found: list[tuple[int, int, tuple[Call, ...]]]
     if isinstance(value, Link):
-        whole = [(0, len(shown))] if to_url(shown, document.memo) == value else spans(shown, value)
+        whole = [(0, len(shown))] if to_url(shown, document) == value else spans(shown, value)
         found = [(start, end, (Call("to_url"),)) for start, end in whole]
     elif isinstance(value, str):
         found = [(start, end, ()) for start, end in spans(shown, value)]
@@ -347,7 +361,7 @@ def column_places(node: Text, value: Value) -> Iterator[Place]:
             yield from (p._replace(cost=cost) for p in whole_places(node, source, value))
 
 
-def whole_places(node: Any, source: Call, value: Value) -> Iterator[Place]:
+def whole_places(node: Node, source: Call, value: Value) -> Iterator[Place]:
     shown = source_text(source, node)
     if isinstance(value, str):
         yield Place(node, source, shown, 0, len(shown), (), 0.0)

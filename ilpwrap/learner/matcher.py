@@ -6,21 +6,20 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.rule import Family, Test, in_order, predicate_of, takes_scope
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.embedded import json_inside
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.nodes import Scope
+from ilpwrap.page.nodes import Node, Scope, tag_name
 from ilpwrap.page.tree import inside, text_inside
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine.clause import is_selectable
 from ilpwrap.wrapper.engine.shortcuts import clue_for
 from ilpwrap.wrapper.engine.text_search import near
 
-Picks = tuple[tuple[Any, ...], ...]  # for each item, its nodes in the order of the generator
+Picks = tuple[tuple[Node, ...], ...]  # for each item, its nodes in the order of the generator
 LOOK_BACK = 3
 MANY_NODES = 60  # more than these are not tested one by one
 
@@ -40,13 +39,13 @@ def css_of(test: Test) -> str | None:
     return selector
 
 
-def members(family: Family, document: IndexedDocument, scope: Scope) -> list[Any]:
+def members(family: Family, document: IndexedDocument, scope: Scope) -> Sequence[Node]:
     wanted = family.test.constants[0] if family.test else None
     if family.kind == "json":
-        nodes = json_inside(scope, family.generator.constants[0], document.memo)
+        nodes = json_inside(scope, family.generator.constants[0], document)
         return [node for node in nodes if node.key == wanted]
     if family.kind == "text":
-        return [node for node in text_inside(scope) if node.parent.tag == wanted]
+        return [node for node in text_inside(scope) if tag_name(node.parent) == wanted]
     within = document.root if family.looks_back else scope
     if css := family.test and css_of(family.test):
         return inside(within, css)
@@ -57,7 +56,7 @@ class Matcher:
     def __init__(self, evidence: Evidence, family: Family, items: Sequence[RecordScope]) -> None:
         self.evidence, self.family, self.items = evidence, family, items
         self.documents = list(dict.fromkeys(item.document for item in items))
-        self.owners: dict[Any, list[int]] = defaultdict(list)
+        self.owners: dict[Node, list[int]] = defaultdict(list)
         if family.looks_back:
             for number, document in enumerate(self.documents):
                 for node in members(family, document, document.root):
@@ -66,7 +65,7 @@ class Matcher:
             for number, item in enumerate(items):
                 for node in members(family, item.document, item.scope):
                     self.owners[node].append(number)
-        self.passing: dict[tuple[Test, ...], list[Any]] = {(): list(self.owners)}
+        self.passing: dict[tuple[Test, ...], list[Node]] = {(): list(self.owners)}
         self.picked: dict[frozenset[Test], Picks] = {}
 
     def picks(self, tests: frozenset[Test]) -> Picks:
@@ -74,7 +73,7 @@ class Matcher:
             plain = [test for test in in_order(tests) if not takes_scope(test.name)]
             plain.sort(key=lambda test: css_of(test) is None)
             scoped = [test for test in tests if takes_scope(test.name)]
-            found: list[list[Any]] = [[] for _ in self.items]
+            found: list[list[Node]] = [[] for _ in self.items]
             for node in self.nodes(tuple(plain)):
                 for number in self.owners[node]:
                     scope = self.items[number].scope
@@ -85,12 +84,12 @@ class Matcher:
             )
         return self.picked[tests]
 
-    def nodes(self, tests: tuple[Test, ...]) -> list[Any]:
+    def nodes(self, tests: tuple[Test, ...]) -> list[Node]:
         if tests not in self.passing:
             nodes, test = self.nodes(tests[:-1]), tests[-1]
             clue = clue_for(predicate_of(test.name), "".join(map(str, test.constants)), test.path)
             if len(nodes) > MANY_NODES and clue and not test.negated:
-                close = set().union(*(near(d.root, clue, d.memo) for d in self.documents))
+                close = set().union(*(near(d.root, clue, d) for d in self.documents))
                 nodes = [node for node in nodes if node in close]
             if len(nodes) > MANY_NODES and self.family.kind == "element" and (css := css_of(test)):
                 tag = self.family.test and css_of(self.family.test)
@@ -104,7 +103,7 @@ class Matcher:
                 self.passing[tests] = [node for node in nodes if wanted in answers[node,]]
         return self.passing[tests]
 
-    def back(self, by_document: list[list[Any]]) -> list[list[Any]]:
+    def back(self, by_document: list[list[Node]]) -> list[list[Node]]:
         found = []
         for item in self.items:
             document = item.document

@@ -64,7 +64,7 @@ def learn_wrapper(
     schema = infer_schema(sorted(labels, key=lambda each: -count_fields(each)), options.schema)
     site = site_address(labels, labelled, schema)
     for document in (*labelled, *others):
-        document.memo["site"] = site
+        document.site = site
     schema = with_implied_types(schema, labels, labelled, options.schema)
     labels = typed_labels(labels, schema)
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from ilpwrap.learner.result import Learning
 from ilpwrap.logic.terms import Clause
-from ilpwrap.page.nodes import runs
 from ilpwrap.schema import Record
 from ilpwrap.wrapper.engine.clause import NotCompilable, compile_clause
+from ilpwrap.wrapper.engine.combine import record_scopes
 from ilpwrap.wrapper.profile import Profile, as_fact, extremes, parts_of, profile_of, text_length
 
 
@@ -31,9 +31,11 @@ def sized(listing: Profile, learning: Learning) -> Profile:
     except NotCompilable:
         return listing
     for document in learning.records:
-        found = (node for clause in clauses for node, _ in clause(document.root, document.memo))
-        anchors = list(dict.fromkeys(found))
-        length = sum(map(text_length, runs(anchors) if name in program.runs else anchors))
-        lengths += [length] * bool(anchors)
+        found = (clause(document.root, document) for clause in clauses)
+        length = sum(
+            map(text_length, scopes := record_scopes(found, name in program.runs, document))
+        )
+        if scopes:
+            lengths.append(length)
         others.append(max(0, text_length(document.root) - length))
     return replace(listing, length=extremes(lengths), other_text=extremes(others))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from turbohtml import Element
 
 from ilpwrap.containers import spread
 from ilpwrap.ilp.task import Learner
@@ -16,7 +18,7 @@ from ilpwrap.learner.readings import list_readings, readings
 from ilpwrap.learner.rule import Call, Family, Reading, Rule, cut, tests_of
 from ilpwrap.learner.sample import Sample
 from ilpwrap.learner.score import LabelKey
-from ilpwrap.page.nodes import ancestors
+from ilpwrap.page.nodes import Node, Scope, ancestors, tag_name
 from ilpwrap.page.tree import paths
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary.table import VOCABULARY
@@ -49,7 +51,9 @@ class Proposer:
         self.settings = sample.evidence.settings
 
     def groups(self, todo: dict[LabelKey, None]) -> list[Group]:
-        bags: dict[Any, dict[LabelKey, list[Place]]] = defaultdict(lambda: defaultdict(list))
+        bags: dict[tuple[Family, Call, bool | None], dict[LabelKey, list[Place]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         looks_back = any(place for each in self.examples for place in each.earlier.values())
         for example in self.examples:
             for key, own in example.bags.items():
@@ -58,7 +62,7 @@ class Proposer:
                 found = [(place, False) for place in own]
                 if looks_back:
                     back = (*own, *example.earlier.get(key, ()))
-                    found += [(place, True) for place in back if hasattr(place.node, "tag")]
+                    found += [(place, True) for place in back if isinstance(place.node, Element)]
                 for place, earlier in found:
                     family = Family.of(place.node, place.json, earlier)
                     if self.sample.evidence.allows((family.generator.name, place.source.name)):
@@ -75,7 +79,7 @@ class Proposer:
 
     def readings(self, group: Group) -> list[Reading]:
         proposed: dict[Reading, None] = {}
-        by_node: dict[Any, dict[LabelKey, Place]] = defaultdict(dict)
+        by_node: dict[Node, dict[LabelKey, Place]] = defaultdict(dict)
         for bag, places in group.bags.items():
             for place in places:
                 by_node[place.node].setdefault(bag, place)
@@ -87,10 +91,12 @@ class Proposer:
                 proposed |= dict.fromkeys(readings(place, self.field.many))
         reach: Counter[Reading] = Counter()
         for (number, key), places in spread(list(group.bags.items()), MOST_BAGS):
-            memo = self.sample.items[number].document.memo
+            document = self.sample.items[number].document
             texts = list(dict.fromkeys(place.text for place in places))[:8]
             for way in proposed:
-                reach[way] += any(key in map(key_of, cut(way[1:], text, memo)) for text in texts)
+                reach[way] += any(
+                    key in map(key_of, cut(way[1:], text, document)) for text in texts
+                )
         allowed = [
             w for w in proposed if reach[w] and self.sample.evidence.allows(s.name for s in w)
         ]
@@ -124,8 +130,8 @@ class Proposer:
     def plain_rules(
         self,
         group: Group,
-        bag: list[tuple[Any, Any]],
-        negatives: list[tuple[Any, Any]],
+        bag: list[tuple[Scope, Node]],
+        negatives: list[tuple[Scope, Node]],
         first: bool,
     ) -> Iterator[Rule]:
         """Tests that the labels do not call for, but that other pages may.
@@ -161,7 +167,7 @@ class Proposer:
         bags: dict[LabelKey, list[Place]],
         examples: list[FieldLabel],
         first: bool,
-    ) -> tuple[list[list[tuple[Any, Any]]], list[tuple[Any, Any]]]:
+    ) -> tuple[list[list[tuple[Scope, Node]]], list[tuple[Scope, Node]]]:
         items, sample = self.sample.items, self.sample
         positives = [
             list(
@@ -171,7 +177,7 @@ class Proposer:
             )
             for (number, _), places in spread(list(bags.items()), MOST_BAGS)
         ]
-        own: dict[int, set[Any]] = defaultdict(set)
+        own: dict[int, set[Node]] = defaultdict(set)
         for (number, _), places in bags.items():
             own[number].update(place.node for place in places)
         negatives = []
@@ -200,17 +206,19 @@ class Proposer:
         return positives, negatives
 
 
-def hardest(negatives: list[tuple[Any, Any]], seeds: list[Any], most: int) -> list[tuple[Any, Any]]:
+def hardest(
+    negatives: list[tuple[Scope, Node]], seeds: list[Node], most: int
+) -> list[tuple[Scope, Node]]:
     """The negatives most like a seed, and a spread of the others."""
     if len(negatives) <= most:
         return negatives
 
-    def marks(node: Any) -> list[Any]:
+    def marks(node: Node) -> list[Hashable]:
         line = (node, *islice(ancestors(node), 3))
-        found: list[Any] = list(line[1:])
+        found: list[Hashable] = list(line[1:])
         for level, each in enumerate(line):
-            name = each.attr("class") if hasattr(each, "tag") else getattr(each, "key", None)
-            found += [(level, getattr(each, "tag", "")), (level, name), (level, name, bool(name))]
+            name = each.attr("class") if isinstance(each, Element) else getattr(each, "key", None)
+            found += [(level, tag_name(each)), (level, name), (level, name, bool(name))]
         return found
 
     wanted = {mark for seed in seeds for mark in marks(seed)}

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from turbohtml import Element
+
 from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.formats import is_machine_readable
 from ilpwrap.learner.locate import Place
@@ -29,7 +31,7 @@ def readings(place: Place, many: bool = False) -> list[Reading]:
         return list(dict.fromkeys(found))
     value = place.text[place.start : place.end]
     found = [(place.source, *steps) for steps in cuts]
-    if place.is_whole and place.source.name == "text" and hasattr(place.node, "tag"):
+    if place.is_whole and place.source.name == "text" and isinstance(place.node, Element):
         found.append((Call("own_text"),))
     if many and len(value) <= LONGEST_ITEM and "," not in value:
         # The label has one value where other pages may list several.
@@ -55,7 +57,7 @@ def list_readings(place: Place, values: Sequence[Place]) -> Iterator[Reading]:
 def cuts_for(place: Place) -> Iterator[tuple[Call, ...]]:
     value = place.text[place.start : place.end]
     for steps in dict.fromkeys(proposals(place)):
-        if cut(steps, place.text, {}) == [value]:
+        if cut(steps, place.text) == [value]:
             yield steps
     if place.types and place.types[0].name == "to_number":
         yield from amount_cuts(place)
@@ -70,7 +72,7 @@ def amount_cuts(place: Place) -> Iterator[tuple[Call, ...]]:
             yield from ((Call("token", ("amount", number)),) for number in numbers)
             for left in filter(None, left_delimiters(place.text[: token.start()])[:4]):
                 steps = Call("delimited", (left, "")), Call("token", ("amount", 1))
-                if cut(steps, place.text, {}) == [token[0]]:
+                if cut(steps, place.text) == [token[0]]:
                     yield steps
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+
+from turbohtml import Element
 
 from ilpwrap.containers import spread
 from ilpwrap.ilp.task import Learner
@@ -21,7 +22,7 @@ from ilpwrap.learner.rule import Family, Rule, as_clause
 from ilpwrap.learner.sample import Sample
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.search import FieldLearner, LearnedField
-from ilpwrap.page.nodes import parts, runs
+from ilpwrap.page.nodes import Node, parts, runs
 from ilpwrap.page.shapes import Likeness
 from ilpwrap.schema import Field, Record
 from ilpwrap.wrapper.engine.clause import compile_clause
@@ -175,7 +176,7 @@ def canonical(record: Record) -> str:
     return json.dumps(record, sort_keys=True, default=str)
 
 
-def covered(candidate: RecordCandidate) -> set[Any]:
+def covered(candidate: RecordCandidate) -> set[Node]:
     return {node for nodes in candidate.picks for node in nodes}
 
 
@@ -226,10 +227,12 @@ def varied(items: list[RecordScope]) -> list[RecordScope]:
     """A sample with each kind of markup in it, since the odd records are those that break rules."""
     if len(items) <= MOST_UNLABELLED:
         return items
-    kinds: dict[Any, RecordScope] = {}
+    kinds: dict[Hashable, RecordScope] = {}
     for item in spread(items, 1000):
         nodes = parts(item.scope)
-        tags = [e.tag for n in nodes[:20] if hasattr(n, "tag") for e in n.iter_elements(None, True)]
+        tags = [
+            e.tag for n in nodes[:20] if isinstance(n, Element) for e in n.iter_elements(None, True)
+        ]
         kinds.setdefault((frozenset(tags), min(len(tags), 200)), item)
     odd = spread(list(kinds.values()), MOST_UNLABELLED // 3)
     return list(dict.fromkeys([*spread(items, MOST_UNLABELLED - len(odd)), *odd]))
@@ -255,12 +258,12 @@ def by_fields(learned: LearnedRecord, learner: RecordLearner) -> Inner:
     if not readers:
         return learner.by_structure
 
-    def inner(outer: RecordScope, node: Any) -> float:
+    def inner(outer: RecordScope, node: Node) -> float:
         structure = learner.by_structure(outer, node)
         scope = learner.stretch(node) if learned.is_run else node
         scores = []
         for clauses, likeness in readers:
-            read = next(filter(None, (each(scope, outer.document.memo) for each in clauses)), ())
+            read = next(filter(None, (each(scope, outer.document) for each in clauses)), ())
             if read:
                 scores.append(min(1.0, 0.2 + likeness[as_text(read[0][1])]))
         # A field that a few labelled records all have may still be optional.

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cache
-from typing import Any
 
 from ilpwrap.learner.evidence import Evidence, generated_cost
 from ilpwrap.learner.matcher import css_of
-from ilpwrap.learner.rule import Family, Test, has, predicate_of
+from ilpwrap.learner.rule import Constants, Family, Test, has, predicate_of
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.nodes import Node, Scope
 from ilpwrap.page.tree import MARKER, inside
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import PREDICATES
@@ -43,7 +43,7 @@ class Surroundings:
         self,
         evidence: Evidence,
         family: Family,
-        seeds: Sequence[tuple[RecordScope, Any]],
+        seeds: Sequence[tuple[RecordScope, Node]],
         *,
         in_record: bool,
         many: bool,
@@ -57,7 +57,7 @@ class Surroundings:
             for item, node in seeds
             for test in evidence.tests_on(family, item.scope if self.in_record else None, node)
         )
-        groups: dict[tuple[tuple[str, ...], str], dict[tuple[Any, ...], float]] = {}
+        groups: dict[tuple[tuple[str, ...], str], dict[Constants, float]] = {}
         for test, count in counts.items():
             if (
                 count >= len(seeds)
@@ -84,7 +84,7 @@ class Surroundings:
         shared = [test for test, count in counts.items() if count >= len(seeds)]
         self.own_names = [test for test in shared if self.is_own_name(test)]
         self.sole_names = [test for test in self.own_names if is_sole(test, seeds[0][0])]
-        self.judged: dict[tuple[Any, Any], tuple[float, float]] = {}
+        self.judged: dict[tuple[Scope | None, Node], tuple[float, float]] = {}
 
     def is_telling(self, test: Test, many: bool) -> bool:
         if (
@@ -102,23 +102,23 @@ class Surroundings:
         is_named = test.name != "attribute" or MARKER.fullmatch(test.constants[0])
         return bool(is_named) and not generated_cost(test.constants[-1])
 
-    def shared_names(self, question: Question, nodes: Sequence[Any]) -> set[str]:
+    def shared_names(self, question: Question, nodes: Sequence[Node]) -> set[str]:
         names = set.intersection(*(self.names_of(question, node) for node in nodes))
         return {each for each in names if self.is_name(question[1], each, self.pages)}
 
-    def names_of(self, question: Question, node: Any) -> set[str]:
+    def names_of(self, question: Question, node: Node) -> set[str]:
         return {constants[0] for constants in self.evidence.constants(*question, None, node)}
 
     def is_name(self, name: str, constant: str, pages: Sequence[IndexedDocument]) -> bool:
         """Whether a text names things, and is not itself data."""
         if self.evidence.is_data(constant) or self.evidence.looseness(name, constant) > 1:
             return False
-        loose = min(page.looseness(constant) for page in pages)
+        loose = min(page.looseness[constant] for page in pages)
         if name in ("label", "row_header", "starts_with") and loose > 0.2:
             return False
         return name == "caption" or loose == 0 or self.evidence.is_stable(name, constant)
 
-    def judge(self, item: RecordScope, node: Any) -> tuple[float, float]:
+    def judge(self, item: RecordScope, node: Node) -> tuple[float, float]:
         """How alike its context is, and how surely it stands under another name."""
         scope = item.scope if self.in_record else None
         if (scope, node) not in self.judged:
@@ -135,11 +135,11 @@ class Surroundings:
             self.judged[scope, node] = alike, self.is_neighbour(item.document, node)
         return self.judged[scope, node]
 
-    def is_stranger(self, node: Any) -> bool:
+    def is_stranger(self, node: Node) -> bool:
         names = self.own_names
         return bool(names) and not any(self.evidence.holds(test, None, node) for test in names)
 
-    def is_neighbour(self, page: IndexedDocument, node: Any) -> float:
+    def is_neighbour(self, page: IndexedDocument, node: Node) -> float:
         holds = self.evidence.holds
         surest = STRANGER * self.is_stranger(node)
         for question, (sure, names) in self.names.items():

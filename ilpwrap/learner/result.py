@@ -26,7 +26,7 @@ class Learning:
         """What the wrapper itself extracts from each page."""
         wrapper = self.wrapper
         return {
-            each: wrapper.engine.records(each.root, wrapper.memo(each.page, each.root))
+            each: wrapper.engine.records(wrapper.document(each.page, each.root))
             for each in (*self.labelled, *self.unlabelled)
         }
 

@@ -6,9 +6,13 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
+from turbohtml import Element
+
 from ilpwrap.ilp.task import variable
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, negation, unnegated
-from ilpwrap.page.nodes import Json, Memo, parent
+from ilpwrap.page.document import Document
+from ilpwrap.page.nodes import Json, Node, parent
+from ilpwrap.schema import Value
 from ilpwrap.vocabulary.predicate import CONSTANTS, Predicate, Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 
@@ -25,11 +29,14 @@ OWN = "+"  # joins the name of a user's predicate to what it takes: "brand+text"
 OWN_TEST = Predicate("", "test", (), bool, "", cost=0.4)  # the user knows what matters
 
 
+Constants = tuple[Any, ...]  # of a literal: strings and whole numbers
+
+
 class Call(NamedTuple):
     """A generator, or one literal of a reading, with its constants."""
 
     name: str
-    constants: tuple[Any, ...] = ()
+    constants: Constants = ()
 
 
 Reading = tuple[Call, ...]  # a source, then cuts, then perhaps a type
@@ -40,7 +47,7 @@ class Test(NamedTuple):
 
     path: tuple[str, ...]
     name: str
-    constants: tuple[Any, ...]
+    constants: Constants
     negated: bool = False
 
 
@@ -51,10 +58,10 @@ class Family(NamedTuple):
     test: Test | None
 
     @classmethod
-    def of(cls, node: Any, json: str = "", earlier: bool = False) -> Family:
+    def of(cls, node: Node, json: str = "", earlier: bool = False) -> Family:
         if isinstance(node, Json):
             return cls(Call("json_inside", (json,)), Test((), "key", (node.key,)))
-        if hasattr(node, "tag"):
+        if isinstance(node, Element):
             return cls(Call("back_from" if earlier else "inside"), Test((), "tag", (node.tag,)))
         above = parent(node)
         return cls(Call("text_inside"), Test(("parent",), "tag", (above.tag,)) if above else None)
@@ -79,15 +86,18 @@ class Rule(NamedTuple):
         return any(test.name not in VOCABULARY for test in self.tests)
 
 
-def source_text(source: Call, node: Any) -> str:
+def source_text(source: Call, node: Node) -> str:
     found: str = VOCABULARY[source.name].function(node, *source.constants)
     return found
 
 
-def cut(steps: Iterable[Call], text: str, memo: Memo) -> list[Any]:
-    values = [text] if text else []
+def cut(steps: Iterable[Call], text: str, document: Document | None = None) -> list[Value]:
+    """Only a link needs the document."""
+    values: list[Value] = [text] if text else []
     for name, constants in steps:
-        values = [v for each in values for v in VOCABULARY[name].answers((each, *constants), memo)]
+        values = [
+            v for each in values for v in VOCABULARY[name].answers((each, *constants), document)
+        ]
     return values
 
 
@@ -162,7 +172,7 @@ def own_goals(test: Test, node: Var, kind: str, number: int) -> list[Struct]:
     return [*reading[:steps], Struct(name, ((node, shown, word)[steps], *test.constants))]
 
 
-def goal(name: str, inputs: tuple[Var, ...], constants: tuple[Any, ...], *output: Var) -> Struct:
+def goal(name: str, inputs: tuple[Var, ...], constants: Constants, *output: Var) -> Struct:
     kinds = VOCABULARY[name].args[len(inputs) :]
     constants = tuple(CONSTANTS.get(k, str)(c) for k, c in zip(kinds, constants, strict=False))
     return Struct(name, (*inputs, *constants, *output))

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from turbohtml import Element
 
 from ilpwrap.containers import LazyDict
 from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.matcher import Matcher, Picks
-from ilpwrap.learner.rule import Call, Rule, cut, source_text
+from ilpwrap.learner.rule import Call, Family, Reading, Rule, cut, source_text
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.cues import first_text
-from ilpwrap.page.nodes import is_shown_text
+from ilpwrap.page.nodes import Node, is_shown_text
+from ilpwrap.schema import Value
 from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.wrapper.engine.combine import Output
 
-Output = tuple[tuple[Any, Any], ...]  # (node, value); for a field of one, two if they differ
 LONGEST_LIST = 2000  # nodes that are read in a record with no label
 
 
@@ -21,11 +22,15 @@ class Sample:
     def __init__(self, evidence: Evidence, items: list[RecordScope], in_record: bool) -> None:
         evidence = evidence.within(items) if in_record else evidence
         self.evidence, self.items, self.in_record = evidence, items, in_record
-        self.matchers = LazyDict(lambda family: Matcher(evidence, family, items))
+        self.matchers: LazyDict[Family, Matcher] = LazyDict(
+            lambda family: Matcher(evidence, family, items)
+        )
         labelled = [item for item in items if item.label is not None][:12]
-        self.labelled = LazyDict(lambda family: Matcher(evidence, family, labelled))
-        self.texts = LazyDict(lambda key: source_text(*key))
-        self.values: dict[Any, list[Any]] = {}
+        self.labelled: LazyDict[Family, Matcher] = LazyDict(
+            lambda family: Matcher(evidence, family, labelled)
+        )
+        self.texts: LazyDict[tuple[Call, Node], str] = LazyDict(lambda key: source_text(*key))
+        self.values: dict[tuple[Reading, Node], list[Value]] = {}
 
     def picks(self, rule: Rule) -> Picks:
         matcher: Matcher = self.matchers[rule.family]
@@ -37,13 +42,15 @@ class Sample:
         return tuple(nodes[:1] if rule.first else nodes for nodes in matcher.picks(rule.tests))
 
     def output(self, rule: Rule, number: int, many: bool) -> Output:
-        reading, memo = rule.reading, self.items[number].document.memo
-        found: list[tuple[Any, Any]] = []
+        reading, document = rule.reading, self.items[number].document
+        found: list[tuple[Node, Value]] = []
         most = LONGEST_LIST if self.items[number].label is None else None
         for node in self.picks(rule)[number][:most]:
             if (values := self.values.get((reading, node))) is None:
                 text = self.texts[reading[0], node]
-                values = cut(reading[1:], text, memo) if len(reading) > 1 or not text else [text]
+                values = (
+                    cut(reading[1:], text, document) if len(reading) > 1 or not text else [text]
+                )
                 self.values[reading, node] = values
             for value in values:
                 if many or not found or value != found[0][1]:
@@ -57,18 +64,18 @@ class Sample:
         if VOCABULARY[rule.reading[-1].name].role != "type":
             return False
         source, *cuts, last = rule.reading
-        memo = self.items[number].document.memo
+        document = self.items[number].document
         nodes = self.picks(rule)[number][: 1 if rule.first else None]
-        texts = (text for node in nodes for text in cut(cuts, self.texts[source, node], memo))
-        return not all(cut([last], text, memo) for text in texts)
+        texts = (text for node in nodes for text in cut(cuts, self.texts[source, node], document))
+        return not all(cut([last], str(text), document) for text in texts)
 
-    def has_text(self, source: Call, node: Any) -> bool:
+    def has_text(self, source: Call, node: Node) -> bool:
         if source.name == "text":
             return bool(first_text(node) or self.texts[source, node])
         return bool(self.texts[source, node])
 
-    def spot(self, node: Any, source: Call) -> Any:
+    def spot(self, node: Node, source: Call) -> Node:
         """The same for a node and for those that only wrap it."""
-        if source.name in ("text", "own_text") and hasattr(node, "tag"):
+        if source.name in ("text", "own_text") and isinstance(node, Element):
             return next(filter(is_shown_text, node.descendants), node)
         return node

@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from math import exp, inf, log2
-from typing import Any
 
 from ilpwrap.containers import LazyDict
 from ilpwrap.labels.validation import as_text
@@ -16,11 +15,13 @@ from ilpwrap.learner.examples import FieldLabel, key_of
 from ilpwrap.learner.readings import reading_cost
 from ilpwrap.learner.resemblance import Surroundings
 from ilpwrap.learner.rule import Call, Family, Reading, Rule, has
-from ilpwrap.learner.sample import Output, Sample
+from ilpwrap.learner.sample import Sample
+from ilpwrap.page.nodes import Json, Node
 from ilpwrap.page.shapes import Likeness, pattern_of
-from ilpwrap.schema import Field
+from ilpwrap.schema import Field, Value
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.wrapper.engine.combine import Output
 
 WEIGHTS = {
     "cost": -0.16,  # of the literals and the reading
@@ -58,7 +59,7 @@ class Candidate:
     rule: Rule
     outputs: Sequence[Output]  # for each item
     explained: frozenset[LabelKey]
-    seeds: tuple[tuple[int, Any], ...]  # the labelled nodes that it reads
+    seeds: tuple[tuple[int, Node], ...]  # the labelled nodes that it reads
     by_item: dict[int, dict[str, float]]  # the terms, in each unlabelled item where it fires
     terms: dict[str, float] = field(default_factory=dict)
     share: float = 1.0  # of an item's terms in the whole
@@ -89,12 +90,16 @@ class Scorer:
         self.labels = {key for each in examples for key in each.values}
         # Where the labelled values are set as labels themselves, that look says nothing.
         is_set_so = any(sample.evidence.is_cue(v) for e in examples for v in e.values.values())
-        self.is_cue = LazyDict(lambda value: not is_set_so and sample.evidence.is_cue(value))
+        self.is_cue: LazyDict[Value, bool] = LazyDict(
+            lambda value: not is_set_so and sample.evidence.is_cue(value)
+        )
         self.is_template = LazyDict(sample.evidence.is_template)
-        self.reading_costs = LazyDict(lambda reading: reading_cost(reading, sample.evidence))
+        self.reading_costs: LazyDict[Reading, float] = LazyDict(
+            lambda reading: reading_cost(reading, sample.evidence)
+        )
         self.named = LazyDict(self.name_match)
-        self.surroundings: dict[Any, Surroundings] = {}
-        self.judged: dict[Any, Candidate | None] = {}
+        self.surroundings: dict[Hashable, Surroundings] = {}
+        self.judged: dict[Hashable, Candidate | None] = {}
 
     def candidate(self, rule: Rule, examples: Sequence[FieldLabel]) -> Candidate | None:
         """None if the rule contradicts these labels, or explains none."""
@@ -126,7 +131,7 @@ class Scorer:
         cost: float = self.reading_costs[reading]
         return READING_FACTOR * cost
 
-    def prior(self, rule: Rule, seeds: Sequence[tuple[int, Any]]) -> dict[str, float]:
+    def prior(self, rule: Rule, seeds: Sequence[tuple[int, Node]]) -> dict[str, float]:
         cost = self.locating_cost(rule) + self.reading_cost(rule.reading)
         source = rule.reading[0]
         cost += READING_FACTOR * min(self.place_costs.get((n, source), 0.0) for _, n in seeds)
@@ -136,7 +141,7 @@ class Scorer:
                 cost += single_cost(steps[0]) or 0.4 * single_cost(test.name)
         return weighted(cost=cost, named=self.named[rule.family, seeds[0][1], source])
 
-    def name_match(self, key: tuple[Family, Any, Call]) -> float:
+    def name_match(self, key: tuple[Family, Node, Call]) -> float:
         """How nearly the page calls this node what the user calls the field."""
         family, node, source = key
         evidence = self.sample.evidence
@@ -144,7 +149,7 @@ class Scorer:
         for path, name in evidence.questions(family.kind, False):
             if has(name, Trait.NAMES_FIELD) and (not path or path == ("parent",)):
                 names += [found[-1] for found in evidence.constants(path, name, None, node)]
-        names += [node.key] if family.kind == "json" else []
+        names += [node.key] if isinstance(node, Json) else []
         said = [name_words(name) for name in names if len(name) < 60]
         return max((len(self.words & s) / len(self.words | s) for s in said if s), default=0.0)
 
@@ -206,7 +211,7 @@ class Scorer:
         return float(1 / (fired + 0.3) ** (1 - COVERAGE) / (len(self.unlabelled) + 0.3) ** COVERAGE)
 
     def measure(
-        self, rule: Rule, outputs: Sequence[Output], seeds: list[tuple[int, Any]]
+        self, rule: Rule, outputs: Sequence[Output], seeds: list[tuple[int, Node]]
     ) -> dict[int, dict[str, float]]:
         sample, many, source = self.sample, self.field.many, rule.reading[0]
         distinct = seeds if many else list(dict(reversed(seeds)).items())
@@ -274,7 +279,7 @@ class Scorer:
         return by_item
 
     def constancy(
-        self, rule: Rule, outputs: Sequence[Output], seeds: list[tuple[int, Any]]
+        self, rule: Rule, outputs: Sequence[Output], seeds: list[tuple[int, Node]]
     ) -> float:
         """Near 1 if the values, and the texts that they come from, are always the labelled ones."""
         texts, source = self.sample.texts, rule.reading[0]
@@ -288,9 +293,9 @@ class Scorer:
         """Each labelled place has one vote in each item, which its best rule there casts."""
         voters = sorted(voters, key=lambda each: -each.score)
         best = voters[0].score
-        votes: dict[int, dict[Any, float]] = {n: defaultdict(float) for n in self.unlabelled}
-        strength: dict[Any, float] = {}
-        own: dict[tuple[int, Any], float] = {}
+        votes: dict[int, dict[Hashable, float]] = {n: defaultdict(float) for n in self.unlabelled}
+        strength: dict[Hashable, float] = {}
+        own: dict[tuple[int, Node], float] = {}
         for voter in voters:
             place = self.sample.spot(voter.seeds[0][1], voter.rule.reading[0])
             weight = exp(VOTE_SHARPNESS * (voter.score - best))
@@ -325,7 +330,7 @@ def name_words(name: str) -> set[str]:
     return {w.lower().removesuffix("s") for w in re.findall(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+", name)}
 
 
-def edges(text: str, value: Any) -> tuple[str, str]:
+def edges(text: str, value: Value) -> tuple[str, str]:
     """The kind of character on each side of a value in its text."""
     before, _, after = text.partition(value) if isinstance(value, str) else ("", "", "")
     return pattern_of(before.rstrip()[-1:]), pattern_of(after.lstrip()[:1])

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from ilpwrap.ilp.task import Learner
 from ilpwrap.labels.validation import as_text
@@ -17,6 +16,7 @@ from ilpwrap.learner.propose import Group, Proposer
 from ilpwrap.learner.rule import Reading, Rule, in_order
 from ilpwrap.learner.sample import Sample
 from ilpwrap.learner.score import WEIGHTS, Candidate, LabelKey, Scorer
+from ilpwrap.page.nodes import Node
 from ilpwrap.schema import Field
 
 MOST_GROUPS = 7
@@ -116,7 +116,7 @@ class FieldLearner:
         return other and dataclasses.replace(other, terms=dict(best.terms))
 
     def problems(
-        self, missing: list[tuple[FieldLabel, Any]], todo: list[LabelKey]
+        self, missing: list[tuple[FieldLabel, Hashable]], todo: list[LabelKey]
     ) -> Iterator[str]:
         name, within = self.field.name, "its record in " * self.sample.in_record
         for example, key in missing[:3]:
@@ -153,7 +153,7 @@ class FieldLearner:
         groups = self.search.groups(todo)
         found: list[Candidate] = []
         for thorough in (False, True):
-            spots: set[Any] = set()
+            spots: set[Node] = set()
             for group in groups[: MOST_GROUPS * (1 + thorough)]:
                 best = min(found, key=merit, default=None)
                 most = -merit(best)[0] if best else 0
@@ -171,7 +171,7 @@ class FieldLearner:
         if not found or not self.settings.rank:
             return sorted(found, key=lambda each: (merit(each)[0], -each.terms["cost"]))
         found.sort(key=merit)
-        starts: dict[Any, Candidate] = {}
+        starts: dict[Hashable, Candidate] = {}
         for each in found:
             starts.setdefault((each.seeds[0], each.rule.reading[0]), each)
         for start in list(starts.values())[:REFINED]:
@@ -193,7 +193,7 @@ class FieldLearner:
         """The group's rules, cheapest first, for as long as one could still be the best."""
         scorer = self.scorer
         ways = sorted(self.search.readings(group), key=scorer.reading_cost)[:MOST_WAYS]
-        by_place: dict[Any, list[Rule]] = defaultdict(list)
+        by_place: dict[Hashable, list[Rule]] = defaultdict(list)
         for rule in self.search.locators(group, examples, thorough) if ways else ():
             by_place[self.sample.labelled_picks(rule)].append(rule)
         found: list[Candidate] = []
@@ -229,7 +229,7 @@ class FieldLearner:
         self, probe: Rule, ways: list[Reading], examples: list[FieldLabel], merit: SortKey
     ) -> list[Reading]:
         tried = (self.scorer.candidate(probe._replace(reading=way), examples) for way in ways)
-        distinct: dict[Any, Reading] = {}
+        distinct: dict[Hashable, Reading] = {}
         for each in sorted(filter(None, tried), key=merit):
             distinct.setdefault(tuple(each.outputs), each.rule.reading)
         return list(distinct.values())[:MOST_READINGS]

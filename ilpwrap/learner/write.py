@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from ilpwrap.learner.anchors import RecordCandidate
 from ilpwrap.learner.records import LearnedRecord
@@ -101,7 +100,10 @@ def witnesses_of(learned: LearnedField) -> list[Rule]:
 
 
 def alternatives(
-    record: Atom, field: Atom, chosen: Sequence[Any], rivals: Sequence[Candidate | RecordCandidate]
+    record: Atom,
+    field: Atom,
+    chosen: Sequence[Candidate | RecordCandidate],
+    rivals: Sequence[Candidate | RecordCandidate],
 ) -> Iterator[Clause]:
     runners_up = [each for each in rivals if each not in chosen][:MOST_ALTERNATIVES]
     for rank, each in enumerate([*chosen, *runners_up]):

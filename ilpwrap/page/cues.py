@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from itertools import accumulate, islice
-from typing import Any
 
 from turbohtml import Element, Text
+from turbohtml import Node as TreeNode
 
+from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.nodes import (
     HIDDEN,
     Dom,
-    Memo,
+    Json,
     ancestors,
     is_shown_text,
-    nearest,
+    nearest_before,
     nearest_text,
-    node_before,
+    tag_name,
 )
 from ilpwrap.page.shapes import SHAPES
 from ilpwrap.page.texts import HEADINGS, NOT_INLINE, collapse, is_tag, text, words
@@ -27,6 +29,9 @@ CUE_LEVELS = 5
 COLONS = ":："
 LETTER = re.compile(r"[^\W_]")
 PLURAL = re.compile(r"(?<=[^\W\d_]{2})(?:(?<![siu])s)?(?:\(s\))?$")
+
+_CAPTIONS: Cache[Text, tuple[str, TreeNode]] = Cache()
+_CUES_OF: Cache[Element, tuple[str, str]] = Cache()
 
 
 def as_cue(raw: str) -> str:
@@ -42,14 +47,14 @@ def as_cue(raw: str) -> str:
     return name[: ending.start()] if ending else name
 
 
-def worded(node: Any) -> str | None:
+def worded(node: TreeNode) -> str | None:
     if type(node) is not Text or not (inner := (data := node.data).lstrip()):
         return None
     has_letter = inner[0].isalnum() or LETTER.search(inner)
-    return data if has_letter and node.parent.tag not in HIDDEN else None  # type: ignore[union-attr]
+    return data if has_letter and tag_name(node.parent) not in HIDDEN else None
 
 
-def worded_or_gap(node: Any) -> str | None:
+def worded_or_gap(node: TreeNode) -> str | None:
     """A row that ends in an empty cell has a label with no value, which is not the next row's."""
     if type(node) is not Element:
         return worded(node)
@@ -57,28 +62,28 @@ def worded_or_gap(node: Any) -> str | None:
     return "" if is_gap and previous_element(node) and not node.select_one("img") else None
 
 
-def text_before(node: Dom, memo: Memo) -> str:
-    return nearest(node_before(node), node_before, worded_or_gap, memo) or ""
+def text_before(node: Dom, document: Document) -> str:
+    return nearest_before(node, worded_or_gap, document) or ""
 
 
-def text_after(node: Dom, memo: Memo) -> str:
-    return nearest_text(node, "following", worded, memo) or ""
+def text_after(node: Dom, document: Document) -> str:
+    return nearest_text(node, "following", worded, document) or ""
 
 
-def label(node: Dom, memo: Memo) -> str:
-    return as_cue(text_before(node, memo))
+def label(node: Dom, document: Document) -> str:
+    return as_cue(text_before(node, document))
 
 
-def followed_by(node: Dom, memo: Memo) -> str:
-    return as_cue(text_after(node, memo))
+def followed_by(node: Dom, document: Document) -> str:
+    return as_cue(text_after(node, document))
 
 
-def word_before(node: Dom, memo: Memo) -> str:
-    return "".join(text_before(node, memo).rsplit(None, 1)[-1:])
+def word_before(node: Dom, document: Document) -> str:
+    return "".join(text_before(node, document).rsplit(None, 1)[-1:])
 
 
-def word_after(node: Dom, memo: Memo) -> str:
-    return "".join(text_after(node, memo).split(None, 1)[:1])
+def word_after(node: Dom, document: Document) -> str:
+    return "".join(text_after(node, document).split(None, 1)[:1])
 
 
 def caption_node(node: Text) -> Text | None:
@@ -88,47 +93,46 @@ def caption_node(node: Text) -> Text | None:
     return node if has_colon and is_shown_text(node) else None
 
 
-def as_caption(node: Any) -> str | None:
-    if type(node) is not Text or caption_node(node) is None:
-        return None
+def as_caption(node: Text, document: Document) -> str:
     raw = node.data.strip()
-    return as_cue(text_before(node, {}) if raw[0] in COLONS else raw)
+    return as_cue(text_before(node, document) if raw[0] in COLONS else raw)
 
 
-def worded_node(node: Any) -> Any:
-    return worded(node) and node
+def worded_node(node: Text) -> Text | None:
+    return node if worded(node) else None
 
 
-def caption(node: Dom, memo: Memo) -> str | None:
+def caption(node: Dom, document: Document) -> str | None:
     """A caption reaches to the end of the element that holds both it and the text after it."""
-    found = nearest_text(node, "preceding", caption_node, memo)
+    found = nearest_text(node, "preceding", caption_node, document)
     if found is None:
         return None
-    name, holder = caption_reach(found, memo)
-    return name if holder in node.ancestors else None
+    name, holder = caption_reach(found, document)
+    above: Iterable[TreeNode] = node.ancestors
+    return name if holder in above else None
 
 
-def caption_reach(found: Text, memo: Memo) -> tuple[str | None, Any]:
+def caption_reach(found: Text, document: Document) -> tuple[str, TreeNode]:
     """What a caption says, and the element to whose end it reaches."""
-    if (caption, found) not in memo:
+    known = _CAPTIONS.of(document)
+    if found not in known:
         after = found
         if found.data.rstrip()[-1] in COLONS:
-            after = nearest_text(found, "following", worded_node, memo) or found
+            after = nearest_text(found, "following", worded_node, document) or found
         holder = next(above for above in found.ancestors if above in after.ancestors)
-        memo[caption, found] = as_caption(found), holder
-    reach: tuple[str | None, Any] = memo[caption, found]
-    return reach
+        known[found] = as_caption(found, document), holder
+    return known[found]
 
 
-def as_heading(node: Any) -> str | None:
+def as_heading(node: TreeNode) -> str | None:
     return as_cue(text(node)) if is_tag(node, HEADINGS) else None
 
 
-def heading(node: Dom, memo: Memo) -> str | None:
-    return nearest(node_before(node), node_before, as_heading, memo)
+def heading(node: Dom, document: Document) -> str | None:
+    return nearest_before(node, as_heading, document)
 
 
-def first_text(node: Dom) -> str:
+def first_text(node: TreeNode | Json) -> str:
     if type(node) is Text:
         return worded(node) or ""
     for each in node.descendants:
@@ -141,13 +145,13 @@ def starts_with(node: Dom) -> str:
     return as_cue(first_text(node))
 
 
-def under_label(node: Dom, memo: Memo) -> list[str]:
+def under_label(node: Dom, document: Document) -> list[str]:
     """The text just before, and the first text in, each of the node's nearest ancestors."""
-    known: dict[Any, tuple[str, str]] = memo.setdefault(under_label, {})
+    known = _CUES_OF.of(document)
     found: list[str] = []
     for element in islice(ancestors(node), CUE_LEVELS):
         if element not in known:
-            known[element] = label(element, memo), starts_with(element)
+            known[element] = label(element, document), starts_with(element)
         found += known[element]
     return [name for name in dict.fromkeys(found) if name]
 

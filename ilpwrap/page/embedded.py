@@ -10,7 +10,8 @@ from typing import Any
 
 from turbohtml import Element, parse_fragment
 
-from ilpwrap.page.nodes import Json, Memo, Scope, ancestors, parts
+from ilpwrap.page.document import Cache, Document
+from ilpwrap.page.nodes import Json, Scope, ancestors, parts
 from ilpwrap.page.texts import collapse, text
 from ilpwrap.page.tree import inside
 
@@ -20,8 +21,12 @@ JSON_START = re.compile(r"""\{\s*+"|\[\s*+(?:\{\s*+"|\[|")|JSON\.parse\(\s*+(?="
 NAME_BEFORE = re.compile(r"""([A-Za-z_$][\w$]*+)[\W]*+$""")
 MOST_FAILURES = 50  # each costs a pass over the script
 
+_PIECES: Cache[tuple[Element, str], list[tuple[str, Json]]] = Cache()
+_TOPS: Cache[tuple[Scope, str], list[Json]] = Cache()
+_CONTAINERS: Cache[Json, tuple[list[Any], list[int]]] = Cache()
 
-def script_documents(script: Element) -> Iterator[tuple[str, Any]]:
+
+def script_documents(script: Element) -> Iterator[tuple[str, object]]:
     """Each piece of JSON in a script, with its source: the script's name, or a variable's."""
     code, kind = script.text, script.attr("type") or ""
     at = failures = 0
@@ -44,7 +49,7 @@ def script_documents(script: Element) -> Iterator[tuple[str, Any]]:
             yield (variable[1] if variable else "script"), value
 
 
-def attribute_documents(element: Element, name: str) -> Iterator[tuple[str, Any]]:
+def attribute_documents(element: Element, name: str) -> Iterator[tuple[str, object]]:
     raw = (element.attr(name) or "").strip()
     if raw.startswith(("{", "[")):
         try:
@@ -53,22 +58,22 @@ def attribute_documents(element: Element, name: str) -> Iterator[tuple[str, Any]
             return
 
 
-def documents(host: Element, name: str, memo: Memo) -> list[tuple[str, Json]]:
+def json_pieces(host: Element, name: str, document: Document) -> list[tuple[str, Json]]:
     """The JSON in the host's attribute of that name or, with no name, in its script."""
-    found: list[tuple[str, Json]] | None = memo.get((documents, host, name))
-    if found is None:
+    known = _PIECES.of(document)
+    if (found := known.get((host, name))) is None:
         pieces = attribute_documents(host, name) if name else script_documents(host)
         first = list(host.attrs).index(name) + 1 if name else 0
-        found = memo[documents, host, name] = [
+        found = known[host, name] = [
             (source, Json(value, "", None, None, host, (first, at)))
             for at, (source, value) in enumerate(pieces)
         ]
     return found
 
 
-def json_entries(node: Json) -> list[tuple[Any, str, int | None]]:
+def json_entries(node: Json) -> list[tuple[object, str, int | None]]:
     """The value, key and index of each child."""
-    entries: list[tuple[Any, str, int | None]] = []
+    entries: list[tuple[object, str, int | None]] = []
     if type(node.value) is list:
         entries += zip(node.value, repeat(node.key), count(1))
     elif type(node.value) is dict:
@@ -113,16 +118,16 @@ def json_below(top: Json) -> Iterator[Json]:
             pending += reversed(json_children(node))
 
 
-def json_tops(scope: Scope, source: str, memo: Memo) -> list[Json]:
+def json_tops(scope: Scope, source: str, document: Document) -> list[Json]:
     if isinstance(anchor := parts(scope)[0], Json):
         return [anchor]
-    known: list[Json] | None = memo.get((json_tops, scope, source))
-    if known is None:
-        known = memo[json_tops, scope, source] = hosted_tops(scope, source, memo)
-    return known
+    known = _TOPS.of(document)
+    if (scope, source) not in known:
+        known[scope, source] = hosted_tops(scope, source, document)
+    return known[scope, source]
 
 
-def hosted_tops(scope: Scope, source: str, memo: Memo) -> list[Json]:
+def hosted_tops(scope: Scope, source: str, document: Document) -> list[Json]:
     name = source[1:] if source.startswith("@") else ""
     if name:
         css = f"[{name}]" if re.fullmatch(r"data-[a-z\d-]+", name) else "*"
@@ -134,32 +139,34 @@ def hosted_tops(scope: Scope, source: str, memo: Memo) -> list[Json]:
     else:
         is_named = source not in ("json", "script")
         hosts = [h for h in inside(scope, "script") if not is_named or source in h.text]
-    return [top for host in hosts for each, top in documents(host, name, memo) if each == source]
+    return [
+        top for host in hosts for each, top in json_pieces(host, name, document) if each == source
+    ]
 
 
-def json_inside(scope: Scope, source: str, memo: Memo) -> list[Json]:
-    return [node for top in json_tops(scope, source, memo) for node in json_below(top)]
+def json_inside(scope: Scope, source: str, document: Document) -> list[Json]:
+    return [node for top in json_tops(scope, source, document) for node in json_below(top)]
 
 
-def containers(top: Json, memo: Memo) -> tuple[list[Any], list[int]]:
+def containers(top: Json, document: Document) -> tuple[list[Any], list[int]]:
     """Every object and list in the value, and the place in that list of each one's holder."""
-    known: tuple[list[Any], list[int]] | None = memo.get((containers, top))
-    if known is None:
+    known = _CONTAINERS.of(document)
+    if top not in known:
         found, holders = [top.value] * (type(top.value) in (dict, list)), [-1]
         for at, each in enumerate(found):
             for inner in each.values() if type(each) is dict else each:
                 if type(inner) is not str and (type(inner) is dict or type(inner) is list):
                     found.append(inner)
                     holders.append(at)
-        known = memo[containers, top] = found, holders
-    return known
+        known[top] = found, holders
+    return known[top]
 
 
-def json_with_key(scope: Scope, source: str, key: str, memo: Memo) -> list[Json]:
+def json_with_key(scope: Scope, source: str, key: str, document: Document) -> list[Json]:
     """Those of `json_inside` that have the key. Nodes are made only on the way to them."""
     found = []
-    for top in json_tops(scope, source, memo):
-        values, holders = containers(top, memo)
+    for top in json_tops(scope, source, document):
+        values, holders = containers(top, document)
         on_the_way = set()
         for at in [at for at, each in enumerate(values) if key in each and type(each) is dict]:
             while at >= 0 and id(values[at]) not in on_the_way:
@@ -190,7 +197,7 @@ def under_key(node: Json) -> list[str]:
     return [each.key for each in ancestors(node) if each.key]
 
 
-def types_of(value: Any) -> list[str]:
+def types_of(value: object) -> list[str]:
     named = (value.get("@type") or value.get("__typename")) if type(value) is dict else None
     return [name for name in (named if type(named) is list else [named]) if type(name) is str]
 
@@ -219,7 +226,7 @@ def beside(node: Json, key: str) -> str:
     return scalar_text(holder.get(key)) if type(holder) is dict else ""
 
 
-def scalar_text(value: Any) -> str:
+def scalar_text(value: object) -> str:
     if type(value) is bool:
         return "true" if value else "false"
     if type(value) is not str:

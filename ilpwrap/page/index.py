@@ -10,20 +10,23 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, islice, takewhile
 from math import inf
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
-from turbohtml import Element
+from turbohtml import Element, Text
+from turbohtml import Node as TreeNode
 
+from ilpwrap.containers import LazyDict
 from ilpwrap.page.cues import LONGEST_CUE, as_cue, caption, first_text, heading
-from ilpwrap.page.embedded import documents, json_below, json_html, json_text
+from ilpwrap.page.document import Document
+from ilpwrap.page.embedded import json_below, json_html, json_pieces, json_text
 from ilpwrap.page.nodes import (
     Json,
-    Memo,
+    Position,
     Scope,
     ancestors,
     is_shown_text,
     last_inside,
-    next_node,
+    parent,
     parts,
     place_in_page,
 )
@@ -34,7 +37,6 @@ from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 
 T = TypeVar("T")
-Position = tuple[float, ...]
 
 PROSE = re.compile(r"(?![^\s/]*+/\S*+$).*?[^\W\d]{2}")
 UNSEEN = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f"
@@ -69,21 +71,25 @@ class Stream(Generic[T]):
             at = self.text.find(needle, self.starts[first + 1])
 
 
-class IndexedDocument:
-    def __init__(self, page: Page, parser: str) -> None:
-        self.page = page
-        self.root = parse(page, parser)
-        self.memo: Memo = {"page": page, "root": self.root}
+class IndexedDocument(Document):
+    def __init__(self, page: Page, parser: str, site: str | None = None) -> None:
+        super().__init__(page, parse(page, parser), site)
+        self.json_streams: dict[tuple[Element, str], Stream[tuple[Json, str, str]]] = {}
+        self.counts_under: dict[str, Counter[str | None]] = {}
+        self.looseness = LazyDict(self.cue_looseness)
 
-    def position(self, node: Any) -> Position:
-        return place_in_page(node, self.memo)
+    def position(self, node: TreeNode | Json) -> Position:
+        return place_in_page(node, self)
 
     def extent(self, scope: Scope) -> tuple[Position, Position]:
         first, last = parts(scope)[0], parts(scope)[-1]
-        return self.position(first), (*self.position(last_inside(last)), inf)
+        return self.position(first), (
+            *self.position(last if isinstance(last, Json) else last_inside(last)),
+            inf,
+        )
 
     @cached_property
-    def texts(self) -> Stream[Any]:
+    def texts(self) -> Stream[Text]:
         nodes = text_inside(self.root)
         return Stream(nodes, [fold(node.data) for node in nodes])
 
@@ -99,9 +105,9 @@ class IndexedDocument:
 
     def json_in(self, host: Element, name: str = "") -> Stream[tuple[Json, str, str]]:
         """The scalars in a script's or an attribute's JSON, with their source and reading."""
-        if (Stream, host, name) not in self.memo:
+        if (host, name) not in self.json_streams:
             owners, texts = [], []
-            for source, top in documents(host, name, self.memo):
+            for source, top in json_pieces(host, name, self):
                 for node in json_below(top):
                     if plain := json_text(node):
                         shown = json_html(node)
@@ -112,9 +118,8 @@ class IndexedDocument:
                         if shown != plain:
                             owners.append((node, source, "json_html"))
                             texts.append(fold(shown))
-            self.memo[Stream, host, name] = Stream(owners, texts, "\n")
-        stream: Stream[tuple[Json, str, str]] = self.memo[Stream, host, name]
-        return stream
+            self.json_streams[host, name] = Stream(owners, texts, "\n")
+        return self.json_streams[host, name]
 
     @cached_property
     def marks(self) -> Counter[str]:
@@ -130,9 +135,9 @@ class IndexedDocument:
         return self.root.html
 
     @cached_property
-    def cues(self) -> dict[str, list[Any]]:
+    def cues(self) -> dict[str, list[Text]]:
         """Its short texts, each as a cue, with their nodes."""
-        found: dict[str, list[Any]] = {}
+        found: dict[str, list[Text]] = {}
         for node in self.texts.owners:
             if len(raw := node.data.strip()) < 2 * LONGEST_CUE:
                 found.setdefault(as_cue(raw), []).append(node)
@@ -142,24 +147,19 @@ class IndexedDocument:
     def size(self) -> int:
         return len(inside(self.root))
 
-    def texts_under(self, name: str) -> Counter[str]:
+    def texts_under(self, name: str) -> Counter[str | None]:
         """How many texts come under each caption, or under each heading."""
-        if (Counter, name) not in self.memo:
+        if name not in self.counts_under:
             above = {"caption": caption, "heading": heading}[name]
-            self.memo[Counter, name] = Counter(above(n, self.memo) for n in self.texts.owners)
-        counts: Counter[str] = self.memo[Counter, name]
-        return counts
+            self.counts_under[name] = Counter(above(n, self) for n in self.texts.owners)
+        return self.counts_under[name]
 
-    def looseness(self, cue: str) -> float:
+    def cue_looseness(self, cue: str) -> float:
         """0 if the page sets this text as a cue, and 1 if it is a link, a button or prose."""
-        if (IndexedDocument.looseness, cue) not in self.memo:
-            found = map(looseness, self.cues.get(cue, ())[:20])
-            self.memo[IndexedDocument.looseness, cue] = min(found, default=1.0)
-        loose: float = self.memo[IndexedDocument.looseness, cue]
-        return loose
+        return min(map(looseness, self.cues.get(cue, ())[:20]), default=1.0)
 
 
-def looseness(node: Any) -> float:
+def looseness(node: Text) -> float:
     after = next_text(node)
     if node.data.rstrip().endswith((":", "：")) or (after and after.data.lstrip()[0] in ":："):
         return 0.0
@@ -172,8 +172,12 @@ def looseness(node: Any) -> float:
     # A cue has its cell or line to itself, and opens the row that holds its value.
     top = own[-1] if own else node
     is_alone = top.text.strip() == node.data.strip()
-    opens = top.parent is not None and first_text(top.parent) == node.data
-    is_pair = opens and len(list(islice(filter(is_shown_text, top.parent.descendants), 7))) < 7
+    row = parent(top)
+    is_pair = (
+        row is not None
+        and first_text(row) == node.data
+        and len(list(islice(filter(is_shown_text, row.descendants), 7))) < 7
+    )
     if is_alone and tags & HEADINGS:
         return 0.3
     if is_alone and (is_pair or tags & {"td", "b", "strong"}):
@@ -181,7 +185,5 @@ def looseness(node: Any) -> float:
     return 1.0
 
 
-def next_text(node: Any) -> Any:
-    while (node := next_node(node)) is not None and not is_shown_text(node):
-        pass
-    return node
+def next_text(node: Text) -> Text | None:
+    return next(filter(is_shown_text, node.following), None)

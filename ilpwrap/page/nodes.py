@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count, islice
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard, TypeVar, overload
 
 from turbohtml import Element, Text
+from turbohtml import Node as TreeNode
+
+from ilpwrap.page.document import Cache, Document
 
 HIDDEN = frozenset({"script", "style"})
-UNNOTED_STEPS = 4  # most searches end within these, sooner than they could be noted
+UNCACHED_STEPS = 4  # most searches end within these, sooner than they could be cached
 
 
 class Json:
     """A value in the JSON of a script or attribute. A key's list is no node: its items are."""
 
     __slots__ = ("host", "index", "key", "made", "parent", "route", "value")
+    # As a node of the page it shows nothing, and starts no run of siblings.
+    text = ""
+    descendants: Iterable[TreeNode] = ()
+    next_siblings: Iterable[TreeNode] = ()
+    previous_siblings: Iterable[TreeNode] = ()
 
     def __init__(
         self,
@@ -38,20 +46,23 @@ class Json:
 Dom: TypeAlias = Element | Text
 Node: TypeAlias = Element | Text | Json
 # A record's anchor, or a run: the anchor and its later siblings, up to the next anchor.
-Scope: TypeAlias = Node | tuple[Dom, ...]
-# What has been worked out about a page. Under "page" it holds the Page itself.
-Memo: TypeAlias = dict[Any, Any]
+Scope: TypeAlias = Node | tuple[Node, ...]
+Position: TypeAlias = tuple[float, ...]  # sorts nodes of any kind into document order
+T = TypeVar("T")
+
+_ORDER: Cache[TreeNode, int] = Cache()
+_NEAREST: Cache[tuple[object, object], dict[TreeNode, Any]] = Cache()
 
 
-def parts(scope: Scope) -> tuple[Any, ...]:
+def parts(scope: Scope) -> tuple[Node, ...]:
     return scope if isinstance(scope, tuple) else (scope,)
 
 
-def runs(anchors: list[Any]) -> list[Scope]:
+def runs(anchors: Sequence[Scope]) -> list[Scope]:
     starts = set(anchors)
     scopes: list[Scope] = []
     for anchor in anchors:
-        if type(anchor) is tuple or type(anchor) is Json:
+        if isinstance(anchor, tuple | Json):
             scopes.append(parts(anchor))
             continue
         run = [anchor]
@@ -64,73 +75,97 @@ def runs(anchors: list[Any]) -> list[Scope]:
     return scopes
 
 
-def parent(node: Dom) -> Element | None:
+def tag_name(node: object) -> str:
+    """An element's tag, and nothing for anything else."""
+    return node.tag if type(node) is Element else ""
+
+
+def is_dom(node: object) -> TypeGuard[Dom]:
+    return type(node) is Element or type(node) is Text
+
+
+def lineage(node: Node) -> list[Node]:
+    """The node, then its ancestors."""
+    return [node, *ancestors(node)]
+
+
+def parent(node: Node) -> Element | None:
     above = node.parent
     return above if type(above) is Element else None
 
 
-def ancestors(node: Any) -> Iterator[Any]:
+def holder(node: Node) -> Element:
+    """The element itself, or the one that a text or a piece of JSON stands in."""
+    found = node if type(node) is Element else node.host if type(node) is Json else node.parent
+    assert type(found) is Element
+    return found
+
+
+@overload
+def ancestors(node: Dom) -> Iterator[Element]: ...
+@overload
+def ancestors(node: Json) -> Iterator[Json]: ...
+def ancestors(node: Node) -> Iterator[Element | Json]:
     """The node's parent, then its parent's, and so on."""
-    while type(node := node.parent) in (Element, Json):
-        yield node
+    above = node.parent
+    while type(above) is Element or type(above) is Json:
+        yield above
+        above = above.parent
 
 
 def root_of(node: Node) -> Element:
-    top: Any = node.host if isinstance(node, Json) else node
+    top = node.host if isinstance(node, Json) else node
     while type(above := top.parent) is Element:
         top = above
-    root: Element = top
-    return root
+    assert type(top) is Element
+    return top
 
 
-def order(node: Dom, memo: Memo) -> int:
+def order(node: TreeNode, document: Document) -> int:
     """The node's number in document order."""
-    numbers: dict[Any, int] = memo.setdefault(order, {})
+    numbers = _ORDER.of(document)
     if node not in numbers:
-        root = root_of(node)
-        numbers.update(zip(chain((root,), root.descendants), count()))
+        # A span of the source is a tree of its own.
+        *_, top = node, *(each for each in node.ancestors if type(each) is Element)
+        numbers.update(zip(chain((top,), top.descendants), count()))
     return numbers[node]
 
 
-def place_in_page(node: Node, memo: Memo) -> tuple[int, ...]:
-    """Sorts nodes of any kind into document order."""
+def place_in_page(node: TreeNode | Json, document: Document) -> Position:
     if isinstance(node, Json):
-        return (order(node.host, memo), *node.route)
-    return (order(node, memo),)
+        return (order(node.host, document), *node.route)
+    return (order(node, document),)
 
 
-def last_inside(node: Any) -> Any:
+def last_inside(node: TreeNode) -> TreeNode:
     while type(node) is Element and len(node):
         node = node[-1]
     return node
 
 
-def node_before(node: Any) -> Any:
+def node_before(node: TreeNode) -> TreeNode | None:
     if (before := node.previous_sibling) is None:
         return node.parent
     return last_inside(before) if type(before) is Element else before
 
 
-def node_after(node: Any) -> Any:
+def node_after(node: TreeNode) -> TreeNode | None:
     """The next node that is not inside this one."""
-    while node is not None and (after := node.next_sibling) is None:
-        node = node.parent
-    return None if node is None else after
+    while (after := node.next_sibling) is None and (above := node.parent) is not None:
+        node = above
+    return after
 
 
-def next_node(node: Any) -> Any:
-    return next(iter(node), None) or node_after(node)
-
-
-def nearest(
-    node: Any, step: Callable[[Any], Any], read: Callable[[Any], str | None], memo: Memo
+def nearest_before(
+    start: TreeNode, read: Callable[[TreeNode], str | None], document: Document
 ) -> str | None:
-    """The first thing that `read` finds, stepping from node. The memo keeps a page linear."""
-    for _ in range(UNNOTED_STEPS):
+    """The first thing that `read` finds, going back from a node. The cache keeps a page linear."""
+    node = node_before(start)
+    for _ in range(UNCACHED_STEPS):
         if node is None or (found := read(node)) is not None:
             return None if node is None else found
-        node = step(node)
-    known: dict[Any, str | None] = memo.setdefault((step, read), {})
+        node = node_before(node)
+    known = _NEAREST.of(document).setdefault((node_before, read), {})
     passed = []
     while node is not None:
         if node in known:
@@ -139,19 +174,20 @@ def nearest(
         passed.append(node)
         if (found := read(node)) is not None:
             break
-        node = step(node)
-    for each in passed:
-        known[each] = found
+        node = node_before(node)
+    known.update(dict.fromkeys(passed, found))
     return found
 
 
-def nearest_text(node: Dom, axis: str, read: Callable[[Text], Any], memo: Memo) -> Any:
-    """As `nearest`, for a reading of texts alone, along "preceding" or "following"."""
+def nearest_text(
+    node: Dom, axis: str, read: Callable[[Text], T | None], document: Document
+) -> T | None:
+    """As `nearest_before`, for a reading of texts alone, along "preceding" or "following"."""
     others = getattr(node, axis)
-    for other in islice(others, UNNOTED_STEPS):
+    for other in islice(others, UNCACHED_STEPS):
         if type(other) is Text and (found := read(other)) is not None:
             return found
-    known: dict[Any, Any] = memo.setdefault((axis, read), {})
+    known = _NEAREST.of(document).setdefault((axis, read), {})
     passed, found = [], None
     for other in others:
         if other in known:
@@ -164,8 +200,8 @@ def nearest_text(node: Dom, axis: str, read: Callable[[Text], Any], memo: Memo) 
     return found
 
 
-def is_shown_text(node: Any) -> bool:
-    return type(node) is Text and not node.data.isspace() and node.parent.tag not in HIDDEN  # type: ignore[union-attr]
+def is_shown_text(node: object) -> TypeGuard[Text]:
+    return type(node) is Text and not node.data.isspace() and tag_name(node.parent) not in HIDDEN
 
 
 def address(node: Node) -> str:
@@ -173,12 +209,9 @@ def address(node: Node) -> str:
     if isinstance(node, Json):
         return f"{address(node.host)}/json({','.join(map(str, node.route))})"
     steps = []
-    for each in (node, *ancestors(node)):
-        if type(each) is Text:
-            before = sum(type(other) is Text for other in each.previous_siblings)
-            steps.append(f"text()[{before + 1}]")
-        else:
-            tag = each.tag
-            before = sum(type(o) is Element and o.tag == tag for o in each.previous_siblings)
-            steps.append(f"{tag}[{before + 1}]")
+    line: tuple[Dom, ...] = (node, *ancestors(node))
+    for each in line:
+        tag = tag_name(each)
+        before = sum(type(o) is type(each) and tag_name(o) == tag for o in each.previous_siblings)
+        steps.append(f"{tag or 'text()'}[{before + 1}]")
     return "/" + "/".join(reversed(steps))

@@ -47,7 +47,7 @@ def look(text: str) -> tuple[int, float, frozenset[str]]:
     return len(text) + 2, digits, frozenset({*shape, "^" + shape[:1], "$" + shape[-1:], case})
 
 
-class Likeness(LazyDict):
+class Likeness(LazyDict[str, float]):
     """Maps a text to its likeness to the closest of the labelled ones."""
 
     def __init__(self, labelled: Iterable[str]) -> None:

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from turbohtml import Axis, Element
 
 from ilpwrap.page.cues import as_cue
-from ilpwrap.page.nodes import Dom, Memo, Scope
+from ilpwrap.page.document import Cache, Document
+from ilpwrap.page.nodes import Dom, Scope
 from ilpwrap.page.texts import is_tag, text
 from ilpwrap.page.tree import any_holds, inside
 
@@ -35,7 +36,12 @@ class PlainRows(NamedTuple):
     odd: list[Element]  # the first row, if it is unlike the rest
     grid: list[list[Element]]  # the cells of the rest, one to a column
     named: dict[str, list[int]]
-    memo: Memo  # enough for the odd row
+    known: dict[Element, TableRow]  # enough for the odd row
+
+
+TABLE_ROWS: Cache[Element, dict[Element, TableRow]] = Cache()
+_LAST_ROW: Cache[Scope, tuple[TableRow | None, dict[int, Element]]] = Cache()
+_ROW_HEADERS: Cache[Element, str] = Cache()
 
 
 def span(cell: Element, name: str) -> int:
@@ -119,45 +125,46 @@ def table_rows(table: Element, without: Container[Element] = ()) -> dict[Element
     return found
 
 
-def row_of(element: Any, memo: Memo) -> TableRow | None:
+def row_of(element: Element, document: Document) -> TableRow | None:
     if (table := element.closest("table")) is None:
         return None
-    rows: dict[Element, TableRow] | None = memo.get((table_rows, table))
-    if rows is None:
-        rows = memo[table_rows, table] = table_rows(table)
+    tables = TABLE_ROWS.of(document)
+    if (rows := tables.get(table)) is None:
+        rows = tables[table] = table_rows(table)
     return rows.get(element)
 
 
-def slot(node: Dom, memo: Memo) -> tuple[Element, TableRow] | None:
+def slot(node: Dom, document: Document) -> tuple[Element, TableRow] | None:
     """The node's cell, and that cell's row."""
     element = node if type(node) is Element else node.parent
     cell = element.closest("td,th") if type(element) is Element else None
     if cell is None or type(above := cell.parent) is not Element:
         return None
-    row = row_of(above, memo)
+    row = row_of(above, document)
     return None if row is None else (cell, row)
 
 
-def column(node: Dom, memo: Memo) -> tuple[str, ...]:
-    found = slot(node, memo)
+def column(node: Dom, document: Document) -> tuple[str, ...]:
+    found = slot(node, document)
     return found[1].headers.get(found[1].columns[found[0]], ()) if found else ()
 
 
-def column_number(node: Dom, memo: Memo) -> int | None:
-    found = slot(node, memo)
+def column_number(node: Dom, document: Document) -> int | None:
+    found = slot(node, document)
     return found[1].columns[found[0]] if found else None
 
 
-def in_column(scope: Scope, which: str | int, css: str, memo: Memo) -> list[Element]:
+def in_column(scope: Scope, which: str | int, css: str, document: Document) -> list[Element]:
     """The scope's elements that match, in the column with that header or number."""
-    known = memo.get(in_column)
-    if known is None or known[0] is not scope:
-        known = memo[in_column] = scope, *plain_row(scope, memo)
-    _, row, cells = known
-    if row is None or scope.matches(css):  # type: ignore[union-attr]
+    last = _LAST_ROW.of(document)
+    if scope not in last:
+        last.clear()
+        last[scope] = plain_row(scope, document)
+    row, cells = last[scope]
+    if row is None or (type(scope) is Element and scope.matches(css)):
         if isinstance(which, int):
-            return [each for each in inside(scope, css) if column_number(each, memo) == which]
-        return [each for each in inside(scope, css) if which in column(each, memo)]
+            return [each for each in inside(scope, css) if column_number(each, document) == which]
+        return [each for each in inside(scope, css) if which in column(each, document)]
     found: list[Element] = []
     for at in (which,) if isinstance(which, int) else row.named.get(which, ()):
         if (cell := cells.get(at)) is not None:
@@ -167,9 +174,9 @@ def in_column(scope: Scope, which: str | int, css: str, memo: Memo) -> list[Elem
     return found
 
 
-def plain_row(scope: Scope, memo: Memo) -> tuple[TableRow | None, dict[int, Element]]:
+def plain_row(scope: Scope, document: Document) -> tuple[TableRow | None, dict[int, Element]]:
     """The scope as a row, with the cell of each column, if it holds cells and nothing else."""
-    if type(scope) is not Element or scope.tag != "tr" or not (row := row_of(scope, memo)):
+    if type(scope) is not Element or scope.tag != "tr" or not (row := row_of(scope, document)):
         return None, {}
     is_plain = len(scope.select("td,th,:scope>*")) == len(row.columns)
     return (row, {at: cell for cell, at in row.columns.items()}) if is_plain else (None, {})
@@ -199,14 +206,15 @@ def plain_rows(rows: list[Element]) -> PlainRows | None:
     if first is None or second is None or not second.named:
         return None
     odd = rows[: first.named is not second.named or any_holds(rows[:1], ODD_CELL)]
-    return PlainRows(odd, grid[len(odd) :], second.named, {(table_rows, section.parent): known})
+    return PlainRows(odd, grid[len(odd) :], second.named, known)
 
 
-def row_header(node: Dom, memo: Memo) -> str | None:
-    found = slot(node, memo)
+def row_header(node: Dom, document: Document) -> str | None:
+    found = slot(node, document)
     if found is None or found[1].start == found[0]:
         return None
     start = found[1].start
-    if (name := memo.get((row_header, start))) is None:
-        name = memo[row_header, start] = as_cue(text(start))
-    return str(name)
+    known = _ROW_HEADERS.of(document)
+    if start not in known:
+        known[start] = as_cue(text(start))
+    return known[start]

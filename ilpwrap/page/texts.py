@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from operator import attrgetter
-from typing import Any
+from typing import TypeGuard
 
 from turbohtml import Element, Text
+from turbohtml import Node as TreeNode
 
-from ilpwrap.page.nodes import HIDDEN, Dom
+from ilpwrap.page.nodes import HIDDEN, Dom, Json, Node
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "dt", "legend", "caption", "summary"})
 BLOCKS = HEADINGS | frozenset(
@@ -35,10 +36,10 @@ def collapse(raw: str) -> str:
     return " ".join(inner.split())
 
 
-def text(node: Dom) -> str:
+def text(node: Node) -> str:
     """The text as a browser shows it, with whitespace collapsed."""
-    if type(node) is Text:
-        return collapse(node.data)
+    if type(node) is not Element:
+        return collapse(node.text)
     if node.tag in HIDDEN:  # in a feed or in SVG, it can hold blocks
         return joined(node) if node.select_one(NOT_INLINE) else ""
     return nested_text(node) if node.select_one("*") else collapse(node.text)
@@ -58,7 +59,7 @@ def is_prose(node: Element) -> bool:
 
 
 def joined(
-    nodes: Iterable[Any],
+    nodes: Iterable[TreeNode | Json],
     without: Iterable[Element] = (),
     known: Mapping[Element, str] | None = None,
 ) -> str:
@@ -105,7 +106,7 @@ def text_without_class(node: Element, name: str) -> str:
     return joined((node,), (inner for inner in node.iter_elements() if inner.has_class(name)))
 
 
-def is_tag(node: Any, tags: frozenset[str]) -> bool:
+def is_tag(node: object, tags: frozenset[str]) -> TypeGuard[Element]:
     return type(node) is Element and node.tag in tags
 
 
@@ -113,7 +114,7 @@ def line_text(node: Dom) -> str:
     return joined((node, *takewhile(lambda n: not is_tag(n, BLOCKS), node.next_siblings)))
 
 
-def section_rest(node: Dom) -> Iterable[Any]:
+def section_rest(node: Dom) -> Iterable[TreeNode]:
     return takewhile(lambda n: not is_tag(n, HEADINGS | {"hr"}), node.next_siblings)
 
 

@@ -6,13 +6,15 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice, repeat
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from turbohtml import Element, NodeFilter, NodeIterator, Text
 
+from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.nodes import (
     Dom,
-    Memo,
+    Json,
+    Node,
     Scope,
     ancestors,
     is_shown_text,
@@ -21,6 +23,7 @@ from ilpwrap.page.nodes import (
     parent,
     parts,
     root_of,
+    tag_name,
 )
 from ilpwrap.page.texts import attribute, words
 
@@ -28,6 +31,12 @@ from ilpwrap.page.texts import attribute, words
 MARKER = re.compile(r"itemprop|itemtype|property|role|rel|name|data-(?:test|qa|cy|auto|comp|ref).*")
 LONGEST_PATH = 5
 LAST_NTH = 50
+T = TypeVar("T")
+
+_MATCHING: Cache[tuple[Element, str], list[Element]] = Cache()
+_POSITIONS: Cache[Dom, tuple[int, int]] = Cache()
+_INHERITED: Cache[object, dict[Element, dict[Any, None]]] = Cache()
+_NUMBERS: Cache[tuple[Scope, str], dict[Node, int]] = Cache()
 
 
 def inside(scope: Scope, css: str = "*") -> list[Element]:
@@ -45,12 +54,12 @@ def any_holds(elements: list[Element], css: str) -> bool:
     return any(map(Element.select_one, elements, repeat(css)))
 
 
-def every_text(element: Element) -> Iterator[Any]:
-    return NodeIterator(element, NodeFilter.SHOW_TEXT)
+def every_text(element: Element) -> Iterator[Text]:
+    return cast("Iterator[Text]", NodeIterator(element, NodeFilter.SHOW_TEXT))
 
 
-def text_inside(scope: Scope) -> list[Any]:
-    found: list[Any] = []
+def text_inside(scope: Scope) -> list[Text]:
+    found: list[Text] = []
     for part in parts(scope):
         if type(part) is Element:
             found += filter(is_shown_text, every_text(part))
@@ -59,15 +68,17 @@ def text_inside(scope: Scope) -> list[Any]:
     return found
 
 
-def back_from(scope: Scope, memo: Memo, css: str = "*") -> Iterable[Element]:
+def back_from(scope: Scope, document: Document, css: str = "*") -> Iterable[Element]:
     """The page's elements, from the end of the scope back to the start of the page."""
     last = parts(scope)[-1]
-    if type(last) not in (Element, Text):
+    if isinstance(last, Json):
         return ()
-    root = root_of(last)
-    if (found := memo.get((back_from, root, css))) is None:
-        found = memo[back_from, root, css] = inside(root, css)
-    end = bisect_right(found, order(last_inside(last), memo), key=lambda node: order(node, memo))
+    known, root = _MATCHING.of(document), root_of(last)
+    if (found := known.get((root, css))) is None:
+        found = known[root, css] = inside(root, css)
+    end = bisect_right(
+        found, order(last_inside(last), document), key=lambda node: order(node, document)
+    )
     return (found[at] for at in range(end - 1, -1, -1))
 
 
@@ -118,11 +129,11 @@ def next_element(node: Dom) -> Element | None:
     return next((n for n in node.next_siblings if type(n) is Element), None)
 
 
-def positions(node: Dom, memo: Memo) -> tuple[int, int]:
+def positions(node: Dom, document: Document) -> tuple[int, int]:
     """Its number among the siblings of its tag (or among texts), from each end."""
-    known: dict[Any, tuple[int, int]] = memo.setdefault(positions, {})
+    known = _POSITIONS.of(document)
     if node not in known:
-        alike: dict[str, list[Any]] = {}
+        alike: dict[str, list[Dom]] = {}
         for sibling in node.parent or (node,):
             if type(sibling) is Element:
                 alike.setdefault(sibling.tag, []).append(sibling)
@@ -133,17 +144,19 @@ def positions(node: Dom, memo: Memo) -> tuple[int, int]:
     return known.get(node, (0, 0))
 
 
-def position(node: Dom, memo: Memo) -> int:
-    return positions(node, memo)[0]
+def position(node: Dom, document: Document) -> int:
+    return positions(node, document)[0]
 
 
-def position_from_end(node: Dom, memo: Memo) -> int:
-    return positions(node, memo)[1]
+def position_from_end(node: Dom, document: Document) -> int:
+    return positions(node, document)[1]
 
 
-def inherited(node: Dom, read: Callable[[Element], Iterable[Any]], memo: Memo) -> dict[Any, None]:
+def inherited(
+    node: Dom, read: Callable[[Element], Iterable[T]], document: Document
+) -> dict[T, None]:
     """All that `read` finds on the node's ancestors, as an ordered set."""
-    known: dict[Any, dict[Any, None]] = memo.setdefault((inherited, read), {})
+    known = _INHERITED.of(document).setdefault(read, {})
     chain = []
     above = parent(node)
     while above is not None and above not in known:
@@ -173,33 +186,33 @@ def markers(node: Element) -> list[tuple[str, str]]:
     return [(name, attribute(node, name)) for name in node.attrs if MARKER.fullmatch(name)]
 
 
-def under_tag(node: Dom, memo: Memo) -> Collection[str]:
-    return inherited(node, own_tag, memo)
+def under_tag(node: Dom, document: Document) -> Collection[str]:
+    return inherited(node, own_tag, document)
 
 
-def under_class(node: Dom, memo: Memo) -> Collection[str]:
-    return inherited(node, classes, memo)
+def under_class(node: Dom, document: Document) -> Collection[str]:
+    return inherited(node, classes, document)
 
 
-def under_id(node: Dom, memo: Memo) -> Collection[str]:
-    return inherited(node, own_id, memo)
+def under_id(node: Dom, document: Document) -> Collection[str]:
+    return inherited(node, own_id, document)
 
 
-def under_stem(node: Dom, memo: Memo) -> Collection[str]:
-    return inherited(node, own_stems, memo)
+def under_stem(node: Dom, document: Document) -> Collection[str]:
+    return inherited(node, own_stems, document)
 
 
-def markers_above(node: Dom, memo: Memo) -> Collection[str]:
-    return dict.fromkeys(name for name, _ in inherited(node, markers, memo))
+def markers_above(node: Dom, document: Document) -> Collection[str]:
+    return dict.fromkeys(name for name, _ in inherited(node, markers, document))
 
 
-def under_marker(node: Dom, name: str, memo: Memo) -> list[str]:
-    return [value for each, value in inherited(node, markers, memo) if each == name and value]
+def under_marker(node: Dom, name: str, document: Document) -> list[str]:
+    return [value for each, value in inherited(node, markers, document) if each == name and value]
 
 
-def paths(node: Dom) -> list[str]:
+def paths(node: Node) -> list[str]:
     """The tags that lead down to the node's parent: the last few, and all from the root."""
-    above = [element.tag for element in ancestors(node)][::-1]
+    above = [tag_name(element) for element in ancestors(node)][::-1]
     ends = ["/".join(above[-size:]) for size in range(2, min(len(above), LONGEST_PATH) + 1)]
     return [*ends, "/" + "/".join(above)]
 
@@ -224,7 +237,7 @@ def depth(scope: Scope, node: Dom) -> int | None:
     """The steps down from the scope's top level to the node."""
     tops = parts(scope)
     above, steps = tops[0].parent, 0
-    each: Any = node
+    each = node
     while (higher := each.parent) != above:
         if type(higher) is not Element:
             return None
@@ -232,11 +245,13 @@ def depth(scope: Scope, node: Dom) -> int | None:
     return steps if each in tops else None
 
 
-def nth(scope: Scope, node: Dom, memo: Memo) -> int | None:
+def nth(scope: Scope, node: Dom, document: Document) -> int | None:
     """Its number among the scope's elements of its tag, or among the scope's texts."""
     name = node.tag if type(node) is Element else ""
-    if (known := memo.get((nth, scope, name))) is None:
-        alike = (n for n in inside(scope) if n.tag == name) if name else text_inside(scope)
-        known = memo[nth, scope, name] = {n: at for at, n in enumerate(islice(alike, LAST_NTH), 1)}
-    number: int | None = known.get(node)
-    return number
+    tables = _NUMBERS.of(document)
+    if (known := tables.get((scope, name))) is None:
+        alike: Iterable[Node] = (
+            text_inside(scope) if not name else (n for n in inside(scope) if n.tag == name)
+        )
+        known = tables[scope, name] = {n: at for at, n in enumerate(islice(alike, LAST_NTH), 1)}
+    return known.get(node)

@@ -17,8 +17,9 @@ from turbohtml import Element
 
 from ilpwrap.logic.safety import called
 from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var
-from ilpwrap.page.embedded import documents, json_below, json_tops
-from ilpwrap.page.nodes import Json, Memo, Node, Scope, is_shown_text, parts
+from ilpwrap.page.document import Document
+from ilpwrap.page.embedded import json_below, json_pieces, json_tops
+from ilpwrap.page.nodes import Json, Node, Scope, is_shown_text, parts
 from ilpwrap.vocabulary.predicate import CONSTANTS, KINDS, Predicate
 from ilpwrap.vocabulary.table import VOCABULARY
 
@@ -77,9 +78,9 @@ def constants_at(goals: Sequence[Struct], place: int) -> dict[Term, None] | None
 class PageFacts:
     """A page's nodes by number. Only the JSON that the goals of json_inside name is among them."""
 
-    def __init__(self, root: Element, memo: Memo, json_goals: Sequence[Struct]) -> None:
-        self.memo = memo
-        self.tops = sourced_json(root, constants_at(json_goals, 1), memo)
+    def __init__(self, document: Document, json_goals: Sequence[Struct]) -> None:
+        self.document, root = document, document.root
+        self.tops = sourced_json(root, constants_at(json_goals, 1), document)
         self.nodes = list(nodes_in_order(root, self.tops))
         self.numbers: dict[Any, int] = {node: at for at, node in enumerate(self.nodes, ROOT)}
         self.parents = [
@@ -100,7 +101,7 @@ class PageFacts:
 
     def stored(self, predicate: Predicate, goals: Sequence[Struct]) -> Iterator[Struct]:
         """The predicate's facts, less those that none of the goals could match."""
-        name, kinds, memo = predicate.name, predicate.args, self.memo
+        name, kinds, document = predicate.name, predicate.args, self.document
         types = {each for each, kind in KINDS.items() if kind in predicate.on}
         middles = constants_at(goals, 1) if predicate.choices else None
         lasts = constants_at(goals, -1)
@@ -108,9 +109,9 @@ class PageFacts:
             if type(node) not in types:
                 continue
             if middles is None:
-                rows = predicate.constants((node,), memo)
+                rows = predicate.constants((node,), document)
             else:
-                rows = [(m, a) for m in middles for a in predicate.answers((node, m), memo)]
+                rows = [(m, a) for m in middles for a in predicate.answers((node, m), document)]
             if lasts is not None:
                 rows = [row for row in rows if row[-1] in lasts]
             for row in dict.fromkeys(rows) if rows else ():
@@ -122,7 +123,7 @@ class PageFacts:
         for kind, arg in zip(predicate.args, args, strict=False):
             if kind == "node" and KINDS.get(type(arg)) not in predicate.on:
                 return []
-        found = predicate.answers(args, self.memo)
+        found = predicate.answers(args, self.document)
         if predicate.boolean:
             return [Atom("true")] * (found == [True])
         return list(dict.fromkeys(found)) if predicate.role == "test" else found
@@ -183,16 +184,18 @@ def value_term(value: Any) -> Term:
     return term
 
 
-def sourced_json(root: Element, sources: Iterable[Term] | None, memo: Memo) -> dict[Json, str]:
+def sourced_json(
+    root: Element, sources: Iterable[Term] | None, document: Document
+) -> dict[Json, str]:
     """The tops of the JSON from those sources or, with None, from any."""
     if sources is None:
         sources = dict.fromkeys(
             source
             for host in (root, *root.iter_elements())
             for name in (*host.attrs, *[""] * (host.tag == "script"))
-            for source, _ in documents(host, name, memo)
+            for source, _ in json_pieces(host, name, document)
         )
-    return {top: str(each) for each in sources for top in json_tops(root, str(each), memo)}
+    return {top: str(each) for each in sources for top in json_tops(root, str(each), document)}
 
 
 def nodes_in_order(root: Element, tops: Iterable[Json]) -> Iterator[Node]:
@@ -205,4 +208,4 @@ def nodes_in_order(root: Element, tops: Iterable[Json]) -> Iterator[Node]:
             for top in hosted.get(node, ()):
                 yield from json_below(top)
         elif is_shown_text(node):
-            yield node  # type: ignore[misc]
+            yield node

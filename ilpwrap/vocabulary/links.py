@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from ilpwrap.page.nodes import Memo
+from collections.abc import Callable
+
+from ilpwrap.page.document import Document, Once
 from ilpwrap.sources.links import link_resolver
 
 
-def to_url(link: str, memo: Memo) -> str | None:
-    """Where a page has no address, the one that the wrapper records stands in."""
-    if link_resolver not in memo:
-        memo[link_resolver] = link_resolver(memo["page"], memo["root"], memo.get("site"))
-    url: str | None = memo[link_resolver](link)
-    return url
+@Once
+def resolver(document: Document) -> Callable[[str], str | None]:
+    return link_resolver(document.page, document.root, document.site)
+
+
+def to_url(link: str, document: Document) -> str | None:
+    return resolver(document)(link)

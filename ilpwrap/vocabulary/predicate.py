@@ -11,7 +11,8 @@ from typing import Any, Literal
 from turbohtml import Element, Text
 
 from ilpwrap.logic.terms import Atom
-from ilpwrap.page.nodes import Json, Memo
+from ilpwrap.page.document import Document
+from ilpwrap.page.nodes import Json
 
 Role = Literal["generator", "step", "test", "source", "cut", "type"]
 # Where a node stands to the text that a test quotes.
@@ -63,7 +64,7 @@ class Predicate:
     """A relation whose last argument is worked out from the others by `function`.
 
     An argument is a scope, a node, a text (bound by an earlier literal), a value, or a constant:
-    name, string or integer. The function takes all but the last, then the memo if it asks for
+    name, string or integer. The function takes all but the last, then the document if it asks for
     it. It returns the last: None or "" for no answer or, with `many`, a collection of answers.
     """
 
@@ -113,24 +114,30 @@ class Predicate:
         return f"{self.name}/{len(self.args)}"
 
     @cached_property
-    def wants_memo(self) -> bool:
-        return takes_memo(self.function)
+    def wants_document(self) -> bool:
+        return takes_document(self.function)
 
-    def answers(self, given: tuple[Any, ...], memo: Memo) -> list[Any]:
+    def answers(self, given: tuple[Any, ...], document: Document | None) -> list[Any]:
         """Every last argument that goes with the given ones."""
-        found = self.function(*given, memo) if self.wants_memo else self.function(*given)
+        found = self.function(*given, document) if self.wants_document else self.function(*given)
         if self.many:
             return list(found)
         return [] if found is None or found == "" else [found]
 
-    def constants(self, inputs: tuple[Any, ...], memo: Memo) -> list[tuple[Any, ...]]:
+    def constants(self, inputs: tuple[Any, ...], document: Document) -> list[tuple[Any, ...]]:
         """Every way to fill the arguments that follow the scope and the node."""
         if self.choices is None:
-            return [(found,) for found in self.answers(inputs, memo)]
-        names = self.choices(*inputs, memo) if takes_memo(self.choices) else self.choices(*inputs)
-        return [(name, found) for name in names for found in self.answers((*inputs, name), memo)]
+            return [(found,) for found in self.answers(inputs, document)]
+        names = (
+            self.choices(*inputs, document)
+            if takes_document(self.choices)
+            else self.choices(*inputs)
+        )
+        return [
+            (name, found) for name in names for found in self.answers((*inputs, name), document)
+        ]
 
 
-def takes_memo(function: Callable[..., Any]) -> bool:
+def takes_document(function: Callable[..., Any]) -> bool:
     code = function.__code__
-    return "memo" in code.co_varnames[: code.co_argcount]
+    return "document" in code.co_varnames[: code.co_argcount]

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from ilpwrap.page.nodes import Memo, Scope
+from ilpwrap.page.document import Cache, Document, Once
+from ilpwrap.page.nodes import Scope
 from ilpwrap.page.texts import BLOCKS, collapse
 from ilpwrap.sources.parse import source_text
 
@@ -24,6 +25,8 @@ MARKUP = (
 )
 ENTITY = r"&(?:#\w++;?|\w++(?:;|(?!=)))"  # as in an attribute, "?a=1&copy=2" has none
 
+_SPANS: Cache[tuple[Scope, str, str, str], list[Element]] = Cache()
+
 
 class Pass(NamedTuple):
     start: int
@@ -32,14 +35,16 @@ class Pass(NamedTuple):
     lead: str  # the source since the pass before it
 
 
-def source_of(scope: Scope, memo: Memo) -> str:
+@Once
+def page_source(document: Document) -> str:
+    return source_text(document.page).replace("\r\n", "\n")
+
+
+def source_of(scope: Scope, document: Document) -> str:
     """A span's own source, or else the whole page's."""
     if type(scope) is Element and scope.parent is None and scope.tag == SPAN:
         return scope.text
-    if source_of not in memo:
-        memo[source_of] = source_text(memo["page"]).replace("\r\n", "\n")
-    source: str = memo[source_of]
-    return source
+    return page_source(document)
 
 
 def find_in_order(source: str, delimiters: Sequence[str], at: int = 0) -> tuple[int, ...]:
@@ -112,32 +117,34 @@ def without_strays(found: list[Pass]) -> list[Pass]:
     return found[first : last + 1]
 
 
-def span_until(scope: Scope, bounds: str, pattern: str, stop: str, memo: Memo) -> list[Element]:
+def span_until(
+    scope: Scope, bounds: str, pattern: str, stop: str, document: Document
+) -> list[Element]:
     """`bounds` is "head…tail", and either may be empty."""
-    if (key := (span_until, scope, bounds, pattern, stop)) not in memo:
-        source, delimiters = source_of(scope, memo), pattern.split(GAP)
+    known = _SPANS.of(document)
+    if (key := (scope, bounds, pattern, stop)) not in known:
+        source, delimiters = source_of(scope, document), pattern.split(GAP)
         head, _, tail = bounds.partition(GAP)
         if stop:
             found = stopped_passes(source, delimiters, head, tail, stop)
         else:
             whole = passes(source, delimiters, head, tail)
             found = [(each[0], each[-1] + len(delimiters[-1])) for each in whole]
-        memo[key] = [Element(SPAN, children=[Text(source[start:end])]) for start, end in found]
-    spans: list[Element] = memo[key]
-    return spans
+        known[key] = [Element(SPAN, children=[Text(source[start:end])]) for start, end in found]
+    return known[key]
 
 
-def span_within(scope: Scope, bounds: str, pattern: str, memo: Memo) -> list[Element]:
-    return span_until(scope, bounds, pattern, "", memo)
+def span_within(scope: Scope, bounds: str, pattern: str, document: Document) -> list[Element]:
+    return span_until(scope, bounds, pattern, "", document)
 
 
-def span(scope: Scope, pattern: str, memo: Memo) -> list[Element]:
-    return span_within(scope, GAP, pattern, memo)
+def span(scope: Scope, pattern: str, document: Document) -> list[Element]:
+    return span_within(scope, GAP, pattern, document)
 
 
-def scan(scope: Scope, pattern: str, memo: Memo) -> str:
+def scan(scope: Scope, pattern: str, document: Document) -> str:
     """What the pattern's last gap holds, as text."""
-    source, delimiters = source_of(scope, memo), pattern.split(GAP)
+    source, delimiters = source_of(scope, document), pattern.split(GAP)
     if len(starts := find_in_order(source, delimiters)) < 2:
         return ""
     return plain(source[starts[-2] + len(delimiters[-2]) : starts[-1]])

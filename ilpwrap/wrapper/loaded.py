@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from turbohtml import Element
 
@@ -16,13 +15,15 @@ from ilpwrap.files import write_text
 from ilpwrap.logic.reader import read_file
 from ilpwrap.logic.terms import Clause
 from ilpwrap.logic.writer import write_clause
-from ilpwrap.page.nodes import Memo
+from ilpwrap.page.document import Document
 from ilpwrap.page.template import shows_template
 from ilpwrap.schema import Field, Record, values_at
 from ilpwrap.sources.garbled import drop_garbled
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.wrapper.engine.choice import make_engine
+from ilpwrap.wrapper.engine.misfits import misfits
+from ilpwrap.wrapper.engine.readings import RecordReading
 from ilpwrap.wrapper.profile import read_profiles
 from ilpwrap.wrapper.program import NEXT_NAMES, Program
 
@@ -57,7 +58,7 @@ class LoadedWrapper:
         self.has_required = bool(self.program.facts("required"))
         self.settings = name, engine
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         # Generated functions do not pickle, so they are made again from the clauses.
         return type(self), (self.program.as_typed, *self.settings)
 
@@ -79,7 +80,7 @@ class LoadedWrapper:
     def read(self, page: Page) -> Outcome:
         """The page's records, and what is wrong with them."""
         try:
-            return self.read_tree(page, parse(page, self.program.parser))
+            return self.read_document(self.document(page))
         except PageError as error:
             return Outcome(page.name, problems=[str(error)], failed=True)
 
@@ -96,20 +97,23 @@ class LoadedWrapper:
         empty = sum([not has_value(records, path) for path, _ in self.leaves])
         return 2 * empty >= len(self.leaves)
 
-    def problems(self, records: list[Record], memo: Memo) -> list[str]:
-        found = misfits(memo, self.program) if "misfits" in memo else []
-        return found + missing_required(records, self.schema) if self.has_required else found
+    def document(self, page: Page, root: Element | None = None) -> Document:
+        """Raises PageError. `root` is the page's tree, if it is at hand."""
+        return Document(page, parse(page, self.program.parser) if root is None else root, self.site)
 
-    def memo(self, page: Page, root: Element) -> Memo:
-        return {"page": page, "root": root, "site": self.site}
+    def readings(self, document: Document) -> list[RecordReading]:
+        return self.engine.readings(self.document(document.page, document.root))
 
-    def read_tree(self, page: Page, root: Element) -> Outcome:
-        memo = self.memo(page, root)
-        records = self.engine.records(root, memo)
+    def read_document(self, document: Document) -> Outcome:
+        page, root = document.page, document.root
+        records = self.engine.records(document)
         if self.is_half_empty(records) and not shows_template(root, self.template):
             problem = f"{page.name}: {foreign_page(root)}"
             return Outcome(page.name, problems=[problem], failed=True, withheld=records)
-        problems = drop_garbled(records, page, root) + self.problems(records, memo)
+        problems = drop_garbled(records, page, root)
+        problems += misfits(document, self.program.record_fields)[:MOST_MISFITS]
+        if self.has_required:
+            problems += missing_required(records, self.schema)
         if not records and not problems and not self.may_be_empty:
             raise PageError(f"{page.name}: no field matched. If it should have, label this page.")
         return Outcome(page.name, records, [f"{page.name}: {problem}" for problem in problems])
@@ -144,23 +148,6 @@ def has_value(records: list[Record], path: tuple[str, ...]) -> bool:
         if len(path) < 2 or has_value(value if type(value) is list else [value], path[1:]):
             return True
     return False
-
-
-def misfits(memo: Memo, program: Program, most: int | None = MOST_MISFITS) -> list[str]:
-    """The texts that a type refused, unless their field of one value was read from another."""
-    single = {
-        (name, field.name)
-        for name, record in program.record_fields.items()
-        for field in record.fields
-        if not field.many
-    }
-    filled = {(field, scope) for field, scope in memo.get("fits", ()) if field in single}
-    found = dict.fromkeys(
-        f"{text[:60]!r} cannot be read {how}, so it is left out"
-        for field, scope, text, how in memo.get("misfits", ())
-        if field not in single or (field, scope) not in filled
-    )
-    return list(found)[:most]
 
 
 def missing_required(records: list[Record], record: Field) -> list[str]:

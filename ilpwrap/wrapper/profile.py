@@ -39,7 +39,7 @@ class Profile:
     def is_on_every_page(self) -> bool:
         return self.pages[0] == self.pages[1] > 0
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         if not self.shapes or not isinstance(value, str):
             return True
         shortest, longest = self.length

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 from ilpwrap.errors import PageError
 from ilpwrap.schema import Record
 from ilpwrap.sources.garbled import drop_garbled
 from ilpwrap.sources.page import Page
-from ilpwrap.sources.parse import parse
 from ilpwrap.wrapper.engine.combine import is_empty
 from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome, missing_required
 from ilpwrap.wrapper.witnesses import Comparison, Witnesses, quoted
@@ -25,7 +23,7 @@ class StrictWrapper(LoadedWrapper):
         self.plain = wrapper
         self.witnesses = Witnesses(wrapper.program, wrapper.settings[1])
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return StrictWrapper, (self.plain,)
 
     def read(self, page: Page) -> Outcome:
@@ -33,12 +31,12 @@ class StrictWrapper(LoadedWrapper):
         if outcome.failed:
             return outcome
         try:
-            root = parse(page, self.program.parser)
-            compared = self.witnesses.compare(root, self.memo(page, root))
+            document = self.document(page)
+            compared = self.witnesses.compare(document)
         except PageError as error:
             return Outcome(page.name, problems=[str(error)], failed=True)
         records = [self.judged(*each) for each in compared if not is_empty(each[0])]
-        drop_garbled(records, page, root)  # the plain wrapper has said why
+        drop_garbled(records, page, document.root)  # the plain wrapper has said why
         missing = (f"{page.name}: {each}" for each in missing_required(records, self.schema))
         problems = list(dict.fromkeys([*outcome.problems, *missing]))
         return replace(outcome, records=records, problems=problems)

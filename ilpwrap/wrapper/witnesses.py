@@ -5,13 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 from unicodedata import normalize
 
-from turbohtml import Element
-
 from ilpwrap.logic.terms import Atom, Struct
-from ilpwrap.page.nodes import Memo
+from ilpwrap.page.document import Document
 from ilpwrap.schema import Field, FieldPath, Record, values_at
 from ilpwrap.wrapper.engine.choice import make_engine
 from ilpwrap.wrapper.engine.combine import is_empty
@@ -28,10 +25,10 @@ class Comparison:
     path: FieldPath
     where: str  # inside the outermost record: "tracks[2].title"
     holder: Record
-    said: tuple[Any, ...]
+    said: tuple[object, ...]
 
     @property
-    def value(self) -> Any:
+    def value(self) -> object:
         return self.holder[self.path[-1]]
 
     @property
@@ -39,7 +36,7 @@ class Comparison:
         return 0 if is_empty(self.value) else sum(is_same(s, self.value) for s in self.said)
 
     @property
-    def dissent(self) -> list[Any]:
+    def dissent(self) -> list[object]:
         """What witnesses read instead. One that reads nothing says nothing."""
         return [s for s in self.said if not is_empty(s) and not is_same(s, self.value)]
 
@@ -47,7 +44,7 @@ class Comparison:
         return f"the rule reads {quoted(self.value)}, but a witness reads {quoted(self.dissent[0])}"
 
 
-def is_same(one: Any, other: Any) -> bool:
+def is_same(one: object, other: object) -> bool:
     """As in learning, neither whitespace nor the style of quotes makes a difference."""
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(is_same, one, other))
@@ -56,7 +53,7 @@ def is_same(one: Any, other: Any) -> bool:
     return bool(one == other)
 
 
-def quoted(value: Any) -> str:
+def quoted(value: object) -> str:
     if is_empty(value):
         return "nothing"
     if isinstance(value, list):
@@ -93,11 +90,11 @@ class Witnesses:
             fields += [Field(alias, field.type, field.many) for alias in self.aliases.get(own, ())]
         return replace(record, fields=tuple(fields))
 
-    def compare(self, root: Element, memo: Memo) -> list[tuple[Record, list[Comparison]]]:
+    def compare(self, document: Document) -> list[tuple[Record, list[Comparison]]]:
         """Each record in which a field or a witness reads something, with its comparisons."""
         return [
             (record, list(self.comparisons(record, self.program.schema, (), "")))
-            for record in self.engine.records(root, memo)
+            for record in self.engine.records(document)
         ]
 
     def comparisons(

@@ -239,7 +239,7 @@ def test_a_typed_value_that_is_not_there_names_the_nearest(book):
 def test_reshaping_a_selection(tmp_path):
     session = on_pages(tmp_path, "<p>Price: <b>$1,299.50 each</b></p><p>税込4,526円")
     place = session.page.find("$1,299.50 each")[0]
-    assert place.name(session.page.memo) == "price"
+    assert place.name(session.page) == "price"
     assert place.trimmed(True).trimmed(False).text == "1,299.50"
     assert place.trimmed(True).wider() == place
     assert place.wider().text == "Price: $1,299.50 each"

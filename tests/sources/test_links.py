@@ -2,6 +2,7 @@ import pytest
 
 import ilpwrap
 from ilpwrap.export.python import python_reader, python_source
+from ilpwrap.page.document import Document
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.vocabulary.links import to_url
@@ -12,7 +13,7 @@ UTF8 = "%D1%82%D0%B5%D1%81%D1%82"
 
 def resolved(link, content, encoding=None):
     page = Page("page", content, SITE, encoding)
-    return to_url(link, {"page": page, "root": parse(page)})
+    return to_url(link, Document(page, parse(page)))
 
 
 @pytest.mark.parametrize(

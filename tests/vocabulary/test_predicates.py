@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import pytest
 
+from ilpwrap.page.document import Document
 from ilpwrap.page.embedded import json_inside, json_text
 from ilpwrap.page.nodes import Json
 from ilpwrap.page.texts import text
@@ -159,33 +160,33 @@ def cases(table):
 def opened(source):
     page = Page("page", source, "https://shop.example/a/")
     root = parse(page)
-    return root, {"page": page, "root": root}
+    return root, Document(page, root)
 
 
 @cases(NODES)
 def test_of_a_node(case):
     name, source, constants, expected = case
-    predicate, (root, memo) = VOCABULARY[name], opened(source)
+    predicate, (root, document) = VOCABULARY[name], opened(source)
     node = root.select_one("[x]")
     node = node[0] if node.attr("x") == "text" else node
     scope = (root,) if predicate.args[:2] == ("scope", "node") and predicate.role == "test" else ()
-    found = predicate.answers((*scope, node, *constants), memo)
+    found = predicate.answers((*scope, node, *constants), document)
     assert (list(map(text, found)) if predicate.args[-1] == "node" else found) == expected
 
 
 @cases(JSON)
 def test_of_json(case):
     name, shown, constants, expected = case
-    root, memo = opened(PRODUCT)
-    (node,) = (each for each in json_inside(root, "ld+json", memo) if json_text(each) == shown)
-    assert VOCABULARY[name].answers((node, *constants), memo) == expected
+    root, document = opened(PRODUCT)
+    (node,) = (each for each in json_inside(root, "ld+json", document) if json_text(each) == shown)
+    assert VOCABULARY[name].answers((node, *constants), document) == expected
 
 
 @cases(SOURCES)
 def test_where_json_is_found(case):
     name, source, expected = case
-    root, memo = opened(source)
-    found = VOCABULARY["json_inside"].answers((root, name), memo)
+    root, document = opened(source)
+    found = VOCABULARY["json_inside"].answers((root, name), document)
     assert all(isinstance(node, Json) for node in found)
     assert list(filter(None, map(json_text, found))) == expected
 

@@ -6,6 +6,7 @@ import json
 
 from ilpwrap.logic.terms import CUT, Atom, Clause, Struct, Var, negation
 from ilpwrap.page import nodes
+from ilpwrap.page.document import Document
 from ilpwrap.page.shapes import pattern_of
 from ilpwrap.schema import Field
 from ilpwrap.sources.page import Page
@@ -107,7 +108,7 @@ def make_page(random):
     source = random.choice(["<!doctype html>", ""]) + body + make_script(random)
     page = Page("page", source, "https://shop.example/list/")
     root = parse(page, random.choice(["html5", "html5", "html5", "lxml"]))
-    return root, lambda: {"page": page, "root": root, "site": None}
+    return root, lambda: Document(page, root)
 
 
 def of_role(*roles):
@@ -121,8 +122,8 @@ def of_role(*roles):
 class Drawer:
     """Draws clauses for one page. `fired` names the predicates of those that read something."""
 
-    def __init__(self, random, root, memo):
-        self.random, self.root, self.memo = random, root, memo
+    def __init__(self, random, root, document):
+        self.random, self.root, self.document = random, root, document
         self.clauses, self.runs, self.fired, self.tried = [], [], set(), set()
 
     def wrapper(self):
@@ -174,7 +175,7 @@ class Drawer:
         while True:
             body = self.locate(outer)[0] + [CUT] * (self.random.random() < 0.1)
             clause = Clause(head, tuple(body))
-            if len(compile_clause(clause)(outer, self.memo)) <= MOST_ANCHORS:
+            if len(compile_clause(clause)(outer, self.document)) <= MOST_ANCHORS:
                 return clause
 
     def field(self, record, name, scope):
@@ -187,7 +188,7 @@ class Drawer:
 
     def add(self, clause, scope):
         self.clauses.append(clause)
-        readings = compile_clause(clause)(scope, self.memo)
+        readings = compile_clause(clause)(scope, self.document)
         if readings:
             self.fired.update(goal.name for goal in clause.body)
         return readings
@@ -197,7 +198,7 @@ class Drawer:
         for _ in range(8):
             generator = random.choice([*of_role("generator"), PREDICATES[0], PREDICATES[0]])
             given = [random.choice(SOURCES) for _ in generator.args[1:-1]]
-            if found := generator.answers((scope, *given), self.memo):
+            if found := generator.answers((scope, *given), self.document):
                 break
         node = random.choice(found) if found else None
         # Now and then the node that is read is a step away from the one that is found.
@@ -212,7 +213,7 @@ class Drawer:
     def step(self, node, variable, other, body):
         step = self.random.choice(of_role("step"))
         body.append(Struct(step.name, (variable, other)))
-        return next(iter(step.answers((node,), self.memo)), None) if takes(step, node) else None
+        return next(iter(step.answers((node,), self.document)), None) if takes(step, node) else None
 
     def describe(self, scope, node, variable, body):
         random = self.random
@@ -236,7 +237,7 @@ class Drawer:
         self.random.shuffle(tests)
         for test in sorted(tests, key=lambda each: each.name in self.tried):
             is_relative = test.args[0] == "scope"
-            if rows := test.constants((scope, node) if is_relative else (node,), self.memo):
+            if rows := test.constants((scope, node) if is_relative else (node,), self.document):
                 self.tried.add(test.name)
                 row = self.random.choice(rows)
                 kinds = test.args[-len(row) :]
@@ -257,7 +258,7 @@ class Drawer:
                 predicate = random.choice(stage)
                 constants = self.constants(predicate, read)
                 applies = isinstance(read, str) or takes(predicate, read)
-                if found := applies and predicate.answers((read, *constants), self.memo):
+                if found := applies and predicate.answers((read, *constants), self.document):
                     break
             if predicate.boolean:
                 body.append(Struct(predicate.name, (variable, *constants)))

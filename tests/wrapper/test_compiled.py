@@ -7,6 +7,7 @@ import pytest
 
 from ilpwrap import Wrapper
 from ilpwrap.logic.reader import read_clauses
+from ilpwrap.page.document import Document
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.wrapper.engine.clause import compile_clause
@@ -33,7 +34,7 @@ def test_the_generated_module_runs_on_its_own():
     module, root = module_source(WRAPPER.program), parse(page)
     namespace = dict(module.uses)
     exec(module.source, namespace)
-    assert namespace["records"](root, WRAPPER.memo(page, root)) == Wrapper(WRAPPER).extract(page)
+    assert namespace["records"](WRAPPER.document(page, root)) == Wrapper(WRAPPER).extract(page)
 
 
 @pytest.mark.parametrize(
@@ -55,8 +56,8 @@ def test_starting_from_a_text_loses_no_node(generator, test):
     page = Page("page", part * 30)
     (clause,) = read_clauses(f"record(r, S, N) :- {generator}(S, N), {test}.", "w.pl")
     root = parse(page)
-    expected = compile_clause(clause)(root, {})
+    expected = compile_clause(clause)(root, Document(page, root))
     assert expected
     namespace = {}
     exec(QuickCompiler(clause, namespace).compile().source("quick"), namespace)
-    assert namespace["quick"](root, {"page": page, "root": root}) == expected
+    assert namespace["quick"](root, Document(page, root)) == expected

@@ -9,8 +9,8 @@ from generated import Drawer, make_page
 from ilpwrap.logic.writer import write_clause
 from ilpwrap.vocabulary.table import PREDICATES
 from ilpwrap.wrapper.engine.compiled import CompiledEngine
+from ilpwrap.wrapper.engine.misfits import misfits
 from ilpwrap.wrapper.engine.prolog import PrologEngine
-from ilpwrap.wrapper.loaded import misfits
 from ilpwrap.wrapper.program import Program
 
 SEEDS = range(int(os.environ.get("ILPWRAP_SEEDS", "120")))
@@ -18,24 +18,27 @@ SEEDS = range(int(os.environ.get("ILPWRAP_SEEDS", "120")))
 
 def drawn(seed):
     random = Random(seed)
-    root, new_memo = make_page(random)
-    drawer = Drawer(random, root, new_memo())
-    return drawer, Program(drawer.wrapper()), [(root, new_memo), make_page(random)]
+    root, new_document = make_page(random)
+    drawer = Drawer(random, root, new_document())
+    return drawer, Program(drawer.wrapper()), [(root, new_document), make_page(random)]
 
 
-def outcome(engine, root, memo):
+def outcome(engine, document):
     # repr tells 1.50 from 1.5.
-    records = repr(engine.records(root, memo))
-    return records, set(misfits(memo, engine.program, most=None))
+    records = repr(engine.records(document))
+    assert records == repr(
+        [each.record(engine.program.schema) for each in engine.readings(document)]
+    )
+    return records, set(misfits(document, engine.program.record_fields))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_both_engines_give_the_same_records(seed):
     _, program, pages = drawn(seed)
     compiled, reference = CompiledEngine(program), PrologEngine(program)
-    for root, new_memo in pages:
-        expected = outcome(reference, root, new_memo())
-        assert outcome(compiled, root, new_memo()) == expected, "\n".join(
+    for _, new_document in pages:
+        expected = outcome(reference, new_document())
+        assert outcome(compiled, new_document()) == expected, "\n".join(
             map(write_clause, program.clauses)
         )
 

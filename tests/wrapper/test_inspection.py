@@ -197,12 +197,12 @@ def test_page_text_cannot_drive_the_terminal(run):
 @pytest.mark.parametrize("seed", range(20))
 def test_proofs_read_what_the_engine_reads(seed):
     random = Random(seed)
-    root, new_memo = make_page(random)
-    program = Program(Drawer(random, root, new_memo()).wrapper())
-    prover = Prover(program, root, new_memo())
+    root, new_document = make_page(random)
+    program = Program(Drawer(random, root, new_document()).wrapper())
+    prover = Prover(program, new_document())
     for clause in (clause for clauses in program.fields.values() for clause in clauses):
         proofs = prover.attempt(clause, ROOT).proofs
-        values = [value for _, value in compile_clause(clause)(root, new_memo())]
+        values = [value for _, value in compile_clause(clause)(root, new_document())]
         assert {substitute(clause.head.args[-1], proof) for proof in proofs} == {
             prover.page.term("value", value) for value in values
         }

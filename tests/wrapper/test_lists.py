@@ -6,6 +6,7 @@ import pytest
 from generated import make_page
 
 from ilpwrap.page.cues import caption
+from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import runs
 from ilpwrap.page.tables import column, column_number
 from ilpwrap.page.texts import PROSE_HOLDERS, PROSE_TAGS, is_prose, joined, text, words
@@ -53,15 +54,18 @@ def test_a_grid_has_the_columns_that_its_cells_are_in():
         random = Random(seed)
         root = parsed(make_table(random) + make_table(random), random.choice(["html5", "lxml"]))
         rows = [row for row in root.select("tr") if random.random() < 0.8]
-        each, memo = Scopes(rows, {}), {}
+        page = Page("page", "")
+        each, document = Scopes(rows, Document(page, root)), Document(page, root)
         grids += any(plain for _, plain in each.tables)
         for css in ("td", "b", "*"):
             found = [inside(row, css) for row in rows]
             for name in "ABC":
-                expected = [[n for n in nodes if name in column(n, memo)] for nodes in found]
+                expected = [[n for n in nodes if name in column(n, document)] for nodes in found]
                 assert each.column(name, css) == expected, seed
             for at in range(5):
-                expected = [[n for n in nodes if column_number(n, memo) == at] for nodes in found]
+                expected = [
+                    [n for n in nodes if column_number(n, document) == at] for nodes in found
+                ]
                 assert each.column(at, css) == expected, seed
     assert grids > 40
 
@@ -69,10 +73,10 @@ def test_a_grid_has_the_columns_that_its_cells_are_in():
 @pytest.mark.parametrize("seed", range(30))
 def test_elements_and_texts_are_those_of_each_scope(seed):
     random = Random(seed)
-    root, new_memo = make_page(random)
+    root, new_document = make_page(random)
     anchors = [node for node in (*inside(root), *text_inside(root)) if random.random() < 0.2]
     for scopes in (anchors, runs(anchors), inside(root, "div")):
-        each = Scopes(scopes, new_memo())
+        each = Scopes(scopes, new_document())
         for css in ("*", "div", "p", "style", "li[class]"):
             assert each.elements(css) == [inside(scope, css) for scope in scopes]
             texts = [[n for n in text_inside(scope) if n.parent.matches(css)] for scope in scopes]

@@ -14,11 +14,11 @@ from ilpwrap.wrapper.inspect.xpath import clause_xpath
 PAGES = [make_page(Random(seed)) for seed in range(60)]
 
 
-def holders(predicate, root, memo):
+def holders(predicate, root, document):
     """The elements that each constant holds of, and near misses that a person might type."""
     found = {}
     for node in (root, *root.iter_elements()):
-        for constant in dict.fromkeys(predicate.answers((node,), memo)):
+        for constant in dict.fromkeys(predicate.answers((node,), document)):
             found.setdefault(constant, []).append(node)
     for constant in [each for each in found if isinstance(each, str)]:
         for other in (constant.upper(), constant.lower(), f"{constant} a", constant[1:]):
@@ -32,8 +32,8 @@ def named(predicates):
 
 @named([each for each in PREDICATES if each.css])
 def test_css_is_exact(predicate):
-    for root, new_memo in PAGES:
-        for constant, nodes in holders(predicate, root, new_memo()).items():
+    for root, new_document in PAGES:
+        for constant, nodes in holders(predicate, root, new_document()).items():
             if is_selectable(predicate, constant):
                 css = predicate.css(constant)
                 assert [root] * root.matches(css) + root.select(css) == nodes, css
@@ -41,8 +41,8 @@ def test_css_is_exact(predicate):
 
 @named([each for each in PREDICATES if each.xpath and each.role == "test"])
 def test_xpath_of_a_test_is_exact(predicate):
-    for root, new_memo in PAGES:
-        for constant, nodes in holders(predicate, root, new_memo()).items():
+    for root, new_document in PAGES:
+        for constant, nodes in holders(predicate, root, new_document()).items():
             if is_expressible(predicate, constant):
                 xpath = f"descendant-or-self::*[{predicate.xpath(constant)}]"
                 assert root.xpath(xpath) == nodes, xpath
@@ -50,21 +50,21 @@ def test_xpath_of_a_test_is_exact(predicate):
 
 @named([each for each in PREDICATES if each.xpath and each.role == "step"])
 def test_xpath_of_a_step_is_exact(predicate):
-    for root, new_memo in PAGES:
+    for root, new_document in PAGES:
         for node in (root, *root.iter_elements()):
-            assert node.xpath(predicate.xpath()) == predicate.answers((node,), new_memo())
+            assert node.xpath(predicate.xpath()) == predicate.answers((node,), new_document())
 
 
 def test_a_clauses_xpath_selects_its_nodes():
     checked = 0
-    for seed, (root, new_memo) in enumerate(PAGES):
-        drawer = Drawer(Random(seed), root, new_memo())
+    for seed, (root, new_document) in enumerate(PAGES):
+        drawer = Drawer(Random(seed), root, new_document())
         for _ in range(100):
             drawer.tried = {each.name for each in PREDICATES if not each.xpath}
             head = Struct("record", (Atom("item"), Var("Scope"), Var("Node")))
             clause = Clause(head, tuple(drawer.locate(root)[0]))
             if xpath := clause_xpath(clause):
-                expected = [node for node, _ in compile_clause(clause)(root, new_memo())]
+                expected = [node for node, _ in compile_clause(clause)(root, new_document())]
                 assert root.xpath(xpath) == expected, xpath
                 checked += bool(expected) and len(clause.body) > 2
     assert checked > 100

@@ -14,7 +14,8 @@ from ilpwrap.annotate.model.session import Session
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import BOUNDS, REJECTED
 from ilpwrap.labels.validation import check_field_name, fields_of
-from ilpwrap.schema import Field, FieldPath
+from ilpwrap.page.nodes import tag_name
+from ilpwrap.schema import Field, FieldPath, Value
 
 LEARNERS = {
     "foil": "top-down, and the best for most sites",
@@ -52,7 +53,7 @@ def absent(session: Session) -> str:
 
 def wrong(session: Session) -> Dialogue:
     path, of, row = at_cursor(session)
-    options: list[tuple[str | Option, object]] = [
+    options: list[tuple[str | Option, Value | ShownRecord]] = [
         (Option(f"{quoted([value])} is not the {of.name}", place), value)
         for place, value in row.placed(of.name)
     ]
@@ -61,7 +62,7 @@ def wrong(session: Session) -> Dialogue:
     if not options:
         raise LabelError(f"{dotted(path)} has no value here. Pick the right one.")
     value = (yield from choose("What is wrong?", options)) if options[1:] else options[0][1]
-    if value is row:
+    if isinstance(value, ShownRecord):
         return no_record(session, row)
     check_findable(row, of.name)
     with session.store.change():
@@ -202,7 +203,9 @@ def learner(session: Session) -> Dialogue:
 def attribute(session: Session) -> Dialogue:
     if not (places := selected(session).attributes()):
         raise LabelError("There is no link or attribute here.")
-    options = [(f"{each.node.tag} @{each.attribute}  {each.text[:200]}", each) for each in places]
+    options = [
+        (f"{tag_name(each.node)} @{each.attribute}  {each.text[:200]}", each) for each in places
+    ]
     session.selection = yield from choose("Select:", options)
     return ""
 

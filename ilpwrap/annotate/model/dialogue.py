@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.labels.validation import as_text
+from ilpwrap.schema import Value
 
 T = TypeVar("T")
 
@@ -52,13 +53,13 @@ def choose(title: str, options: Sequence[tuple[str | Option, T]]) -> Asking[T]:
     return options[index][1]
 
 
-def as_dialogue(command: Callable[..., str | Dialogue], *arguments: Any) -> Dialogue:
+def as_dialogue(command: Callable[..., str | Dialogue], *arguments: object) -> Dialogue:
     """Some commands have nothing to ask."""
     result = command(*arguments)
     return result if isinstance(result, str) else (yield from result)
 
 
-def quoted(values: Sequence[Any], width: int = 50) -> str:
+def quoted(values: Sequence[Value], width: int = 50) -> str:
     shown = "; ".join(map(as_text, values[:width]))
     count = f" ({len(values)} values)" * (len(values) > 1)
     return f"“{shown[:width]}{'…' * (len(shown) > width)}”{count}" if values else "absent"

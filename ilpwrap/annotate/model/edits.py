@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
 
 from ilpwrap.annotate.model.records import ShownRecord, key
 from ilpwrap.annotate.model.store import LabelStore
 from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED
 from ilpwrap.labels.validation import as_list, as_text, fields_of
-from ilpwrap.page.nodes import address
-from ilpwrap.schema import Field, FieldPath, Record
+from ilpwrap.page.nodes import Node, address
+from ilpwrap.schema import Field, FieldPath, Record, Value
 
 MOST_PINNED = 500  # records; an address costs a walk along its siblings
 
 
-def set_values(record: Record, of: Field, values: list[Any], nodes: Sequence[Any] = ()) -> None:
+def set_values(record: Record, of: Field, values: list[Value], nodes: Sequence[Node] = ()) -> None:
     """No values says that the field is absent."""
     name = of.name
     record[name] = values if of.many else next(iter(values), None)
     record.get(PICKED, {}).pop(name, None)
-    if values and len(nodes) == len(values) and None not in nodes:
+    if values and len(nodes) == len(values):
         addresses = [address(node) for node in nodes]
         record.setdefault(PICKED, {})[name] = addresses if of.many else addresses[0]
     right = set(map(key, values))
@@ -31,7 +30,7 @@ def set_values(record: Record, of: Field, values: list[Any], nodes: Sequence[Any
             record[ours] = record.pop(ours)
 
 
-def as_labelled(of: Field, values: Iterable[Any]) -> list[Any]:
+def as_labelled(of: Field, values: Iterable[Value]) -> list[Value]:
     """A wrapper may read a date where the labels have its text."""
     return [value if of.type in ("number", "date") else as_text(value) for value in values]
 
@@ -39,7 +38,7 @@ def as_labelled(of: Field, values: Iterable[Any]) -> list[Any]:
 def keep(row: ShownRecord, of: Field, pinned: bool = False) -> None:
     """Make a field's prediction its label."""
     readings = row.predicted(of.name)
-    nodes = [node for node, _ in readings] if pinned else []
+    nodes = [node for node, _ in readings if node is not None] if pinned else []
     set_values(row.labelled(), of, as_labelled(of, (value for _, value in readings)), nodes)
 
 
@@ -85,7 +84,7 @@ def close_lists(row: ShownRecord, without: ShownRecord) -> None:
                 row.labelled().setdefault(each.name, [])
 
 
-def reject(row: ShownRecord, of: Field, value: Any) -> None:
+def reject(row: ShownRecord, of: Field, value: Value) -> None:
     identify(row, but=of.name)
     record = row.labelled()
     if others := [v for v in as_list(record.get(of.name)) if key(v) != key(value)]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from ilpwrap.annotate.model.dialogue import Asking, TextPrompt, choose
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.names import parse_name
 from ilpwrap.labels.validation import as_date, as_number, as_text, check_field_name
-from ilpwrap.schema import Field, FieldPath
+from ilpwrap.schema import Field, FieldPath, Value
 from ilpwrap.vocabulary import dates, numbers
 
 
@@ -40,16 +41,16 @@ def fields_named(typed_name: str, schema: Field) -> list[Field]:
     return found
 
 
-def typed_value(of: Field, text: str) -> Any:
+def typed_value(of: Field, text: str) -> Value:
     """A value that the user typed."""
     if of.type == "number":
         return as_number(text, of.name, "The value")
     return as_date(text, of.name, "The value") if of.type == "date" else text
 
 
-def meant(of: Field, text: str) -> Asking[Any]:
+def meant(of: Field, text: str) -> Asking[Value]:
     """A value that the user picked. A number or a date may have several readings."""
-    ways: list[Any]
+    ways: Sequence[Value | None]
     if of.type == "number":
         ways = [numbers.read_number(text, each) for each in numbers.NUMBER_FORMATS]
     elif of.type == "date":

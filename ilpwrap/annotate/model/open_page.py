@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from turbohtml import Element, Text
 
@@ -13,10 +12,11 @@ from ilpwrap.annotate.model.outline import Block, outline_of
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.labels.validation import as_text
 from ilpwrap.page.addresses import node_at
-from ilpwrap.page.embedded import documents
+from ilpwrap.page.embedded import json_pieces
 from ilpwrap.page.index import IndexedDocument, fold
-from ilpwrap.page.nodes import Json, ancestors
+from ilpwrap.page.nodes import Json, Node, ancestors, tag_name
 from ilpwrap.page.texts import text
+from ilpwrap.schema import Value
 
 MOST_PLACES = 200
 
@@ -30,12 +30,12 @@ class OpenPage(IndexedDocument):
         for host in self.root.iter_elements():
             names = [n for n in host.attrs if (host.attr(n) or "").lstrip().startswith(("{", "["))]
             for name in [""] * (host.tag == "script") + names:
-                yield from documents(host, name, self.memo)
+                yield from json_pieces(host, name, self)
 
-    def node_at(self, address: str) -> Any:
-        return node_at(self.root, address, self.memo)
+    def node_at(self, address: str) -> Node | None:
+        return node_at(address, self)
 
-    def find(self, value: Any) -> list[Selection]:
+    def find(self, value: Value) -> list[Selection]:
         """Where the page has a value: the shown and whole places first."""
         from ilpwrap.learner.locate import Link, hits
 
@@ -44,11 +44,11 @@ class OpenPage(IndexedDocument):
         for hit in sorted(hits(self, wanted), key=lambda hit: not hit.fills)[:MOST_PLACES]:
             name = str(hit.source.constants[0]) if hit.source.name == "attribute" else ""
             node = hit.node if hit.last is None else common_ancestor(hit.node, hit.last)
-            is_unseen = bool(name) or any(getattr(n, "tag", "") == "head" for n in line(node))
+            is_unseen = bool(name) or any(tag_name(n) == "head" for n in line(node))
             found.append((is_unseen or isinstance(node, Json), Selection(node, name)))
         return [place for _, place in sorted(found, key=lambda pair: pair[0])]
 
-    def showing(self, node: Any, value: Any) -> Selection:
+    def showing(self, node: Node, value: Value) -> Selection:
         """The part of a node that a value was read from."""
         if type(node) is not Element:
             return Selection(node)
@@ -62,28 +62,28 @@ class OpenPage(IndexedDocument):
         return Selection(next((n for n in inner if shown in fold(n.data)), node))
 
 
-def line(node: Any) -> list[Any]:
+def line(node: Node) -> list[Node]:
     """The node and all above it, through the element that holds its JSON."""
     above = [node, *ancestors(node)]
     return above + line(node.host) if isinstance(node, Json) else above
 
 
-def common_ancestor(one: Any, other: Any) -> Any:
+def common_ancestor(one: Node, other: Node) -> Node:
     theirs = set(line(other))
     return next(node for node in line(one) if node in theirs)
 
 
-def closeness(one: Any, other: Any) -> int:
+def closeness(one: Node, other: Node) -> int:
     return len(line(common_ancestor(one, other)))
 
 
-def branch(top: Any, node: Any) -> Any:
+def branch(top: Node, node: Node) -> Node | None:
     """The child of `top` that holds the node, or None."""
     above = line(node)
     return above[above.index(top) - 1] if top in above[1:] else None
 
 
-def kind(node: Any) -> tuple[Any, ...]:
+def kind(node: Node) -> tuple[Hashable, ...]:
     if type(node) is not Element:
         return (getattr(node, "key", ""),)
     return node.tag, *(node.attrs.get("class") or ())[:1]

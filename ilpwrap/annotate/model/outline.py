@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from turbohtml import Element, Text
 
+from ilpwrap.page.nodes import Node
 from ilpwrap.page.tables import grid_rows
 from ilpwrap.page.texts import BLOCKS, attribute, collapse
 
@@ -30,7 +31,7 @@ DEEPEST = 40  # parts inside parts; deeper ones are shown at this depth
 class Inline(NamedTuple):
     """A text node, or an image."""
 
-    node: Any
+    node: Node
     text: str  # of an image, its alt
     spaced: bool  # from the piece before
     link: Element | None = None

@@ -9,7 +9,8 @@ from typing import Any
 from turbohtml import Element
 
 from ilpwrap.annotate.model.outline import Block, image_attribute
-from ilpwrap.page.nodes import Memo
+from ilpwrap.page.document import Document
+from ilpwrap.page.nodes import holder
 from ilpwrap.page.texts import attribute, text
 from ilpwrap.vocabulary.links import to_url
 
@@ -17,11 +18,11 @@ OutlineData = dict[str, Any]
 NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def as_data(part: Block, memo: Memo) -> OutlineData:
+def as_data(part: Block, document: Document) -> OutlineData:
     """Each part has a `kind`, and whichever of the other keys it has something for."""
 
     def url(element: Element, name: str) -> str:
-        return to_url(attribute(element, name), memo) or attribute(element, name)
+        return to_url(attribute(element, name), document) or attribute(element, name)
 
     tag = part.element.tag if part.element is not None else ""
     links = dict.fromkeys(piece.link for piece in part.pieces if piece.link is not None)
@@ -35,8 +36,11 @@ def as_data(part: Block, memo: Memo) -> OutlineData:
         "span": part.span > 1 and part.span,
         "text": "".join(p.text for p in part.pieces) if part.kind == "line" else part.text,
         "links": [{"text": text(link), "url": url(link, "href")} for link in links],
-        "images": [{"text": p.text, "url": url(p.node, image_attribute(p.node))} for p in images],
-        "parts": [as_data(inner, memo) for inner in part.parts],
+        "images": [
+            {"text": p.text, "url": url(holder(p.node), image_attribute(holder(p.node)))}
+            for p in images
+        ],
+        "parts": [as_data(inner, document) for inner in part.parts],
     }
     return {key: value for key, value in data.items() if value}
 

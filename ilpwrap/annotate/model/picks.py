@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 from ilpwrap.annotate.model import edits
 from ilpwrap.annotate.model.dialogue import Asking, Dialogue, Option, TextPrompt, choose, quoted
@@ -16,8 +16,8 @@ from ilpwrap.annotate.model.session import Session, given
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.validation import as_list, fields_of
 from ilpwrap.page.embedded import json_below
-from ilpwrap.page.nodes import Json
-from ilpwrap.schema import Field, FieldPath
+from ilpwrap.page.nodes import Json, Node
+from ilpwrap.schema import Field, FieldPath, Value
 
 MOST_COMPARED = 40
 NAME_HINT = "tags[] makes a list, price:number a number"
@@ -38,9 +38,7 @@ def name_selection(session: Session, name: str | None = None) -> Dialogue:
     path = tuple(each.name for each in fields[1:])
     others = given([r for label in session.store.labels for r in as_list(label.data)], path)
     is_relative = any("://" not in str(each) for each in others)
-    value = yield from meant(
-        fields[-1], place.text if is_relative else place.value(session.page.memo)
-    )
+    value = yield from meant(fields[-1], place.text if is_relative else place.value(session.page))
     return (yield from Pick(session, fields, value, place).make())
 
 
@@ -50,7 +48,7 @@ def likely_name(session: Session) -> str:
     assert place is not None
     if session.wanted in session.fields:
         return dotted(session.wanted or ())
-    above, own = set(line(place.node)), place.name(session.page.memo)
+    above, own = set(line(place.node)), place.name(session.page)
     marks = [m for m in session.marks() if m.node in above] + session.marks()[:MOST_COMPARED]
     places = [(mark, mark.place) for mark in marks]
     alike = [
@@ -59,7 +57,7 @@ def likely_name(session: Session) -> str:
         if p.attribute == place.attribute and route(p.node) == route(place.node)
     ]
     same = [mark for mark in alike if mark.place.node == place.node]
-    alike = [mark for mark in alike if mark.place.name(session.page.memo) == own]
+    alike = [mark for mark in alike if mark.place.name(session.page) == own]
     if (same and not place.span) or (len({m.path for m in alike}) == 1 and not same):
         return dotted((same or alike)[0].path)
     empty = [c.path for c in session.cells() if c.path == session.current and not c.values]
@@ -93,7 +91,7 @@ def type_value(session: Session, name: str | None = None, text: str | None = Non
 class Pick:
     session: Session
     fields: list[Field]  # the page's record, any nested ones, and the field
-    value: Any
+    value: Value
     place: Selection
     is_pinned: bool = True
 
@@ -132,14 +130,14 @@ class Pick:
         return (yield from self.second_value(row, earlier))
 
     def put(
-        self, row: ShownRecord, values: list[Any] | None = None, nodes: list[Any] | None = None
+        self, row: ShownRecord, values: list[Value] | None = None, nodes: list[Node] | None = None
     ) -> str:
         with self.session.store.change():
             self.write(row, values, nodes)
         return self.said(values)
 
     def write(
-        self, row: ShownRecord, values: list[Any] | None = None, nodes: list[Any] | None = None
+        self, row: ShownRecord, values: list[Value] | None = None, nodes: list[Node] | None = None
     ) -> None:
         for depth, each in enumerate(self.fields):
             if each.many:
@@ -148,7 +146,7 @@ class Pick:
         edits.set_values(row.labelled(), self.of, values or [self.value], nodes)
         edits.identify(row.outer)
 
-    def said(self, values: list[Any] | None = None) -> str:
+    def said(self, values: list[Value] | None = None) -> str:
         self.session.field, self.session.wanted = self.path, None
         return f"{dotted(self.path)} is {quoted(values or [self.value])}."
 
@@ -182,7 +180,7 @@ class Pick:
                 return self.said()
         return self.put(row)
 
-    def neighbours(self, row: ShownRecord, earlier: Any) -> set[str]:
+    def neighbours(self, row: ShownRecord, earlier: Node) -> set[str]:
         """The fields that repeat with this one: they, or their like, lie between its places."""
         page, top = row.page, common_ancestor(earlier, self.place.node)
         one, other = (branch(top, each) or top for each in (earlier, self.place.node))
@@ -190,7 +188,7 @@ class Pick:
         run = Selection(min(one, other, key=page.position), last=None if one == other else end)
         between = (one,) if isinstance(top, Json) else run.nodes[:-1]
 
-        def repeats(node: Any) -> bool:
+        def repeats(node: Node) -> bool:
             own = branch(top, node)
             if own is None or own == one or own in between:
                 return own is not None
@@ -237,9 +235,9 @@ class Pick:
             return self.put(row, [*values, self.value])
         pairs.sort(key=lambda pair: page.position(pair[0].node))
         alike = look_alikes([place for place, _ in pairs]) if self.of.type == "text" else []
-        if len(alike) > len(pairs) and all(p.value(page.memo) == v for p, v in pairs):
-            every = [(each, each.value(page.memo)) for each in alike]
-            options = [
+        if len(alike) > len(pairs) and all(p.value(page) == v for p, v in pairs):
+            every = [(each, each.value(page)) for each in alike]
+            options: list[tuple[Option, list[tuple[Selection, Value]]]] = [
                 (Option(f"all like these: {quoted([v for _, v in every])}", alike[-1]), every),
                 (Option(f"only {quoted([v for _, v in pairs])}", self.place), pairs),
             ]
@@ -248,7 +246,7 @@ class Pick:
         return self.put(row, [value for _, value in pairs], nodes if self.is_pinned else None)
 
 
-def route(node: Any) -> list[Any]:
+def route(node: Node) -> list[Hashable]:
     """The same for the nodes of one field in the records of a list."""
     return [kind(each)[: 2 if at < 2 else 1] for at, each in enumerate(line(node))]
 

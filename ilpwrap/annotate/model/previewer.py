@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ilpwrap.annotate.model.predictions import predict
 from ilpwrap.annotate.model.preview import Preview, PreviewRequest
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.labels.label import PICKED, REJECTED, Label
@@ -18,6 +17,7 @@ from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.result import Learning
 from ilpwrap.logic.terms import Clause
 from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.nodes import Node
 from ilpwrap.schema import Record
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.source import Source
@@ -124,11 +124,11 @@ class Previewer:
         return {name for name in names if said(earlier, name) == said(request, name)}
 
 
-def scopes(wrapper: LoadedWrapper, page: IndexedDocument) -> list[tuple[Any, ...]]:
-    return [each.scope for each in predict(wrapper, page)] if wrapper.schema.many else []
+def scopes(wrapper: LoadedWrapper, page: IndexedDocument) -> list[tuple[Node, ...]]:
+    return [each.scope for each in wrapper.readings(page)] if wrapper.schema.many else []
 
 
-def said(request: PreviewRequest, name: str) -> list[Any]:
+def said(request: PreviewRequest, name: str) -> list[object]:
     """All that the labels say of one field."""
     return [
         (label.page.name, label.complete, holder[name])

@@ -11,11 +11,11 @@ from ilpwrap.annotate.model.commands import check_new_name
 from ilpwrap.annotate.model.dialogue import Checklist, Dialogue, quoted
 from ilpwrap.annotate.model.field_names import dotted
 from ilpwrap.annotate.model.open_page import OpenPage
-from ilpwrap.annotate.model.predictions import Prediction, predict
 from ilpwrap.annotate.model.records import ShownRecord
 from ilpwrap.annotate.model.session import Session
 from ilpwrap.errors import LabelError, PageError
-from ilpwrap.schema import Field, FieldPath, values_at
+from ilpwrap.schema import Field, FieldPath, Value, values_at
+from ilpwrap.wrapper.engine.readings import RecordReading
 from ilpwrap.wrapper.loaded import LoadedWrapper
 
 MOST_PAGES = 24  # that are searched for a value of each column
@@ -44,7 +44,7 @@ def propose(session: Session, wrapper: LoadedWrapper) -> Dialogue:
         check_new_name(name, taken)
     with store.change():
         for page in dict.fromkeys(samples[path][0] for path in kept):
-            found = Prediction(records={"": predict(wrapper, page)})
+            found = RecordReading(records={"": wrapper.readings(page)})
             holder = Field("", "record", fields=(with_only(schema, set(kept)),))
             top = ShownRecord(page, holder, store.draft(page.page).top, found)
             keep_samples(top, {path for path in kept if samples[path][0] is page})
@@ -58,12 +58,12 @@ def propose(session: Session, wrapper: LoadedWrapper) -> Dialogue:
 
 def first_values(
     session: Session, wrapper: LoadedWrapper
-) -> dict[FieldPath, tuple[OpenPage, list[object]]]:
+) -> dict[FieldPath, tuple[OpenPage, list[Value]]]:
     """For each column that the labels lack, the first page that has values for it."""
     wanted = [path for path, _ in wrapper.schema.leaves() if path not in session.fields]
-    found: dict[FieldPath, tuple[OpenPage, list[object]]] = {}
+    found: dict[FieldPath, tuple[OpenPage, list[Value]]] = {}
     for page in pages(session):
-        records = wrapper.engine.records(page.root, wrapper.memo(page.page, page.root))
+        records = wrapper.engine.records(wrapper.document(page.page, page.root))
         for path in wanted:
             if path not in found and (values := values_at(records, path)):
                 found[path] = page, values

@@ -10,6 +10,7 @@ from ilpwrap.annotate.model.field_names import dotted
 from ilpwrap.annotate.model.records import ShownRecord
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.annotate.model.session import Session
+from ilpwrap.page.nodes import Node
 
 if TYPE_CHECKING:
     from ilpwrap.learner.doubts import Doubt
@@ -65,7 +66,7 @@ def question(session: Session) -> Dialogue:
     return f"{dotted(doubt.field)} is {quoted(answer[0])}."
 
 
-def row_at(session: Session, doubt: Doubt, anchor: Any) -> ShownRecord:
+def row_at(session: Session, doubt: Doubt, anchor: Node | None) -> ShownRecord:
     row = session.top
     for record in session.records_to(doubt.field):
         rows = row.inner(record)

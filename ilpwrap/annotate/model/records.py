@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from turbohtml import Element
 
@@ -20,17 +19,18 @@ from ilpwrap.annotate.model.open_page import (
     kind,
     line,
 )
-from ilpwrap.annotate.model.predictions import Prediction
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED
 from ilpwrap.labels.validation import as_list, as_text, fields_of
 from ilpwrap.page.index import fold
-from ilpwrap.schema import Field, Record
+from ilpwrap.page.nodes import Node
+from ilpwrap.schema import Field, Record, Value
+from ilpwrap.wrapper.engine.readings import RecordReading
 
 MOST_CLUES = 4  # values by which a record with no picked place is looked for
 
 
-def key(value: Any) -> str:
+def key(value: Value) -> str:
     return fold(as_text(value))
 
 
@@ -41,7 +41,7 @@ class ShownRecord:
     page: OpenPage
     of: Field
     label: Record | None = None
-    prediction: Prediction | None = None
+    prediction: RecordReading | None = None
     outer: ShownRecord | None = None
     lists: dict[str, ShownRecords] = field(default_factory=dict)
 
@@ -73,22 +73,22 @@ class ShownRecord:
     def has_label(self, name: str) -> bool:
         return name in (self.label or {})
 
-    def predicted(self, name: str) -> list[tuple[Any, Any]]:
+    def predicted(self, name: str) -> list[tuple[Node | None, Value]]:
         """Each node and value, but for those that the user has since called wrong."""
         wrong = set(map(key, (self.label or {}).get(REJECTED, {}).get(name, ())))
         readings = self.prediction.readings.get(name, []) if self.prediction else []
         return [each for each in readings if not wrong or key(each[1]) not in wrong]
 
-    def values(self, name: str) -> list[Any]:
+    def values(self, name: str) -> list[Value]:
         if self.label is not None and name in self.label:
             return as_list(self.label[name])
         return [value for _, value in self.predicted(name)]
 
-    def picks(self, name: str) -> list[Any]:
+    def picks(self, name: str) -> list[Node]:
         addresses = as_list((self.label or {}).get(PICKED, {}).get(name))
         return [node for each in addresses if (node := self.page.node_at(each)) is not None]
 
-    def located(self, name: str) -> list[tuple[Any, Any]]:
+    def located(self, name: str) -> list[tuple[Node | None, Value]]:
         """The field's values, each with its node or None."""
         readings = self.predicted(name)
         if self.has_label(name):
@@ -99,43 +99,44 @@ class ShownRecord:
             readings = [(read.get(key(value)), value) for value in values]
         return [(self.nearest(v) if node is None else node, v) for node, v in readings]
 
-    def placed(self, name: str) -> list[tuple[Selection | None, Any]]:
+    def placed(self, name: str) -> list[tuple[Selection | None, Value]]:
         showing = self.page.showing
         return [(None if n is None else showing(n, v), v) for n, v in self.located(name)]
 
     def places(self, name: str) -> list[Selection]:
         return [place for place, _ in self.placed(name) if place]
 
-    def nearest(self, value: Any) -> Any:
+    def nearest(self, value: Value) -> Node | None:
         nodes = [place.node for place in self.page.find(value)]
         if not self.of.many or (home := self.home) is None:
             return next(iter(nodes), None)
         return max(nodes, key=lambda node: closeness(node, home), default=None)
 
     @property
-    def bounds(self) -> tuple[Any, ...]:
-        ends = list(map(self.page.node_at, as_list((self.label or {}).get(BOUNDS))))
-        if not ends or None in ends:
+    def bounds(self) -> tuple[Node, ...]:
+        given = as_list((self.label or {}).get(BOUNDS))
+        ends = [node for node in map(self.page.node_at, given) if node is not None]
+        if not ends or len(ends) < len(given):
             return ()
         return Selection(ends[0], last=ends[-1] if ends[0] != ends[-1] else None).nodes
 
     @property
-    def scope(self) -> tuple[Any, ...]:
+    def scope(self) -> tuple[Node, ...]:
         return self.bounds or (self.prediction.scope if self.prediction else ())
 
     @property
-    def clues(self) -> list[Any]:
+    def clues(self) -> list[Node]:
         """The nodes that its label points at."""
         picked = [n for name in (self.label or {}).get(PICKED, ()) for n in self.picks(name)]
         return [*self.bounds[:1], *picked]
 
     @property
-    def plain_values(self) -> list[tuple[str, Any]]:
+    def plain_values(self) -> list[tuple[str, Value]]:
         given = fields_of(self.label or {}).items()
         return [(name, v) for name, vs in given for v in as_list(vs) if not isinstance(v, dict)]
 
     @cached_property
-    def home(self) -> Any:
+    def home(self) -> Node | None:
         """One node of the record, or None."""
         if nodes := self.scope or self.clues:
             return nodes[0]
@@ -158,17 +159,19 @@ class ShownRecords:
         predictions = outer.prediction.records.get(of.name, []) if outer.prediction else []
         self.rows += [ShownRecord(page, of, None, each, outer) for each in self.pair(predictions)]
         homes = [(row.home if of.many else None, row) for row in self.rows]
-        placed = sorted((h for h in homes if h[0] is not None), key=lambda h: page.position(h[0]))
+        placed = sorted(
+            ((h, row) for h, row in homes if h is not None), key=lambda each: page.position(each[0])
+        )
         self.homes = [home for home, _ in placed]
         self.rows = [row for _, row in placed] + [row for home, row in homes if home is None]
         by_priority = sorted(self.rows, key=lambda row: BOUNDS in (row.label or {}))
         self.by_node = {node: row for row in by_priority for node in row.scope}
 
-    def pair(self, predictions: list[Prediction]) -> list[Prediction]:
+    def pair(self, predictions: list[RecordReading]) -> list[RecordReading]:
         """Give each labelled record its prediction, and return those that are left."""
         left = dict.fromkeys(predictions)
         by_node = {node: each for each in predictions for node in each.scope}
-        by_value: dict[tuple[str, str], dict[Prediction, None]] = {}
+        by_value: dict[tuple[str, str], dict[RecordReading, None]] = {}
         for each in predictions if self.rows else ():
             for name, readings in each.readings.items():
                 for _, value in readings:
@@ -193,10 +196,10 @@ class ShownRecords:
     def new(self) -> ShownRecord:
         return ShownRecord(self.outer.page, self.of, outer=self.outer)
 
-    def holding(self, node: Any) -> ShownRecord | None:
+    def holding(self, node: Node) -> ShownRecord | None:
         return next((self.by_node[each] for each in line(node) if each in self.by_node), None)
 
-    def closest(self, node: Any) -> ShownRecord | None:
+    def closest(self, node: Node) -> ShownRecord | None:
         """The record that holds the node, or else the nearer of the two that it lies between."""
         if (row := self.holding(node)) or not self.homes:
             return row or next(iter(self.rows), None)
@@ -205,13 +208,13 @@ class ShownRecords:
         near = [at for at in (after - 1, after) if 0 <= at < len(self.homes)]
         return self.rows[max(near, key=lambda at: closeness(node, self.homes[at]))]
 
-    def is_outside(self, node: Any) -> bool:
+    def is_outside(self, node: Node) -> bool:
         """Whether the node is beyond the element that holds all the records."""
         if len(self.homes) < 2 or self.holding(node):
             return False
         return common_ancestor(self.homes[0], self.homes[-1]) not in line(node)
 
-    def owner(self, node: Any, name: str) -> ShownRecord:
+    def owner(self, node: Node, name: str) -> ShownRecord:
         """The record that a value picked at this node belongs to. It may be a new one."""
         row = self.closest(node)
         if row is None:
@@ -231,10 +234,10 @@ class ShownRecords:
         return self.new() if is_taken or starts_another(theirs, own) else row
 
 
-def starts_another(start: Any, node: Any) -> bool:
+def starts_another(start: Node, node: Node) -> bool:
     """Whether a sibling like a record's start comes after it, at or before the node."""
 
-    def shape(element: Any) -> tuple[Any, ...]:
+    def shape(element: Element) -> tuple[object, ...]:
         # Plain rows of a table differ only in their cells.
         inner = [kind(child) for child in element if type(child) is Element]
         return kind(element), inner if kind(element) == ("tr",) else None

@@ -5,13 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice, takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from turbohtml import Element, Text
 
 from ilpwrap.page import cues, tables, texts
+from ilpwrap.page.document import Document
 from ilpwrap.page.embedded import json_html
-from ilpwrap.page.nodes import Json, Memo, address, ancestors, is_shown_text, parent
+from ilpwrap.page.nodes import (
+    Json,
+    Node,
+    address,
+    ancestors,
+    holder,
+    is_dom,
+    is_shown_text,
+    parent,
+)
 from ilpwrap.vocabulary.links import to_url
 
 # A number, a word, or any other character. Scripts without spaces go by the character.
@@ -21,25 +31,25 @@ WORDED_NAME = re.compile(r"[^\W\d]{3,20}(_[^\W\d_]+){0,2}")
 
 
 class Selection(NamedTuple):
-    node: Any
+    node: Node
     attribute: str = ""
     span: tuple[int, int] | None = None  # of `whole`
-    last: Any = None  # the sibling where a run ends
+    last: Node | None = None  # the sibling where a run ends
 
     @property
-    def nodes(self) -> tuple[Any, ...]:
+    def nodes(self) -> tuple[Node, ...]:
         if self.last is None:
             return (self.node,)
-        between = takewhile(lambda each: each != self.last, self.node.next_siblings)
+        between = takewhile(lambda each: each != self.last, filter(is_dom, self.node.next_siblings))
         return (self.node, *between, self.last)
 
     @property
     def whole(self) -> str:
         if isinstance(self.node, Json):
             return json_html(self.node)
-        if self.attribute:
+        if type(self.node) is Element and self.attribute:
             return texts.attribute(self.node, self.attribute)
-        if getattr(self.node, "tag", "") == "script":
+        if type(self.node) is Element and self.node.tag == "script":
             return texts.script_text(self.node)
         return texts.joined(self.nodes)
 
@@ -47,10 +57,10 @@ class Selection(NamedTuple):
     def text(self) -> str:
         return self.whole[slice(*self.span)].strip() if self.span else self.whole
 
-    def value(self, memo: Memo) -> str:
+    def value(self, document: Document) -> str:
         """A whole link is made absolute, where the page's address is known."""
         is_link = self.span is None and LINKS.fullmatch(self.attribute)
-        return (is_link and to_url(self.text, memo)) or self.text
+        return (is_link and to_url(self.text, document)) or self.text
 
     @property
     def bounds(self) -> str | list[str]:
@@ -81,7 +91,7 @@ class Selection(NamedTuple):
             return self
         node = self.node
         end = node if self.last is None else self.last
-        while (after := next(filter(shows_text, end.next_siblings), None)) is None:
+        while (after := next(filter(shows_text, filter(is_dom, end.next_siblings)), None)) is None:
             if self.last is not None or (above := parent(node)) is None:
                 return self
             node = end = above
@@ -105,7 +115,7 @@ class Selection(NamedTuple):
         """Those of the node and of what is close around it, with links first."""
         if isinstance(self.node, Json):
             return []
-        own = self.node if type(self.node) is Element else self.node.parent
+        own = holder(self.node)
         near = [own, own.closest("a[href]"), *islice(ancestors(own), 2), *own.select("a, img")[:2]]
         found = [
             Selection(element, name)
@@ -117,12 +127,12 @@ class Selection(NamedTuple):
             found, key=lambda s: (not LINKS.fullmatch(s.attribute), s.attribute == "class")
         )
 
-    def name(self, memo: Memo) -> str:
+    def name(self, document: Document) -> str:
         """A name for its field, from what the page calls it."""
-        names = (re.sub(r"\W+", "_", each).strip("_").lower() for each in self.clues(memo))
+        names = (re.sub(r"\W+", "_", each).strip("_").lower() for each in self.clues(document))
         return next(filter(WORDED_NAME.fullmatch, names), "")
 
-    def clues(self, memo: Memo) -> Iterator[str]:
+    def clues(self, document: Document) -> Iterator[str]:
         node = self.node
         if isinstance(node, Json):
             yield node.key
@@ -132,19 +142,19 @@ class Selection(NamedTuple):
         yield self.attribute.removeprefix("data-").replace("content", "")
         near = [each for each in (node, *islice(ancestors(node), 2)) if type(each) is Element]
         yield from (each.attr("itemprop") or "" for each in near)
-        before = self.whole[: self.span[0]] if self.span else cues.text_before(node, memo)
+        before = self.whole[: self.span[0]] if self.span else cues.text_before(node, document)
         if before.rstrip().endswith((":", "：")):
             yield before
         cell = near[0].closest("td, dd") if near else None
         if cell is not None and (cell.tag == "dd" or cell.matches("th + td:last-child")):
-            yield cues.text_before(cell, memo)
+            yield cues.text_before(cell, document)
         elif cell is not None and cell.matches("table:has(th) td"):
             headers = map(texts.text, cell.closest("table").select("th"))  # type: ignore[union-attr]
-            column = tables.column(node, memo)[-1:]
+            column = tables.column(node, document)[-1:]
             yield from (each for each in headers if cues.as_cue(each) in column)
         yield from ("title" for each in near if each.tag in ("h1", "h2", "h3", "title"))
         yield from (name for each in near[:1] for name in each.attrs.get("class") or ())
 
 
-def shows_text(node: Any) -> bool:
+def shows_text(node: Node) -> bool:
     return is_shown_text(node) if type(node) is Text else bool(texts.joined((node,)))

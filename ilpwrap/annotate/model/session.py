@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ilpwrap.annotate.model.open_page import OpenPage
-from ilpwrap.annotate.model.predictions import Prediction, predict
 from ilpwrap.annotate.model.preview import Preview, PreviewRequest
 from ilpwrap.annotate.model.records import ShownRecord, key
 from ilpwrap.annotate.model.selection import Selection
@@ -17,8 +16,10 @@ from ilpwrap.errors import PageError
 from ilpwrap.ilp.task import Settings
 from ilpwrap.labels.validation import as_list
 from ilpwrap.logic.writer import write_clause
-from ilpwrap.schema import Field, FieldPath
+from ilpwrap.page.nodes import Node
+from ilpwrap.schema import Field, FieldPath, Value
 from ilpwrap.sources.source import Loaded, Source
+from ilpwrap.wrapper.engine.readings import RecordReading
 from ilpwrap.wrapper.english import english
 from ilpwrap.wrapper.loaded import LoadedWrapper
 
@@ -30,9 +31,9 @@ class Mark(NamedTuple):
     """A value in the page."""
 
     page: OpenPage
-    node: Any
+    node: Node
     path: FieldPath
-    value: Any
+    value: Value
     is_label: bool
 
     @property
@@ -45,7 +46,7 @@ class Cell(NamedTuple):
 
     path: FieldPath
     of: Field
-    values: list[Any]
+    values: list[Value]
     state: str  # labelled, missed (by the wrapper), predicted or unknown
 
 
@@ -80,7 +81,7 @@ class Session:
         self.skipped: set[tuple[str, FieldPath, str | None]] = set()
         self.unreadable: dict[str, str] = {}
         self.number = -1
-        self.made: tuple[Any, ShownRecord] | None = None
+        self.made: tuple[object, ShownRecord] | None = None
         self.marked: tuple[ShownRecord, list[Mark]] | None = None
         first = next((at for at, path in enumerate(by_path) if path in labelled), 0)
         if not self.turn(1, start=first):
@@ -117,9 +118,9 @@ class Session:
         """The open page's records."""
         state = (self.page, self.store.version, self.wrapper)
         if self.made is None or self.made[0] != state:
-            schema, prediction = self.store.schema, Prediction()
+            schema, prediction = self.store.schema, RecordReading()
             if self.wrapper and self.wrapper.schema.many == schema.many:
-                prediction.records[""] = predict(self.wrapper, self.page)
+                prediction.records[""] = self.wrapper.readings(self.page)
             holder = Field("", "record", fields=(schema,))
             self.made = (
                 state,
@@ -241,7 +242,7 @@ class Session:
             return "With one page, the rules are untested. Give more pages of the site."
         return "Nothing is in doubt."
 
-    def table(self) -> Iterator[tuple[int, int, dict[FieldPath, list[Any]]]]:
+    def table(self) -> Iterator[tuple[int, int, dict[FieldPath, list[Value]]]]:
         """For each page that the wrapper ran on: its number, how many records, and its values."""
         fields = self.fields
         for number, source in enumerate(self.sources):
@@ -249,7 +250,7 @@ class Session:
                 yield number, len(records), {path: given(records, path) for path in fields}
 
 
-def given(data: Any, path: FieldPath) -> list[Any]:
+def given(data: Any, path: FieldPath) -> list[Value]:
     """As `values_at`, but the data may be of an earlier shape than the path."""
     found = as_list(data)
     for name in path:

@@ -16,7 +16,7 @@ from ilpwrap.annotate.model.outline import Block, image_attribute
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.page.embedded import json_below, json_html
 from ilpwrap.page.index import Stream, fold
-from ilpwrap.page.nodes import ancestors, is_shown_text
+from ilpwrap.page.nodes import ancestors, is_shown_text, tag_name
 from ilpwrap.page.texts import attribute, collapse
 
 VIEWS = ("text", "tree", "json")
@@ -135,9 +135,9 @@ class Layout:
                     self.parts(part.parts, indent)
                 case "item":
                     own = part.element
-                    above = getattr(own.parent, "tag", "") if own is not None else ""
+                    above = tag_name(own.parent) if own is not None else ""
                     mark = f"{number}. " if above == "ol" else "• "
-                    mark = {"dt": "", "dd": "  "}.get(getattr(own, "tag", ""), mark)
+                    mark = {"dt": "", "dd": "  "}.get(tag_name(own), mark)
                     self.parts(part.parts, indent + len(mark), mark)
                 case "table":
                     self.table(part, min(indent, 8))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import textwrap
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from rich.cells import cell_len
@@ -24,7 +25,7 @@ SIGNS = {"labelled": "✓", "missed": "!", "predicted": "?", "unknown": " "}
 NARROWEST = 14  # column of values
 
 
-def joined(values: list[object]) -> str:
+def joined(values: Sequence[object]) -> str:
     return "; ".join(map(as_text, values[:20])) or "–"  # type: ignore[arg-type]
 
 

@@ -167,7 +167,7 @@ class Plain:
         if what == "help":
             yield HELP
         elif what == "show":
-            lines = as_tree(as_data(session.page.outline, session.page.memo))
+            lines = as_tree(as_data(session.page.outline, session.page))
             yield from (re.sub("[│├└─]", " ", each) for each in lines)
         elif what == "rule":
             for name, english, prolog in session.rules(session.current or ()):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ilpwrap.drift.repair.clues import Spot
 from ilpwrap.drift.repair.columns import Column, ScopeColumns
@@ -14,10 +14,11 @@ from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.locate import breaks_word, spans
 from ilpwrap.learner.rule import Call, cut
 from ilpwrap.logic.terms import Clause, Struct
-from ilpwrap.page.nodes import Json, Memo, Scope
-from ilpwrap.schema import Field
-from ilpwrap.wrapper.engine.clause import NotCompilable, compile_clause
-from ilpwrap.wrapper.engine.combine import one_value
+from ilpwrap.page.document import Document
+from ilpwrap.page.nodes import Json, Node, tag_name
+from ilpwrap.schema import Field, Value
+from ilpwrap.wrapper.engine.clause import CompiledClause, NotCompilable, compile_clause
+from ilpwrap.wrapper.engine.combine import field_output
 from ilpwrap.wrapper.profile import Profile
 from ilpwrap.wrapper.program import Program
 
@@ -31,8 +32,6 @@ MACHINE_TYPES = {
 SEPARATORS = (", ", " / ", " | ", "; ")
 INLINE_CUE = re.compile(r"([^\d:：]{2,40})[:：]")
 
-Compiled = Callable[[Scope, Memo], list[tuple[Any, Any]]]
-
 
 class Cut(NamedTuple):
     steps: tuple[Call, ...] = ()
@@ -45,13 +44,13 @@ AFTER_CUE = Cut((Call("delimited", (":", "")),))
 class OldClause(NamedTuple):
     role: str  # field, witness, alternative or record
     line: int
-    run: Compiled
+    run: CompiledClause
 
 
 @dataclass(eq=False)
 class ColumnReading:
-    values: dict[int, list[Any]]  # by unit
-    nodes: frozenset[Any]
+    values: dict[int, list[Value]]  # by unit
+    nodes: frozenset[Node]
     column: Column | None = None
     cut: Cut = field(default_factory=Cut)
     clause: OldClause | None = None
@@ -65,7 +64,7 @@ class ColumnReading:
         if self.column:
             return self.kind == "shown"
         return not any(
-            isinstance(node, Json) or getattr(node, "tag", "") in ("meta", "title", "script")
+            isinstance(node, Json) or tag_name(node) in ("meta", "title", "script")
             for node in self.nodes
         )
 
@@ -110,13 +109,13 @@ def type_steps(clauses: Sequence[Clause], of: Field) -> list[Call]:
     return list(dict.fromkeys([*(Call(g.name, g.args[1:-1]) for g in goals), last]))
 
 
-def wanted_in(sheet: ScopeColumns, of: Field) -> dict[int, list[Any]]:
+def wanted_in(sheet: ScopeColumns, of: Field) -> dict[int, list[Value]]:
     """The old values, by the unit that shows the same item."""
     olds = ((n, as_list((unit.old or {}).get(of.name))) for n, unit in enumerate(sheet.units))
     return {number: values for number, values in olds if values}
 
 
-def cuts_around(sheet: ScopeColumns, wanted: dict[int, list[Any]]) -> list[Cut]:
+def cuts_around(sheet: ScopeColumns, wanted: dict[int, list[Value]]) -> list[Cut]:
     """The cuts that give the old values, where they are only part of a text."""
     found: dict[Cut, int] = {}
     for number, values in list(wanted.items())[:3]:
@@ -158,21 +157,21 @@ def column_readings(
     types: Sequence[Call],
     profile: Profile,
 ) -> Iterator[ColumnReading]:
-    memo, (filled, records) = sheet.document.memo, profile.filled
+    document, (filled, records) = sheet.document, profile.filled
     longest = 5 * max(profile.length[1], 20) * (1 + 10 * of.many) + LONGEST_AROUND
     fewest = 0.4 * len(sheet.units) * filled / max(records, 1)
     for column in columns:
         first = column.spots[0]
         if len(first.text) > longest or len(column.cells) < fewest:
             continue
-        seen: list[dict[int, list[Any]]] = []
+        seen: list[dict[int, list[Value]]] = []
         for each in cuts:
             if each.steps and not applies(each, column):
                 continue
             values = {
                 number: found
                 for number, cell in column.cells.items()
-                if (found := [v for spot in cell for v in read(spot, each, types, memo)])
+                if (found := [v for spot in cell for v in read(spot, each, types, document)])
             }
             if values and values not in seen:
                 seen.append(values)
@@ -195,8 +194,8 @@ def applies(each: Cut, column: Column) -> bool:
     return last.name != "token" or len(first.text) < 60
 
 
-def read(spot: Spot, each: Cut, types: Sequence[Call], memo: Memo) -> list[Any]:
-    texts = cut(each.steps, spot.text, memo)
+def read(spot: Spot, each: Cut, types: Sequence[Call], document: Document) -> list[Value]:
+    texts = cut(each.steps, spot.text, document)
     if not types:
         return texts
     if types[-1].name == "to_url":
@@ -204,7 +203,9 @@ def read(spot: Spot, each: Cut, types: Sequence[Call], memo: Memo) -> list[Any]:
         texts = texts if is_link else []
     # Machines write numbers and dates in one way, whatever the page shows.
     ways = types if spot.kind == "shown" else types[::-1]
-    typed = (next(filter(None, (cut([way], text, memo) for way in ways)), []) for text in texts)
+    typed = (
+        next(filter(None, (cut([way], str(text), document) for way in ways)), []) for text in texts
+    )
     return [value for values in typed for value in values]
 
 
@@ -212,10 +213,10 @@ def clause_readings(
     sheet: ScopeColumns, of: Field, clauses: Sequence[OldClause]
 ) -> Iterator[ColumnReading]:
     for clause in clauses:
-        values, nodes = {}, set[Any]()
+        values, nodes = {}, set[Node]()
         for number, unit in enumerate(sheet.units):
-            found = clause.run(unit.scope, sheet.document.memo)
-            if own := [v for _, v in found] if of.many else as_list(one_value([found])):
+            found = clause.run(unit.scope, sheet.document)
+            if own := [v for _, v in field_output([found], of.many, sheet.document)]:
                 values[number] = own
                 nodes.update(node for node, _ in found)
         if values:

@@ -12,7 +12,8 @@ from turbohtml import Element, Text
 from ilpwrap.drift.repair.likeness import name_of
 from ilpwrap.page import cues as cues
 from ilpwrap.page import tables
-from ilpwrap.page.embedded import documents, json_below, json_html, json_type
+from ilpwrap.page.document import Cache, Document, Once
+from ilpwrap.page.embedded import json_below, json_html, json_pieces, json_type
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Json, Scope, ancestors, is_shown_text, parent, parts
 from ilpwrap.page.texts import attribute, line_text, own_text, text
@@ -30,6 +31,8 @@ ASIDE = "nav,footer,aside,[role=navigation],[role=contentinfo],[role=complementa
 MAIN_HEADING = 'h1,[role=heading][aria-level="1"]'
 
 Clues = dict[str, float]  # each with how sure it is
+
+_MARKUP: Cache[Element, Clues] = Cache()
 
 
 class Spot(NamedTuple):
@@ -50,7 +53,7 @@ def spots_in(scope: Scope, document: IndexedDocument) -> list[Spot]:
             found += element_spots(element)
     found += [spot for node in text_inside(scope) for spot in text_spots(node)]
     scripts.sort(key=lambda script: "ld+json" not in attribute(script, "type"))
-    tops = (top for script in scripts for _, top in documents(script, "", document.memo))
+    tops = (top for script in scripts for _, top in json_pieces(script, "", document))
     found += islice((spot for top in tops for spot in json_spots(top)), MOST_JSON)
     return [spot for spot in found if spot.text]
 
@@ -87,7 +90,7 @@ def holder_of(spot: Spot) -> Element:
 
 def names_of(spot: Spot, document: IndexedDocument, many: bool) -> Clues:
     """What the page calls it: a label, a header, a key, an itemprop."""
-    node, memo = spot.node, document.memo
+    node, document = spot.node, document
     if spot.kind == "json":
         return {json_name(node): 1.0}
     if spot.kind == "title":
@@ -99,10 +102,10 @@ def names_of(spot: Spot, document: IndexedDocument, many: bool) -> Clues:
     if element.closest(MAIN_HEADING) is not None:
         names[HEADLINE] = 0.9
     if many:
-        names[cues.heading(node, memo) or ""] = 0.8
-    label = cues.label(node, memo)
-    names[label] = max(names.get(label, 0), 1 - 0.65 * document.looseness(label))
-    names |= dict.fromkeys(tables.column(node, memo), 1.0)
+        names[cues.heading(node, document) or ""] = 0.8
+    label = cues.label(node, document)
+    names[label] = max(names.get(label, 0), 1 - 0.65 * document.looseness[label])
+    names |= dict.fromkeys(tables.column(node, document), 1.0)
     for level, each in enumerate((element, *islice(ancestors(element), 2))):
         if not level or many or len(each.text) < 2 * len(element.text) + 20:
             names |= {attribute(each, name): 0.9 for name in NAMING_ATTRIBUTES if each.attr(name)}
@@ -122,7 +125,7 @@ def markup_of(spot: Spot, document: IndexedDocument) -> Clues:
     if spot.kind == "json":
         keys = (each.key for each in islice(ancestors(spot.node), 1, 3))
         return {word: FADING for key in keys for word in name_of(key)}
-    known: dict[Any, Clues] = document.memo.setdefault(markup_of, {})
+    known = _MARKUP.of(document)
     element = holder_of(spot)
     unknown = []
     for each in (element, *ancestors(element)):
@@ -153,19 +156,26 @@ def is_aside(spot: Spot) -> bool:
     return spot.kind in ("shown", "attribute") and holder_of(spot).closest(ASIDE) is not None
 
 
+@Once
+def text_numbers(document: Document) -> dict[Text | None, int]:
+    return {node: at for at, node in enumerate(text_inside(document.root))}
+
+
+@Once
+def main_headings(document: Document) -> list[Element]:
+    return document.root.select(MAIN_HEADING)[:3]
+
+
 def texts_between(start: Any, spot: Spot, document: IndexedDocument) -> int | None:
     """With no start, from the nearest main heading."""
-    if texts_between not in document.memo:
-        numbers = {node: at for at, node in enumerate(document.texts.owners)}
-        document.memo[texts_between] = numbers, document.root.select(MAIN_HEADING)[:3]
-    numbers, headings = document.memo[texts_between]
+    numbers, headings = text_numbers(document), main_headings(document)
     if spot.kind != "shown" or (own := first_text(spot.node)) not in numbers:
         return None
     firsts = map(first_text, headings if start is None else [start])
     return min((numbers[own] - numbers[n] for n in firsts if n in numbers), key=abs, default=None)
 
 
-def first_text(node: Any) -> Any:
+def first_text(node: Any) -> Text | None:
     return node if type(node) is Text else next(filter(is_shown_text, node.descendants), None)
 
 

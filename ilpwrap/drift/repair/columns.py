@@ -26,7 +26,7 @@ from ilpwrap.drift.repair.likeness import Name, name_of
 from ilpwrap.page import cues as cues
 from ilpwrap.page import tables
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.nodes import Json, Scope, ancestors, parts, runs
+from ilpwrap.page.nodes import Json, Node, Scope, ancestors, parts, runs, tag_name
 from ilpwrap.page.tree import inside, position
 from ilpwrap.schema import Record
 
@@ -73,7 +73,7 @@ class Column:
     def label(self) -> Name:
         first = self.spots[0]
         is_json = first.kind == "json"
-        return name_of(first.node.key if is_json else cues.label(first.node, self.document.memo))
+        return name_of(first.node.key if is_json else cues.label(first.node, self.document))
 
     def shared(self, clues: Callable[[Spot], Clues], spots: Sequence[Spot] = ()) -> Clues:
         found = [clues(spot) for spot in spread(spots or self.spots, MOST_SAMPLED)]
@@ -90,7 +90,7 @@ class ScopeColumns:
         self.document, self.units = document, units
         self.spots = [spots_in(unit.scope, document) for unit in units]
         self.made: dict[bool, list[Column]] = {}
-        self.routes: dict[Any, tuple[int, int, int]] = {}
+        self.routes: dict[object, tuple[int, int, int]] = {}
         self.numbers: dict[Hashable, int] = {}
 
     def columns(self, many: bool) -> list[Column]:
@@ -145,7 +145,7 @@ class ScopeColumns:
 
     def keys(self, spot: Spot, number: int, many: bool) -> Iterator[Hashable]:
         """The spots that share any one of these make a column."""
-        node, memo = spot.node, self.document.memo
+        node, document = spot.node, self.document
         tags, classed, placed = self.route(node, number)
         yield placed
         if not many and len(self.units) == 1:
@@ -154,17 +154,17 @@ class ScopeColumns:
         if spot.kind == "json":
             return
         if not many:
-            yield tags, cues.label(node, memo)
-            yield tags, tables.column(node, memo)
+            yield tags, cues.label(node, document)
+            yield tags, tables.column(node, document)
             return
-        yield tags, cues.heading(node, memo)
-        yield tags, cues.caption(node, memo)
+        yield tags, cues.heading(node, document)
+        yield tags, cues.caption(node, document)
         if type(node) is Element and (names := stable_classes(node)):
             yield node.tag, names[0]
         for above, _ in zip(self.line(node, number), range(4), strict=False):
             yield tags, self.route(above, number)[2]
 
-    def line(self, node: Any, number: int) -> Iterator[Any]:
+    def line(self, node: Any, number: int) -> Iterator[Node]:
         """Its ancestors inside the unit."""
         outside = parts(self.units[number].scope)[0].parent
         return takewhile(lambda each: each != outside, ancestors(node))
@@ -181,17 +181,17 @@ class ScopeColumns:
                 self.routes[each] = a, b, c
         return self.routes[node]
 
-    def steps(self, node: Any, tops: tuple[Any, ...]) -> tuple[Hashable, Hashable, Hashable]:
+    def steps(self, node: Any, tops: tuple[Node, ...]) -> tuple[Hashable, Hashable, Hashable]:
         if node == tops[0]:
             return "", "", ""
         if isinstance(node, Json):
             if node.parent is None:
                 return "json", (node.host, node.route), (node.host, node.route)
             return node.key, node.key, (node.key, node.index)
-        tag = getattr(node, "tag", "")
-        at = position(node, self.document.memo)
+        tag = tag_name(node)
+        at = position(node, self.document)
         if node.parent == tops[0].parent:
-            at = sum(getattr(each, "tag", "") == tag for each in tops[: tops.index(node)])
+            at = sum(tag_name(each) == tag for each in tops[: tops.index(node)])
         return tag, (tag, stable_classes(node)[:1] if tag else ()), (tag, at)
 
 
@@ -208,7 +208,7 @@ def repeats(outers: Sequence[CandidateScope]) -> list[list[CandidateScope]]:
     groups: dict[Hashable, dict[int, list[Element]]] = defaultdict(lambda: defaultdict(list))
     numbers: dict[Hashable, int] = {}
     for number, outer in enumerate(outers):
-        paths: dict[Any, int] = {}
+        paths: dict[object, int] = {}
         for element in () if isinstance(parts(outer.scope)[0], Json) else inside(outer.scope):
             above, names = paths.get(element.parent, 0), stable_classes(element)[:1]
             paths[element] = numbers.setdefault((above, element.tag), len(numbers) + 1)

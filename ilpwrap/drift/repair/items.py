@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from turbohtml import Element
 
@@ -13,17 +12,21 @@ from ilpwrap.containers import spread
 from ilpwrap.drift.repair.columns import CandidateScope
 from ilpwrap.drift.repair.likeness import is_distinctive, plain, tokens
 from ilpwrap.labels.validation import as_list, as_text
-from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.document import Cache, Document, Once
+from ilpwrap.page.index import IndexedDocument, fold
 from ilpwrap.page.nodes import Json, Scope, parts
-from ilpwrap.schema import Field, Record, values_at
+from ilpwrap.page.tree import text_inside
+from ilpwrap.schema import Field, Record, Value, values_at
 
 MOST_RECORDS = 60  # of the old ones, that are looked for
 MOST_SEARCHED = 500  # units
 SAME_PAGE = 0.6
 SAME_RECORD = 0.5
 
+_TEXTS: Cache[Scope, str] = Cache()
 
-def leaf_values(record: Record, of: Field) -> list[list[Any]]:
+
+def leaf_values(record: Record, of: Field) -> list[list[Value]]:
     return [found for path, _ in of.leaves() if (found := values_at(record, path))]
 
 
@@ -56,13 +59,11 @@ def page_sameness(record: Record, of: Field, old: IndexedDocument, new: IndexedD
     naming = [text for text in texts if is_named_by(text, old_title)]
     if naming and share_in(max(naming, key=len), new_title) < SAME_PAGE:
         return 0.0
-    if page_sameness not in new.memo:
-        new.memo[page_sameness] = tokens(" ".join(node.data for node in new.texts.owners))
     shares = [
         sum(
             1.0
             if plain(value) in plain_text(new)
-            else is_prose(value) * share_in(as_text(value), new.memo[page_sameness]) ** 3
+            else is_prose(value) * share_in(as_text(value), page_tokens(new)) ** 3
             for value in each[:MOST_RECORDS]
         )
         / len(each[:MOST_RECORDS])
@@ -77,20 +78,23 @@ def is_named_by(text: str, title: Counter[str]) -> bool:
     return len(text) > 2 and share_in(text, title) > 0.8
 
 
-def is_prose(value: Any) -> bool:
+def is_prose(value: Value) -> bool:
     return isinstance(value, str) and value.count(" ") > 1
 
 
-def plain_text(document: IndexedDocument) -> str:
-    if plain_text not in document.memo:
-        document.memo[plain_text] = document.texts.text.casefold()
-    found: str = document.memo[plain_text]
-    return found
+@Once
+def page_tokens(document: Document) -> Counter[str]:
+    return tokens(" ".join(node.data for node in text_inside(document.root)))
+
+
+@Once
+def plain_text(document: Document) -> str:
+    return "".join(fold(node.data) for node in text_inside(document.root)).casefold()
 
 
 def scope_text(scope: Scope, document: IndexedDocument) -> str:
     """Its text and links, as `plain` has them."""
-    known: dict[Scope, str] = document.memo.setdefault(scope_text, {})
+    known = _TEXTS.of(document)
     if scope not in known:
         pieces = []
         for part in parts(scope):

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
 
 from ilpwrap.labels.validation import as_text
 from ilpwrap.page.index import fold
+from ilpwrap.schema import Value
 
 STEM = 4  # letters, so that "Vert." is "Vertical"
 NEARLY = 0.9  # the most for values that are not the same
@@ -20,7 +20,7 @@ SYNONYMS = {"headline": "title", "description": "summary", "creator": "author", 
 NAMESPACES = frozenset({"og", "twitter", "dc", "dcterms"})
 
 Name = frozenset[str]
-Values = Mapping[int, Sequence[Any]]  # by the number of a record
+Values = Mapping[int, Sequence[Value]]  # by the number of a record
 
 
 @lru_cache(maxsize=20_000)
@@ -41,12 +41,12 @@ def tokens(text: str) -> Counter[str]:
     return Counter(TOKEN.findall(text.casefold()))
 
 
-def list_likeness(one: Sequence[Any], other: Sequence[Any]) -> float:
+def list_likeness(one: Sequence[Value], other: Sequence[Value]) -> float:
     if not one or not other:
         return 0.0
     if not isinstance(one[0], str) or not isinstance(other[0], str):
         return 2 * len(set(one) & set(other)) / (len(one) + len(other))
-    left, right = " ".join(one), " ".join(other)
+    left, right = " ".join(map(str, one)), " ".join(map(str, other))
     if not len(left) / 4 <= len(right) <= 4 * len(left):
         return 0.0
     these, those = tokens(left), tokens(right)
@@ -64,11 +64,11 @@ def likeness(found: Values, wanted: Values) -> float:
     return sum(list_likeness(found.get(n, ()), each) for n, each in wanted.items()) / len(wanted)
 
 
-def plain(value: Any) -> str:
+def plain(value: Value) -> str:
     return fold(as_text(value)).casefold()
 
 
-def is_distinctive(value: Any) -> bool:
+def is_distinctive(value: Value) -> bool:
     """Whether it is unlikely to stand on a page by chance."""
     text = as_text(value)
     return len(text) >= (4 if any(map(str.isalpha, text)) else 7)

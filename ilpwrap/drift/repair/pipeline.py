@@ -52,7 +52,7 @@ class NewPage:
             return []
         if wrapper not in self.records:
             page, root = self.document.page, self.document.root
-            self.records[wrapper] = wrapper.engine.records(root, wrapper.memo(page, root))
+            self.records[wrapper] = wrapper.engine.records(wrapper.document(page, root))
         return values_at(self.records[wrapper], path)
 
 
@@ -110,7 +110,7 @@ def old_pages(
     olds: list[tuple[IndexedDocument, Data]] = []
     for label in spread(sorted(labels, key=lambda each: digest(each.page)), MOST_OLD):
         document, data = labelled_document(label, wrapper.program.parser), label.data
-        document.memo["site"] = wrapper.site
+        document.site = wrapper.site
         if schema.many:
             # A listing's label may hold only a few records, and the wrapper knows the rest.
             data = max(as_list(data), wrapper.read(label.page).records, key=len)
@@ -162,7 +162,7 @@ def new_pages(
         NewPage(IndexedDocument(page, wrapper.program.parser), old) for page, old in chosen.items()
     ]
     for each in news:
-        each.document.memo["site"] = wrapper.site
+        each.document.site = wrapper.site
     return news
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import log2
-from typing import Any
 
 from ilpwrap.containers import spread
 from ilpwrap.drift.repair.candidates import AFTER_CUE, ColumnReading, wanted_in
@@ -18,7 +17,7 @@ from ilpwrap.labels.validation import as_text
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Scope
 from ilpwrap.page.shapes import pattern_of
-from ilpwrap.schema import Field, FieldPath, Record
+from ilpwrap.schema import Field, FieldPath, Record, Value
 
 WEIGHTS = {
     "value": 2.5,  # it reads the old label's value, for the same item
@@ -143,7 +142,7 @@ class ReadingScorer:
         weighted = {key: WEIGHTS[key] * value for key, value in terms.items() if value}
         return Scored(reading, {k: v * cover if v > 0 else v for k, v in weighted.items()}, name)
 
-    def kindred(self, values: list[Any], known: float) -> dict[str, float]:
+    def kindred(self, values: list[Value], known: float) -> dict[str, float]:
         """What the values share with those of other items. One value alone says little."""
         texts = list(map(as_text, values))
         form = sum(pattern_of(text) in self.trace.forms for text in texts) / len(texts)
@@ -156,7 +155,7 @@ class ReadingScorer:
         distinct, values = self.trace.profile.distinct
         return distinct / max(values, 1)
 
-    def shape(self, reading: ColumnReading, values: list[Any]) -> float:
+    def shape(self, reading: ColumnReading, values: list[Value]) -> float:
         profile = self.trace.profile
         alike = sum(self.trace.looks[as_text(v)] for v in values) / len(values)
         fit = sum(map(profile.fits, values)) / len(values)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
 from statistics import median_high
-from typing import Any
 
 from ilpwrap.containers import spread
 from ilpwrap.drift.repair.candidates import (
@@ -30,9 +29,9 @@ from ilpwrap.drift.repair.likeness import Name, is_distinctive, likeness, name_o
 from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.rule import Call
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.nodes import runs
 from ilpwrap.page.shapes import Likeness, pattern_of
-from ilpwrap.schema import Field, FieldPath, Record, values_at
+from ilpwrap.schema import Field, FieldPath, Record, Value, values_at
+from ilpwrap.wrapper.engine.combine import record_scopes
 from ilpwrap.wrapper.profile import Profile, profile_of, read_profiles
 from ilpwrap.wrapper.program import Program
 
@@ -49,7 +48,7 @@ MOST_UNITS = 8  # that are looked at, of those matched and again of the rest
 class Trace:
     of: Field
     profile: Profile
-    values: list[Any]
+    values: list[Value]
     clauses: list[OldClause]
     types: list[Call]
     cuts: list[Cut] = field(default_factory=list)
@@ -221,8 +220,8 @@ class Traces:
         for clause in old_clauses(self.program, name, None)[:2]:
             units = []
             for number, outer in enumerate(outers):
-                anchors = [node for node, _ in clause.run(outer.scope, document.memo)]
-                scopes = runs(anchors) if name in self.program.runs else anchors
+                output = clause.run(outer.scope, document)
+                scopes = record_scopes([output], name in self.program.runs, document)
                 units += [CandidateScope(scope, outer=number) for scope in scopes]
             found += [units] * bool(units)
         return found

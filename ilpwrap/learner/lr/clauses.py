@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from ilpwrap.errors import LabelError
 from ilpwrap.ilp.task import Settings
@@ -28,7 +27,7 @@ from ilpwrap.learner.records import canonical
 from ilpwrap.learner.rule import Call, goal
 from ilpwrap.logic.terms import Atom, Clause, Struct, Var
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.schema import Field, FieldPath, Record
+from ilpwrap.schema import Field, FieldPath, Record, Value
 from ilpwrap.vocabulary.spans import GAP
 from ilpwrap.wrapper.english import quoted
 from ilpwrap.wrapper.program import record_name
@@ -153,7 +152,7 @@ class Lr:
             return search.types[number]
         counts = {each: search.count_read(wrapper, number, each[1:]) for each in (taken, *others)}
         best = [each for each, count in counts.items() if count == max(counts.values())]
-        usual = usual_reading(taken, language_of(self.sources[0].root))
+        usual = usual_reading(taken, language_of(self.sources[0].document.root))
         if usual in best:
             return usual[1:]
         if rival := next((each for each in best if each in conflicting_readings(best[0])), None):
@@ -236,7 +235,7 @@ def present(record: Record, names: list[str]) -> list[str]:
     return [name for name in names if record.get(name) is not None]
 
 
-def first(values: Sequence[Any]) -> Any:
+def first(values: Sequence[Value]) -> Value | None:
     return values[0] if values else None
 
 

@@ -17,7 +17,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ilpwrap.containers import LazyDict, spread
 from ilpwrap.ilp.task import Settings
@@ -26,7 +26,7 @@ from ilpwrap.learner.examples import key_of
 from ilpwrap.learner.lr.source import REACH, Occurrence, PageSource, cost
 from ilpwrap.learner.rule import Call, cut
 from ilpwrap.page.shapes import Likeness
-from ilpwrap.schema import Record
+from ilpwrap.schema import Record, Value
 from ilpwrap.vocabulary.spans import find_in_order, passes, plain
 
 MOST_RECORDS = 40  # that the search checks at each step; every label checks what it finds
@@ -40,6 +40,7 @@ LONGEST_VALUE = 20_000  # characters of source
 TAG = re.compile(r"""<(/?\w+)(?:[^<>]*?\sclass=["']?([\w-]+))?""")
 
 Bags = tuple[tuple[int, ...], ...]  # for each labelled record, where its scan may have got to
+ScannedRow = tuple[tuple[Hashable, ...], float]  # a record's values, and how right they look
 
 
 class Hlrt(NamedTuple):
@@ -102,10 +103,16 @@ class DelimiterSearch:
         self.befores = self.neighbourhoods(self.names[0], after=False)
         self.afters = self.neighbourhoods(self.names[-1], after=True)
         self.wanted = LazyDict(self.labelled_rows)
-        self.values = LazyDict(lambda key: self.value(*key))
-        self.rows = LazyDict(lambda key: self.row(*key))
+        self.values: LazyDict[tuple[LabelledSource, int, int, int], Value | None] = LazyDict(
+            lambda key: self.value(*key)
+        )
+        self.rows: LazyDict[tuple[LabelledSource, tuple[tuple[int, int], ...]], ScannedRow] = (
+            LazyDict(lambda key: self.row(*key))
+        )
         self.merits = LazyDict(self.merit)
-        self.errors = LazyDict(lambda key: self.count_errors(*key))
+        self.errors: LazyDict[tuple[LabelledSource, Hlrt], int] = LazyDict(
+            lambda key: self.count_errors(*key)
+        )
         self.steps = self.scanned = 0
         self.reached = 0  # how many of the fields have had delimiters that fit
 
@@ -304,7 +311,7 @@ class DelimiterSearch:
             source, left = sheet.source, len(wrapper.delimiters[2 * number])
             gaps = (starts[2 * number : 2 * number + 2] for starts in self.run(sheet, wrapper))
             texts = (plain(source.text[start + left : end]) for start, end in gaps)
-            values = [value for text in texts for value in cut(types, text, source.memo)]
+            values = [value for text in texts for value in cut(types, text, source.document)]
             if not {record.get(name) for record in sheet.records} <= {None, *values}:
                 return -1
             count += len(values)
@@ -327,15 +334,13 @@ class DelimiterSearch:
 
     def read(
         self, sheet: LabelledSource, delimiters: tuple[str, ...], starts: tuple[int, ...]
-    ) -> tuple[tuple[Hashable, ...], float]:
+    ) -> ScannedRow:
         gaps = (
             (starts[at] + len(delimiters[at]), starts[at + 1]) for at in range(0, len(starts), 2)
         )
-        return self.rows[sheet, tuple(gaps)]  # type: ignore[no-any-return]
+        return self.rows[sheet, tuple(gaps)]
 
-    def row(
-        self, sheet: LabelledSource, gaps: tuple[tuple[int, int], ...]
-    ) -> tuple[tuple[Hashable, ...], float]:
+    def row(self, sheet: LabelledSource, gaps: tuple[tuple[int, int], ...]) -> ScannedRow:
         """A record's values, and from -1 to 1 how much it looks like the labelled ones."""
         values = [self.values[sheet, number, *gap] for number, gap in enumerate(gaps)]
         likes = [
@@ -365,9 +370,9 @@ class DelimiterSearch:
         tags = TAG.findall(text[at : at + REACH] if after else text[max(0, at - REACH) : at])
         return tuple((tags if after else tags[::-1])[: 1 + self.many])
 
-    def value(self, sheet: LabelledSource, number: int, start: int, end: int) -> Any:
+    def value(self, sheet: LabelledSource, number: int, start: int, end: int) -> Value | None:
         text = plain(sheet.source.text[start : min(end, start + LONGEST_VALUE)])
-        return next(iter(cut(self.types[number], text, sheet.source.memo)), None)
+        return next(iter(cut(self.types[number], text, sheet.source.document)), None)
 
     def type_of(self, name: str, place: Occurrence) -> tuple[Call, ...]:
         """The typed reading that fits most labels, if the field has a type."""

@@ -35,8 +35,8 @@ class Occurrence(NamedTuple):
 
 class PageSource:
     def __init__(self, document: IndexedDocument) -> None:
-        self.name, self.root, self.memo = document.page.name, document.root, document.memo
-        self.text = source_of(document.root, document.memo)
+        self.name, self.document = document.page.name, document
+        self.text = source_of(document.root, document)
         self.occurrences = LazyDict(self.find)
 
     @cached_property
@@ -45,7 +45,7 @@ class PageSource:
         streams = []
         for pattern in (LETTER, f"{MARKUP}|{LETTER}"):
             pieces = list(re.finditer(pattern, self.text))
-            folded = LazyDict(lambda piece: fold(plain(piece)))
+            folded: LazyDict[str, str] = LazyDict(lambda piece: fold(plain(piece)))
             streams.append(Stream(pieces, [folded[piece[0]] for piece in pieces]))
         return streams
 
@@ -70,7 +70,7 @@ class PageSource:
     def addresses(self) -> dict[str | None, list[tuple[int, int]]]:
         found: dict[str | None, list[tuple[int, int]]] = {}
         for link in re.finditer(r"""(?i)(?:href|src|content)\s*=\s*["']?([^"'<>\s]+)""", self.text):
-            found.setdefault(to_url(plain(link[1]), self.memo), []).append(link.span(1))
+            found.setdefault(to_url(plain(link[1]), self.document), []).append(link.span(1))
         return found
 
     def typed(self, value: Value) -> Iterator[Occurrence]:

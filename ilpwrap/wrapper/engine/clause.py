@@ -1,6 +1,6 @@
 """A clause as the source of a Python function.
 
-The function takes a scope and a memo, and gives each (node, value) that the clause reads. Tests
+The function takes a scope and a document, and gives each (node, value) that the clause reads. Tests
 that CSS can state go into the selector that finds the nodes. Constants go in through `repr`, so
 page text stays text.
 """
@@ -14,30 +14,27 @@ from typing import Any, Self
 from turbohtml import parse_fragment
 
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated, variables
-from ilpwrap.page.nodes import Memo
+from ilpwrap.page.document import Document
+from ilpwrap.page.nodes import Scope
 from ilpwrap.page.tree import LONGEST_PATH
 from ilpwrap.vocabulary.predicate import Predicate, Trait
 from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.wrapper.engine.combine import in_document_order
+from ilpwrap.wrapper.engine.combine import Output, in_document_order
+from ilpwrap.wrapper.engine.misfits import note_typed
 
 NODE_KINDS = ("element", "text", "json")
 DEEPEST_LOOP = 15  # Python refuses 20
+
+
+CompiledClause = Callable[[Scope, Document], Output]
 
 
 class NotCompilable(Exception):
     """The clause needs SWI-Prolog."""
 
 
-def note_typed(memo: Memo, field: Any, scope: Any, text: str, how: str, value: Any) -> None:
-    """Note whether a typed reading took a text. `field` names its record too; `how` is English."""
-    if value is None:
-        memo.setdefault("misfits", []).append((field, scope, text, how))
-    else:
-        memo.setdefault("fits", []).append((field, scope))
-
-
 class ClauseCompiler:
-    def __init__(self, clause: Clause, uses: dict[str, Callable[..., Any]]) -> None:
+    def __init__(self, clause: Clause, uses: dict[str, Callable[..., object]]) -> None:
         self.clause = clause
         self.uses = uses  # the functions that the source calls, by name
         self.names: dict[Var, str] = {}
@@ -70,9 +67,9 @@ class ClauseCompiler:
         result = "found"
         if not self.is_ordered:
             self.uses["in_document_order"] = in_document_order
-            result = f"in_document_order(found, memo, repeats={splits(self.clause)})"
+            result = f"in_document_order(found, document, repeats={splits(self.clause)})"
         return "\n".join(
-            [f"def {name}(scope, memo):", "    found = []", *self.lines, f"    return {result}"]
+            [f"def {name}(scope, document):", "    found = []", *self.lines, f"    return {result}"]
         )
 
     def conjunction(self, goals: list[Struct]) -> None:
@@ -110,7 +107,7 @@ class ClauseCompiler:
             self.uses["note_typed"] = note_typed
             english = predicate.english.format(*goal.args[1:-1])
             field, text = tuple(map(str, self.clause.head.args[:2])), self.term(goal.args[0])
-            self.emit(f"note_typed(memo, {field!r}, scope, {text}, {english!r}, {name})")
+            self.emit(f"note_typed(document, {field!r}, scope, {text}, {english!r}, {name})")
         is_there = f"{name} is not None"
         if self.kinds[result] == "string":
             self.require(name)
@@ -160,7 +157,7 @@ class ClauseCompiler:
 
     def call(self, goal: Struct, predicate: Predicate, css: str = "") -> str:
         args = [self.term(arg) for arg in (goal.args if predicate.boolean else goal.args[:-1])]
-        args += ["memo"] * predicate.wants_memo + [repr(css)] * bool(css)
+        args += ["document"] * predicate.wants_document + [repr(css)] * bool(css)
         self.uses[predicate.function.__name__] = predicate.function
         return f"{predicate.function.__name__}({', '.join(args)})"
 
@@ -250,8 +247,8 @@ def is_expressible(predicate: Predicate, constant: Term) -> bool:
     return isinstance(constant, int) and 0 < constant < 2**31
 
 
-def compile_clause(clause: Clause) -> Callable[[Any, Memo], list[tuple[Any, Any]]]:
+def compile_clause(clause: Clause) -> CompiledClause:
     namespace: dict[str, Any] = {}
     exec(ClauseCompiler(clause, namespace).compile().source("clause"), namespace)
-    function: Callable[[Any, Memo], list[tuple[Any, Any]]] = namespace["clause"]
+    function: CompiledClause = namespace["clause"]
     return function

@@ -4,46 +4,76 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TypeVar
 
-from ilpwrap.page.nodes import Memo, parts, place_in_page
+from ilpwrap.page.document import Document
+from ilpwrap.page.nodes import Node, Scope, parts, place_in_page, runs
+from ilpwrap.schema import Value
 
-Output = Sequence[tuple[Any, Any]]  # what one clause reads: (node, value), in document order
-
-
-def one_value(by_clause: Iterable[Output]) -> Any:
-    """The value of the first clause that reads anything; null if it reads different ones."""
-    for readings in by_clause:
-        if readings:
-            value = readings[0][1]
-            return value if all(other == value for _, other in readings) else None
-    return None
+N = TypeVar("N")
+S = TypeVar("S", bound=Scope)
+V = TypeVar("V")
+# What one clause reads: each node with its value, in document order.
+Output = Sequence[tuple[Node, Value]]
 
 
-def every_value(by_clause: Sequence[Output], memo: Memo) -> list[Any]:
+def agreed_output(by_clause: Iterable[Sequence[tuple[N, V]]]) -> Sequence[tuple[N, V]]:
+    """The reading of the first clause that has any. There is none if it reads different values."""
+    for output in by_clause:
+        if output:
+            value = output[0][1]
+            return output[:1] if all(other == value for _, other in output) else ()
+    return ()
+
+
+def joint_output(
+    by_clause: Iterable[Sequence[tuple[S, V]]], document: Document
+) -> Sequence[tuple[S, V]]:
     """The union of the clauses, in document order. What two clauses read counts once."""
-    by_clause = [readings for readings in by_clause if readings]
-    if len(by_clause) < 2:
-        return [value for readings in by_clause for _, value in readings]
-    union: dict[tuple[Any, Any, int], None] = {}
-    for readings in by_clause:
-        seen: Counter[tuple[Any, Any]] = Counter()
-        for reading in readings:
-            seen[reading] += 1
-            union[*reading, seen[reading]] = None
-    readings = [(node, value) for node, value, _ in union]
-    return [value for _, value in in_document_order(readings, memo, repeats=True)]
+    filled = [output for output in by_clause if output]
+    if len(filled) < 2:
+        return filled[0] if filled else ()
+    union: dict[tuple[S, V, int], None] = {}
+    for output in filled:
+        seen: Counter[tuple[S, V]] = Counter()
+        for node, value in output:
+            seen[node, value] += 1
+            union[node, value, seen[node, value]] = None
+    return in_document_order([(node, value) for node, value, _ in union], document, repeats=True)
 
 
-def in_document_order(readings: Output, memo: Memo, repeats: bool) -> Output:
+def field_output(
+    by_clause: Iterable[Sequence[tuple[S, V]]], many: bool, document: Document
+) -> Sequence[tuple[S, V]]:
+    return joint_output(by_clause, document) if many else agreed_output(by_clause)
+
+
+def record_scopes(
+    by_clause: Iterable[Sequence[tuple[Scope, object]]], is_run: bool, document: Document
+) -> list[Scope]:
+    anchors = list(dict.fromkeys(anchor for anchor, _ in joint_output(by_clause, document)))
+    return runs(anchors) if is_run else anchors
+
+
+def one_value(by_clause: Iterable[Sequence[tuple[object, V]]]) -> V | None:
+    return next((value for _, value in agreed_output(by_clause)), None)
+
+
+def every_value(by_clause: Iterable[Sequence[tuple[S, V]]], document: Document) -> list[V]:
+    return [value for _, value in joint_output(by_clause, document)]
+
+
+def in_document_order(
+    output: Sequence[tuple[S, V]], document: Document, repeats: bool
+) -> Sequence[tuple[S, V]]:
     """Several proofs of a reading count once, unless it `repeats` in a text that is split."""
-    if len(readings) < 2:
-        return readings
-    distinct = readings if repeats else dict.fromkeys(readings)
-    return sorted(distinct, key=lambda reading: place_in_page(parts(reading[0])[0], memo))
+    if len(output) < 2:
+        return output
+    distinct = output if repeats else dict.fromkeys(output)
+    return sorted(distinct, key=lambda reading: place_in_page(parts(reading[0])[0], document))
 
 
-def is_empty(value: Any) -> bool:
+def is_empty(value: object) -> bool:
     if isinstance(value, dict):
         return all(map(is_empty, value.values()))
     return value is None or value == []

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
-from turbohtml import Element
-
-from ilpwrap.page.nodes import Memo
-from ilpwrap.schema import Record
+from ilpwrap.containers import LazyDict
+from ilpwrap.logic.terms import Clause
+from ilpwrap.page.document import Document
+from ilpwrap.page.nodes import Scope, parts
+from ilpwrap.schema import Field, FieldPath, Record
+from ilpwrap.wrapper.engine.clause import compile_clause
+from ilpwrap.wrapper.engine.combine import Output, field_output, record_scopes
 from ilpwrap.wrapper.engine.module import module_source
+from ilpwrap.wrapper.engine.readings import RecordReading, in_tree
 from ilpwrap.wrapper.program import Program
 
 
 class Engine(Protocol):
-    def records(self, root: Element, memo: Memo) -> list[Record]:
+    def records(self, document: Document) -> list[Record]:
         """The page's records. One in which no field reads anything is no record."""
+
+    def readings(self, document: Document) -> list[RecordReading]:
+        """The same, more slowly, with the nodes that they were read from."""
 
 
 class CompiledEngine:
@@ -23,8 +31,40 @@ class CompiledEngine:
         module = module_source(program)
         namespace: dict[str, Any] = dict(module.uses)
         exec(compile(module.source, "<wrapper>", "exec"), namespace)
-        self.run = namespace["records"]
+        self.run: Callable[[Document], list[Record]] = namespace["records"]
+        self.compiled = LazyDict(compile_clause)
 
-    def records(self, root: Element, memo: Memo) -> list[Record]:
-        found: list[Record] = self.run(root, memo)
-        return found
+    def records(self, document: Document) -> list[Record]:
+        return self.run(document)
+
+    def readings(self, document: Document) -> list[RecordReading]:
+        return self.records_in(document.root, self.program.schema, (), document)
+
+    def records_in(
+        self, outer: Scope, of: Field, path: FieldPath, document: Document
+    ) -> list[RecordReading]:
+        name = self.program.record_name(path)
+        found = self.outputs(self.program.records.get(name, ()), outer, document)
+        scopes = record_scopes(found, name in self.program.runs, document)
+        every = (self.record_at(scope, of, path, document) for scope in scopes)
+        filled = [each for each in every if not each.is_empty]
+        return filled if of.many or not path else filled[:1]
+
+    def record_at(
+        self, scope: Scope, of: Field, path: FieldPath, document: Document
+    ) -> RecordReading:
+        name = self.program.record_name(path)
+        made = RecordReading(tuple(n for n in parts(scope) if in_tree(n, document) is not None))
+        for each in of.fields:
+            if each.type == "record":
+                made.records[each.name] = self.records_in(scope, each, (*path, each.name), document)
+                continue
+            found = self.outputs(self.program.fields.get((name, each.name), ()), scope, document)
+            output = field_output(found, each.many, document)
+            made.readings[each.name] = [(in_tree(n, document), value) for n, value in output]
+        return made
+
+    def outputs(
+        self, clauses: Sequence[Clause], scope: Scope, document: Document
+    ) -> Iterator[Output]:
+        return (self.compiled[clause](scope, document) for clause in clauses)

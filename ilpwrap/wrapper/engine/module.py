@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ilpwrap.logic.terms import CUT, Clause, Struct, Var, variables
 from ilpwrap.page.nodes import runs
-from ilpwrap.schema import Field, FieldPath
+from ilpwrap.schema import Field, FieldPath, Value
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine.combine import every_value, one_value
@@ -20,19 +20,18 @@ from ilpwrap.wrapper.program import Program
 
 class PythonModule(NamedTuple):
     source: str
-    uses: dict[str, Callable[..., Any]]
+    uses: dict[str, Callable[..., object]]
 
 
 def module_source(program: Program) -> PythonModule:
     """The wrapper as Python, with every function and class that the source calls, by name.
 
-    The source has no imports. Run with `uses` as its globals, it defines `records(root, memo)`,
-    which takes a parsed page and `Wrapper.memo(page, root)`. Raises NotCompilable if a clause
-    needs SWI-Prolog.
+    The source has no imports. Run with `uses` as its globals, it defines `records(document)`.
+    Raises NotCompilable if a clause needs SWI-Prolog.
     """
     writer = ModuleWriter(program)
     top = writer.records_function(program.schema, ())
-    writer.functions.append(f"def records(root, memo):\n    return {top}(root, memo)")
+    writer.functions.append(f"def records(document):\n    return {top}(document.root, document)")
     source = "\n\n\n".join(writer.functions) + "\n"
     return PythonModule(
         source, {name: each for name, each in writer.uses.items() if name in source}
@@ -78,7 +77,7 @@ def splits(clause: Clause) -> Iterator[Split]:
 class RestCompiler(QuickCompiler):
     """Compiles the rest of a clause, to take what its start has found in place of a scope."""
 
-    def __init__(self, split: Split, uses: dict[str, Callable[..., Any]]) -> None:
+    def __init__(self, split: Split, uses: dict[str, Callable[..., object]]) -> None:
         super().__init__(split.rest, uses)
         node, handed = split.start.head.args[-2:]
         pairs = (
@@ -109,7 +108,7 @@ class ModuleWriter:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.functions: list[str] = []
-        self.uses: dict[str, Callable[..., Any]] = {
+        self.uses: dict[str, Callable[..., object]] = {
             each.__name__: each for each in (agreed, every_value, one_value, runs, Scopes)
         }
 
@@ -136,13 +135,13 @@ class ModuleWriter:
         ]
         function = self.new_name("all", name)
         opening = [
-            f"def {function}(outer, memo):",
+            f"def {function}(outer, document):",
             "    found = []",
             *(f"    {line}" for line in self.scope_lines(name)),
         ]
         if searches:
             columns = ", ".join(f"each.{search}" for search in searches)
-            opening.append("    each = Scopes(scopes, memo)")
+            opening.append("    each = Scopes(scopes, document)")
             opening.append(
                 f"    for scope, {', '.join(searches.values())} in zip(scopes, {columns}):"
             )
@@ -162,7 +161,7 @@ class ModuleWriter:
             lines = ["scope, scopes = outer, []", *in_line(own[0], "scopes.append({value})")]
         else:
             calls = ", ".join(self.call(reader, "find", name) for reader in own)
-            lines = [f"scopes = list(dict.fromkeys(every_value([{calls}], memo)))"]
+            lines = [f"scopes = list(dict.fromkeys(every_value([{calls}], document)))"]
         return lines + ["scopes = runs(scopes)"] * (name in self.program.runs)
 
     def readers(
@@ -207,11 +206,11 @@ class ModuleWriter:
         self, field: Field, path: FieldPath, value: str, readers: list[ClauseReader]
     ) -> list[str]:
         if field.type == "record":
-            inner = f"{self.records_function(field, path)}(scope, memo)"
+            inner = f"{self.records_function(field, path)}(scope, document)"
             return [f"{value} = {inner if field.many else f'next(iter({inner}), None)'}"]
         if field.many and len(readers) > 1:
             calls = ", ".join(self.call(reader, "read", field.name) for reader in readers)
-            return [f"{value} = every_value([{calls}], memo)"]
+            return [f"{value} = every_value([{calls}], document)"]
         if not field.many and len(readers) == 1 and may_stop_early(readers[0]):
             first, other = f"if {value} is None: {value} = {{value}}", f"elif {value} != {{value}}:"
             return [
@@ -232,7 +231,7 @@ class ModuleWriter:
         """Writes the reader as a function, and gives the call of it."""
         name = self.new_name(*words)
         self.functions.append(reader.compiler.source(name))
-        return f"{name}({reader.given}, memo)"
+        return f"{name}({reader.given}, document)"
 
 
 def is_bare(start: Clause) -> bool:
@@ -258,5 +257,5 @@ def in_line(reader: ClauseReader, *endings: str) -> list[str]:
     return [*loop, *(indent + ending.format(node=node, value=value) for ending in endings)]
 
 
-def agreed(values: list[Any]) -> Any:
+def agreed(values: list[Value]) -> Value | None:
     return one_value([[(None, value) for value in values]]) if values else None

@@ -11,16 +11,15 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from turbohtml import Element
-
 from ilpwrap import limits
 from ilpwrap.errors import PageError, WrapperError
 from ilpwrap.logic.operators import CONTROL
 from ilpwrap.logic.prolog import Module
 from ilpwrap.logic.terms import CUT, Atom, Clause, Struct, Term, Var, unnegated
 from ilpwrap.logic.writer import write_term
-from ilpwrap.page.nodes import Memo
-from ilpwrap.schema import Field, Record
+from ilpwrap.page.document import Document
+from ilpwrap.page.nodes import Node
+from ilpwrap.schema import Field, Record, Value
 from ilpwrap.vocabulary.facts import (
     STRUCTURE,
     PageFacts,
@@ -32,7 +31,8 @@ from ilpwrap.vocabulary.facts import (
 )
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.wrapper.engine.clause import note_typed
+from ilpwrap.wrapper.engine.misfits import note_typed
+from ilpwrap.wrapper.engine.readings import RecordReading, in_tree
 from ilpwrap.wrapper.program import KNOWN, RULES, Program, declarations
 
 # What the engine itself defines beside a wrapper.
@@ -75,10 +75,13 @@ class PrologEngine:
             KNOWN | RESERVED,
         )
 
-    def records(self, root: Element, memo: Memo) -> list[Record]:
+    def records(self, document: Document) -> list[Record]:
+        return [each.record(self.program.schema) for each in self.readings(document)]
+
+    def readings(self, document: Document) -> list[RecordReading]:
         found = Var("Records")
         with self.busy:
-            self.open(PageFacts(root, memo, self.uses.get("json_inside", ())))
+            self.open(PageFacts(document, self.uses.get("json_inside", ())))
             (records,) = self.ask(found, [Struct("page_readings", (found,))])
             return [self.record(pairs, self.program.schema) for pairs in records]
 
@@ -115,21 +118,25 @@ class PrologEngine:
         return [each for each, _ in found]
 
     def page_error(self, fault: str) -> PageError:
-        page = self.python.page.memo.get("page")
-        return PageError(f"{page.name}: {fault}" if page else fault)
+        return PageError(f"{self.python.page.document.page.name}: {fault}")
 
-    def record(self, pairs: Sequence[Struct], record: Field) -> Record:
-        values = Record()
+    def record(self, pairs: Sequence[Struct], record: Field) -> RecordReading:
+        made = RecordReading()
         for field, pair in zip(record.fields, pairs, strict=True):
             content: Any = pair.args[1]
-            convert = self.record if field.type == "record" else self.value
-            if field.many:
-                values[field.name] = [convert(each, field) for each in content]
+            found = content if field.many else [] if content == "null" else [content]
+            if field.type == "record":
+                made.records[field.name] = [self.record(each, field) for each in found]
             else:
-                values[field.name] = None if content == "null" else convert(content, field)
-        return values
+                made.readings[field.name] = [(self.node(e), self.value(e, field)) for e in found]
+        return made
 
-    def value(self, reading: Any, field: Field) -> Any:
+    def node(self, reading: Struct) -> Node | None:
+        page, number = self.python.page, reading.args[0]
+        is_node = isinstance(number, int) and 0 < number <= len(page.nodes)
+        return in_tree(page.scope(number), page.document) if is_node else None
+
+    def value(self, reading: Struct, field: Field) -> Value:
         node, term = reading.args
         if isinstance(term, str):
             return str(term)
@@ -152,7 +159,7 @@ class Answerer:
     def turn_to(self, page: PageFacts) -> None:
         self.page = page
         self.given: dict[Struct, Term] = {}
-        self.exact: dict[tuple[Term, Term], Any] = {}  # 1.50 is 1.5 in Prolog
+        self.exact: dict[tuple[Term, Term], Value] = {}  # 1.50 is 1.5 in Prolog
 
     def reply(self, asked: Any) -> list[tuple[Term]]:
         origin, call = asked.args if asked.name == "-" else (NO_ORIGIN, asked)
@@ -169,11 +176,11 @@ class Answerer:
             for each in found:
                 self.exact.setdefault((node, value_term(each)), each)
             how, text = predicate.english.format(*call.args[1:]), str(call.args[0])
-            note_typed(page.memo, (record, field), scope, text, how, next(iter(found), None))
+            note_typed(page.document, (record, field), scope, text, how, next(iter(found), None))
         return [(answers,)]
 
 
-def made_value(term: Term, field: Field) -> Any:
+def made_value(term: Term, field: Field) -> Value:
     """A number or a date that a clause made for itself."""
     match term:
         case Struct("date", (int(year), int(month), int(day))):

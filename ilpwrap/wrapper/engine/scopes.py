@@ -6,15 +6,17 @@ Each search gives one list of nodes for each scope, and leaves the loop over the
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, compress, count, groupby, repeat
 from operator import itemgetter, methodcaller
-from typing import Any
+from typing import cast
 
 from turbohtml import Element, Text
 
-from ilpwrap.page.nodes import HIDDEN, Memo
-from ilpwrap.page.tables import PlainRows, in_column, plain_rows
+from ilpwrap.page.document import Document
+from ilpwrap.page.nodes import HIDDEN, Dom, Scope, parent, parts
+from ilpwrap.page.tables import TABLE_ROWS, PlainRows, in_column, plain_rows
 from ilpwrap.page.texts import TAG
 from ilpwrap.page.tree import text_inside
 from ilpwrap.wrapper.engine.text_search import FEW_NODES, Clue, index_pays, near, shown_children
@@ -33,17 +35,17 @@ def selected(tops: list[Element], css: str, may_match: bool = True) -> list[list
     return found
 
 
-def by_owner(found: list[list[Any]], owners: list[int], size: int) -> list[list[Any]]:
-    merged: list[list[Any]] = [[] for _ in range(size)]
+def by_owner(found: list[list[Element]], owners: list[int], size: int) -> list[list[Element]]:
+    merged: list[list[Element]] = [[] for _ in range(size)]
     for owner, nodes in compress(zip(owners, found, strict=True), found):
         merged[owner] += nodes
     return merged
 
 
 class Scopes:
-    def __init__(self, scopes: list[Any], memo: Memo) -> None:
-        self.scopes, self.memo = scopes, memo
-        self.tops = scopes  # the elements that the scopes are made of
+    def __init__(self, scopes: list[Scope], document: Document) -> None:
+        self.scopes, self.document = scopes, document
+        self.tops = cast("list[Element]", scopes)  # the elements that the scopes are made of
         self.owners: list[int] | None = None  # the scope of each, unless it is its own
         if not all(map(Element.__instancecheck__, scopes)):
             self.tops, self.owners = [], []
@@ -83,42 +85,45 @@ class Scopes:
     def nth(self, tag: str, number: int) -> list[list[Element]]:
         return list(map(itemgetter(slice(number - 1, number)), self.elements(tag)))
 
-    def texts(self, css: str) -> list[list[Any]]:
+    def texts(self, css: str) -> list[list[Text]]:
         """The shown texts whose parents match."""
-        found: list[list[Any]] = []
+        found: list[list[Text]] = []
         last, has_own = None, False
         for scope, parents in zip(self.scopes, self.elements(css), strict=True):
             if type(scope) is Element:
                 found.append(shown_children(scope, parents, css))
                 continue
-            tops = scope if type(scope) is tuple else (scope,)
+            tops = parts(scope)
             if (above := tops[0].parent) is not last:
                 last = above
                 has_own = type(above) is Element and above.tag not in HIDDEN and above.matches(css)
             if not has_own:
-                found.append(parents and shown_children(scope, parents, css))
+                found.append(shown_children(scope, parents, css) if parents else [])
             elif parents:
-                found.append([node for node in text_inside(scope) if node.parent.matches(css)])
+                texts = text_inside(scope)
+                found.append(
+                    [n for n in texts if (up := parent(n)) is not None and up.matches(css)]
+                )
             else:
                 found.append([n for n in tops if type(n) is Text and not n.data.isspace()])
         return found
 
-    def near(self, found: list[list[Any]], clue: Clue) -> list[list[Any]]:
+    def near(self, found: list[list[Dom]], clue: Clue) -> list[list[Dom]]:
         """Less the nodes that cannot pass the clue's test, where that is sooner seen."""
         size = sum(map(len, found))
         is_far = clue.is_distant and size > FEW_NODES
         # About one in each record will pass, and the rest mostly fail at a glance.
-        pays = is_far or index_pays((size - len(found)) // GLANCES_A_TEST, self.memo)
+        pays = is_far or index_pays((size - len(found)) // GLANCES_A_TEST, self.document)
         return self.only_near(found, clue) if pays else found
 
-    def only_near(self, found: list[list[Any]], clue: Clue) -> list[list[Any]]:
+    def only_near(self, found: list[list[Dom]], clue: Clue) -> list[list[Dom]]:
         if (node := next(chain.from_iterable(found), None)) is None:
             return found
-        is_near = near(node, clue, self.memo).__contains__
+        is_near = near(node, clue, self.document).__contains__
         return list(map(list, map(filter, repeat(is_near), found)))
 
     @cached_property
-    def tables(self) -> list[tuple[list[Any], PlainRows | None]]:
+    def tables(self) -> list[tuple[Sequence[Scope], PlainRows | None]]:
         """The scopes table by table, if they are rows."""
         if self.owners is not None or self.tags != {"tr"}:
             return [(self.scopes, None)]
@@ -132,9 +137,12 @@ class Scopes:
         found = []
         for scopes, plain in self.tables:
             if plain is None or self.may_match(css):
-                found += [in_column(scope, which, css, self.memo) for scope in scopes]
+                found += [in_column(scope, which, css, self.document) for scope in scopes]
                 continue
-            found += [in_column(row, which, css, plain.memo) for row in plain.odd]
+            # The rows that are known will do for the odd one, so the whole table is not read.
+            partial = Document(self.document.page, self.document.root)
+            TABLE_ROWS.of(partial)[TABLE(scopes[0])] = plain.known
+            found += [in_column(row, which, css, partial) for row in plain.odd]
             numbers = [which] if isinstance(which, int) else plain.named.get(which, [])
             found += in_grid(plain.grid, numbers, css)
         return found

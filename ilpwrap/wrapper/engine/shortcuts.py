@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from itertools import takewhile
-from typing import Any
 
 from turbohtml import Element
 
@@ -30,7 +29,10 @@ Searches = dict[str, str]
 
 class QuickCompiler(ClauseCompiler):
     def __init__(
-        self, clause: Clause, uses: dict[str, Callable[..., Any]], searches: Searches | None = None
+        self,
+        clause: Clause,
+        uses: dict[str, Callable[..., object]],
+        searches: Searches | None = None,
     ) -> None:
         """With `searches`, the clause's first search is left to the caller, and noted there."""
         super().__init__(clause, uses)
@@ -81,7 +83,7 @@ class QuickCompiler(ClauseCompiler):
             g for g in known if g.name in VOCABULARY and VOCABULARY[g.name].indicator == g.indicator
         ]
 
-    def use(self, function: Callable[..., Any], *args: str) -> str:
+    def use(self, function: Callable[..., object], *args: str) -> str:
         self.uses[function.__name__] = function
         return f"{function.__name__}({', '.join(args)})"
 
@@ -117,7 +119,7 @@ class QuickCompiler(ClauseCompiler):
                 f"(above if type(above := {self.term(goal.args[0])}.parent) is Element else None)"
             )
         if goal.name == "under_label":
-            return self.use(text_search.by_parent, goal.name, self.term(goal.args[0]), "memo")
+            return self.use(text_search.by_parent, goal.name, self.term(goal.args[0]), "document")
         is_new = isinstance(node, Var) and node not in self.names and node.name != "_"
         if not predicate.has(Trait.IN_ORDER) or not is_new:
             return plain
@@ -135,20 +137,24 @@ class QuickCompiler(ClauseCompiler):
         if goal.name == "json_inside":
             key = self.take_test(node, "key")
             source = self.term(goal.args[1])
-            return self.use(json_with_key, scope, source, key, "memo") if key else plain
+            return self.use(json_with_key, scope, source, key, "document") if key else plain
         if goal.name == "text_inside":
             css = self.parent_css(node)
             if clue:
-                return self.use(text_search.texts_near, scope, repr(css or "*"), repr(clue), "memo")
+                return self.use(
+                    text_search.texts_near, scope, repr(css or "*"), repr(clue), "document"
+                )
             return self.use(text_search.texts_of, scope, repr(css)) if css else plain
         if column := self.take_column(node):
-            return self.use(in_column, scope, column, repr(css or "*"), "memo")
+            return self.use(in_column, scope, column, repr(css or "*"), "document")
         if css:
             self.uses["Element"] = Element
             is_simple = f"type({scope}) is Element and not {scope}.matches({css!r})"
             plain = f"({scope}.select({css!r}) if {is_simple} else {plain})"
         return (
-            self.use(text_search.elements_near, scope, plain, repr(clue), "memo") if clue else plain
+            self.use(text_search.elements_near, scope, plain, repr(clue), "document")
+            if clue
+            else plain
         )
 
     def text_call(self, node: Term, plain: str) -> str:
@@ -158,7 +164,7 @@ class QuickCompiler(ClauseCompiler):
         if not self.is_shown_element(node):
             return plain
         if self.is_nesting(node):
-            nested = self.use(text_search.block_text, name, "memo")
+            nested = self.use(text_search.block_text, name, "document")
         else:
             nested = self.use(nested_text, name)
         leaf = self.use(collapse, f"{name}.text")

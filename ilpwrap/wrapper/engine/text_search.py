@@ -11,20 +11,23 @@ from copy import copy
 from functools import lru_cache
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from turbohtml import Element, Text
+from turbohtml import Node as TreeNode
 
 from ilpwrap.page.cues import as_cue, as_heading, caption_node, caption_reach, first_text, worded
+from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.nodes import (
     HIDDEN,
-    Memo,
+    Dom,
     Scope,
     ancestors,
     is_shown_text,
     node_after,
     node_before,
     root_of,
+    tag_name,
 )
 from ilpwrap.page.texts import HEADINGS, is_prose, joined, nested_text
 from ilpwrap.page.tree import any_holds, every_text, text_inside
@@ -49,17 +52,25 @@ class Clue(NamedTuple):
         return self.near in ("caption", "heading")
 
 
+_TEXTS: Cache[Element, tuple[list[Text], str]] = Cache()
+_NEAR: Cache[Clue, set[TreeNode]] = Cache()
+_TESTED: Cache[None, int] = Cache()  # the nodes so far that an index would have spared
+_BY_PARENT: Cache[tuple[object, TreeNode | None], list[str]] = Cache()
+_BLOCK_TEXTS: Cache[Element, str] = Cache()
+
+
 def spelled_piece(constant: str) -> str:
     """What the page's own text holds, whatever its whitespace, and in the plural too."""
     return max(constant.split(), key=len, default="").removesuffix("y")
 
 
-def texts_with(root: Element, piece: str, memo: Memo) -> list[Any]:
+def texts_with(root: Element, piece: str, document: Document) -> list[Text]:
     """The page's text nodes that hold the piece. No parser leaves a NUL in a text."""
-    if (index := memo.get((texts_with, root))) is None:
+    known = _TEXTS.of(document)
+    if root not in known:
         texts = list(every_text(root))
-        index = memo[texts_with, root] = texts, "\0".join(map(DATA, texts)) + "\0"
-    texts, whole = index
+        known[root] = texts, "\0".join(map(DATA, texts)) + "\0"
+    texts, whole = known[root]
     found, number, end = [], 0, 0
     while 0 <= (at := whole.find(piece, end)) < len(whole) - 1:
         number += whole.count("\0", end, at)
@@ -68,7 +79,9 @@ def texts_with(root: Element, piece: str, memo: Memo) -> list[Any]:
     return found
 
 
-def onward(starts: Iterable[Any], is_last: Callable[[Any], Any], of: type = Text) -> set[Any]:
+def onward(
+    starts: Iterable[TreeNode], is_last: Callable[[TreeNode], object], of: type = Text
+) -> set[TreeNode]:
     """The nodes after each start, up to the first of its kind that is the last."""
     found = set()
     for start in starts:
@@ -81,13 +94,13 @@ def onward(starts: Iterable[Any], is_last: Callable[[Any], Any], of: type = Text
     return found
 
 
-def under_caption(texts: list[Text], name: str, memo: Memo) -> set[Any]:
+def under_caption(texts: list[Text], name: str, document: Document) -> set[TreeNode]:
     """Exactly the nodes whose `caption` it is: up to the next, or to the end of its reach."""
-    found: set[Any] = set()
+    found: set[TreeNode] = set()
     # A caption's colon may stand in a text after its words.
     later = onward(texts, worded)
     for start in filter(caption_node, {*texts, *(node for node in later if type(node) is Text)}):
-        said, holder = caption_reach(start, memo)
+        said, holder = caption_reach(start, document)
         end = node_after(holder)
         for node in start.following if said == name else ():
             if node == end:
@@ -98,27 +111,29 @@ def under_caption(texts: list[Text], name: str, memo: Memo) -> set[Any]:
     return found
 
 
-def near_text(root: Element, clue: Clue, memo: Memo) -> set[Any]:
+def near_text(root: Element, clue: Clue, document: Document) -> set[TreeNode]:
     where, constant = clue.near, clue.constant
     if where == "heading":
         headings = root.iter_elements(HEADINGS, include_self=True)
         starts = (each for each in headings if as_heading(each) == constant)
-        return onward(starts, lambda node: node.tag in HEADINGS, Element)
-    texts = texts_with(root, spelled_piece(constant), memo)
+        return onward(starts, lambda node: tag_name(node) in HEADINGS, Element)
+    texts = texts_with(root, spelled_piece(constant), document)
     if clue.is_cue:
         texts = [node for node in texts if as_cue(node.data) == constant]
     if where == "after":
         return onward(texts, worded)
     if where == "caption":
-        return under_caption(texts, constant, memo)
-    found: set[Any] = set()
+        return under_caption(texts, constant, document)
+    found: set[TreeNode] = set()
     for node in filter(worded, texts) if where != "holds" else texts:
         if where == "before":
-            while (node := node_before(node)) is not None and not worded(node):
-                found.add(node)
-            found.update(() if node is None else (node, *node.ancestors))
+            before = node_before(node)
+            while before is not None and not worded(before):
+                found.add(before)
+                before = node_before(before)
+            found.update(() if before is None else (before, *before.ancestors))
             continue
-        found.update((node, node.parent))
+        found.update((node, *islice(ancestors(node), 1)))
         for above in islice(ancestors(node), 1, None) if where != "holds" else ():
             if first_text(above) != node.data:
                 break
@@ -126,7 +141,7 @@ def near_text(root: Element, clue: Clue, memo: Memo) -> set[Any]:
     return found
 
 
-def stepping_to(node: Any, step: str) -> Iterator[Any]:
+def stepping_to(node: Element, step: str) -> Iterator[TreeNode]:
     """The nodes from which the step leads to this one."""
     if step == "parent":
         yield from node
@@ -137,44 +152,46 @@ def stepping_to(node: Any, step: str) -> Iterator[Any]:
             return
 
 
-def near(node: Any, clue: Clue, memo: Memo) -> set[Any]:
-    """The page's nodes that may pass the clue's test. A memo serves one page."""
-    found: set[Any] | None = memo.get(clue)
-    if found is None:
-        found = near_text(root_of(node), clue, memo)
+def near(node: Dom, clue: Clue, document: Document) -> set[TreeNode]:
+    """The page's nodes that may pass the clue's test."""
+    known = _NEAR.of(document)
+    if (found := known.get(clue)) is None:
+        found = near_text(root_of(node), clue, document)
         for step in reversed(clue.steps):
             found = {other for n in found if type(n) is Element for other in stepping_to(n, step)}
-        memo[clue] = found
+        known[clue] = found
     return found
 
 
-def index_pays(nodes: int, memo: Memo) -> bool:
+def index_pays(nodes: int, document: Document) -> bool:
     if nodes <= FEW_NODES:
         return False
-    tested: int = memo.get(index_pays, 0) + nodes
-    memo[index_pays] = tested
-    return tested * BYTES_A_TEST > len(memo["page"].content)
+    known = _TESTED.of(document)
+    tested = known[None] = known.get(None, 0) + nodes
+    return tested * BYTES_A_TEST > len(document.page.content)
 
 
-def elements_near(scope: Scope, elements: list[Element], clue: Clue, memo: Memo) -> list[Element]:
+def elements_near(
+    scope: Scope, elements: list[Element], clue: Clue, document: Document
+) -> list[Element]:
     """A record's few nodes are quicker to test, unless the way back from each can be long."""
     is_far = clue.is_distant and len(elements) > FEW_NODES
-    if not is_far and not (scope is memo.get("root") and index_pays(len(elements), memo)):
+    if not is_far and not (scope is document.root and index_pays(len(elements), document)):
         return elements
-    found = near(elements[0], clue, memo)
+    found = near(elements[0], clue, document)
     return [element for element in elements if element in found]
 
 
-def texts_near(scope: Scope, css: str, clue: Clue, memo: Memo) -> list[Any]:
+def texts_near(scope: Scope, css: str, clue: Clue, document: Document) -> list[Text]:
     """`css` is what the parents of the texts match."""
-    is_page = scope is memo.get("root")
+    is_page = scope is document.root
     if (
         not is_page
         or type(scope) is not Element
-        or not index_pays(2 * len(scope.select(css)), memo)
+        or not index_pays(2 * len(scope.select(css)), document)
     ):
         return texts_of(scope, css)
-    found = near(scope, clue, memo)
+    found = near(scope, clue, document)
     if len(found) <= FEW_NODES * FEW_NODES:
         texts = [node for node in found if is_shown_text(node) and scope in node.ancestors]
         if len(texts) < 2:  # and so in document order
@@ -182,7 +199,7 @@ def texts_near(scope: Scope, css: str, clue: Clue, memo: Memo) -> list[Any]:
     return [node for node in scope.descendants if node in found and is_shown_text(node)]
 
 
-def may_follow(node: Any, piece: str) -> bool:
+def may_follow(node: Dom, piece: str) -> bool:
     """False only if the nearest shown words before the node lack the piece."""
     for before in islice(node.preceding, FEW_STEPS):
         if type(before) is Text and not (data := before.data).isspace():
@@ -193,7 +210,7 @@ def may_follow(node: Any, piece: str) -> bool:
     return True
 
 
-def texts_of(scope: Scope, css: str) -> list[Any]:
+def texts_of(scope: Scope, css: str) -> list[Text]:
     """The scope's texts, less some whose parent does not match."""
     if type(scope) is not Element:
         return text_inside(scope)
@@ -203,7 +220,7 @@ def texts_of(scope: Scope, css: str) -> list[Any]:
     return shown_children(scope, parents, css)
 
 
-def shown_children(scope: Scope, parents: list[Element], css: str) -> list[Any]:
+def shown_children(scope: Scope, parents: list[Element], css: str) -> list[Text]:
     """`parents` are the scope's elements that match."""
     if len(parents) > 1 and any_holds(parents, css):
         # Parents that nest would give their texts out of order.
@@ -218,16 +235,19 @@ def shown_children(scope: Scope, parents: list[Element], css: str) -> list[Any]:
     ]
 
 
-def by_parent(function: Callable[[Any, Memo], Any], node: Any, memo: Memo) -> Any:
+def by_parent(
+    function: Callable[[Dom, Document], list[str]], node: Dom, document: Document
+) -> list[str]:
     """What the function says of the node, where it says the same of all its siblings."""
-    if (known := memo.get(key := (function, node.parent))) is None:
-        known = memo[key] = function(node, memo)
-    return known
+    known = _BY_PARENT.of(document)
+    if (key := (function, node.parent)) not in known:
+        known[key] = function(node, document)
+    return known[key]
 
 
-def block_text(block: Element, memo: Memo) -> str:
+def block_text(block: Element, document: Document) -> str:
     """Its `text`. Blocks of one tag that nest are read from the inside out, and each once."""
-    known: dict[Element, str] = memo.setdefault(block_text, {})
+    known = _BLOCK_TEXTS.of(document)
     if block in known:
         return known[block]
     if block.select_one(block.tag) is None or is_prose(block):
@@ -239,7 +259,7 @@ def block_text(block: Element, memo: Memo) -> str:
 
 
 @lru_cache(maxsize=256)
-def word_search(word: str) -> Callable[[str], Any]:
+def word_search(word: str) -> Callable[[str], re.Match[str] | None]:
     """Finds the word, which is all letters, wherever `words` does."""
     return re.compile(rf"{word}(?<![^\W\d_]{word})(?![^\W\d_])").search
 

@@ -13,14 +13,13 @@ from ilpwrap.logic.safety import called
 from ilpwrap.logic.terms import CUT, Clause, Struct, Term, Var, substitute, variables
 from ilpwrap.logic.writer import write_term
 from ilpwrap.page.embedded import json_text
-from ilpwrap.page.nodes import Json, Scope, address, ancestors, runs
+from ilpwrap.page.nodes import Json, Scope, address, ancestors
 from ilpwrap.page.texts import text
 from ilpwrap.schema import Field, FieldPath
 from ilpwrap.sources.page import Page
-from ilpwrap.sources.parse import parse
 from ilpwrap.vocabulary.facts import ROOT, predicate_of
 from ilpwrap.wrapper.engine.clause import splits
-from ilpwrap.wrapper.engine.combine import every_value, in_document_order, one_value
+from ilpwrap.wrapper.engine.combine import every_value, in_document_order, one_value, record_scopes
 from ilpwrap.wrapper.english import quoted
 from ilpwrap.wrapper.inspect.proof import Attempt, Prover, Substitution
 from ilpwrap.wrapper.inspect.xpath import scope_and_node
@@ -47,8 +46,7 @@ def explain(
     chosen = [n for n in names if field is None or f".{field}." in f".{n}."]
     if not chosen:
         raise IlpwrapError(f"there is no field {field!r}. The fields are {', '.join(names)}.")
-    root = parse(page, wrapper.program.parser)
-    prover = Prover(wrapper.program, root, wrapper.memo(page, root))
+    prover = Prover(wrapper.program, wrapper.document(page))
     return list(Explainer(prover, chosen, record).records(wrapper.schema, (), ROOT, 0))
 
 
@@ -66,14 +64,13 @@ class Explainer:
     ) -> Iterator[ProofLine]:
         name = self.program.record_name(path)
         attempts = [self.prover.attempt(c, outer) for c in self.program.records.get(name, ())]
-        anchors = list(
-            dict.fromkeys(every_value(list(map(self.readings, attempts)), self.page.memo))
-        )
+        is_run = name in self.program.runs
+        anchors = record_scopes(map(self.readings, attempts), is_run, self.page.document)
         if self.is_news(path, bool(anchors)) and (record.many or len(anchors) != 1):
             found = f"{name}: {len(anchors)} {'anchor' if len(anchors) == 1 else 'anchors'}"
             yield ProofLine(depth, found, "heading" if anchors else "failure")
             yield from self.attempts(attempts, depth + 1, most=1)
-        scopes = list(enumerate(runs(anchors) if name in self.program.runs else anchors, 1))
+        scopes = list(enumerate(anchors, 1))
         if record.many and self.number is not None:
             if self.number > len(scopes):
                 raise IlpwrapError(f"there is no {name} {self.number}: the page has {len(scopes)}.")
@@ -109,7 +106,7 @@ class Explainer:
             if attempts[-1].proofs and not field.many:
                 break
         readings = list(map(self.readings, attempts))
-        values = every_value(readings, self.page.memo)
+        values = every_value(readings, self.page.document)
         is_ambiguous = bool(values) and not field.many and one_value(readings) is None
         if not self.is_news(path, bool(values) and not is_ambiguous):
             return
@@ -134,14 +131,14 @@ class Explainer:
         self.seen.add((path, is_filled))
         return is_new
 
-    def readings(self, attempt: Attempt) -> Sequence[tuple[Any, Any]]:
+    def readings(self, attempt: Attempt) -> Sequence[tuple[Scope, Any]]:
         head, found = attempt.clause.head, []
         for proof in attempt.proofs:
             node = self.node(substitute(scope_and_node(attempt.clause)[1], proof))
             value = node if head.name == "record" else substitute(head.args[-1], proof)
             if value is not None and value != "":
                 found.append((node or self.page.scope(ROOT), value))
-        return in_document_order(found, self.page.memo, splits(attempt.clause))
+        return in_document_order(found, self.page.document, splits(attempt.clause))
 
     def node(self, term: Term) -> Scope | None:
         try:

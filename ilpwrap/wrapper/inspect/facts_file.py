@@ -15,6 +15,7 @@ from ilpwrap.files import write_text
 from ilpwrap.logic.swipl import prolog_file
 from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var, substitute
 from ilpwrap.logic.writer import write_clause, write_term
+from ilpwrap.page.document import Document
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.vocabulary.cuts import TOKENS, pattern_search
@@ -51,11 +52,11 @@ def facts_text(
     A clause that stops is reported, and the facts are written all the same: they help to mend it.
     """
     root = parse(page, wrapper.program.parser if wrapper else "html5")
-    memo = wrapper.memo(page, root) if wrapper else {"page": page, "root": root}
+    document = Document(page, root, wrapper.site if wrapper else None)
     used = {predicate.name: [open_goal(predicate)] for predicate in PREDICATES}
     if wrapper and not everything:
         used = uses(wrapper.program.clauses)
-    facts = PageFacts(root, memo, used.get("json_inside", ()))
+    facts = PageFacts(document, used.get("json_inside", ()))
     predicates = [
         each for each in PREDICATES if each.name in used and not each.has(Trait.IN_PROLOG)
     ]

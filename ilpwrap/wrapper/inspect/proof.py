@@ -12,8 +12,6 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from turbohtml import Element
-
 from ilpwrap.logic.terms import (
     CUT,
     NOT,
@@ -25,7 +23,7 @@ from ilpwrap.logic.terms import (
     unnegated,
     variables,
 )
-from ilpwrap.page.nodes import Memo
+from ilpwrap.page.document import Document
 from ilpwrap.vocabulary.facts import PageFacts, predicate_of, uses
 from ilpwrap.wrapper.engine.prolog import PrologEngine, located
 from ilpwrap.wrapper.inspect.xpath import scope_and_node
@@ -51,9 +49,9 @@ class Attempt:
 
 
 class Prover:
-    def __init__(self, program: Program, root: Element, memo: Memo) -> None:
+    def __init__(self, program: Program, document: Document) -> None:
         self.program = program
-        self.page = PageFacts(root, memo, uses(program.clauses).get("json_inside", ()))
+        self.page = PageFacts(document, uses(program.clauses).get("json_inside", ()))
         self.fresh = itertools.count()
 
     @cached_property

@@ -1,0 +1,42 @@
+"""A parsed page, and what has been worked out about it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from turbohtml import Element
+
+from ilpwrap.sources.page import Page
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Document:
+    """`site` is where links start from, if the page has no address of its own."""
+
+    def __init__(self, page: Page, root: Element, site: str | None = None) -> None:
+        self.page, self.root, self.site = page, root, site
+        self.caches: defaultdict[object, dict[Any, Any]] = defaultdict(dict)
+
+
+class Cache(Generic[K, V]):
+    """A table that each document has its own copy of."""
+
+    def of(self, document: Document) -> dict[K, V]:
+        return document.caches[self]
+
+
+class Once(Generic[V]):
+    """A function of a document that is worked out once for each."""
+
+    def __init__(self, work: Callable[[Document], V]) -> None:
+        self.work = work
+
+    def __call__(self, document: Document) -> V:
+        known: dict[None, V] = document.caches[self]
+        if not known:
+            known[None] = self.work(document)
+        return known[None]
