@@ -13,7 +13,7 @@ from itertools import product
 from math import inf
 from typing import Any
 
-from ilpwrap.ilp.task import Example, Mode, Settings, Task, variable
+from ilpwrap.ilp.task import Arg, Example, Mode, Settings, Task, variable
 from ilpwrap.logic.terms import Struct, Term, negation
 
 NEGATION_COST = 0.8
@@ -138,17 +138,18 @@ class Bindings:
 
     def slots(self, mode: Mode) -> Iterator[Slots]:
         """Every way to give the mode's arguments columns of their type, each column once."""
-        choices = [
-            [at for at, column in enumerate(self.columns) if column.type == arg.type]
-            * (role != "#")
-            + [None] * (role != "+")
-            for arg in mode.args
-            for role in [arg.role]
-        ]
+        choices = [self.columns_for(arg) for arg in mode.args]
         for slots in product(*choices):
             used = [at for at in slots if at is not None]
             if len(used) == len(set(used)) and self.recurs_safely(mode, slots):
                 yield slots
+
+    def columns_for(self, arg: Arg) -> list[int | None]:
+        """None stands for a constant, or for a new variable."""
+        if arg.role == "#":
+            return [None]
+        found: list[int | None] = [at for at, c in enumerate(self.columns) if c.type == arg.type]
+        return found if arg.role == "+" else [*found, None]
 
     def recurs_safely(self, mode: Mode, slots: Slots) -> bool:
         """A recursive literal must descend: one of its arguments is reached from the head's."""

@@ -9,12 +9,13 @@ literal is added together with the test that needs it, not all at once and prune
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import lgamma, log, log2
+from operator import itemgetter
 
 from ilpwrap.ilp.bindings import Bindings, Literal
-from ilpwrap.ilp.task import Bag, Settings, Task, variable
+from ilpwrap.ilp.covering import cover
+from ilpwrap.ilp.task import Settings, Task, variable
 from ilpwrap.logic.terms import Clause, Struct
 from ilpwrap.logic.writer import write_term
 
@@ -54,17 +55,16 @@ class Foil:
         self.settings = settings
 
     def theory(self, task: Task) -> list[Clause]:
-        """Covering: learn a clause, set aside what it explains, and go on with the rest."""
-        clauses: list[Clause] = []
-        while task.positives:
-            start = Bindings.of(task, self.settings)
-            found = self.search(Growing(start, start.all_rows), seed=None)
-            if not found:
-                break
-            best = min(found, key=merit)
-            clauses.append(as_clause(task, best))
-            task = replace(task, positives=unexplained(task.positives, best))
-        return clauses
+        def best_clause(left: list[int], _: object) -> tuple[Clause, set[int]] | None:
+            rest = replace(task, positives=[task.positives[bag] for bag in left])
+            start = Bindings.of(rest, self.settings)
+            best = min(self.search(Growing(start, start.all_rows), None), key=merit, default=None)
+            if best is None:
+                return None
+            return as_clause(task, best), {left[at] for at in best.table.bags_in(best.rows)}
+
+        found, _ = cover(range(len(task.positives)), best_clause, itemgetter(1))
+        return [clause for clause, _ in found]
 
     def candidates(self, task: Task) -> list[Clause]:
         """Search once from each example of a bag, and again for the bags that are left out."""
@@ -190,11 +190,6 @@ def diverse(clauses: list[Growing]) -> list[Growing]:
             uses.update(key)
             kept[key] = clause
     return list(kept.values())[:CLAUSES_A_SEED]
-
-
-def unexplained(positives: Sequence[Bag], clause: Growing) -> list[Bag]:
-    explained = clause.table.bags_in(clause.rows)
-    return [bag for number, bag in enumerate(positives) if number not in explained]
 
 
 def as_clause(task: Task, clause: Growing) -> Clause:

@@ -1,4 +1,4 @@
-"""Aligning labelled records with the page: which node, or run of siblings, is each one?"""
+"""Step 2, align: which node, or run of siblings, is each labelled record?"""
 
 from __future__ import annotations
 

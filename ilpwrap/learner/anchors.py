@@ -54,7 +54,7 @@ class RecordCandidate:
         return -self.explained, -self.score
 
 
-class RecordLearner:
+class AnchorLearner:
     """Learns the rules for the labelled anchors of one family."""
 
     def __init__(

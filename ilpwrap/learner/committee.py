@@ -10,11 +10,11 @@ from math import exp
 from statistics import median
 from typing import NamedTuple
 
+from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.examples import key_of
 from ilpwrap.learner.rule import as_clause
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.score import Candidate
-from ilpwrap.learner.search import LearnedField
 from ilpwrap.wrapper.engine.clause import compile_clause
 from ilpwrap.wrapper.engine.combine import Output, field_output
 
@@ -24,7 +24,7 @@ PLACE_VOTE_DECAY = 2.1
 VOTE_DECAY = (
     0.7  # for the other clauses, and in lists, whose many records have told the ranking more
 )
-SEEN_TERMS = ("context", "likeness", "constant")  # these count four times: no prior made them
+SEEN_TERMS = ("context", "likeness", "constant")  # measured on pages, so they weigh more
 SHARPNESS = 2.5  # of the fall, when its value looks worse than the chosen one's in this record
 USUAL = 0.65  # the share of pages that makes a field usually filled
 USUAL_IN_A_LIST = 0.97

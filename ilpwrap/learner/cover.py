@@ -1,14 +1,62 @@
-"""Second thoughts about a record's fields, once all of them are ranked."""
+"""Step 5, cover: take a field's best rule, and go on with the labels that it leaves."""
 
 from __future__ import annotations
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
 
-from ilpwrap.learner.score import Candidate, weighted
-from ilpwrap.learner.search import LearnedField
+from ilpwrap.ilp.covering import cover
+from ilpwrap.ilp.task import Learner
+from ilpwrap.learner.examples import FieldLabel
+from ilpwrap.learner.hints import not_found, not_read
+from ilpwrap.learner.sample import Sample
+from ilpwrap.learner.score import Candidate, LabelKey, weighted
+from ilpwrap.learner.search import RuleSearch
+from ilpwrap.schema import Field
 
 FALLBACK_SCORE = 0.7  # that a second clause needs in every record that it fills
+MOST_CLAUSES = 8
+
+
+def learn_field(
+    sample: Sample, of: Field, examples: list[FieldLabel], learner: Learner
+) -> LearnedField:
+    """In a field of one value, a later clause only runs where the earlier ones read nothing."""
+    learned, search = LearnedField(of), RuleSearch(sample, of, examples, learner)
+    found = [
+        (e.number, key)
+        for e in examples
+        for key, bag in e.bags.items()
+        if bag or e.earlier.get(key)
+    ]
+    missing = [
+        (e, key) for e in examples for key in e.bags if not (e.bags[key] or e.earlier.get(key))
+    ]
+
+    def best_clause(left: list[LabelKey], chosen: list[Candidate]) -> Candidate | None:
+        done = {number for each in chosen for number, _ in each.explained}
+        done.update(example.number for example, _ in missing)
+        binding = [each for each in examples if of.many or each.number not in done]
+        ranked = search.ranked(dict.fromkeys(left), binding, chosen)
+        if ranked and not chosen:
+            other = learned.other_format = search.other_format(ranked[0], binding)
+            rest = (each for each in ranked[1:] if not other or each.rule != other.rule)
+            learned.rivals = [ranked[0], *filter(None, [other]), *rest]
+        return next(iter(ranked), None)
+
+    noise = sample.evidence.settings.noise
+    chosen, left = cover(
+        found, best_clause, attrgetter("explained"), spare=noise, most=MOST_CLAUSES
+    )
+    learned.chosen = without_redundant(chosen) if of.many else chosen
+    learned.problems = [not_found(of, *each, sample.in_record) for each in missing[:3]]
+    if len(left) > noise:
+        number, key = left[0]
+        learned.problems.append(not_read(of, next(e for e in examples if e.number == number), key))
+    return learned
 
 
 def add_fallback(learned: LearnedField) -> None:
@@ -52,3 +100,21 @@ def yield_to_others(fields: Sequence[LearnedField], unlabelled: Sequence[int]) -
             learned.chosen = learned.rivals[:1]
         for number in unlabelled:
             taken[number].add(learned.chosen[0].values(number))
+
+
+@dataclass
+class LearnedField:
+    field: Field
+    chosen: list[Candidate] = dataclasses.field(default_factory=list)  # its clauses, in order
+    rivals: list[Candidate] = dataclasses.field(default_factory=list)  # for the first, best first
+    problems: list[str] = dataclasses.field(default_factory=list)
+    other_format: Candidate | None = None  # the first clause, in a format that fits as well
+
+
+def without_redundant(chosen: list[Candidate]) -> list[Candidate]:
+    for each in list(chosen):
+        if each.explained <= {
+            bag for other in chosen if other is not each for bag in other.explained
+        }:
+            chosen.remove(each)
+    return chosen

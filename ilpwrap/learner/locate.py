@@ -1,4 +1,4 @@
-"""Every place in a page where a label can be read."""
+"""Step 1, locate: every place in a page where a label can be read."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from ilpwrap.page.nodes import (
     parts,
 )
 from ilpwrap.page.texts import collapse, is_tag, text
-from ilpwrap.page.tree import classes, inside
+from ilpwrap.page.tree import classes
 from ilpwrap.schema import Value
 from ilpwrap.vocabulary.dates import find_dates
 from ilpwrap.vocabulary.links import to_url
@@ -368,32 +368,3 @@ def whole_places(node: Node, source: Call, value: Value) -> Iterator[Place]:
     else:
         for start, end, types in typed_spans(shown, value):
             yield Place(node, source, shown, start, end, types, 0.0)
-
-
-def nearest_text(document: IndexedDocument, scope: Scope, value: Value) -> str:
-    """Why a label was not found, as a sentence that shows what the page has instead."""
-    from difflib import get_close_matches
-
-    wanted = as_text(value)
-    nodes = (hit.node for hit in hits_in(document, scope, wanted) if hit.source == TEXT)
-    if holder := next(nodes, None):
-        if not isinstance(value, str) or any(spans(text(holder), wanted)):
-            return f"The page has {text(holder)[:120]!r}, which does not read as that."
-        return (
-            f"It is only a piece of a longer number, in {text(holder)[:120]!r}. Label the whole; "
-            "in a shell, put a value with $ in single quotes."
-        )
-    if hits(document, value) and scope != document.root:
-        return "The page has it elsewhere. Check that it belongs with the record's other values."
-    shown = {text(node) for node in islice(document.texts.owners, 20_000)}
-    shown |= {text(e) for e in inside(scope) if len(e.text) < 3 * len(wanted) + 200}
-    by_case = {each.casefold(): each for each in sorted(shown) if len(each) < 3 * len(wanted) + 80}
-    for folded, each in sorted(by_case.items(), key=lambda pair: len(pair[0])):
-        if (at := folded.find(collapse(wanted).casefold())) >= 0 and len(folded) == len(each):
-            own = each[at : at + len(collapse(wanted))]
-            return f"The page has {own!r}, in other capitals. Label that."
-    near = get_close_matches(wanted.casefold()[:200], by_case, n=1, cutoff=0.4)
-    if not near:
-        return "No text is near it."
-    advice = " Give the page's real encoding with --encoding." if "\ufffd" in near[0] else ""
-    return f"The nearest text is {by_case[near[0]][:200]!r}.{advice}"

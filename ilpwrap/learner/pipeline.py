@@ -22,7 +22,7 @@ from ilpwrap.learner.pages import (
     unlabelled_documents,
 )
 from ilpwrap.learner.profiles import profile_notes
-from ilpwrap.learner.records import LearnedRecord, Nesting
+from ilpwrap.learner.records import LearnedRecord, RecordLearner
 from ilpwrap.learner.result import Learning, all_records
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.write import bookkeeping, opening, rule_clauses
@@ -116,7 +116,7 @@ def learn_records(
         for label, document in zip(labels, labelled, strict=True)
     ] + [RecordScope(document, document.root) for document in unlabelled]
     learner = make_learner(options.learner, options.settings)
-    return Nesting(evidence, learner, options.progress).record(schema, outers, nested=False)
+    return RecordLearner(evidence, learner, options.progress).record(schema, outers, nested=False)
 
 
 def check_settings(options: Options) -> None:

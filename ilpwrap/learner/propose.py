@@ -1,4 +1,4 @@
-"""What the labels allow for one field: its groups of places, their readings, and their tests."""
+"""Step 3, propose: a field's groups of places, their readings, and the learner's tests."""
 
 from __future__ import annotations
 

@@ -6,22 +6,23 @@ import dataclasses
 import json
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from turbohtml import Element
 
 from ilpwrap.containers import spread
+from ilpwrap.ilp.covering import cover
 from ilpwrap.ilp.task import Learner
 from ilpwrap.labels.validation import as_list, as_text
 from ilpwrap.learner.align import Aligner, Alignment, labelled_values
-from ilpwrap.learner.anchors import Inner, RecordCandidate, RecordLearner
-from ilpwrap.learner.cover import add_fallback, yield_to_others
+from ilpwrap.learner.anchors import AnchorLearner, Inner, RecordCandidate
+from ilpwrap.learner.cover import LearnedField, add_fallback, learn_field, yield_to_others
 from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.examples import examples_of, prefer_near_places
-from ilpwrap.learner.locate import nearest_text
+from ilpwrap.learner.hints import why_not_found
 from ilpwrap.learner.rule import Family, Rule, as_clause
 from ilpwrap.learner.sample import Sample
 from ilpwrap.learner.scopes import RecordScope
-from ilpwrap.learner.search import FieldLearner, LearnedField
 from ilpwrap.page.nodes import Node, parts, runs
 from ilpwrap.page.shapes import Likeness
 from ilpwrap.schema import Field, Record
@@ -36,14 +37,12 @@ MISSING_FIELD = 0.4
 @dataclass
 class LearnedRecord:
     field: Field
-    items: list[RecordScope] = dataclasses.field(
-        default_factory=list
-    )  # those that the fields were ranked on
+    # The records that the fields were ranked on.
+    items: list[RecordScope] = dataclasses.field(default_factory=list)
     chosen: list[RecordCandidate] = dataclasses.field(default_factory=list)
     rivals: list[RecordCandidate] = dataclasses.field(default_factory=list)
-    outers: list[RecordScope] = dataclasses.field(
-        default_factory=list
-    )  # what the candidates' picks are within
+    # The scopes that its anchors were looked for in.
+    outers: list[RecordScope] = dataclasses.field(default_factory=list)
     is_run: bool = False
     fields: list[LearnedField] = dataclasses.field(default_factory=list)
     records: list[LearnedRecord] = dataclasses.field(default_factory=list)
@@ -51,7 +50,7 @@ class LearnedRecord:
 
 
 @dataclass
-class Nesting:
+class RecordLearner:
     evidence: Evidence
     learner: Learner
     progress: Callable[[str], None]
@@ -105,7 +104,7 @@ class Nesting:
         families = dict.fromkeys(each.family for each in aligned.values())
         learned.is_run = any(each.is_run for each in aligned.values())
         learners = [
-            RecordLearner(
+            AnchorLearner(
                 self.evidence,
                 self.learner,
                 learned.outers,
@@ -116,32 +115,31 @@ class Nesting:
             )
             for f in families
         ]
-        if not self.cover(learned, learners, lambda each: each.by_structure):
+        if not self.choose_anchors(learned, learners, lambda each: each.by_structure):
             return False
         learned.items = items_of(learned, aligned, labels)
         self.fill(learned, in_record=True)
         # Now that the fields are known, they are the best judge of what is a record.
         if self.evidence.settings.rank:
-            self.cover(learned, learners, lambda each: by_fields(learned, each))
+            self.choose_anchors(learned, learners, lambda each: by_fields(learned, each))
         return True
 
-    def cover(
+    def choose_anchors(
         self,
         learned: LearnedRecord,
-        learners: Sequence[RecordLearner],
-        inner: Callable[[RecordLearner], Inner],
+        learners: Sequence[AnchorLearner],
+        inner: Callable[[AnchorLearner], Inner],
     ) -> bool:
         chosen: list[RecordCandidate] = []
         for each in learners:
-            ranked, left = each.ranked(inner(each)), set(each.anchors)
+            ranked = each.ranked(inner(each))
             if each is learners[0]:
                 learned.rivals = ranked
-            while len(left) > self.evidence.settings.noise * bool(chosen):
-                best = max(ranked, key=lambda c: len(left & covered(c)), default=None)
-                if best is None or left.isdisjoint(covered(best)):
-                    return False
-                chosen.append(best)
-                left -= covered(best)
+            noise = self.evidence.settings.noise
+            found, left = cover(each.anchors, partial(widest, ranked), covered, spare=noise)
+            chosen += found
+            if len(left) > noise or not chosen:
+                return False
         learned.chosen = chosen
         return True
 
@@ -162,9 +160,7 @@ class Nesting:
                 self.progress(f"learning {each.name}")
                 if trace := self.evidence.settings.trace:
                     trace(f"% {each.name}")
-                learned.fields.append(
-                    FieldLearner(sample, each, examples[each.name], self.learner).learn()
-                )
+                learned.fields.append(learn_field(sample, each, examples[each.name], self.learner))
         if self.evidence.settings.rank:
             unlabelled = [n for n, item in enumerate(learned.items) if item.label is None]
             yield_to_others(learned.fields, unlabelled)
@@ -178,6 +174,11 @@ def canonical(record: Record) -> str:
 
 def covered(candidate: RecordCandidate) -> set[Node]:
     return {node for nodes in candidate.picks for node in nodes}
+
+
+def widest(ranked: list[RecordCandidate], left: list[Node], _: object) -> RecordCandidate | None:
+    """The best of those that cover most of the anchors that are left."""
+    return max(ranked, key=lambda each: len(covered(each).intersection(left)), default=None)
 
 
 def consistent(options: dict[int, list[Alignment]]) -> list[dict[int, Alignment]]:
@@ -243,7 +244,7 @@ def is_plain(rule: Rule) -> bool:
     return not (rule.family.looks_back or rule.uses_background)
 
 
-def by_fields(learned: LearnedRecord, learner: RecordLearner) -> Inner:
+def by_fields(learned: LearnedRecord, learner: AnchorLearner) -> Inner:
     """The share of the usual fields that read something like their labels."""
     labelled = [number for number, item in enumerate(learned.items) if item.label is not None]
     readers = []
@@ -290,7 +291,7 @@ def unaligned(
                 problems.append(
                     f"{outer.where}: the record with {name} {as_text(value)!r} is not a record of "
                     f"its own in {outer.document.page.name}. "
-                    + nearest_text(outer.document, outer.scope, value)
+                    + why_not_found(outer.document, outer.scope, value)
                 )
             if len(problems) == 3:
                 return problems

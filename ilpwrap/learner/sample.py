@@ -74,8 +74,8 @@ class Sample:
             return bool(first_text(node) or self.texts[source, node])
         return bool(self.texts[source, node])
 
-    def spot(self, node: Node, source: Call) -> Node:
-        """The same for a node and for those that only wrap it."""
+    def innermost(self, node: Node, source: Call) -> Node:
+        """One node that stands for a text and for all the elements that only wrap it."""
         if source.name in ("text", "own_text") and isinstance(node, Element):
             return next(filter(is_shown_text, node.descendants), node)
         return node

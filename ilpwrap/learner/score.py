@@ -1,4 +1,4 @@
-"""The score of a field's rule: a short sum of named terms, measured on unlabelled records."""
+"""Step 4, score: a short sum of named terms, measured on unlabelled records."""
 
 from __future__ import annotations
 
@@ -297,7 +297,7 @@ class Scorer:
         strength: dict[Hashable, float] = {}
         own: dict[tuple[int, Node], float] = {}
         for voter in voters:
-            place = self.sample.spot(voter.seeds[0][1], voter.rule.reading[0])
+            place = self.sample.innermost(voter.seeds[0][1], voter.rule.reading[0])
             weight = exp(VOTE_SHARPNESS * (voter.score - best))
             strength.setdefault(place, weight)
             for number, terms in voter.by_item.items():
@@ -308,7 +308,7 @@ class Scorer:
         shares: dict[int, float] = {}
         for each in candidates:
             if id(each.outputs) not in shares:
-                place, share = self.sample.spot(each.seeds[0][1], each.rule.reading[0]), 0.0
+                place, share = self.sample.innermost(each.seeds[0][1], each.rule.reading[0]), 0.0
                 for number in each.by_item:
                     vote = votes[number].get(values := each.values(number), 0.0)
                     # Places that all still say what the label said prove nothing by agreeing.

@@ -1,17 +1,14 @@
-"""Learning one field: search for many rules, rank them, and cover the labels with the best."""
+"""Steps 3 and 4 together: which of a field's proposed rules are worth scoring, and their order."""
 
 from __future__ import annotations
 
 import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
 
 from ilpwrap.ilp.task import Learner
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.examples import FieldLabel
 from ilpwrap.learner.formats import conflicting_readings, language_of, usual_reading
-from ilpwrap.learner.locate import nearest_text
 from ilpwrap.learner.propose import Group, Proposer
 from ilpwrap.learner.rule import Reading, Rule, in_order
 from ilpwrap.learner.sample import Sample
@@ -20,7 +17,7 @@ from ilpwrap.page.nodes import Node
 from ilpwrap.schema import Field
 
 MOST_GROUPS = 7
-VOTING_SPOTS = 5
+MOST_VOTERS = 5
 GROUP_MARGIN = 0.5  # how far behind the best a group may be, and still be searched for its vote
 MOST_PLACES = 8  # of one group
 PROBES = 6
@@ -28,68 +25,22 @@ LEAST_RULES = 6
 RULE_MARGIN = 0.4
 MOST_WAYS = 20
 MOST_READINGS = 3
-MOST_CLAUSES = 8
-COMPLEX_COST = 8.0  # a cost
+COMPLEX_COST = 8.0  # a rule that costs more is bent to fit the labels
 REFINED = 4
 
 SortKey = Callable[[Candidate], tuple[float, float]]
 
 
-@dataclass
-class LearnedField:
-    field: Field
-    chosen: list[Candidate] = dataclasses.field(
-        default_factory=list
-    )  # the field's clauses, in order
-    rivals: list[Candidate] = dataclasses.field(default_factory=list)  # for the first, best first
-    problems: list[str] = dataclasses.field(default_factory=list)
-    other_format: Candidate | None = None  # the first clause, in a format that fits as well
-
-
-class FieldLearner:
+class RuleSearch:
     def __init__(
         self, sample: Sample, of: Field, examples: list[FieldLabel], learner: Learner
     ) -> None:
         self.sample, self.field = sample, of
-        self.search = Proposer(sample, of, examples, learner)
+        self.proposer = Proposer(sample, of, examples, learner)
         self.settings = sample.evidence.settings
         self.examples = examples
         self.scorer = Scorer(sample, of, self.examples)
         self.language = language_of(sample.evidence.documents[0].root)
-
-    def learn(self) -> LearnedField:
-        """Covering. In a field of one, a later clause only runs where the earlier read nothing."""
-        learned = LearnedField(self.field)
-        todo = {
-            (each.number, key): None
-            for each in self.examples
-            for key, bag in each.bags.items()
-            if bag or each.earlier.get(key)
-        }
-        missing = [(e, k) for e in self.examples for k in e.bags if (e.number, k) not in todo]
-        examples = [
-            e for e in self.examples if self.field.many or all(e is not m for m, _ in missing)
-        ]
-        while (
-            len(todo) > self.settings.noise * bool(learned.chosen)
-            and len(learned.chosen) < MOST_CLAUSES
-        ):
-            ranked = self.ranked(todo, examples, learned.chosen)
-            if not ranked:
-                break
-            if not learned.chosen:
-                other = learned.other_format = self.other_format(ranked[0], examples)
-                rest = (each for each in ranked[1:] if not other or each.rule != other.rule)
-                learned.rivals = [ranked[0], *filter(None, [other]), *rest]
-            learned.chosen.append(ranked[0])
-            todo = {bag: None for bag in todo if bag not in ranked[0].explained}
-            if not self.field.many:
-                done = {number for number, _ in ranked[0].explained}
-                examples = [each for each in examples if each.number not in done]
-        if self.field.many:
-            learned.chosen = without_redundant(learned.chosen)
-        learned.problems = list(self.problems(missing, list(todo)))
-        return learned
 
     def reformatted(
         self, candidate: Candidate, reading: Reading, examples: list[FieldLabel]
@@ -115,23 +66,6 @@ class FieldLearner:
         # Nothing speaks for one format over the other, so they score alike.
         return other and dataclasses.replace(other, terms=dict(best.terms))
 
-    def problems(
-        self, missing: list[tuple[FieldLabel, Hashable]], todo: list[LabelKey]
-    ) -> Iterator[str]:
-        name, within = self.field.name, "its record in " * self.sample.in_record
-        for example, key in missing[:3]:
-            item, value = example.item, example.values[key]
-            near = nearest_text(item.document, item.scope, value)
-            page = item.document.page.name
-            yield f"{item.where}: {name}: {as_text(value)!r} is not in {within}{page}. {near}"
-        if len(todo) > self.settings.noise:
-            example = next(each for each in self.examples if each.number == todo[0][0])
-            yield (
-                f"{example.item.where}: {name}: no clause reads "
-                f"{as_text(example.values[todo[0][1]])!r} in {example.item.document.page.name} "
-                "and fits the other labels. Check that they all mean the same thing."
-            )
-
     def ranked(
         self, todo: dict[LabelKey, None], examples: list[FieldLabel], chosen: list[Candidate]
     ) -> list[Candidate]:
@@ -150,23 +84,25 @@ class FieldLearner:
             )
             return -worth * max(0, gain - twice), -each.score
 
-        groups = self.search.groups(todo)
+        groups = self.proposer.groups(todo)
         found: list[Candidate] = []
         for thorough in (False, True):
-            spots: set[Node] = set()
+            voters: set[Node] = set()
             for group in groups[: MOST_GROUPS * (1 + thorough)]:
                 best = min(found, key=merit, default=None)
                 most = -merit(best)[0] if best else 0
                 if len(group.bags) < most or (thorough and len(group.bags) == most):
                     break
-                # A whole value in a new spot is worth searching for its vote alone.
+                # A whole value in a new node is worth searching for its vote alone.
                 places = next(iter(group.bags.values()))
-                new = {self.sample.spot(p.node, p.source) for p in places if p.is_whole} - spots
-                margin = GROUP_MARGIN if new and len(spots) < VOTING_SPOTS else 0.0
+                new = {
+                    self.sample.innermost(p.node, p.source) for p in places if p.is_whole
+                } - voters
+                margin = GROUP_MARGIN if new and len(voters) < MOST_VOTERS else 0.0
                 rival = best if len(group.bags) == most else None
                 if self.scorer.could_rival(rival, group.cost + 1, margin):
                     found += self.candidates(group, examples, thorough, merit, rival)
-                    spots |= new
+                    voters |= new
         found = [self.in_usual_format(each, examples) for each in found if merit(each)[0]]
         if not found or not self.settings.rank:
             return sorted(found, key=lambda each: (merit(each)[0], -each.terms["cost"]))
@@ -192,9 +128,9 @@ class FieldLearner:
     ) -> list[Candidate]:
         """The group's rules, cheapest first, for as long as one could still be the best."""
         scorer = self.scorer
-        ways = sorted(self.search.readings(group), key=scorer.reading_cost)[:MOST_WAYS]
+        ways = sorted(self.proposer.readings(group), key=scorer.reading_cost)[:MOST_WAYS]
         by_place: dict[Hashable, list[Rule]] = defaultdict(list)
-        for rule in self.search.locators(group, examples, thorough) if ways else ():
+        for rule in self.proposer.locators(group, examples, thorough) if ways else ():
             by_place[self.sample.labelled_picks(rule)].append(rule)
         found: list[Candidate] = []
         for rules in list(by_place.values())[:MOST_PLACES]:
@@ -268,12 +204,3 @@ class FieldLearner:
         for test in evidence.tests_on(rule.family, scope, node):
             if evidence.costs[test] < 3:
                 yield rule._replace(tests=rule.tests | {test})
-
-
-def without_redundant(chosen: list[Candidate]) -> list[Candidate]:
-    for each in list(chosen):
-        if each.explained <= {
-            bag for other in chosen if other is not each for bag in other.explained
-        }:
-            chosen.remove(each)
-    return chosen

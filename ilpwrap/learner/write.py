@@ -1,4 +1,4 @@
-"""What was learned, as the clauses of a wrapper: the rules first, and the bookkeeping last."""
+"""Step 6, write: the wrapper's clauses, with the rules first and the bookkeeping last."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ilpwrap.learner.anchors import RecordCandidate
+from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.records import LearnedRecord
 from ilpwrap.learner.rule import Rule, as_clause
 from ilpwrap.learner.score import Candidate
-from ilpwrap.learner.search import LearnedField
 from ilpwrap.logic.terms import Atom, Clause, Struct, Var
 from ilpwrap.schema import FieldPath
 from ilpwrap.sources.redaction import redact

@@ -15,6 +15,7 @@ from wrappers import HEADER, NAME, PAGE, TAGS, WHOLE
 from ilpwrap.cli import main
 from ilpwrap.logic.terms import Atom, Struct, substitute
 from ilpwrap.logic.writer import write_term
+from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import runs
 from ilpwrap.page.shapes import pattern_of
 from ilpwrap.sources.page import Page
@@ -91,7 +92,10 @@ def test_prologs_stand_ins_answer_as_python_does(run, seed):
     random = Random(seed)
     source = "".join(make_markup(random) for _ in range(4)) + "<p>" + "<b>1</b>" * 60
     run("facts", "p.html", "-o", "facts.pl", page=source)
-    page = PageFacts(parse(Page("p.html", source)), {}, [open_goal(VOCABULARY["json_inside"])])
+    page = PageFacts(
+        Document(given := Page("p.html", source), parse(given)),
+        [open_goal(VOCABULARY["json_inside"])],
+    )
     anchors = [*random.sample(page.nodes, 4), page.nodes[0]]
     scopes = [page.term("scope", scope) for scope in (*anchors, *runs(anchors))]
     texts = [" ".join(" ".join(random.sample(TEXTS, 3)).split()) for _ in range(30)]

@@ -14,7 +14,7 @@ from ilpwrap.page.tree import inside, text_inside
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.wrapper.engine.scopes import Scopes
-from ilpwrap.wrapper.engine.text_search import near, word_search
+from ilpwrap.wrapper.engine.text_search import Clue, near, word_search
 
 ODD_CELLS = ["<th>A", "<td colspan=2><b>x</b>", "<td rowspan=2>x", "<script></script>", ""]
 ODD_CELLS += ["<td><table><tr><td><b>x</b><td>y</table>", "<tbody>", "<tr><th>B<th>A"]
@@ -105,8 +105,9 @@ def test_the_nodes_near_a_caption_are_those_that_it_reaches():
     for _ in range(400):
         root = parsed(make_prose(random, ["<b>By:</b>", "<b>By</b>", "<b>On:</b>", ": x"] * 3))
         every = {*inside(root), *text_inside(root)}
-        nodes = {node for node in every if caption(node, {}) == "By"}
-        assert near(root, ("caption", "By", ()), {}) & every == nodes, root.html
+        one, other = (Document(Page("page", ""), root) for _ in range(2))
+        nodes = {node for node in every if caption(node, one) == "By"}
+        assert near(root, Clue("caption", "By", True, ()), other) & every == nodes, root.html
         checked += len(nodes)
     assert checked > 400
 

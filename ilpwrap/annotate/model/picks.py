@@ -65,7 +65,7 @@ def likely_name(session: Session) -> str:
 
 
 def type_value(session: Session, name: str | None = None, text: str | None = None) -> Dialogue:
-    from ilpwrap.learner.locate import nearest_text
+    from ilpwrap.learner.hints import why_not_found
 
     if name is None:
         names = list(map(dotted, session.fields))
@@ -77,7 +77,7 @@ def type_value(session: Session, name: str | None = None, text: str | None = Non
         text = yield TextPrompt(f"The value of {fields[-1].name}, as the page shows it")
     value = typed_value(fields[-1], text.strip())
     if not (places := page.find(value)):
-        near = nearest_text(page, page.root, value)
+        near = why_not_found(page, page.root, value)
         raise LabelError(f"{quoted([value])} is not in this page. {near}")
     place, in_list = places[0], any(each.many for each in fields[:-1])
     if in_list and (cursor := session.selection):
@@ -236,7 +236,7 @@ class Pick:
         pairs.sort(key=lambda pair: page.position(pair[0].node))
         alike = look_alikes([place for place, _ in pairs]) if self.of.type == "text" else []
         if len(alike) > len(pairs) and all(p.value(page) == v for p, v in pairs):
-            every = [(each, each.value(page)) for each in alike]
+            every: list[tuple[Selection, Value]] = [(each, each.value(page)) for each in alike]
             options: list[tuple[Option, list[tuple[Selection, Value]]]] = [
                 (Option(f"all like these: {quoted([v for _, v in every])}", alike[-1]), every),
                 (Option(f"only {quoted([v for _, v in pairs])}", self.place), pairs),

@@ -1,0 +1,59 @@
+"""Why a label was not found in its page, or was not learned."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from itertools import islice
+
+from ilpwrap.labels.validation import as_text
+from ilpwrap.learner.examples import FieldLabel
+from ilpwrap.learner.locate import TEXT, hits, hits_in, spans
+from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.nodes import Scope
+from ilpwrap.page.texts import collapse, text
+from ilpwrap.page.tree import inside
+from ilpwrap.schema import Field, Value
+
+
+def why_not_found(document: IndexedDocument, scope: Scope, value: Value) -> str:
+    """Why a label was not found, as a sentence that shows what the page has instead."""
+    from difflib import get_close_matches
+
+    wanted = as_text(value)
+    nodes = (hit.node for hit in hits_in(document, scope, wanted) if hit.source == TEXT)
+    if holder := next(nodes, None):
+        if not isinstance(value, str) or any(spans(text(holder), wanted)):
+            return f"The page has {text(holder)[:120]!r}, which does not read as that."
+        return (
+            f"It is only a piece of a longer number, in {text(holder)[:120]!r}. Label the whole; "
+            "in a shell, put a value with $ in single quotes."
+        )
+    if hits(document, value) and scope != document.root:
+        return "The page has it elsewhere. Check that it belongs with the record's other values."
+    shown = {text(node) for node in islice(document.texts.owners, 20_000)}
+    shown |= {text(e) for e in inside(scope) if len(e.text) < 3 * len(wanted) + 200}
+    by_case = {each.casefold(): each for each in sorted(shown) if len(each) < 3 * len(wanted) + 80}
+    for folded, each in sorted(by_case.items(), key=lambda pair: len(pair[0])):
+        if (at := folded.find(collapse(wanted).casefold())) >= 0 and len(folded) == len(each):
+            own = each[at : at + len(collapse(wanted))]
+            return f"The page has {own!r}, in other capitals. Label that."
+    near = get_close_matches(wanted.casefold()[:200], by_case, n=1, cutoff=0.4)
+    if not near:
+        return "No text is near it."
+    advice = " Give the page's real encoding with --encoding." if "\ufffd" in near[0] else ""
+    return f"The nearest text is {by_case[near[0]][:200]!r}.{advice}"
+
+
+def not_found(of: Field, example: FieldLabel, key: Hashable, in_record: bool) -> str:
+    item, value = example.item, example.values[key]
+    place = f"its record in {item.document.page.name}" if in_record else item.document.page.name
+    reason = why_not_found(item.document, item.scope, value)
+    return f"{item.where}: {of.name}: {as_text(value)!r} is not in {place}. {reason}"
+
+
+def not_read(of: Field, example: FieldLabel, key: Hashable) -> str:
+    return (
+        f"{example.item.where}: {of.name}: no clause reads {as_text(example.values[key])!r} in "
+        f"{example.item.document.page.name} and fits the other labels. "
+        "Check that they all mean the same thing."
+    )
