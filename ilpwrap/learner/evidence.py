@@ -19,22 +19,12 @@ from ilpwrap.page.nodes import Node, Scope, root_of
 from ilpwrap.page.texts import words
 from ilpwrap.page.tree import MARKER, text_inside
 from ilpwrap.schema import Value
-from ilpwrap.vocabulary.predicate import Trait
+from ilpwrap.vocabulary.predicate import RELATIVES, Trait
 from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
 
 if TYPE_CHECKING:
     from ilpwrap.learner.knowledge import Knowledge
 
-NAMES = ("tag", "id", "class", "class_stem", "id_stem")
-# The relatives that a clause may look at, and what it may ask of each.
-RELATIVES: dict[tuple[str, ...], tuple[str, ...]] = {
-    ("parent",): (*NAMES, "attribute", "label", "starts_with", "position", "position_from_end"),
-    ("parent", "parent"): (*NAMES, "label", "starts_with", "position"),
-    ("parent", "parent", "parent"): ("id", "class", "position"),
-    ("previous",): (*NAMES, "attribute", "starts_with"),
-    ("next",): ("tag", "id", "class"),
-    ("parent", "previous"): ("class", "starts_with"),
-}
 ATTRIBUTE_COST = 0.6
 NEGATION_COST = 0.8
 UNSTABLE_COST = 2.0
@@ -341,5 +331,6 @@ def questions(kind: str, in_record: bool) -> list[tuple[tuple[str, ...], str]]:
         if (p.role == "test" or p.name == "attribute") and kind in p.on and not p.has(Trait.FAMILY)
         if in_record or not takes_scope(p.name)
     ]
-    relatives = {} if kind == "json" else RELATIVES
-    return [((), name) for name in own] + [(p, n) for p, names in relatives.items() for n in names]
+    relatives = () if kind == "json" else RELATIVES
+    others = [(path, p.name) for path in relatives for p in PREDICATES if path in p.relatives]
+    return [*(((), name) for name in own), *others]

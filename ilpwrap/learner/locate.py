@@ -13,7 +13,7 @@ from typing import NamedTuple
 from turbohtml import Element, Text
 
 from ilpwrap.labels.validation import as_text
-from ilpwrap.learner.rule import Call, source_text
+from ilpwrap.learner.rule import Call, has, source_text
 from ilpwrap.page.document import Cache
 from ilpwrap.page.index import IndexedDocument, Stream, fold
 from ilpwrap.page.nodes import (
@@ -28,11 +28,13 @@ from ilpwrap.page.nodes import (
     parts,
 )
 from ilpwrap.page.texts import collapse, is_tag, text
-from ilpwrap.page.tree import classes
+from ilpwrap.page.tree import inside
 from ilpwrap.schema import Value
 from ilpwrap.vocabulary.dates import find_dates
 from ilpwrap.vocabulary.links import to_url
 from ilpwrap.vocabulary.numbers import find_numbers
+from ilpwrap.vocabulary.predicate import KINDS, Trait
+from ilpwrap.vocabulary.table import PREDICATES
 
 MOST_HITS = 60  # in one scope
 LONGEST_CONTEXT = 600  # characters around a value that is cut out
@@ -41,6 +43,8 @@ JSON_NUMBER_COST = 1.5
 DECLARED_COST = -1.0
 NEEDLESS_CUT = 1.5
 TEXT = Call("text")
+SOURCES = [each for each in PREDICATES if each.role == "source"]
+FOUND = Trait.INDEXED | Trait.ONWARD | Trait.OMITS
 UNSPACED = 0x2E80  # from here on, scripts put no space between words
 
 
@@ -114,6 +118,7 @@ def text_hits(document: IndexedDocument, value: str, deep: bool) -> Iterator[Hit
         for script, _, _ in document.scripts.find(needle):
             yield Hit(at(script), script, Call("script_text"), False)
         yield from scattered_hits(document, needle)
+        yield from tried_hits(document, needle)
 
 
 def json_streams(
@@ -147,19 +152,27 @@ def scattered_hits(document: IndexedDocument, needle: str) -> Iterator[Hit]:
     for element in dict.fromkeys(e for node in starts for e in islice(ancestors(node), 3)):
         if len(element.text) > 20 * len(needle) + 10 * LONGEST_CONTEXT:
             continue
-        for source in (Call("paragraphs"), *sources_that_omit(element)):
+        for source in sources_on(element, Trait.OMITS):
             if fold(source_text(source, element)) == needle:
                 yield Hit(document.position(element), element, source, True)
 
 
-def sources_that_omit(element: Element) -> list[Call]:
-    inner = list(islice(element.iter_elements(), 40))
-    names = dict.fromkeys(name for each in inner for name in classes(each))
-    return [
-        Call("own_text"),
-        *(Call("text_without_class", (name,)) for name in names),
-        *(Call("text_without", (tag,)) for tag in dict.fromkeys(each.tag for each in inner)),
-    ]
+def tried_hits(document: IndexedDocument, needle: str) -> Iterator[Hit]:
+    """By the sources that say nothing of where their text is."""
+    if all(each.has(FOUND) for each in SOURCES):
+        return
+    for node in (*inside(document.root), *document.texts.owners):
+        for source in sources_on(node, None):
+            if needle in (folded := fold(source_text(source, node))):
+                yield Hit(document.position(node), node, source, needle == folded)
+
+
+def sources_on(node: Node, trait: Trait | None) -> Iterator[Call]:
+    """Those that have the trait or, with None, no way to be found."""
+    for each in SOURCES:
+        if KINDS[type(node)] in each.on and (each.has(trait) if trait else not each.has(FOUND)):
+            for constants in each.propose(node) if each.propose else [()]:
+                yield Call(each.name, constants)
 
 
 def link_hits(document: IndexedDocument, url: str) -> Iterator[Hit]:
@@ -290,9 +303,8 @@ def text_sources(hit: Hit, limit: object) -> Iterator[tuple[Node, Call, float]]:
     holds_end = set(lineage(hit.node if hit.last is None else hit.last))
     tightest = next((at for at, node in enumerate(line) if node in holds_end), len(line))
     if tightest:
-        for name in ("line_text", "paragraphs", "run_text"):
-            if type(line[tightest - 1]) is Element or name != "paragraphs":
-                yield line[tightest - 1], Call(name), 0.0
+        for source in sources_on(line[tightest - 1], Trait.ONWARD):
+            yield line[tightest - 1], source, 0.0
     elif len(line) == 1 or sum(map(is_shown_text, line[1].descendants)) > 1:
         yield hit.node, TEXT, 0.0
         if len(line) > 1:
@@ -340,7 +352,7 @@ def places_in(
         found = typed_spans(shown, value)
     for start, end, types in found:
         rest = len(shown) - (end - start)
-        if rest and source.name in ("source_line", "own_text", "paragraphs", "run_text"):
+        if rest and has(source.name, Trait.UNCUT):
             continue
         clutter = 0.0 if source.name == "script_text" else min(1.0, rest / 150)
         broken = breaks_word(shown, start) or breaks_word(shown, end)

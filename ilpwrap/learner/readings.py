@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from turbohtml import Element
@@ -12,15 +13,16 @@ from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.formats import is_machine_readable
 from ilpwrap.learner.locate import Place
 from ilpwrap.learner.rule import Call, Reading, cut
-from ilpwrap.page.shapes import pattern_of
 from ilpwrap.page.texts import words
 from ilpwrap.vocabulary.cuts import TOKENS
-from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.vocabulary.predicate import Trait
+from ilpwrap.vocabulary.proposals import (
+    PIECE,
+    Excerpt,
+)
+from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
 
-PIECE = re.compile(r"[\u2e80-\U0010ffff]|[^\W\d\u2e80-\U0010ffff]+|\d+|\S")
-LONGEST_DELIMITER = 6  # pieces
 LONGEST_ITEM = 25
-TOKEN_NUMBERS = (1, -1, 2, -2, 3)
 
 
 def readings(place: Place, many: bool = False) -> list[Reading]:
@@ -54,96 +56,34 @@ def list_readings(place: Place, values: Sequence[Place]) -> Iterator[Reading]:
             yield (place.source, *steps, *splits[::-1], *place.types[:1])
 
 
-def cuts_for(place: Place) -> Iterator[tuple[Call, ...]]:
-    value = place.text[place.start : place.end]
-    for steps in dict.fromkeys(proposals(place)):
-        if cut(steps, place.text) == [value]:
-            yield steps
+def cuts_for(place: Place) -> Iterator[Reading]:
+    text, typed_as = place.text, ("word",) if place.types else ()
+    start, end = place.start, place.end
+    yield from cuts_around(Excerpt(text[:start], text[start:end], text[end:], typed_as))
     if place.types and place.types[0].name == "to_number":
-        yield from amount_cuts(place)
+        # The token holds the number with its sign and its currency.
+        for found in re.finditer(TOKENS["amount"], text):
+            if found.start() <= start and end <= found.end():
+                whole = Excerpt(text[: found.start()], found[0], text[found.end() :], ("amount",))
+                yield from (each for each in cuts_around(whole) if each[-1].name == "token")
 
 
-def amount_cuts(place: Place) -> Iterator[tuple[Call, ...]]:
-    """The token that holds the number, counted from the start, the end or a left delimiter."""
-    found = list(re.finditer(TOKENS["amount"], place.text))
-    for at, token in enumerate(found):
-        if token.start() <= place.start and place.end <= token.end():
-            numbers = (number for number in (at + 1, at - len(found)) if number in TOKEN_NUMBERS)
-            yield from ((Call("token", ("amount", number)),) for number in numbers)
-            for left in filter(None, left_delimiters(place.text[: token.start()])[:4]):
-                steps = Call("delimited", (left, "")), Call("token", ("amount", 1))
-                if cut(steps, place.text) == [token[0]]:
-                    yield steps
-
-
-def proposals(place: Place) -> Iterator[tuple[Call, ...]]:
-    before, value, after = (
-        place.text[: place.start],
-        place.text[place.start : place.end],
-        place.text[place.end :],
-    )
-    lefts, rights = left_delimiters(before), right_delimiters(after)
-    lefts = [left for left in lefts if len(before[before.find(left) + len(left) :].strip()) == 0][
-        :4
-    ]
-    rights = [right for right in rights if not right or right not in value][:4]
-    for left in lefts:
-        for right in rights:
-            yield (Call("delimited", (left, right)),)
-        start = (Call("delimited", (left, "")),) if left else ()
-        for right in filter(None, rights[:3]):
-            yield (*start, Call("until", (right,)))
-        for right in filter(None, right_delimiters(after)[:2]):
-            yield (*start, Call("before_last", (right,)))
-        if left:
-            yield from ((*start, step) for step in tokens(value, after, place, numbers=(1,)))
-    for left in filter(None, left_delimiters(before)[:3]):
-        last = Call("after_last", (left,))
-        for right in rights[:2]:
-            yield (last, Call("delimited", ("", right))) if right else (last,)
-        for right in filter(None, right_delimiters(after)[:3]):
-            yield (Call("delimited", ("", right)), last)
-    yield from ((step,) for step in tokens(value, after, place, numbers=TOKEN_NUMBERS))
-
-
-def tokens(value: str, after: str, place: Place, numbers: Sequence[int]) -> Iterator[Call]:
-    # Any other kind could leave out a number's sign, or a piece that is written another way.
-    kinds = ["word"] if place.types else [kind for kind in TOKENS if kind != "amount"]
-    for kind in kinds:
-        if re.fullmatch(TOKENS[kind], value):
-            yield from (Call("token", (kind, number)) for number in numbers)
-    if not place.types:
-        if "9" in (shape := pattern_of(value)) and 1 < len(shape) < 16:
-            yield Call("pattern", (shape,))
-        if (shape := pattern_of(after.strip())[:5].strip()).startswith("9"):
-            yield Call("before_pattern", (shape,))
-
-
-def left_delimiters(before: str) -> list[str]:
-    if not before:
-        return [""]
-    before = before[-80:]
-    starts = [piece.start() for piece in PIECE.finditer(before)][::-1][:LONGEST_DELIMITER]
-    found = []
-    for start in starts:
-        left = before[start:]
-        is_lone_mark = len(left.strip()) == 1 and not left[0].isalnum()
-        if left.rstrip().endswith((":", "：")):
-            left = left.rstrip()
-        elif is_lone_mark and before[start - 1 : start] == " " and left.endswith(" "):
-            left = " " + left
-        found.append(left)
-    return found + [" "] * before.endswith(" ")
-
-
-def right_delimiters(after: str) -> list[str]:
-    if not after:
-        return [""]
-    ends = [piece.end() for piece in PIECE.finditer(after[:80])][:LONGEST_DELIMITER]
-    found = [after[:end] for end in ends]
-    if found and not found[0][-1].isalnum() and after[ends[0] : ends[0] + 1] == " ":
-        found.insert(0, found[0] + " ")
-    return found[:2] + [" "] * after.startswith(" ") + found[2:]
+def cuts_around(excerpt: Excerpt, first: Call | None = None) -> Iterator[Reading]:
+    """Each cut, or pair of cuts, that leaves just the value. The first of a pair clears a side."""
+    text = (excerpt.before + excerpt.value + excerpt.after).strip()
+    for predicate in PREDICATES:
+        if predicate.role != "cut" or not predicate.propose:
+            continue
+        if first and first.name == predicate.name:
+            continue
+        for constants in dict.fromkeys(predicate.propose(excerpt)):
+            call = Call(predicate.name, constants)
+            if (left := cut([call], text)) == [excerpt.value]:
+                yield (call,)
+            elif not first and predicate.has(Trait.FIRST_CUT) and left != [text]:
+                for rest in (replace(excerpt, before=""), replace(excerpt, after="")):
+                    if left == [(rest.before + rest.value + rest.after).strip()]:
+                        yield from ((call, *second) for second in cuts_around(rest, call))
 
 
 def reading_cost(reading: Reading, evidence: Evidence) -> float:

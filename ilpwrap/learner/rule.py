@@ -13,18 +13,10 @@ from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, negation, u
 from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import Json, Node, parent
 from ilpwrap.schema import Value
-from ilpwrap.vocabulary.predicate import CONSTANTS, Predicate, Trait
+from ilpwrap.vocabulary.predicate import CONSTANTS, RELATIVES, Predicate, Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 
 READ = ("Text", "Part", "Piece", "Rest")
-RELATIVES = {
-    ("parent",): "Parent",
-    ("parent", "parent"): "Grandparent",
-    ("parent", "parent", "parent"): "Ancestor",
-    ("previous",): "Before",
-    ("next",): "After",
-    ("parent", "previous"): "BeforeParent",
-}
 OWN = "+"  # joins the name of a user's predicate to what it takes: "brand+text"
 OWN_TEST = Predicate("", "test", (), bool, "", cost=0.4)  # the user knows what matters
 

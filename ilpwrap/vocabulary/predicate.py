@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Flag, auto
 from functools import cached_property
@@ -32,6 +32,18 @@ NAME, STRING, NUMBER = ("node", "name"), ("node", "string"), ("node", "integer")
 SCOPE, STEP, READ = ("scope", "node"), ("node", "node"), ("node", "value")
 CUT = ("text", "string", "value")
 
+Relative = tuple[str, ...]  # the steps that lead to it
+PARENT, GRANDPARENT, ANCESTOR = ("parent",), ("parent",) * 2, ("parent",) * 3
+BEFORE, AFTER, BEFORE_PARENT = ("previous",), ("next",), ("parent", "previous")
+RELATIVES: dict[Relative, str] = {  # each with the name of its variable
+    PARENT: "Parent",
+    GRANDPARENT: "Grandparent",
+    ANCESTOR: "Ancestor",
+    BEFORE: "Before",
+    AFTER: "After",
+    BEFORE_PARENT: "BeforeParent",
+}
+
 
 class Trait(Flag):
     """What the learner and the engines may assume of a predicate. None is required."""
@@ -52,7 +64,13 @@ class Trait(Flag):
     ADJACENT = auto()  # its text is a cue only if the page sets it as one
     INCIDENTAL = auto()  # it says little about what a node is
     IDENTIFIES = auto()  # it seldom holds both for a block and for one inside that
+    # Where the learner looks for a source's text. With none of these, it tries every node.
+    INDEXED = auto()  # learner/locate.py has a search of its own for it
+    ONWARD = auto()  # it goes on over the node's later siblings
+    OMITS = auto()  # it leaves out something inside the node
     # How a clause may use it.
+    UNCUT = auto()  # a source whose text is taken whole, or not at all
+    FIRST_CUT = auto()  # a cut that another may follow
     SINGLE = auto()  # in a list of values, it tends to hold for only one
     NEGATABLE = auto()
     IN_ORDER = auto()  # a generator that gives each node once, in document order
@@ -64,8 +82,9 @@ class Predicate:
     """A relation whose last argument is worked out from the others by `function`.
 
     An argument is a scope, a node, a text (bound by an earlier literal), a value, or a constant:
-    name, string or integer. The function takes all but the last, then the document if it asks for
-    it. It returns the last: None or "" for no answer or, with `many`, a collection of answers.
+    name, string or integer. The function takes all but the last and then, unless it is a source,
+    the `document` if it asks for it. It returns the last: None or "" for no answer or, with
+    `many`, a collection of answers. Only the fields up to `english` are required.
     """
 
     name: str
@@ -86,6 +105,9 @@ class Predicate:
     # For the learner: how sure another constant makes us that a node holds another field, for a
     # field of one value and for a list.
     naming: tuple[float, float] = (0.0, 0.0)
+    relatives: tuple[Relative, ...] = ()  # of whom a test may be asked, besides the node
+    # The constants worth trying: a source's on a node, and a cut's for an Excerpt.
+    propose: Callable[[Any], Iterable[tuple[str | int, ...]]] | None = None
 
     # For the compiled engine, which is right without them but slower.
     css: Callable[..., str] | None = None  # exact, from the constants

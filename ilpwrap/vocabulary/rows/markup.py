@@ -3,7 +3,18 @@
 from ilpwrap.page import tree
 from ilpwrap.page.css import css_name, css_path, css_string
 from ilpwrap.vocabulary import lxml_forms as lx
-from ilpwrap.vocabulary.predicate import ELEMENT, NAME, NUMBER, STRING
+from ilpwrap.vocabulary.predicate import (
+    AFTER,
+    ANCESTOR,
+    BEFORE,
+    BEFORE_PARENT,
+    ELEMENT,
+    GRANDPARENT,
+    NAME,
+    NUMBER,
+    PARENT,
+    STRING,
+)
 from ilpwrap.vocabulary.predicate import Predicate as P
 from ilpwrap.vocabulary.predicate import Trait as T
 from ilpwrap.vocabulary.xpaths import xpath_class, xpath_path, xpath_string, xpath_tag
@@ -12,19 +23,24 @@ from ilpwrap.vocabulary.xpaths import xpath_class, xpath_path, xpath_string, xpa
 ROWS = (
     P("tag", "test", NAME, tree.tag, "is a <{0}>", ELEMENT, cost=1.2,
       traits=T.FAMILY | T.PLACING | T.NEGATABLE,
-      css=css_name, xpath=lambda tag: f"self::{xpath_tag(tag)}"),
+      css=css_name, xpath=lambda tag: f"self::{xpath_tag(tag)}",
+      relatives=(PARENT, GRANDPARENT, BEFORE, AFTER)),
     P("id", "test", STRING, tree.element_id, "has the id {0}", ELEMENT, cost=0.7,
       traits=T.CLASS | T.NAMES_FIELD | T.IDENTIFIES | T.SINGLE,
-      css=lambda name: f"[id={css_string(name)}]", xpath=lambda name: f"@id={xpath_string(name)}"),
+      css=lambda name: f"[id={css_string(name)}]", xpath=lambda name: f"@id={xpath_string(name)}",
+      relatives=(PARENT, GRANDPARENT, ANCESTOR, BEFORE, AFTER)),
     P("class", "test", STRING, tree.classes, "has the class {0}", ELEMENT, cost=0.8, many=True,
       traits=T.CLASS | T.NAMES_FIELD | T.PLACING | T.NEGATABLE,
-      css=lambda name: f"[class~={css_string(name)}]", xpath=xpath_class),
+      css=lambda name: f"[class~={css_string(name)}]", xpath=xpath_class,
+      relatives=(PARENT, GRANDPARENT, ANCESTOR, BEFORE, AFTER, BEFORE_PARENT)),
     P("id_stem", "test", STRING, tree.id_stem, "has an id that starts with {0}", ELEMENT, cost=1.3,
       traits=T.CLASS | T.PLACING, loose_css="[id*={0}]",
-      lxml=lambda start: lx.has_stem("id", start)),
+      lxml=lambda start: lx.has_stem("id", start),
+      relatives=(PARENT, GRANDPARENT, BEFORE)),
     P("class_stem", "test", STRING, tree.class_stems, "has a class that starts with {0}", ELEMENT,
       cost=1.3, many=True, traits=T.CLASS | T.PLACING, loose_css="[class*={0}]",
-      lxml=lambda start: lx.has_stem("class", start)),
+      lxml=lambda start: lx.has_stem("class", start),
+      relatives=(PARENT, GRANDPARENT, BEFORE)),
     P("has_attribute", "test", NAME, tree.attribute_names, "has the attribute {0}", ELEMENT,
       cost=1.6, many=True, traits=T.PLACING | T.NEGATABLE, css=lambda name: f"[{css_name(name)}]",
       xpath=lambda name: f"@*[name()={xpath_string(name)}]"),
@@ -53,11 +69,13 @@ ROWS = (
     P("path", "test", STRING, tree.paths, "is a child of {0}", cost=1.8, many=True,
       traits=T.PLACING, css=css_path, xpath=xpath_path),
     P("position", "test", NUMBER, tree.position, "is number {0} of its kind among its siblings",
-      cost=1.8, traits=T.SINGLE | T.NEGATABLE, css=lambda number: f":nth-of-type({number})"),
+      cost=1.8, traits=T.SINGLE | T.NEGATABLE, css=lambda number: f":nth-of-type({number})",
+      relatives=(PARENT, GRANDPARENT, ANCESTOR)),
     P("position_from_end", "test", NUMBER, tree.position_from_end,
       "is number {0} of its kind from the end", cost=2.2,
       traits=T.SINGLE | T.NEGATABLE | T.INCIDENTAL,
-      css=lambda number: f":nth-last-of-type({number})"),
+      css=lambda number: f":nth-last-of-type({number})",
+      relatives=(PARENT,)),
     P("has_child", "test", NAME, tree.child_tags, "has a child <{0}>", ELEMENT, cost=1.8,
       many=True, traits=T.CONTENT | T.NEGATABLE, css=lambda tag: f":has(> {css_name(tag)})",
       xpath=xpath_tag),

@@ -2,7 +2,15 @@
 
 from ilpwrap.page import cues, tables
 from ilpwrap.vocabulary import lxml_forms as lx
-from ilpwrap.vocabulary.predicate import NAME, NUMBER, STRING
+from ilpwrap.vocabulary.predicate import (
+    BEFORE,
+    BEFORE_PARENT,
+    GRANDPARENT,
+    NAME,
+    NUMBER,
+    PARENT,
+    STRING,
+)
 from ilpwrap.vocabulary.predicate import Predicate as P
 from ilpwrap.vocabulary.predicate import Trait as T
 
@@ -10,7 +18,8 @@ from ilpwrap.vocabulary.predicate import Trait as T
 ROWS = (
     P("label", "test", STRING, cues.label, "is labelled {0}", cost=0.6, spelling=cues.as_cue,
       traits=T.CUE | T.ADJACENT | T.NAMES_FIELD | T.IDENTIFIES | T.SINGLE, naming=(1.0, 0.0),
-      near="after", lxml=lx.cue_in(lx.BEFORE)),
+      near="after", lxml=lx.cue_in(lx.BEFORE),
+      relatives=(PARENT, GRANDPARENT)),
     P("caption", "test", STRING, cues.caption, "comes under the caption {0}", cost=1.1,
       spelling=cues.as_cue, traits=T.CUE | T.DISTANT | T.NAMES_FIELD, naming=(0.6, 0.8),
       near="caption", lxml=lx.caption),
@@ -38,7 +47,8 @@ ROWS = (
       lxml=lx.cue_in(f"{lx.CELL}/preceding-sibling::*[last()]")),
     P("starts_with", "test", STRING, cues.starts_with, "starts with the text {0}", cost=0.9,
       spelling=cues.as_cue, traits=T.CUE, naming=(0.9, 0.9), near="starts",
-      lxml=lx.cue_in(lx.FIRST)),
+      lxml=lx.cue_in(lx.FIRST),
+      relatives=(PARENT, GRANDPARENT, BEFORE, BEFORE_PARENT)),
     P("first_words", "test", STRING, cues.first_words, "starts with the words {0}", cost=1.1,
       many=True, traits=T.WORD, near="starts", lxml=lx.word_at(r"^\s*{}(?!\S)", lx.FIRST)),
     P("has_word", "test", STRING, cues.own_words, "has the word {0}", cost=1.7, many=True,
