@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import TypeVar
 
 K = TypeVar("K")
@@ -25,3 +26,22 @@ class LazyDict(dict[K, T]):
     def __missing__(self, key: K) -> T:
         found = self[key] = self.work(key)
         return found
+
+
+def pair_off(offers: Iterable[tuple[K, T]]) -> Iterator[tuple[K, T]]:
+    """Greedy matching: take each offer, best first, whose two sides are both still free."""
+    lefts: set[K] = set()
+    rights: set[T] = set()
+    for left, right in offers:
+        if left not in lefts and right not in rights:
+            lefts.add(left)
+            rights.add(right)
+            yield left, right
+
+
+def within_budget(
+    things: Sequence[T], size: Callable[[T], int], budget: int, least: int
+) -> list[T]:
+    """The first few, until their sizes pass the budget."""
+    fitting = sum(total <= budget for total in accumulate(map(size, things)))
+    return list(things[: max(fitting, least)])

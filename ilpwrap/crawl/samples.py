@@ -18,6 +18,9 @@ from turbohtml import Element
 from ilpwrap import limits
 from ilpwrap.crawl.robots import robots_for
 from ilpwrap.errors import PageError
+from ilpwrap.page.document import Document
+from ilpwrap.page.layouts import is_same_layout
+from ilpwrap.page.survey import Survey
 from ilpwrap.sources import guard
 from ilpwrap.sources.content import is_url
 from ilpwrap.sources.fetch import Fetcher
@@ -29,7 +32,6 @@ from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.sources.responses import StatusError
 
-_SAME_LAYOUT = 0.55
 # With the user's cookie, merely following such a link would change something.
 _ACTION = re.compile(
     r"(?i)(?:^|[/?&=])(?:(?:log|sign)[-_]?(?:out|off|in)|add[-_]?to[-_]?\w+|unsubscribe|delete"
@@ -62,7 +64,7 @@ def sample_pages(
 
     fetcher = Fetcher(site, options, refuse=refuse, delay=pace)
     root = parse(page)
-    layout, texts = _layout(root), {hash(root.text)}
+    survey, texts = Survey(Document(page, root)), {hash(root.text)}
     frontier = _Frontier(home)
     frontier.add(_links(page, root))
     delay = max(pace, robots.delay)
@@ -84,7 +86,7 @@ def sample_pages(
             frontier.missed(url)
             continue
         frontier.add(_links(other, root))
-        if _likeness(layout, _layout(root)) < _SAME_LAYOUT:
+        if not is_same_layout(survey, Survey(Document(other, root))):
             frontier.missed(url)
         elif (text := hash(root.text)) not in texts:
             texts.add(text)
@@ -143,24 +145,3 @@ def _links(page: Page, root: Element) -> Iterator[str]:
         target = (resolve(link.attr("href") or "") or "").partition("#")[0]
         if guard.origin(target) and kind_of(urlsplit(target).path) in ("page", "unknown"):
             yield target
-
-
-def _layout(root: Element) -> set[str]:
-    """The kinds of element that a page has, leaving out the frame that all of a site shares."""
-    frame = "body > header, body > footer, nav, script, style, head, svg"
-    shared = set(root.select(f":is({frame}), :is({frame}) *"))
-    kinds = set()
-    for element in root.iter_elements():
-        parent = element.parent
-        if element not in shared and isinstance(parent, Element):
-            kinds.add(f"{_kind(parent)}>{_kind(element)}")
-    return kinds
-
-
-def _kind(element: Element) -> str:
-    first_class = next(iter((element.attr("class") or "").split()), "")
-    return re.sub(r"\d+", "0", f".{first_class}") + element.tag
-
-
-def _likeness(ours: set[str], theirs: set[str]) -> float:
-    return len(ours & theirs) / max(1, len(ours | theirs))

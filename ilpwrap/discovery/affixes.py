@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from ilpwrap.discovery.pieces import fixed_columns, is_preformatted
-from ilpwrap.discovery.slots import Column
+from ilpwrap.discovery.slots import Slot
 from ilpwrap.page.cues import LETTER
+from ilpwrap.page.survey import fixed_columns, is_preformatted
 from ilpwrap.page.texts import collapse
 
 SHARED = 0.9
@@ -25,7 +25,7 @@ MOMENT = re.compile(
 BRACKETED = re.compile(r"\(([^()]+)\)|\[([^\[\]]+)\]")
 
 
-def trimmed(column: Column) -> Iterator[Column]:
+def trimmed(column: Slot) -> Iterator[Slot]:
     """The column without its template, and the parts that a separator sets apart in it."""
     if column.first.piece.kind not in ("text", "whole"):
         yield column
@@ -37,13 +37,13 @@ def trimmed(column: Column) -> Iterator[Column]:
         yield from without_template(column)
 
 
-def spaced_parts(column: Column) -> Iterator[Column]:
+def spaced_parts(column: Slot) -> Iterator[Slot]:
     """The fixed columns of a line in a <pre>, or the lines that the source sets a text in."""
     if column.many or column.first.cue or column.first.piece.kind != "text":
         return
     is_table = is_preformatted(column.first.piece.holder)
     rows = [
-        (entry, fixed_columns(node) if is_table else re.split(r"\s*\n\s*", node.data.strip()))
+        (entry, fixed_columns(node) if is_table else re.split(r"\s*\n\s*", node.text.strip()))
         for entry in column.entries
         for node in (entry.piece.node,)
     ]
@@ -54,7 +54,7 @@ def spaced_parts(column: Column) -> Iterator[Column]:
             yield replace(column, entries=found, is_part=not is_table)
 
 
-def without_template(column: Column) -> Iterator[Column]:
+def without_template(column: Slot) -> Iterator[Slot]:
     column = without_shared_words(rewritten(column, bare))
     if not column.entries:
         return
@@ -76,7 +76,7 @@ def without_template(column: Column) -> Iterator[Column]:
             yield from amounts(part)
 
 
-def amounts(column: Column) -> Iterator[Column]:
+def amounts(column: Slot) -> Iterator[Slot]:
     """The number, where all values have the same unit; the two halves of a date with a time."""
     for form in (AMOUNT, MOMENT):
         found = [form.fullmatch(entry.value) for entry in column.entries]
@@ -92,7 +92,7 @@ def amounts(column: Column) -> Iterator[Column]:
                 yield replace(column, entries=entries, is_part=True, suffix=name)
 
 
-def rewritten(column: Column, change: Callable[[str], str]) -> Column:
+def rewritten(column: Slot, change: Callable[[str], str]) -> Slot:
     changed = (entry._replace(value=change(entry.value)) for entry in column.entries)
     return replace(column, entries=[entry for entry in changed if LETTER.search(entry.value)])
 
@@ -121,7 +121,7 @@ def part_of(value: str, separator: str, at: int, size: int) -> str:
     return bare(parts[at].removesuffix(")") if separator == " (" and at else parts[at])
 
 
-def without_shared_words(column: Column) -> Column:
+def without_shared_words(column: Slot) -> Slot:
     """Units and short words may belong to the value, so only what reads as a phrase is cut."""
     values = list({entry.value for entry in column.entries})
     if len(values) < 3:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
-from ilpwrap.discovery.pieces import Part, Piece, StepPath, SurveyScope, is_worded
-from ilpwrap.page.cues import LETTER, LONGEST_CUE
+from ilpwrap.page.cue_styles import LEADING_CUE
+from ilpwrap.page.cues import COLONS, LETTER
+from ilpwrap.page.paths import StepPath
+from ilpwrap.page.survey import Part, Piece, SurveyScope, is_worded
 
-COLONS = (":", "：")
-LEADING_CUE = re.compile(r"([^\W\d_][^:：]{1,30})(?:: |：)(.+)")
-CUE_CLASS = re.compile(r"label|(?<![a-z])(?:key|term|caption)(?![a-z])", re.I)
 TEMPLATE_SHARE = 0.7
 
 
@@ -35,17 +32,6 @@ class Entry(NamedTuple):
         return self.is_next and len(self.after) < 30 and self.piece.kind == "text"
 
 
-def is_set_as_cue(piece: Piece) -> bool:
-    if len(piece.text) > LONGEST_CUE:
-        return False
-    holders = [piece.holder, *filter(None, [piece.holder.parent])]
-    return (
-        piece.text.endswith(COLONS)
-        or any(each.node.tag in ("th", "dt", "label") for each in holders)
-        or CUE_CLASS.search(piece.path[-1]) is not None
-    )
-
-
 def entries(records: Sequence[SurveyScope], contents: Sequence[list[Piece]]) -> Iterator[Entry]:
     """`contents` are the pieces of each record that no inner list has taken."""
     seen: Counter[str] = Counter()
@@ -62,7 +48,7 @@ def headwords(contents: Sequence[list[Piece]]) -> set[Piece]:
     by_path: dict[StepPath, list[tuple[int, Piece]]] = defaultdict(list)
     for number, pieces in enumerate(contents):
         for piece in pieces:
-            if piece.kind == "text" and is_set_as_cue(piece):
+            if piece.kind == "text" and piece.is_cue:
                 by_path[piece.path].append((number, piece))
     return {
         piece
@@ -80,8 +66,6 @@ def record_entries(
     total: int,
     data: set[Piece],
 ) -> Iterator[Entry]:
-    texts = [piece for piece in pieces if piece.kind == "text"]
-    before_colon = {a for a, b in pairwise(texts) if b.text.startswith(COLONS)}
     cue: Piece | None = None
     first: Piece | None = None  # the cue's first value
     row: Part | None = None
@@ -97,8 +81,8 @@ def record_entries(
         is_text = piece.kind == "text"
         is_answer = cue is not None and first is None and not value.endswith(COLONS)
         is_shared = is_text and seen[value] >= min(2, total) and not value[0].isdigit()
-        is_cue = is_shared and piece not in data and (is_set_as_cue(piece) or piece in before_colon)
-        if is_cue and not (is_answer and piece.holder.node.tag in ("td", "dd")):
+        is_cue = is_shared and piece not in data and piece.is_cue
+        if is_cue and not (is_answer and piece.holder.element.tag in ("td", "dd")):
             cue, first, after, is_next = piece, None, value, True
             spoken_for.add(piece.whole)
             continue

@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterator
 
 from ilpwrap.containers import spread
 from ilpwrap.discovery.entries import holds
-from ilpwrap.discovery.pieces import Part, Survey
 from ilpwrap.discovery.plan import Plan
 from ilpwrap.labels.label import BOUNDS, PICKED, Label
 from ilpwrap.page.nodes import address
+from ilpwrap.page.survey import Part, Survey
 from ilpwrap.schema import Field, Record
 
 USUAL = 0.75

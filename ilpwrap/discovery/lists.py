@@ -4,25 +4,24 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from math import sqrt
 from statistics import median
 
 from ilpwrap.containers import spread
-from ilpwrap.discovery.entries import LEADING_CUE, is_set_as_cue
-from ilpwrap.discovery.pieces import (
-    Part,
+from ilpwrap.page.boilerplate import is_hidden_list
+from ilpwrap.page.cue_styles import LEADING_CUE
+from ilpwrap.page.repeats import repeats
+from ilpwrap.page.survey import (
     Piece,
     Survey,
     SurveyScope,
     fixed_columns,
     is_preformatted,
     is_worded,
-    tag_of,
 )
-from ilpwrap.learner.anchors import is_hidden_list
 from ilpwrap.page.texts import HEADINGS
 
 MOST_SCORED = 40
@@ -62,16 +61,8 @@ class TextWeights:
 
 def listings(scopes: Sequence[SurveyScope], weights: TextWeights) -> list[RecordList]:
     """The lists in these pages or records, best first."""
-    found: dict[Hashable, list[SurveyScope]] = defaultdict(list)
-    repeats: set[Hashable] = set()
-    for scope in scopes:
-        for place, siblings in sibling_rows(scope):
-            for key, records in repeated(scope.survey, siblings):
-                found[place, key] += records
-                if len(records) > 1:
-                    repeats.add((place, key))
-    distinct = {tuple(records): records for key, records in found.items() if key in repeats}
-    weighed = [RecordList(r, sum(map(weights.mass, r))) for r in distinct.values() if len(r) > 2]
+    lists = repeats(scopes)
+    weighed = [RecordList(r, sum(map(weights.mass, r))) for r in lists if len(r) > 2]
     # A few blocks that hold the whole page are heavy, but seldom a list.
     weighed.sort(key=lambda each: -each.mass * min(len(each.records) / len(scopes), 10))
     for each in weighed[:MOST_SCORED]:
@@ -79,55 +70,6 @@ def listings(scopes: Sequence[SurveyScope], weights: TextWeights) -> list[Record
         each.records = shown or each.records
         judge(each, weights)
     return sorted((each for each in weighed if each.score), key=lambda each: -each.score)
-
-
-def sibling_rows(scope: SurveyScope) -> Iterator[tuple[Hashable, Sequence[Part]]]:
-    if len(scope.parts) > 1:
-        yield (), scope.parts[1:]
-    depth, pending = len(scope.parts[0].path), list(reversed(scope.parts))
-    while pending:
-        part = pending.pop()
-        if part.end - part.start > 1:
-            path = part.path[depth:]
-            yield (
-                (*map(tag_of, path[:-2]), *(s.partition(":")[0] for s in path[-2:])),
-                part.children,
-            )
-            pending += reversed(part.children)
-
-
-def repeated(
-    survey: Survey, siblings: Sequence[Part]
-) -> Iterator[tuple[Hashable, list[SurveyScope]]]:
-    """Each kind of sibling may be the records, or what starts them."""
-    kinds: dict[tuple[str, bool], list[int]] = defaultdict(list)
-    for at, part in enumerate(siblings):
-        step = part.path[-1]
-        if part.end > part.start:
-            kinds[tag_of(step), False].append(at)
-            kinds[kind_of(part), True].append(at)
-            if at == 0 or tag_of(siblings[at - 1].path[-1]) in ("br", "hr"):
-                kinds["line " + tag_of(step), False].append(at)
-    for key, places in kinds.items():
-        if key[0] != "#text" or is_preformatted(siblings[0]):
-            yield (key, "alone"), [SurveyScope(survey, (siblings[at],)) for at in places]
-        if len(places) > 1 or key[0] in HEADINGS:
-            longest = max((b - a for a, b in pairwise(places)), default=len(siblings))
-            ends = [*places[1:], places[-1] + longest]
-            runs = [
-                SurveyScope(survey, tuple(siblings[a:b])) for a, b in zip(places, ends, strict=True)
-            ]
-            if 2 * sum(run.end > run.parts[0].end for run in runs) > len(runs):
-                yield (key, "run"), runs
-
-
-def kind_of(part: Part) -> str:
-    """Rows of one table differ by their cells."""
-    step = part.path[-1].partition(":")[0]
-    if step != "tr":
-        return step
-    first = part.children[0].node if part.children else None
-    return f"tr {len(part.children)} {getattr(first, 'tag', '')}"
 
 
 def judge(listing: RecordList, weights: TextWeights) -> None:
@@ -180,7 +122,7 @@ def is_fact_sheet(records: Sequence[SurveyScope], weights: TextWeights) -> bool:
     """Labelled rows, or sections that every page has, are the fields of one record."""
 
     def is_cue(piece: Piece) -> bool:
-        return is_set_as_cue(piece) or weights.seen[piece.text] > max(2, weights.pages / 2)
+        return piece.is_cue or weights.seen[piece.text] > max(2, weights.pages / 2)
 
     texts = [[piece for piece in record.pieces if is_worded(piece)] for record in records]
     cues = {
@@ -189,6 +131,6 @@ def is_fact_sheet(records: Sequence[SurveyScope], weights: TextWeights) -> bool:
         if own and is_cue(own[0])
     }
     is_short = median(map(len, texts)) < 4
-    headed = sum(own[0].holder.node.tag in HEADINGS for own in texts if own)
+    headed = sum(own[0].holder.element.tag in HEADINGS for own in texts if own)
     are_sections = 2 * headed > len(texts) and 4 * len({text for _, text in cues}) < len(records)
     return (is_short or are_sections) and 2 * len(cues) > len(records)

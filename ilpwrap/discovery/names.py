@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from turbohtml import Element
 
-from ilpwrap.discovery.pieces import Part, SurveyScope, is_steady, tag_of
-from ilpwrap.discovery.slots import Column
-from ilpwrap.page.cues import shape
-from ilpwrap.page.nodes import Json
+from ilpwrap.discovery.slots import Slot
+from ilpwrap.page.cues import as_cue
+from ilpwrap.page.names import is_steady, name_words
+from ilpwrap.page.nodes import Dom, Json
+from ilpwrap.page.paths import tag_of
+from ilpwrap.page.shapes import shape
+from ilpwrap.page.survey import Part, SurveyScope
 from ilpwrap.page.tables import column as headers_of
-from ilpwrap.page.tree import classes
+from ilpwrap.page.tree import classes, text_inside
 
 MOST_WORDS = 4
 LEVELS = 3
@@ -28,12 +30,11 @@ BY_TAG = {"title": "page_title", "time": "date", **{f"h{n}": "title" for n in ra
 
 
 def as_name(raw: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", raw.replace("(s)", "s").replace("%", " percent"))
-    return "_".join(re.findall(r"[^\W_]+", spaced.lower())[:MOST_WORDS])
+    return "_".join(name_words(raw.replace("(s)", "s").replace("%", " percent"))[:MOST_WORDS])
 
 
 def class_name(part: Part) -> str:
-    element = part.node
+    element = part.element
     for raw in filter(is_steady, (*classes(element), element.attr("id") or "")):
         words = re.sub(r"\d", "", as_name(raw.rpartition("__")[2])).split("_")
         if telling := [word for word in words if word and not STYLING.fullmatch(word)]:
@@ -41,7 +42,7 @@ def class_name(part: Part) -> str:
     return ""
 
 
-def holders(column: Column, record: SurveyScope) -> Iterator[Part]:
+def holders(column: Slot, record: SurveyScope) -> Iterator[Part]:
     part: Part | None = column.first.piece.holder
     for _ in range(LEVELS):
         if part is None or len(part.path) < len(record.parts[0].path):
@@ -50,34 +51,33 @@ def holders(column: Column, record: SurveyScope) -> Iterator[Part]:
         part = part.parent
 
 
-def stated_name(column: Column, record: SurveyScope) -> str:
+def stated_name(column: Slot, record: SurveyScope) -> str:
     """The name that the page gives the value for people or programs to read, if it does."""
     entry, top = column.first, record.parts[0]
     if isinstance(node := entry.piece.node, Json):
         return as_name(" ".join(entry.path[1:][-2:]))
     near = list(holders(column, record))
-    stated = [entry.cue, *(p.node.attr("itemprop") or "" for p in near[:2] if p is not top)]
+    stated = [entry.cue, *(p.element.attr("itemprop") or "" for p in near[:2] if p is not top)]
     if record.survey.document.root.tag != "html":  # in a feed, tags are names
-        stated.append(entry.piece.holder.node.tag)
+        stated.append(entry.piece.holder.element.tag)
     if tag_of(top.path[-1]) == "tr":
         stated.append(header_of(node, record))
     return next(filter(None, map(as_name, (*stated, column.hint))), "")
 
 
-def header_of(node: Any, row: SurveyScope) -> str:
+def header_of(node: Dom, row: SurveyScope) -> str:
     """As the page spells it. A table with no <th> may start with a row of data."""
-    document, table = row.survey.document, row.parts[0].node.closest("table")
+    document, table = row.survey.document, row.parts[0].element.closest("table")
     names = headers_of(node, document)
-    if table is None or not names:
+    if table is None or not names or (first := table.select_one("tr")) is None:
         return ""
-    first = table.select_one("tr")
     if table.select_one("th,thead") is None and re.search(r"\d", first.text):
         return ""
-    spelled = document.cues.get(names[-1])
-    return str(spelled[0].data) if spelled else names[-1]
+    spelled = (each.data for each in text_inside(table) if as_cue(each.data) == names[-1])
+    return next(spelled, names[-1])
 
 
-def name_of(column: Column, record: SurveyScope, known_as: str = "") -> str:
+def name_of(column: Slot, record: SurveyScope, known_as: str = "") -> str:
     """`known_as` is the JSON key of the same values."""
     entry, near = column.first, list(holders(column, record))
     inner = [part for part in near if part is not record.parts[0]]
@@ -85,7 +85,7 @@ def name_of(column: Column, record: SurveyScope, known_as: str = "") -> str:
         stated_name(column, record),
         known_as,
         *map(class_name, inner[:1]),
-        *(BY_TAG.get(part.node.tag, "") for part in near),
+        *(BY_TAG.get(part.element.tag, "") for part in near),
         *map(class_name, inner[1:]),
         as_name(entry.after) if entry.follows_cue else "",
     )

@@ -6,15 +6,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from ilpwrap.containers import within_budget
 from ilpwrap.discovery.labels import labels_of, schema_of
-from ilpwrap.discovery.layouts import layouts
-from ilpwrap.discovery.pieces import Survey
 from ilpwrap.discovery.plan import Plan, plan_of
-from ilpwrap.errors import IlpwrapError, LabelError, PageError
-from ilpwrap.learner.pages import digest
+from ilpwrap.errors import IlpwrapError, LabelError
+from ilpwrap.learner.pages import documents_of, first_by_content
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.result import Learning
-from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.layouts import layouts
+from ilpwrap.page.survey import Survey
 from ilpwrap.schema import values_at
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.columns import with_columns
@@ -47,7 +47,8 @@ def discover_wrapper(
     options = options or Options()
     options.progress("comparing the pages")
     problems: list[str] = []
-    groups = layouts(surveys_of(pages, options.parser, problems))
+    documents = documents_of(first_by_content(pages, MOST_GROUPED), options.parser, problems)
+    groups = layouts(list(map(Survey, documents)))
     if not groups:
         raise IlpwrapError("\n".join(problems) or "there is no page to compare. Give some.")
     if group > len(groups):
@@ -97,23 +98,8 @@ def agreement(plan: Plan, learning: Learning) -> float:
     return 2 * (read & planned).total() / max(1, read.total() + planned.total())
 
 
-def surveys_of(pages: Iterable[Page], parser: str, problems: list[str]) -> list[Survey]:
-    """In an order that depends on their contents alone."""
-    surveys = {}
-    for page in pages:
-        try:
-            if (key := digest(page)) not in surveys:
-                surveys[key] = Survey(IndexedDocument(page, parser))
-        except PageError as error:
-            problems.append(str(error))
-    return [surveys[key] for key in sorted(surveys)]
-
-
 def first_few(surveys: list[Survey], pieces: int, most: int) -> list[Survey]:
-    for number, survey in enumerate(surveys[:most]):
-        if (pieces := pieces - len(survey.pieces)) < 0 and number >= LEAST_COMPARED:
-            return surveys[:number]
-    return surveys[:most]
+    return within_budget(surveys[:most], lambda each: len(each.pieces), pieces, LEAST_COMPARED)
 
 
 def drop_unlearned(learning: Learning) -> list[str]:

@@ -19,9 +19,10 @@ from ilpwrap.discovery.affixes import trimmed
 from ilpwrap.discovery.entries import Entry, entries
 from ilpwrap.discovery.lists import RecordList, TextWeights, listings
 from ilpwrap.discovery.names import SUFFIXES, class_name, list_name, name_of, stated_name, unique
-from ilpwrap.discovery.pieces import Piece, Survey, SurveyScope, tag_of
-from ilpwrap.discovery.slots import Column, line_up, merged, with_plain_lines
-from ilpwrap.page.nodes import tag_name
+from ilpwrap.discovery.slots import Slot, merged, slots_of, with_plain_lines
+from ilpwrap.page.paths import tag_of
+from ilpwrap.page.survey import Piece, Survey, SurveyScope
+from ilpwrap.page.tables import is_header
 
 LISTING_SHARE = 0.45  # of the pages' data, in a list that is all that they are for
 INNER_SHARE = 0.2
@@ -43,7 +44,7 @@ class Plan:
     """One kind of record."""
 
     records: list[SurveyScope]
-    columns: dict[str, Column] = field(default_factory=dict)
+    columns: dict[str, Slot] = field(default_factory=dict)
     lists: dict[str, Plan] = field(default_factory=dict)
     many: bool = True
     is_list_first: bool = False  # its list is what the page is mostly for
@@ -132,7 +133,7 @@ def record_plan(
     return plan
 
 
-def is_lesser(column: Column) -> bool:
+def is_lesser(column: Slot) -> bool:
     return column.is_part or (column.many and column.first.piece.kind in SUFFIXES)
 
 
@@ -150,13 +151,8 @@ def sampled(records: list[SurveyScope]) -> list[SurveyScope]:
     return [
         record
         for record, shape in zip(records, shapes, strict=True)
-        if 2 * len(shape & usual) >= len(usual) and not is_header(record)
+        if 2 * len(shape & usual) >= len(usual) and not is_header(record.parts[0].node)
     ]
-
-
-def is_header(record: SurveyScope) -> bool:
-    cells = record.parts[0].children
-    return bool(cells) and all(tag_name(cell.node) == "th" for cell in cells)
 
 
 def is_nested(listing: RecordList, outers: list[SurveyScope]) -> bool:
@@ -192,13 +188,13 @@ def pieces_of(plan: Plan | None) -> set[Piece]:
     return {piece for record in plan.records for piece in record.pieces} if plan else set()
 
 
-def columns_of(found: list[Entry], least: int, are_pages: bool) -> list[Column]:
-    columns = merged(line_up(with_plain_lines(found), least, are_pages))
+def columns_of(found: list[Entry], least: int, are_pages: bool) -> list[Slot]:
+    columns = merged(slots_of(with_plain_lines(found), least, are_pages))
     parts = (part for column in columns for part in trimmed(column))
     return [part for part in parts if not (are_pages and part.suffix)]
 
 
-def is_page_data(column: Column, pages: list[SurveyScope]) -> bool:
+def is_page_data(column: Slot, pages: list[SurveyScope]) -> bool:
     first = column.first
     noisy = sum(bool(NOISE.search(f"{e.cue} {e.piece.text[:200]}")) for e in column.entries)
     if 2 * noisy > len(column.entries) and first.piece.kind not in SUFFIXES:
@@ -211,11 +207,11 @@ def is_page_data(column: Column, pages: list[SurveyScope]) -> bool:
     return column.variety > 1 or bool(first.cue and first.piece.kind == "text")
 
 
-def is_title(column: Column) -> bool:
+def is_title(column: Slot) -> bool:
     return "h1" in map(tag_of, column.first.piece.path[-3:])
 
 
-def prominence(column: Column, pages: list[SurveyScope]) -> float:
+def prominence(column: Slot, pages: list[SurveyScope]) -> float:
     """A page's main values are named, short, always there, and near its title."""
     first, piece = column.first, column.first.piece
     distances = [
@@ -240,11 +236,11 @@ def prominence(column: Column, pages: list[SurveyScope]) -> float:
     )
 
 
-def named(columns: list[Column], records: list[SurveyScope], most: int) -> dict[str, Column]:
+def named(columns: list[Slot], records: list[SurveyScope], most: int) -> dict[str, Slot]:
     """The first that say something new, in the page's order."""
     in_json = [column for column in columns if column.first.piece.kind == "json"]
     shown = [column for column in columns if column not in in_json]
-    kept: list[Column] = []
+    kept: list[Slot] = []
     for column in columns:
         rivals = kept + shown if column in in_json else kept
         if len(kept) < most and not any(repeats(column, other, records) for other in rivals):
@@ -259,7 +255,7 @@ def named(columns: list[Column], records: list[SurveyScope], most: int) -> dict[
     return found
 
 
-def place(column: Column, records: list[SurveyScope]) -> tuple[float, bool]:
+def place(column: Slot, records: list[SurveyScope]) -> tuple[float, bool]:
     shares = (
         (found[0].piece.holder.start - records[at].start)
         / max(1, records[at].end - records[at].start)
@@ -268,7 +264,7 @@ def place(column: Column, records: list[SurveyScope]) -> tuple[float, bool]:
     return median(shares), column.first.piece.kind in SUFFIXES
 
 
-def repeats(column: Column, other: Column, records: list[SurveyScope]) -> bool:
+def repeats(column: Slot, other: Slot, records: list[SurveyScope]) -> bool:
     same = sum(other.values.get(at) == values for at, values in column.values.items())
     if same < 0.95 * len(column.values):
         return False

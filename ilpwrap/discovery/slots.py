@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeVar
 
 from ilpwrap.discovery.entries import Entry
-from ilpwrap.discovery.pieces import Piece, tag_of
+from ilpwrap.page.columns import Column, line_up
 from ilpwrap.page.cues import as_cue
+from ilpwrap.page.paths import tag_of
+from ilpwrap.page.survey import Piece
 
-K = TypeVar("K", bound=Hashable)
 MOST_PLACES = 6  # values of one path that are told apart by their order
 LONGEST_LIST = 30
 REGULAR = 0.75
@@ -21,16 +21,12 @@ ONE_VALUE = frozenset({"a", "h1", "h2", "h3", "h4", "td"})
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
-    entries: list[Entry]
-    many: bool = False
+class Slot(Column[Entry]):
+    """A column that the template leaves for data."""
+
     hint: str = ""  # a text of the template that may name it
     is_part: bool = False  # cut out of another column
     suffix: str = ""  # which part
-
-    @cached_property
-    def by_record(self) -> dict[int, list[Entry]]:
-        return grouped(self.entries, lambda entry: entry.record)
 
     @cached_property
     def values(self) -> dict[int, tuple[str, ...]]:
@@ -41,22 +37,11 @@ class Column:
         return [entry.piece for entry in self.entries]
 
     @property
-    def first(self) -> Entry:
-        return self.entries[0]
-
-    @property
     def variety(self) -> int:
         return len(set(self.values.values()))
 
 
-def grouped(entries: Iterable[Entry], key: Callable[[Entry], K]) -> dict[K, list[Entry]]:
-    groups: dict[K, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        groups[key(entry)].append(entry)
-    return dict(groups)
-
-
-def line_up(entries: Iterable[Entry], least: int, are_pages: bool) -> list[Column]:
+def slots_of(entries: Iterable[Entry], least: int, are_pages: bool) -> list[Slot]:
     """The columns that at least so many records have."""
 
     def slot(entry: Entry) -> Hashable:
@@ -69,50 +54,52 @@ def line_up(entries: Iterable[Entry], least: int, are_pages: bool) -> list[Colum
         return path, kind
 
     columns = [
-        c for group in grouped(entries, slot).values() for c in resolved(group, least, are_pages)
+        c
+        for group in line_up(entries, lambda entry: [slot(entry)]).values()
+        for c in resolved(group, least, are_pages)
     ]
     return wholes_or_parts([each for each in columns if len(each.by_record) >= least])
 
 
-def resolved(entries: list[Entry], least: int, are_pages: bool) -> Iterator[Column]:
+def resolved(entries: list[Entry], least: int, are_pages: bool) -> Iterator[Slot]:
     """Several values with one path differ by the template around them, or else by their order."""
-    column = Column(entries)
+    column = Slot(entries)
     if len(column.by_record) < least:
         return
     if is_single(column) or column.first.cue:
         yield from by_order(column)
         return
-    by_class = grouped(entries, lambda entry: entry.piece.holder.node.attr("class"))
+    by_class = line_up(entries, lambda entry: [entry.piece.holder.element.attr("class")])
     if 1 < len(by_class) <= MOST_PLACES and all(
         is_single(each) and len(each.values) > REGULAR * len(column.values)
-        for each in map(Column, by_class.values())
+        for each in map(Slot, by_class.values())
     ):
-        yield from (each for group in by_class.values() for each in by_order(Column(group)))
+        yield from (each for group in by_class.values() for each in by_order(Slot(group)))
         return
     counts = Counter(entry.value for entry in entries)
     everywhere = 0 if are_pages else 0.9 * len(column.by_record)
     data = [e for e in entries if not (e.is_template and counts[e.value] >= everywhere)]
-    groups = grouped(data, lambda entry: entry.after)
+    groups = line_up(data, lambda entry: [entry.after])
     kept = {k: g for k, g in groups.items() if len({entry.record for entry in g}) >= least}
     if not are_pages and sum(map(len, kept.values())) < REGULAR * len(data):
         kept = {"": data}
     for group in kept.values():
-        yield from by_order(Column(group))
+        yield from by_order(Slot(group))
 
 
-def is_single(column: Column) -> bool:
+def is_single(column: Slot) -> bool:
     return sum(len(set(found)) > 1 for found in column.values.values()) <= 0.04 * len(column.values)
 
 
-def by_order(column: Column) -> Iterator[Column]:
+def by_order(column: Slot) -> Iterator[Slot]:
     rows = list(column.by_record.values())
     if is_single(column):
-        yield Column([row[0] for row in rows])
+        yield Slot([row[0] for row in rows])
         return
     length, count = Counter(map(len, rows)).most_common(1)[0]
     is_fixed = count >= REGULAR * len(rows) and 1 < length <= MOST_PLACES and len(rows) > 1
     is_item = (
-        column.first.piece.holder.node.tag in ("a", "li") and column.first.piece.kind == "text"
+        column.first.piece.holder.element.tag in ("a", "li") and column.first.piece.kind == "text"
     )
     if (is_item or not is_fixed) and is_list(rows):
         broken = sum(bool(p.whole and p.whole.holder is p.holder) for p in column.pieces)
@@ -120,7 +107,7 @@ def by_order(column: Column) -> Iterator[Column]:
             yield replace(column, many=True)
         return
     for at in range(min(length, MOST_PLACES)):
-        yield Column([row[at] for row in rows if len(row) > at])
+        yield Slot([row[at] for row in rows if len(row) > at])
 
 
 def is_list(rows: Sequence[list[Entry]]) -> bool:
@@ -133,15 +120,15 @@ def is_list(rows: Sequence[list[Entry]]) -> bool:
     return close >= REGULAR * len(pairs)
 
 
-def wholes_or_parts(columns: list[Column]) -> list[Column]:
+def wholes_or_parts(columns: list[Slot]) -> list[Slot]:
     """Markup that lines up sets values apart. Markup that does not is emphasis inside one."""
-    owner: dict[Piece | None, Column] = {e.piece: each for each in columns for e in each.entries}
-    inner: dict[Column, list[Column]] = defaultdict(list)
+    owner: dict[Piece | None, Slot] = {e.piece: each for each in columns for e in each.entries}
+    inner: dict[Slot, list[Slot]] = defaultdict(list)
     for column in columns:
         above = Counter(owner.get(entry.piece.whole) for entry in column.entries).most_common(1)
         if whole := above[0][0]:
             inner[whole].append(column)
-    dropped: set[Column] = set()
+    dropped: set[Slot] = set()
     for whole, parts in inner.items():
         size = sum(len("".join(entry.value.split())) for entry in whole.entries)
         steady = [p for p in parts if p.many or len(p.by_record) >= REGULAR * len(whole.by_record)]
@@ -153,18 +140,18 @@ def wholes_or_parts(columns: list[Column]) -> list[Column]:
     return [column for column in columns if column not in dropped]
 
 
-def merged(columns: list[Column]) -> list[Column]:
+def merged(columns: list[Slot]) -> list[Slot]:
     """Two kinds of record may wrap the same value in other elements."""
 
-    def end(column: Column) -> Hashable:
+    def end(column: Slot) -> Hashable:
         first = column.first
         return cell_of(column), first.path[-1:], first.piece.kind, first.cue, column.many
 
-    def cell_of(column: Column) -> str:
+    def cell_of(column: Slot) -> str:
         path = column.first.path
         return path[1] if len(path) > 1 and path[0] == "tr" else ""
 
-    kept: list[Column] = []
+    kept: list[Slot] = []
     for column in columns:
         is_named = cell_of(column) or "." in "".join(column.first.path[-1:])
         for at, other in enumerate(kept if is_named else ()):
@@ -184,7 +171,7 @@ def with_plain_lines(entries: list[Entry]) -> list[Entry]:
         found.append(entry)
         piece = entry.piece
         if piece.kind == "text" and entry.path in marked and len(piece.holder.children) == 1:
-            whole = replace(piece, node=piece.holder.node, kind="whole")
+            whole = replace(piece, node=piece.holder.node)
             found[-1] = entry._replace(piece=replace(piece, whole=whole))
             found.append(entry._replace(piece=whole))
     return found

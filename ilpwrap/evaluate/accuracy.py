@@ -9,10 +9,11 @@ from dataclasses import asdict, dataclass, field, replace
 from statistics import mean
 from typing import Any, NamedTuple
 
+from ilpwrap.containers import pair_off
 from ilpwrap.labels.label import REJECTED, Label
 from ilpwrap.labels.schemas import infer_schema, typed_labels
 from ilpwrap.labels.validation import as_list, fields_of
-from ilpwrap.learner.examples import key_of
+from ilpwrap.page.equality import key_of
 from ilpwrap.schema import Field, FieldPath, Record
 from ilpwrap.wrapper.loaded import LoadedWrapper
 
@@ -166,10 +167,9 @@ def matches(wanted: Sequence[Record], given: Sequence[Record]) -> dict[int, int]
     counts = Counter(mark for found in extracted.values() for mark in found)
     pairs: dict[int, int] = {}
     while rivals := sorted(possible_pairs(labelled, extracted, counts)):
-        for *_, at, other in rivals:
-            if at in labelled and other in extracted:
-                pairs[at] = other
-                del labelled[at], extracted[other]
+        for at, other in pair_off(rival[2:] for rival in rivals):
+            pairs[at] = other
+            del labelled[at], extracted[other]
     return pairs
 
 

@@ -1,18 +1,15 @@
 """One label a page, out of all that was said about it."""
 
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from decimal import Decimal
 from itertools import chain
 from typing import Any
 
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED, Label
 from ilpwrap.labels.validation import as_list, as_text, fields_of
+from ilpwrap.page.equality import key_of
 from ilpwrap.schema import Record
-
-_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
 
 class _Contradiction(Exception):
@@ -185,7 +182,9 @@ def _check_rejections(data: Any) -> None:
     for record in as_list(data):
         for name, wrong in record.get(REJECTED, {}).items():
             for value in wrong:
-                if not _holds_records(record.get(name)) and _key(value) in _keys(record.get(name)):
+                if not _holds_records(record.get(name)) and key_of(value) in _keys(
+                    record.get(name)
+                ):
                     raise _Contradiction(f"{_shown(value)} is both right and wrong for {name!r}")
         for value in filter(_holds_records, fields_of(record).values()):
             _check_rejections(value)
@@ -206,16 +205,8 @@ def _count_lists(data: Any) -> int:
     return isinstance(data, list) + sum(map(_count_lists, inner))
 
 
-def _keys(value: Any) -> frozenset[str]:
-    return frozenset(map(_key, as_list(value)))
-
-
-def _key(value: Any) -> str:
-    """Whitespace, normal form, the style of quotes and trailing zeros never make a difference."""
-    text = as_text(value)
-    if isinstance(value, Decimal) and "." in text:
-        return text.rstrip("0").rstrip(".")
-    return "".join(unicodedata.normalize("NFC", text).translate(_QUOTES).split())
+def _keys(value: Any) -> frozenset[Hashable]:
+    return frozenset(map(key_of, as_list(value)))
 
 
 def _shown(value: Any) -> str:

@@ -9,6 +9,7 @@ from itertools import islice
 
 from turbohtml import Element
 
+from ilpwrap.containers import pair_off
 from ilpwrap.labels.label import BOUNDS, PICKED
 from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.examples import values_of
@@ -17,7 +18,7 @@ from ilpwrap.learner.rule import Family
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.addresses import node_at
 from ilpwrap.page.document import Document
-from ilpwrap.page.embedded import json_children, json_pieces
+from ilpwrap.page.embedded import json_pieces
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import (
     Json,
@@ -30,8 +31,10 @@ from ilpwrap.page.nodes import (
     parts,
     tag_name,
 )
+from ilpwrap.page.paths import path_of
+from ilpwrap.page.repeats import look_alikes
 from ilpwrap.page.texts import is_tag
-from ilpwrap.page.tree import classes, inside, text_inside
+from ilpwrap.page.tree import classes
 from ilpwrap.schema import Field, Record, Value
 
 MOST_KEYS = 3
@@ -72,25 +75,6 @@ def labelled_values(record: Record, of: Field, prefix: str = "") -> NamedValues:
     return found
 
 
-def signature(node: Node) -> tuple[str, ...]:
-    if isinstance(node, Json):
-        return ("json", node.key, *(each.key for each in ancestors(node)))
-    return tuple((tag_name(each) or "#text") for each in lineage(node))
-
-
-def structure(node: Node) -> set[Hashable]:
-    """The tags and classes in a node, or the keys of a JSON object."""
-    if isinstance(node, Json):
-        return {child.key for child in json_children(node)}
-    if type(node) is not Element:
-        return set()
-    found: set[Hashable] = set()
-    for inner in islice(node.iter_elements(), 300):
-        found.add((inner.tag,))
-        found.update(classes(inner))
-    return found
-
-
 class Aligner:
     def __init__(
         self,
@@ -120,7 +104,7 @@ class Aligner:
         shared = Counter(value for values in self.values for value in {v for _, v in values})
         for number in range(len(self.records)):
             for node in self.nodes_around_keys(number, shared):
-                path = signature(node)
+                path = path_of(node)
                 options[path][number][node] = None
                 first_class = min(classes(node) if type(node) is Element else (), default="")
                 options[path[:1], first_class][number][node] = None
@@ -134,13 +118,13 @@ class Aligner:
         best = [each for each in found if each.merit()[:2] >= (most, found[0].merit()[1] - slack)]
         for each in best:
             each.repeats = len(self.records) > 1 or any(
-                len(list(islice(self.likes(each.anchors[0], scope), 2))) > 1
+                len(list(islice(look_alikes(each.anchors[0], scope), 2))) > 1
                 for scope in self.scopes
             )
         # Where records repeat a value, a run could start one sibling late and still hold them all.
         best.sort(key=lambda each: min(map(self.document.position, each.anchors)))
         best.sort(
-            key=lambda a: (a.repeats, *a.merit()[1:], len(signature(a.anchors[0]))), reverse=True
+            key=lambda a: (a.repeats, *a.merit()[1:], len(path_of(a.anchors[0]))), reverse=True
         )
         raised = [self.raised(each) for each in best[:1] if not each.is_run]
         return list({tuple(each.spans): each for each in (*raised, *best)}.values())
@@ -181,14 +165,16 @@ class Aligner:
         spans: list[tuple[Node, ...] | None] = [None] * len(self.records)
         taken: set[Node] = set()
         above: set[Node] = set()
+        held = {
+            (number, node): -minus for minus, _, number, node in sorted(offers, key=lambda o: o[:3])
+        }
+        # No record may stand inside another.
+        apart = (o for o in held if o[1] not in above and taken.isdisjoint(lineage(o[1])))
         worth = 0.0
-        for minus_held, _, number, node in sorted(offers, key=lambda offer: offer[:3]):
-            if spans[number] is None and node not in above:
-                line = (node, *ancestors(node))
-                if taken.isdisjoint(line):
-                    spans[number], worth = (node,), worth - minus_held
-                    taken.add(node)
-                    above.update(line)
+        for number, node in pair_off(apart):
+            spans[number], worth = (node,), worth + held[number, node]
+            taken.add(node)
+            above.update(lineage(node))
         first = next(span[0] for span in spans if span)
         return Alignment(Family.of(first, self.sources[first]), spans, worth)
 
@@ -254,20 +240,8 @@ class Aligner:
             return 0
         return next((at for at, node in enumerate(row, 1) if self.worth(node, value) > own), 0)
 
-    def likes(self, node: Node, within: Scope) -> Iterator[Node]:
-        """What looks like a record of the node's kind in `within`, the node itself included."""
-        if isinstance(node, Json):
-            yield from [node] * (1 if node.index is None else 2)
-            return
-        path, own = signature(node), structure(node)
-        for other in inside(within, "*") if type(node) is Element else text_inside(within):
-            if (tag_name(other) or "#text") == path[0] and signature(other) == path:
-                theirs = structure(other)
-                if len(own & theirs) >= 0.6 * len(own | theirs):
-                    yield other
-
     def has_like(self, node: Node, within: Scope) -> bool:
-        return any(other != node for other in self.likes(node, within))
+        return any(other != node for other in look_alikes(node, within))
 
     def raised(self, low: Alignment) -> Alignment:
         """The highest nodes that still hold one record each: the unit that the page repeats."""

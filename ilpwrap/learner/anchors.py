@@ -6,7 +6,6 @@ surely is no record, and the ranking prefers the rule that covers most of what r
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,13 +16,15 @@ from turbohtml import Element
 
 from ilpwrap.containers import LazyDict, spread
 from ilpwrap.ilp.task import Learner
-from ilpwrap.learner.align import Alignment, structure
+from ilpwrap.learner.align import Alignment
 from ilpwrap.learner.evidence import Evidence, single_cost
 from ilpwrap.learner.matcher import Matcher, Picks
 from ilpwrap.learner.resemblance import Surroundings
 from ilpwrap.learner.rule import Family, Rule, Test, has, in_order, predicate_of, tests_of
 from ilpwrap.learner.scopes import RecordScope
+from ilpwrap.page.boilerplate import is_advert, is_hidden_list
 from ilpwrap.page.nodes import Json, Node, Scope, ancestors, is_dom, tag_name
+from ilpwrap.page.repeats import structure
 from ilpwrap.vocabulary.predicate import Trait
 
 COST_WEIGHT = 0.3  # in records
@@ -32,8 +33,6 @@ BARE_COST = 1.9
 BOILERPLATE = 0.3
 STRANGER = 0.4
 MOST_ANCHORS = 12
-ADVERT = re.compile(r"(?<![a-z])(?:ads?|advert[a-z]*|sponsor[a-z]*|anzeige|werbung)(?![a-z])", re.I)
-HIDDEN = '.hide, .hidden, .d-none, [hidden], [style*="display:none"], [style*="display: none"]'
 MOST_NEGATIVES = 600
 
 Inner = Callable[[RecordScope, Node], float]  # how much what a node holds is like a record
@@ -263,13 +262,3 @@ def wordy_cost(test: Test) -> float:
     is_of_content &= test.constants != ("td",)
     is_wordy = is_distant and predicate_of(test.name).quotes
     return single_cost(test.name) + 0.7 * is_of_content + is_wordy
-
-
-def is_hidden_list(node: Node) -> bool:
-    """Whether it is in a tab that the page does not show. A hidden row of a shown list is not."""
-    above = None if isinstance(node, Json) else next(islice(ancestors(node), 1, None), None)
-    return above is not None and above.closest(HIDDEN) is not None
-
-
-def is_advert(node: Node) -> bool:
-    return isinstance(node, Element) and bool(ADVERT.search(node.attr("class") or ""))

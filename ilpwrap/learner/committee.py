@@ -11,10 +11,10 @@ from statistics import median
 from typing import NamedTuple
 
 from ilpwrap.learner.cover import LearnedField
-from ilpwrap.learner.examples import key_of
 from ilpwrap.learner.rule import as_clause
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.score import Candidate
+from ilpwrap.page.equality import key_of
 from ilpwrap.wrapper.engine.clause import compile_clause
 from ilpwrap.wrapper.engine.combine import Output, field_output
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cache
@@ -11,11 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from ilpwrap.containers import LazyDict
 from ilpwrap.ilp.task import Arg, Bag, Example, Mode, Relation, Settings, Task
-from ilpwrap.learner.rule import OWN, Constants, Family, Test, has, predicate_of, takes_scope
+from ilpwrap.learner.rule import OWN, Family, Test, has, predicate_of, takes_scope
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.cues import LONGEST_CUE, as_cue
-from ilpwrap.page.index import IndexedDocument, fold
+from ilpwrap.page.equality import fold
+from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.names import is_generated
 from ilpwrap.page.nodes import Node, Scope, root_of
+from ilpwrap.page.places import Constants
 from ilpwrap.page.texts import words
 from ilpwrap.page.tree import MARKER, text_inside
 from ilpwrap.schema import Value
@@ -31,7 +33,6 @@ UNSTABLE_COST = 2.0
 LOOSE_COST = 1.2
 WIDE_COST = 0.8
 FAR_TEXTS = 100  # a heading over this many texts is no longer about each of them
-GENERATED = re.compile(r"\d{3}|[a-zA-Z]\d+[a-zA-Z]|^(?:css|sc|jsx)-|^_|[a-z][A-Z]{2}[a-z]")
 
 
 class Evidence:
@@ -315,7 +316,7 @@ class Evidence:
 
 
 def generated_cost(constant: str) -> float:
-    return 1.0 if GENERATED.search(constant) else 0.4 * any(map(str.isdigit, constant))
+    return 1.0 if is_generated(constant) else 0.4 * any(map(str.isdigit, constant))
 
 
 def single_cost(name: str) -> float:

@@ -4,28 +4,22 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from turbohtml import Element
 
 from ilpwrap.labels.label import PICKED, REJECTED
 from ilpwrap.labels.validation import as_list
-from ilpwrap.learner.locate import Link, Place, hits, is_shown, places, places_at
+from ilpwrap.learner.locate import Link, Match, hits, is_shown, places, places_at
 from ilpwrap.learner.scopes import RecordScope
-from ilpwrap.page.index import fold
+from ilpwrap.page.equality import key_of
 from ilpwrap.page.nodes import Node, address, lineage
 from ilpwrap.schema import Field, Value
 
 NEAREST_EARLIER = 3
 FAR_COST = 0.8
 FAR_NODES = 150
-
-
-@lru_cache(maxsize=50_000)
-def key_of(value: Value) -> Hashable:
-    return fold(value) if isinstance(value, str) else value
 
 
 def values_of(given: Any, of: Field) -> list[Value]:
@@ -41,8 +35,8 @@ class FieldLabel:
     wanted: Counter[Hashable] | None  # None if only rejected values are known
     rejected: frozenset[Hashable]
     values: dict[Hashable, Value] = field(default_factory=dict)
-    bags: dict[Hashable, list[Place]] = field(default_factory=dict)
-    earlier: dict[Hashable, list[Place]] = field(default_factory=dict)  # outside the record
+    bags: dict[Hashable, list[Match]] = field(default_factory=dict)
+    earlier: dict[Hashable, list[Match]] = field(default_factory=dict)  # outside the record
     picked: frozenset[Node] = frozenset()
 
 
@@ -79,7 +73,7 @@ def is_at(node: Node, addresses: set[str]) -> bool:
     )
 
 
-def earlier_places(item: RecordScope, value: Value) -> list[Place]:
+def earlier_places(item: RecordScope, value: Value) -> list[Match]:
     """Where a value stands before its record: in a group's heading, or in a spanning cell."""
     start = item.document.extent(item.scope)[0]
     before = [hit for hit in hits(item.document, value) if hit.position < start]
@@ -90,7 +84,7 @@ def earlier_places(item: RecordScope, value: Value) -> list[Place]:
 def prefer_near_places(fields: list[list[FieldLabel]]) -> None:
     """A value that is in several places most likely means the one beside the other fields."""
 
-    def order(example: FieldLabel, place: Place) -> float:
+    def order(example: FieldLabel, place: Match) -> float:
         return example.item.document.position(place.node)[0]
 
     sure: dict[int, list[tuple[float, FieldLabel]]] = defaultdict(list)
@@ -108,6 +102,6 @@ def prefer_near_places(fields: list[list[FieldLabel]]) -> None:
                 costs = [FAR_COST * gap / (gap + FAR_NODES) for gap in gaps]
                 least = min(costs, default=0.0)
                 bag[:] = [
-                    place._replace(cost=place.cost + cost - least)
+                    replace(place, cost=place.cost + cost - least)
                     for place, cost in zip(bag, costs, strict=True)
                 ]

@@ -11,7 +11,8 @@ from functools import cache
 
 from turbohtml import Element
 
-from ilpwrap.learner.rule import Call, Reading
+from ilpwrap.learner.rule import Reading
+from ilpwrap.page.places import Call
 from ilpwrap.page.texts import attribute
 from ilpwrap.page.tree import inside
 from ilpwrap.vocabulary.dates import DATE_ORDERS, usual_order

@@ -7,9 +7,10 @@ from itertools import islice
 
 from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.examples import FieldLabel
-from ilpwrap.learner.locate import TEXT, hits, hits_in, spans
+from ilpwrap.learner.locate import hits, hits_in, spans
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Scope
+from ilpwrap.page.places import TEXT
 from ilpwrap.page.texts import collapse, text
 from ilpwrap.page.tree import inside
 from ilpwrap.schema import Field, Value

@@ -14,12 +14,13 @@ from os import PathLike
 from ilpwrap.errors import WrapperError
 from ilpwrap.ilp.background import Background
 from ilpwrap.ilp.task import Mode
-from ilpwrap.learner.rule import OWN, Constants
+from ilpwrap.learner.rule import OWN
 from ilpwrap.logic.reader import read_file
 from ilpwrap.logic.terms import Clause, Struct, Var
 from ilpwrap.page.document import Document
 from ilpwrap.page.embedded import json_text
 from ilpwrap.page.nodes import Json, Node
+from ilpwrap.page.places import Constants
 from ilpwrap.page.texts import text
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary.facts import PageFacts

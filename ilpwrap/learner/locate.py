@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from itertools import islice, takewhile
@@ -13,9 +14,10 @@ from typing import NamedTuple
 from turbohtml import Element, Text
 
 from ilpwrap.labels.validation import as_text
-from ilpwrap.learner.rule import Call, has, source_text
+from ilpwrap.learner.rule import has, source_text
 from ilpwrap.page.document import Cache
-from ilpwrap.page.index import IndexedDocument, Stream, fold
+from ilpwrap.page.equality import fold
+from ilpwrap.page.index import IndexedDocument, Stream
 from ilpwrap.page.nodes import (
     HIDDEN,
     Json,
@@ -27,6 +29,7 @@ from ilpwrap.page.nodes import (
     lineage,
     parts,
 )
+from ilpwrap.page.places import TEXT, Call, Place
 from ilpwrap.page.texts import collapse, is_tag, text
 from ilpwrap.page.tree import inside
 from ilpwrap.schema import Value
@@ -42,7 +45,6 @@ UNSEEN_COST = 0.4
 JSON_NUMBER_COST = 1.5
 DECLARED_COST = -1.0
 NEEDLESS_CUT = 1.5
-TEXT = Call("text")
 SOURCES = [each for each in PREDICATES if each.role == "source"]
 FOUND = Trait.INDEXED | Trait.ONWARD | Trait.OMITS
 UNSPACED = 0x2E80  # from here on, scripts put no space between words
@@ -65,10 +67,10 @@ class Hit(NamedTuple):
     json: str = ""  # the source of a JSON node
 
 
-class Place(NamedTuple):
-    node: Node
-    source: Call
-    text: str
+@dataclass(eq=False, slots=True)
+class Match(Place):
+    """A place that holds a label, and where in its text."""
+
     start: int
     end: int
     types: tuple[Call, ...]  # the typed readings that give the value, if it has a type
@@ -161,7 +163,8 @@ def tried_hits(document: IndexedDocument, needle: str) -> Iterator[Hit]:
     """By the sources that say nothing of where their text is."""
     if all(each.has(FOUND) for each in SOURCES):
         return
-    for node in (*inside(document.root), *document.texts.owners):
+    nodes: list[Node] = [*inside(document.root), *document.texts.owners]
+    for node in nodes:
         for source in sources_on(node, None):
             if needle in (folded := fold(source_text(source, node))):
                 yield Hit(document.position(node), node, source, needle == folded)
@@ -243,21 +246,21 @@ def breaks_word(shown: str, at: int) -> bool:
 
 def places(
     document: IndexedDocument, scope: Scope, value: Value, deep: bool = False
-) -> list[Place]:
+) -> list[Match]:
     found = places_at(document, hits_in(document, scope, value, deep), value, parts(scope))
     # Cutting a value out of a node is no way to read what a node inside it holds whole.
     around = {
         above for p in found if p.is_whole and p.source == TEXT for above in ancestors(p.node)
     }
     return [
-        p._replace(cost=p.cost + NEEDLESS_CUT) if p.node in around and not p.is_whole else p
+        replace(p, cost=p.cost + NEEDLESS_CUT) if p.node in around and not p.is_whole else p
         for p in found
     ]
 
 
 def places_at(
     document: IndexedDocument, found: list[Hit], value: Value, tops: tuple[Node, ...] = ()
-) -> list[Place]:
+) -> list[Match]:
     """The ways to read the value at these hits, from nodes no higher than `tops`."""
     if len(found) > MOST_HITS:
         found = sorted(found, key=lambda hit: not hit.fills)[:MOST_HITS]
@@ -335,7 +338,7 @@ def raw_sources(node: Text) -> Iterator[tuple[Node, Call, float]]:
 
 def places_in(
     document: IndexedDocument, node: Node, source: Call, value: Value, cost: float, json: str
-) -> Iterator[Place]:
+) -> Iterator[Match]:
     if source.name == "columns" and type(node) is Text:
         yield from column_places(node, value)
         return
@@ -356,10 +359,10 @@ def places_in(
             continue
         clutter = 0.0 if source.name == "script_text" else min(1.0, rest / 150)
         broken = breaks_word(shown, start) or breaks_word(shown, end)
-        yield Place(node, source, shown, start, end, types, cost + clutter + 3 * broken, json)
+        yield Match(node, source, shown, start, end, types, cost + clutter + 3 * broken, json)
 
 
-def column_places(node: Text, value: Value) -> Iterator[Place]:
+def column_places(node: Text, value: Value) -> Iterator[Match]:
     """The column runs from the value's start to where the next one starts."""
     raw = node.data.expandtabs().rstrip()
     found = (
@@ -370,13 +373,13 @@ def column_places(node: Text, value: Value) -> Iterator[Place]:
         before = len(raw[:start].rstrip())
         for first, last, cost in ((start, after, 0.0), (before + bool(before), end, 0.6)):
             source = Call("columns", (first + 1, 0 if last == len(raw) else last))
-            yield from (p._replace(cost=cost) for p in whole_places(node, source, value))
+            yield from (replace(p, cost=cost) for p in whole_places(node, source, value))
 
 
-def whole_places(node: Node, source: Call, value: Value) -> Iterator[Place]:
+def whole_places(node: Node, source: Call, value: Value) -> Iterator[Match]:
     shown = source_text(source, node)
     if isinstance(value, str):
-        yield Place(node, source, shown, 0, len(shown), (), 0.0)
+        yield Match(node, source, shown, 0, len(shown), (), 0.0)
     else:
         for start, end, types in typed_spans(shown, value):
-            yield Place(node, source, shown, start, end, types, 0.0)
+            yield Match(node, source, shown, start, end, types, 0.0)

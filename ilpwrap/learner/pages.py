@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from ilpwrap.containers import spread
+from ilpwrap.containers import spread, within_budget
 from ilpwrap.errors import LabelError, PageError
 from ilpwrap.labels.label import Label
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.tree import inner_tags
+from ilpwrap.page.layouts import is_same_site
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.source import Source
 
@@ -43,25 +43,35 @@ def labelled_document(label: Label, parser: str) -> IndexedDocument:
         raise LabelError(f"{label.where}: {error}") from None
 
 
-def unlabelled_documents(
-    pages: Iterable[Page], labels: Sequence[Label], parser: str, problems: list[str]
-) -> Iterator[IndexedDocument]:
-    """A sample that depends on the pages' contents alone, not on their names or order."""
-    known = {digest(label.page) for label in labels}
+def first_by_content(pages: Iterable[Page], most: int, without: Iterable[Page] = ()) -> list[Page]:
+    """A sample of different pages that depends neither on their names nor on their order."""
+    known = set(map(digest, without))
     kept: dict[bytes, Page] = {}
     for page in pages:
         if (key := digest(page)) not in known:
             kept.setdefault(key, page)
-            if len(kept) > MOST_PAGES:
+            if len(kept) > most:
                 del kept[max(kept)]
-    size = 0
-    for number, key in enumerate(sorted(kept)):
-        if (size := size + len(kept[key].content)) > MOST_BYTES and number >= 2:
-            break
+    return [kept[key] for key in sorted(kept)]
+
+
+def documents_of(
+    pages: Iterable[Page], parser: str, problems: list[str]
+) -> Iterator[IndexedDocument]:
+    """A page that cannot be parsed is noted among the problems."""
+    for page in pages:
         try:
-            yield IndexedDocument(kept[key], parser)
+            yield IndexedDocument(page, parser)
         except PageError as error:
             problems.append(str(error))
+
+
+def unlabelled_documents(
+    pages: Iterable[Page], labels: Sequence[Label], parser: str, problems: list[str]
+) -> Iterator[IndexedDocument]:
+    chosen = first_by_content(pages, MOST_PAGES, (label.page for label in labels))
+    chosen = within_budget(chosen, lambda page: len(page.content), MOST_BYTES, least=2)
+    return documents_of(chosen, parser, problems)
 
 
 def of_the_site(
@@ -70,16 +80,8 @@ def of_the_site(
     """Leave out the pages that share next to nothing with any labelled page."""
     kept, notes = [], []
     for document in others:
-        if any(is_alike(each, document) for each in labelled):
+        if any(is_same_site(each, document) for each in labelled):
             kept.append(document)
         else:
             notes.append(f"{document.page.name} lacks the site's template, and was left out.")
     return kept, notes
-
-
-def is_alike(one: IndexedDocument, other: IndexedDocument) -> bool:
-    if len(one.marks.keys() & other.marks.keys()) >= 0.05 * min(len(one.marks), 60):
-        return True
-    # A very plain page has nothing but its tags.
-    tags, others = (set(inner_tags(each.root)) for each in (one, other))
-    return len(tags & others) >= 0.8 * len(tags | others)

@@ -11,14 +11,17 @@ from turbohtml import Element
 
 from ilpwrap.containers import spread
 from ilpwrap.ilp.task import Learner
-from ilpwrap.learner.examples import FieldLabel, key_of
-from ilpwrap.learner.locate import Place
+from ilpwrap.learner.examples import FieldLabel
+from ilpwrap.learner.locate import Match
 from ilpwrap.learner.matcher import members
 from ilpwrap.learner.readings import list_readings, readings
-from ilpwrap.learner.rule import Call, Family, Reading, Rule, cut, tests_of
+from ilpwrap.learner.rule import Family, Reading, Rule, cut, tests_of
 from ilpwrap.learner.sample import Sample
 from ilpwrap.learner.score import LabelKey
-from ilpwrap.page.nodes import Node, Scope, ancestors, tag_name
+from ilpwrap.page.equality import key_of
+from ilpwrap.page.nodes import Node, Scope, lineage
+from ilpwrap.page.paths import named_step, plain_step
+from ilpwrap.page.places import Call
 from ilpwrap.page.tree import paths
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary.table import VOCABULARY
@@ -34,7 +37,7 @@ class Group(NamedTuple):
 
     family: Family
     source: Call
-    bags: dict[LabelKey, list[Place]]
+    bags: dict[LabelKey, list[Match]]
 
     @property
     def cost(self) -> float:
@@ -51,7 +54,7 @@ class Proposer:
         self.settings = sample.evidence.settings
 
     def groups(self, todo: dict[LabelKey, None]) -> list[Group]:
-        bags: dict[tuple[Family, Call, bool | None], dict[LabelKey, list[Place]]] = defaultdict(
+        bags: dict[tuple[Family, Call, bool | None], dict[LabelKey, list[Match]]] = defaultdict(
             lambda: defaultdict(list)
         )
         looks_back = any(place for each in self.examples for place in each.earlier.values())
@@ -79,7 +82,7 @@ class Proposer:
 
     def readings(self, group: Group) -> list[Reading]:
         proposed: dict[Reading, None] = {}
-        by_node: dict[Node, dict[LabelKey, Place]] = defaultdict(dict)
+        by_node: dict[Node, dict[LabelKey, Match]] = defaultdict(dict)
         for bag, places in group.bags.items():
             for place in places:
                 by_node[place.node].setdefault(bag, place)
@@ -150,11 +153,11 @@ class Proposer:
                 if not any(evidence.holds(test, None, other) for _, other in negatives):
                     yield Rule(group.family, frozenset({test}), (), first)
 
-    def variants(self, group: Group) -> Iterator[dict[LabelKey, list[Place]]]:
+    def variants(self, group: Group) -> Iterator[dict[LabelKey, list[Match]]]:
         """Where a page shows a list twice, each copy is learned by itself as well."""
         yield group.bags
         if self.field.many and group.family.kind != "json":
-            copies: dict[str, dict[LabelKey, list[Place]]] = defaultdict(lambda: defaultdict(list))
+            copies: dict[str, dict[LabelKey, list[Match]]] = defaultdict(lambda: defaultdict(list))
             for bag, places in group.bags.items():
                 for place in places:
                     copies[paths(place.node)[-1]][bag].append(place)
@@ -164,7 +167,7 @@ class Proposer:
     def labelled_nodes(
         self,
         group: Group,
-        bags: dict[LabelKey, list[Place]],
+        bags: dict[LabelKey, list[Match]],
         examples: list[FieldLabel],
         first: bool,
     ) -> tuple[list[list[tuple[Scope, Node]]], list[tuple[Scope, Node]]]:
@@ -214,12 +217,9 @@ def hardest(
         return negatives
 
     def marks(node: Node) -> list[Hashable]:
-        line = (node, *islice(ancestors(node), 3))
-        found: list[Hashable] = list(line[1:])
-        for level, each in enumerate(line):
-            name = each.attr("class") if isinstance(each, Element) else getattr(each, "key", None)
-            found += [(level, tag_name(each)), (level, name), (level, name, bool(name))]
-        return found
+        line = lineage(node)[:4]
+        steps = (step for each in line for step in (plain_step(each), named_step(each)))
+        return [*line[1:], *enumerate(steps)]
 
     wanted = {mark for seed in seeds for mark in marks(seed)}
     ranked = sorted(negatives, key=lambda each: -len(wanted.intersection(marks(each[1]))))

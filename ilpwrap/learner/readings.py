@@ -11,8 +11,10 @@ from turbohtml import Element
 
 from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.formats import is_machine_readable
-from ilpwrap.learner.locate import Place
-from ilpwrap.learner.rule import Call, Reading, cut
+from ilpwrap.learner.locate import Match
+from ilpwrap.learner.rule import Reading, cut
+from ilpwrap.page.cue_styles import ends_as_cue
+from ilpwrap.page.places import Call
 from ilpwrap.page.texts import words
 from ilpwrap.vocabulary.cuts import TOKENS
 from ilpwrap.vocabulary.predicate import Trait
@@ -25,7 +27,7 @@ from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
 LONGEST_ITEM = 25
 
 
-def readings(place: Place, many: bool = False) -> list[Reading]:
+def readings(place: Match, many: bool = False) -> list[Reading]:
     cuts = [()] if place.is_whole else list(cuts_for(place))
     if place.types:
         # A typed reading passes over a currency or a unit by itself.
@@ -41,7 +43,7 @@ def readings(place: Place, many: bool = False) -> list[Reading]:
     return found
 
 
-def list_readings(place: Place, values: Sequence[Place]) -> Iterator[Reading]:
+def list_readings(place: Match, values: Sequence[Match]) -> Iterator[Reading]:
     """For a text that holds several of a list's values: cut out their stretch, and split it."""
     ordered = sorted(values, key=lambda each: each.start)
     gaps = {place.text[a.end : b.start] for a, b in pairwise(ordered)}
@@ -49,14 +51,14 @@ def list_readings(place: Place, values: Sequence[Place]) -> Iterator[Reading]:
     if not separators:
         return
     splits = [Call("split", (separator,)) for separator in separators[:2]]
-    whole = place._replace(start=ordered[0].start, end=max(each.end for each in ordered))
+    whole = replace(place, start=ordered[0].start, end=max(each.end for each in ordered))
     for steps in [()] if whole.is_whole else cuts_for(whole):
         yield (place.source, *steps, splits[0], *place.types[:1])
         if len(splits) > 1:
             yield (place.source, *steps, *splits[::-1], *place.types[:1])
 
 
-def cuts_for(place: Place) -> Iterator[Reading]:
+def cuts_for(place: Match) -> Iterator[Reading]:
     text, typed_as = place.text, ("word",) if place.types else ()
     start, end = place.start, place.end
     yield from cuts_around(Excerpt(text[:start], text[start:end], text[end:], typed_as))
@@ -95,7 +97,9 @@ def reading_cost(reading: Reading, evidence: Evidence) -> float:
             cost += 0.3 * (abs(constants[1]) - 1) + 0.1 * (constants[1] < 0)
             cost += {"word": 0.6, "letters": 0.6, "digits": 0.2}.get(constants[0], 0)
         elif name not in ("pattern", "before_pattern"):
-            cost += sum(delimiter_cost(each, evidence) for each in constants)
+            cost += sum(
+                delimiter_cost(each, evidence) for each in constants if isinstance(each, str)
+            )
     if reading[-1].name in ("to_number", "to_date") and is_machine_readable(reading[0]):
         cost -= 1.2
     return cost
@@ -105,7 +109,7 @@ def delimiter_cost(delimiter: str, evidence: Evidence) -> float:
     """A label in words is safer than a lone mark; digits, and words of one page, are data."""
     if delimiter == " ":
         return 0.5
-    is_cue = bool(re.search(r"^[^\W\d].*[:：=]\W?$", delimiter))
+    is_cue = ends_as_cue(delimiter)
     pieces = len(PIECE.findall(delimiter))
     is_data = any(map(str.isdigit, delimiter)) or any(
         map(evidence.is_word_of_data, words(delimiter))

@@ -9,10 +9,11 @@ from functools import cache
 
 from ilpwrap.learner.evidence import Evidence, generated_cost
 from ilpwrap.learner.matcher import css_of
-from ilpwrap.learner.rule import Constants, Family, Test, has, predicate_of
+from ilpwrap.learner.rule import Family, Test, has, predicate_of
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Node, Scope
+from ilpwrap.page.places import Constants
 from ilpwrap.page.tree import MARKER, inside
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import PREDICATES

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from turbohtml import Element
 
@@ -12,6 +12,7 @@ from ilpwrap.ilp.task import variable
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, negation, unnegated
 from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import Json, Node, parent
+from ilpwrap.page.places import Call, Constants
 from ilpwrap.schema import Value
 from ilpwrap.vocabulary.predicate import CONSTANTS, RELATIVES, Predicate, Trait
 from ilpwrap.vocabulary.table import VOCABULARY
@@ -19,16 +20,6 @@ from ilpwrap.vocabulary.table import VOCABULARY
 READ = ("Text", "Part", "Piece", "Rest")
 OWN = "+"  # joins the name of a user's predicate to what it takes: "brand+text"
 OWN_TEST = Predicate("", "test", (), bool, "", cost=0.4)  # the user knows what matters
-
-
-Constants = tuple[Any, ...]  # of a literal: strings and whole numbers
-
-
-class Call(NamedTuple):
-    """A generator, or one literal of a reading, with its constants."""
-
-    name: str
-    constants: Constants = ()
 
 
 Reading = tuple[Call, ...]  # a source, then cuts, then perhaps a type

@@ -7,10 +7,11 @@ from turbohtml import Element
 from ilpwrap.containers import LazyDict
 from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.matcher import Matcher, Picks
-from ilpwrap.learner.rule import Call, Family, Reading, Rule, cut, source_text
+from ilpwrap.learner.rule import Family, Reading, Rule, cut, source_text
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.cues import first_text
 from ilpwrap.page.nodes import Node, is_shown_text
+from ilpwrap.page.places import Call
 from ilpwrap.schema import Value
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine.combine import Output

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,12 +10,15 @@ from math import exp, inf, log2
 from ilpwrap.containers import LazyDict
 from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.evidence import single_cost
-from ilpwrap.learner.examples import FieldLabel, key_of
+from ilpwrap.learner.examples import FieldLabel
 from ilpwrap.learner.readings import reading_cost
 from ilpwrap.learner.resemblance import Surroundings
-from ilpwrap.learner.rule import Call, Family, Reading, Rule, has
+from ilpwrap.learner.rule import Family, Reading, Rule, has
 from ilpwrap.learner.sample import Sample
+from ilpwrap.page.equality import key_of
+from ilpwrap.page.names import name_words
 from ilpwrap.page.nodes import Json, Node
+from ilpwrap.page.places import Call
 from ilpwrap.page.shapes import Likeness, pattern_of
 from ilpwrap.schema import Field, Value
 from ilpwrap.vocabulary.predicate import Trait
@@ -80,7 +82,7 @@ class Scorer:
         labelled = {example.number for example in examples if example.wanted is not None}
         self.unlabelled = [n for n in range(len(sample.items)) if n not in labelled]
         self.likeness = Likeness(as_text(v) for each in examples for v in each.values.values())
-        self.words = name_words(of.name)
+        self.words = words_in(of.name)
         self.place_costs = {
             (place.node, place.source): place.cost
             for each in examples
@@ -150,7 +152,7 @@ class Scorer:
             if has(name, Trait.NAMES_FIELD) and (not path or path == ("parent",)):
                 names += [found[-1] for found in evidence.constants(path, name, None, node)]
         names += [node.key] if isinstance(node, Json) else []
-        said = [name_words(name) for name in names if len(name) < 60]
+        said = [words_in(name) for name in names if len(name) < 60]
         return max((len(self.words & s) / len(self.words | s) for s in said if s), default=0.0)
 
     def could_rival(self, best: Candidate | None, cost: float, margin: float) -> bool:
@@ -326,8 +328,8 @@ def is_allowed(keys: Counter[Hashable], output: Output, example: FieldLabel) -> 
     return example.wanted is None or all(key in example.wanted for key in keys)
 
 
-def name_words(name: str) -> set[str]:
-    return {w.lower().removesuffix("s") for w in re.findall(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+", name)}
+def words_in(name: str) -> set[str]:
+    return {word.removesuffix("s") for word in name_words(name) if not word.isdigit()}
 
 
 def edges(text: str, value: Value) -> tuple[str, str]:

@@ -20,13 +20,12 @@ from ilpwrap.page.nodes import (
     nearest_text,
     tag_name,
 )
-from ilpwrap.page.shapes import SHAPES
-from ilpwrap.page.texts import HEADINGS, NOT_INLINE, collapse, is_tag, text, words
+from ilpwrap.page.texts import HEADINGS, collapse, is_tag, text, words
 from ilpwrap.page.tree import next_element, previous_element
 
 LONGEST_CUE = 60
 CUE_LEVELS = 5
-COLONS = ":："
+COLONS = (":", "：")
 LETTER = re.compile(r"[^\W_]")
 PLURAL = re.compile(r"(?<=[^\W\d_]{2})(?:(?<![siu])s)?(?:\(s\))?$")
 
@@ -164,12 +163,3 @@ def own_words(node: Dom) -> list[str]:
     texts = (node,) if type(node) is Text else (child for child in node if type(child) is Text)
     limit = 20_000 if is_tag(node, frozenset({"script"})) else 400
     return words(collapse(" ".join(each.data for each in texts))[:limit])
-
-
-def shape(node: Dom) -> str | None:
-    if type(node) is Element and node.select_one(NOT_INLINE) is not None:
-        return "blocks"
-    shown = text(node)
-    if len(shown) > 100:
-        return "prose"
-    return next((name for name, form in SHAPES.items() if form.fullmatch(shown)), "empty")

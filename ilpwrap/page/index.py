@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, islice, takewhile
+from itertools import accumulate
 from math import inf
 from typing import Generic, TypeVar
 
@@ -16,22 +15,20 @@ from turbohtml import Element, Text
 from turbohtml import Node as TreeNode
 
 from ilpwrap.containers import LazyDict
-from ilpwrap.page.cues import LONGEST_CUE, as_cue, caption, first_text, heading
+from ilpwrap.page.cue_styles import looseness
+from ilpwrap.page.cues import LONGEST_CUE, as_cue, caption, heading
 from ilpwrap.page.document import Document
 from ilpwrap.page.embedded import json_below, json_html, json_pieces, json_text
+from ilpwrap.page.equality import fold
 from ilpwrap.page.nodes import (
     Json,
     Position,
     Scope,
-    ancestors,
-    is_shown_text,
     last_inside,
-    parent,
     parts,
     place_in_page,
 )
 from ilpwrap.page.template import marks
-from ilpwrap.page.texts import HEADINGS
 from ilpwrap.page.tree import inside, text_inside
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
@@ -39,16 +36,6 @@ from ilpwrap.sources.parse import parse
 T = TypeVar("T")
 
 PROSE = re.compile(r"(?![^\s/]*+/\S*+$).*?[^\W\d]{2}")
-UNSEEN = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0f"
-ALIKE = str.maketrans('‘’‚‛′`´“”„‟″«»"', "'" * 15, UNSEEN)
-
-
-def fold(text: str) -> str:
-    """Whitespace, Unicode normal form and the style of quotes never decide a match."""
-    text = "".join(text.split())
-    if text.isascii():
-        return text.replace('"', "'").replace("`", "'")
-    return unicodedata.normalize("NFD", text).translate(ALIKE)
 
 
 class Stream(Generic[T]):
@@ -157,33 +144,3 @@ class IndexedDocument(Document):
     def cue_looseness(self, cue: str) -> float:
         """0 if the page sets this text as a cue, and 1 if it is a link, a button or prose."""
         return min(map(looseness, self.cues.get(cue, ())[:20]), default=1.0)
-
-
-def looseness(node: Text) -> float:
-    after = next_text(node)
-    if node.data.rstrip().endswith((":", "：")) or (after and after.data.lstrip()[0] in ":："):
-        return 0.0
-    holders = {after, *ancestors(after)} if after else set()
-    own = list(takewhile(lambda each: each not in holders, ancestors(node)))
-    tags = {element.tag for element in own}
-    names = " ".join(element.attr("class") or "" for element in own[:2])
-    if tags & {"th", "dt", "label"} or re.search("label|key|term", names, re.I):
-        return 0.0
-    # A cue has its cell or line to itself, and opens the row that holds its value.
-    top = own[-1] if own else node
-    is_alone = top.text.strip() == node.data.strip()
-    row = parent(top)
-    is_pair = (
-        row is not None
-        and first_text(row) == node.data
-        and len(list(islice(filter(is_shown_text, row.descendants), 7))) < 7
-    )
-    if is_alone and tags & HEADINGS:
-        return 0.3
-    if is_alone and (is_pair or tags & {"td", "b", "strong"}):
-        return 0.4 if tags & {"a", "button"} else 0.1
-    return 1.0
-
-
-def next_text(node: Text) -> Text | None:
-    return next(filter(is_shown_text, node.following), None)

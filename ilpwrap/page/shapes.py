@@ -6,7 +6,11 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from turbohtml import Element
+
 from ilpwrap.containers import LazyDict
+from ilpwrap.page.nodes import Node
+from ilpwrap.page.texts import NOT_INLINE, text
 
 CURRENCY = "$¢£¤¥֏؋৳฿៛₠-⃀﷼＄￠￡￥￦"
 SHAPES = {
@@ -65,3 +69,12 @@ class Likeness(LazyDict[str, float]):
             ),
             default=0.0,
         )
+
+
+def shape(node: Node) -> str | None:
+    if type(node) is Element and node.select_one(NOT_INLINE) is not None:
+        return "blocks"
+    shown = text(node)
+    if len(shown) > 100:
+        return "prose"
+    return next((name for name, form in SHAPES.items() if form.fullmatch(shown)), "empty")

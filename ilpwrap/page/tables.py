@@ -16,7 +16,7 @@ from ilpwrap.page.texts import is_tag, text
 from ilpwrap.page.tree import any_holds, inside
 
 SECTIONS = frozenset({"thead", "tbody", "tfoot"})
-TABLE = frozenset({"table"})
+TABLE, ROW = frozenset({"table"}), frozenset({"tr"})
 SPANNING = "[colspan],[rowspan]"
 ODD_CELL = f"{SPANNING},*+th"  # it shifts the columns, or may make its row a header
 PARENT = attrgetter("parent")
@@ -91,6 +91,12 @@ def is_header_row(row: list[Placed]) -> bool:
     if last.parent.parent.tag == "thead":  # type: ignore[union-attr]
         return True
     return last.tag == "th" and all(cell.tag == "th" for cell, _, _ in row[1:])
+
+
+def is_header(node: Dom) -> bool:
+    """Whether it is a row that heads its table's columns."""
+    cells = node.select(":scope>td,:scope>th") if is_tag(node, ROW) else []
+    return is_header_row([(cell, at, 1) for at, cell in enumerate(cells, 1)])
 
 
 def table_rows(table: Element, without: Container[Element] = ()) -> dict[Element, TableRow]:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from turbohtml import Element, NodeFilter, NodeIterator, Text
 
 from ilpwrap.page.document import Cache, Document
+from ilpwrap.page.names import stem
 from ilpwrap.page.nodes import (
     Dom,
     Json,
@@ -92,13 +93,6 @@ def classes(node: Element) -> Collection[str]:
 
 def element_id(node: Element) -> str | None:
     return node.attr("id") or None
-
-
-def stem(name: str) -> str | None:
-    """What stays of a name that ends in a number or a hash: "post-" of "post-731"."""
-    found = re.fullmatch(r"([A-Za-z][A-Za-z_-]{2,}?[_-]*)(?:\d.*|(?<=[_-])[^_]*\d.*)", name[:80])
-    found = found or re.fullmatch(r"([A-Za-z][\w-]+(?:__|--))[\w-]{4,8}", name[:80])
-    return found[1] if found else None
 
 
 def class_stems(node: Element) -> list[str]:

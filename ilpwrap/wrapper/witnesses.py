@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from unicodedata import normalize
 
 from ilpwrap.logic.terms import Atom, Struct
 from ilpwrap.page.document import Document
+from ilpwrap.page.equality import fold
 from ilpwrap.schema import Field, FieldPath, Record, values_at
 from ilpwrap.wrapper.engine.choice import make_engine
 from ilpwrap.wrapper.engine.combine import is_empty
 from ilpwrap.wrapper.program import DECLARATIONS, NOTES, Program, declarations
 
 LONGEST_QUOTED = 60
-UNTELLING = re.compile(r"""[\s'"`´«»‘-‟′″\u00ad\u200b-\u200f\u2060\ufeff\ufe0f]""")
 
 
 @dataclass(frozen=True)
@@ -45,12 +43,11 @@ class Comparison:
 
 
 def is_same(one: object, other: object) -> bool:
-    """As in learning, neither whitespace nor the style of quotes makes a difference."""
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(is_same, one, other))
-    if isinstance(one, str) and isinstance(other, str) and one != other:
-        one, other = (UNTELLING.sub("", normalize("NFC", text)) for text in (one, other))
-    return bool(one == other)
+    return one == other or (
+        isinstance(one, str) and isinstance(other, str) and fold(one) == fold(other)
+    )
 
 
 def quoted(value: object) -> str:

@@ -13,7 +13,8 @@ from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.labels.validation import as_text
 from ilpwrap.page.addresses import node_at
 from ilpwrap.page.embedded import json_pieces
-from ilpwrap.page.index import IndexedDocument, fold
+from ilpwrap.page.equality import fold
+from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Json, Node, ancestors, tag_name
 from ilpwrap.page.texts import text
 from ilpwrap.schema import Value

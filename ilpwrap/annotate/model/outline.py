@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from turbohtml import Element, Text
 
+from ilpwrap.page.boilerplate import NAVIGATION_TAGS
 from ilpwrap.page.nodes import Node
 from ilpwrap.page.tables import grid_rows
 from ilpwrap.page.texts import BLOCKS, attribute, collapse
@@ -20,7 +21,7 @@ LEVELS = {f"h{level}": level for level in range(1, 7)}
 CONTAINERS = {
     **dict.fromkeys(("ul", "ol", "menu", "dir", "dl", "select"), "list"),
     **dict.fromkeys(("li", "dt", "dd", "option"), "item"),
-    **dict.fromkeys(("nav", "aside", "footer"), "region"),
+    **dict.fromkeys(NAVIGATION_TAGS, "region"),
     "figure": "figure",
 }
 NOT_SHOWN = frozenset({"script", "style", "svg", "noscript", "iframe", "noembed", "noframes"})

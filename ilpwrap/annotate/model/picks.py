@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from ilpwrap.annotate.model import edits
 from ilpwrap.annotate.model.dialogue import Asking, Dialogue, Option, TextPrompt, choose, quoted
 from ilpwrap.annotate.model.field_names import dotted, fields_named, meant, typed_value
-from ilpwrap.annotate.model.open_page import branch, closeness, common_ancestor, kind, line
+from ilpwrap.annotate.model.open_page import branch, closeness, common_ancestor, line
 from ilpwrap.annotate.model.records import ShownRecord, key
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.annotate.model.session import Session, given
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.validation import as_list, fields_of
 from ilpwrap.page.embedded import json_below
-from ilpwrap.page.nodes import Json, Node
+from ilpwrap.page.nodes import Json, Node, is_dom
+from ilpwrap.page.paths import path_of
 from ilpwrap.schema import Field, FieldPath, Value
 
 MOST_COMPARED = 40
@@ -54,7 +54,7 @@ def likely_name(session: Session) -> str:
     alike = [
         m
         for m, p in places
-        if p.attribute == place.attribute and route(p.node) == route(place.node)
+        if p.attribute == place.attribute and path_of(p.node, 2) == path_of(place.node, 2)
     ]
     same = [mark for mark in alike if mark.place.node == place.node]
     alike = [mark for mark in alike if mark.place.name(session.page) == own]
@@ -115,7 +115,9 @@ class Pick:
         held = as_list((row.label or {}).get(name))
         earlier = row.places(name) if held else []
         if held and not row.picks(name):  # it was typed, and may stand in several places
-            alike = [each for each in row.page.find(held[0]) if route(each.node) == route(node)]
+            alike = [
+                each for each in row.page.find(held[0]) if path_of(each.node, 2) == path_of(node, 2)
+            ]
             earlier = alike[:1] or earlier
         is_same = any(each.node in line(node) or node in line(each.node) for each in earlier)
         if self.of.many:
@@ -124,7 +126,7 @@ class Pick:
         if (
             not held
             or is_same
-            or (is_moved and route(node) not in [route(e.node) for e in earlier])
+            or (is_moved and path_of(node, 2) not in [path_of(e.node, 2) for e in earlier])
         ):
             return self.put(row)
         return (yield from self.second_value(row, earlier))
@@ -159,7 +161,7 @@ class Pick:
             (f"is in another record of a nested list, with {', '.join(sorted(near))}", "nested"),
             ("replaces it", "replace"),
         ]
-        if not earlier or route(earlier[0].node) != route(self.place.node):
+        if not earlier or path_of(earlier[0].node, 2) != path_of(self.place.node, 2):
             options.insert(0, options.pop())
         elif not is_whole:
             options.insert(0, options.pop(1 if len(near) == 1 else 2))
@@ -193,7 +195,7 @@ class Pick:
             if own is None or own == one or own in between:
                 return own is not None
             inner = (n for each in between for n in (each, *getattr(each, "descendants", ())))
-            return route(node) in map(route, islice(inner, 2000))
+            return path_of(node, 2) in (path_of(each, 2) for each in islice(inner, 2000))
 
         found = {self.of.name}
         for of in row.of.fields:
@@ -246,16 +248,13 @@ class Pick:
         return self.put(row, [value for _, value in pairs], nodes if self.is_pinned else None)
 
 
-def route(node: Node) -> list[Hashable]:
-    """The same for the nodes of one field in the records of a list."""
-    return [kind(each)[: 2 if at < 2 else 1] for at, each in enumerate(line(node))]
-
-
 def look_alikes(places: list[Selection]) -> list[Selection]:
     first, last = places[0], places[-1]
-    top, wanted = common_ancestor(first.node, last.node), route(first.node)
-    if any(route(each.node) != wanted for each in places) or first.node == last.node:
+    top, wanted = common_ancestor(first.node, last.node), path_of(first.node, 2)
+    if any(path_of(each.node, 2) != wanted for each in places) or first.node == last.node:
         return []
-    inner = json_below(top) if isinstance(top, Json) else top.descendants
-    alike = (node for node in inner if type(node) is type(first.node) and route(node) == wanted)
+    inner = json_below(top) if isinstance(top, Json) else filter(is_dom, top.descendants)
+    alike = (
+        node for node in inner if type(node) is type(first.node) and path_of(node, 2) == wanted
+    )
     return [place for node in alike if (place := Selection(node, first.attribute)).text]

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from turbohtml import Element
 
@@ -20,9 +20,10 @@ from ilpwrap.annotate.model.open_page import (
     line,
 )
 from ilpwrap.annotate.model.selection import Selection
+from ilpwrap.containers import pair_off
 from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED
 from ilpwrap.labels.validation import as_list, as_text, fields_of
-from ilpwrap.page.index import fold
+from ilpwrap.page.equality import fold
 from ilpwrap.page.nodes import Node
 from ilpwrap.schema import Field, Record, Value
 from ilpwrap.wrapper.engine.readings import RecordReading
@@ -176,7 +177,8 @@ class ShownRecords:
             for name, readings in each.readings.items():
                 for _, value in readings:
                     by_value.setdefault((name, key(value)), {})[each] = None
-        for row in self.rows:
+
+        def offers(row: ShownRecord) -> Iterator[tuple[ShownRecord, RecordReading]]:
             if not self.of.many:
                 votes = Counter(predictions)
             elif (clues := row.clues) and by_node:
@@ -188,9 +190,11 @@ class ShownRecords:
                 rarest = min(sharing, key=len) if sharing else {}
                 alike = islice((each for each in rarest if each in left), 20)
                 votes = Counter({each: sum(each in s for s in sharing) for each in alike})
-            row.prediction = next((each for each, _ in votes.most_common() if each in left), None)
-            if row.prediction:
-                del left[row.prediction]
+            return ((row, each) for each, _ in votes.most_common())
+
+        for row, prediction in pair_off(chain.from_iterable(map(offers, self.rows))):
+            row.prediction = prediction
+            del left[prediction]
         return list(left)
 
     def new(self) -> ShownRecord:

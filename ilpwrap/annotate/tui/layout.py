@@ -15,7 +15,8 @@ from ilpwrap.annotate.model.open_page import OpenPage, common_ancestor, line
 from ilpwrap.annotate.model.outline import Block, image_attribute
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.page.embedded import json_below, json_html
-from ilpwrap.page.index import Stream, fold
+from ilpwrap.page.equality import fold
+from ilpwrap.page.index import Stream
 from ilpwrap.page.nodes import ancestors, is_shown_text, tag_name
 from ilpwrap.page.texts import attribute, collapse
 

@@ -8,15 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ilpwrap.drift.repair.clues import Spot
-from ilpwrap.drift.repair.columns import Column, ScopeColumns
+from ilpwrap.drift.repair.columns import PlaceColumn, ScopeColumns
 from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.locate import breaks_word, spans
-from ilpwrap.learner.rule import Call, cut
+from ilpwrap.learner.readings import cuts_around
+from ilpwrap.learner.rule import cut
 from ilpwrap.logic.terms import Clause, Struct
+from ilpwrap.page.cue_styles import LEADING_CUE
 from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import Json, Node, tag_name
+from ilpwrap.page.places import Call, Place
 from ilpwrap.schema import Field, Value
+from ilpwrap.vocabulary.proposals import Excerpt
 from ilpwrap.wrapper.engine.clause import CompiledClause, NotCompilable, compile_clause
 from ilpwrap.wrapper.engine.combine import field_output
 from ilpwrap.wrapper.profile import Profile
@@ -30,7 +33,6 @@ MACHINE_TYPES = {
     "url": Call("to_url"),
 }
 SEPARATORS = (", ", " / ", " | ", "; ")
-INLINE_CUE = re.compile(r"([^\d:：]{2,40})[:：]")
 
 
 class Cut(NamedTuple):
@@ -51,13 +53,13 @@ class OldClause(NamedTuple):
 class ColumnReading:
     values: dict[int, list[Value]]  # by unit
     nodes: frozenset[Node]
-    column: Column | None = None
+    column: PlaceColumn | None = None
     cut: Cut = field(default_factory=Cut)
     clause: OldClause | None = None
 
     @property
     def kind(self) -> str:
-        return self.column.spots[0].kind if self.column else "clause"
+        return self.column.places[0].medium if self.column else "clause"
 
     @property
     def is_shown(self) -> bool:
@@ -73,7 +75,7 @@ class ColumnReading:
         if self.column is None:
             return {}
         is_cut = bool(self.cut.steps) or not isinstance(next(iter(self.values.values()))[0], str)
-        label = INLINE_CUE.match(self.column.spots[0].text) if is_cut else None
+        label = LEADING_CUE.match(self.column.places[0].text) if is_cut else None
         if label and self.kind == "shown" and self.cut.steps[:1] in ((), AFTER_CUE.steps):
             return {label[1].strip(): 1.0}
         return self.column.names | ({self.cut.name: 0.8} if self.cut.name else {})
@@ -115,28 +117,28 @@ def wanted_in(sheet: ScopeColumns, of: Field) -> dict[int, list[Value]]:
     return {number: values for number, values in olds if values}
 
 
-def cuts_around(sheet: ScopeColumns, wanted: dict[int, list[Value]]) -> list[Cut]:
+def old_value_cuts(sheet: ScopeColumns, wanted: dict[int, list[Value]]) -> list[Cut]:
     """The cuts that give the old values, where they are only part of a text."""
     found: dict[Cut, int] = {}
     for number, values in list(wanted.items())[:3]:
         if not isinstance(value := values[0], str):
             continue
-        for spot in sheet.spots[number]:
-            if value in spot.text and 0 < len(spot.text) - len(value) < LONGEST_AROUND:
-                for start, end in spans(spot.text, value):
-                    if not (breaks_word(spot.text, start) or breaks_word(spot.text, end)):
-                        each = cut_between(spot.text[:start], spot.text[end:])
-                        found[each] = min(found.get(each, len(spot.text)), len(spot.text))
+        for place in sheet.places[number]:
+            if value in place.text and 0 < len(place.text) - len(value) < LONGEST_AROUND:
+                for start, end in spans(place.text, value):
+                    if not (breaks_word(place.text, start) or breaks_word(place.text, end)):
+                        parts = place.text[:start], place.text[start:end], place.text[end:]
+                        if each := cut_between(Excerpt(*parts)):
+                            found[each] = min(found.get(each, len(place.text)), len(place.text))
     return sorted(found, key=found.__getitem__)[:MOST_AFFIXES]
 
 
-def cut_between(before: str, after: str) -> Cut:
-    left = re.search(r"(?:[^\W\d]+|\S)?\s*$", before[-40:])
-    right = re.match(r"\s*(?:[^\W\d]+|\S)?", after)
-    assert left and right
-    words = re.split(r"[\d.,;|]", before)[-1].split()[-3:] or right[0].split()
+def cut_between(excerpt: Excerpt) -> Cut | None:
+    """The learner's first cut, named by the words beside it."""
+    words = re.split(r"[\d.,;|]", excerpt.before)[-1].split()[-3:] or excerpt.after.split()[:1]
     name = " ".join(words).strip(":")
-    return Cut((Call("delimited", (left[0], right[0])),), name * any(map(str.isalpha, name)))
+    steps = next(cuts_around(excerpt), None)
+    return Cut(steps, name if any(map(str.isalpha, name)) else "") if steps else None
 
 
 def usual_cuts(of: Field, shapes: Sequence[str]) -> list[Cut]:
@@ -151,7 +153,7 @@ def usual_cuts(of: Field, shapes: Sequence[str]) -> list[Cut]:
 
 def column_readings(
     sheet: ScopeColumns,
-    columns: Sequence[Column],
+    columns: Sequence[PlaceColumn],
     of: Field,
     cuts: Sequence[Cut],
     types: Sequence[Call],
@@ -161,7 +163,7 @@ def column_readings(
     longest = 5 * max(profile.length[1], 20) * (1 + 10 * of.many) + LONGEST_AROUND
     fewest = 0.4 * len(sheet.units) * filled / max(records, 1)
     for column in columns:
-        first = column.spots[0]
+        first = column.places[0]
         if len(first.text) > longest or len(column.cells) < fewest:
             continue
         seen: list[dict[int, list[Value]]] = []
@@ -171,38 +173,38 @@ def column_readings(
             values = {
                 number: found
                 for number, cell in column.cells.items()
-                if (found := [v for spot in cell for v in read(spot, each, types, document)])
+                if (found := [v for place in cell for v in read(place, each, types, document)])
             }
             if values and values not in seen:
                 seen.append(values)
                 yield ColumnReading(
-                    values, frozenset(spot.node for spot in column.spots), column, each
+                    values, frozenset(place.node for place in column.places), column, each
                 )
 
 
-def applies(each: Cut, column: Column) -> bool:
-    first, last = column.spots[0], each.steps[-1]
+def applies(each: Cut, column: PlaceColumn) -> bool:
+    first, last = column.places[0], each.steps[-1]
     if last.name == "split" and (
-        len(column.spots) > len(column.cells)
-        or all(last.constants[0] not in s.text for s in column.spots)
+        len(column.places) > len(column.cells)
+        or all(last.constants[0] not in s.text for s in column.places)
     ):
         return False
     if each.steps[0] == AFTER_CUE.steps[0]:
-        return first.kind == "shown" and bool(INLINE_CUE.match(first.text))
+        return first.medium == "shown" and bool(LEADING_CUE.match(first.text))
     if each.steps[0].name == "delimited":
         return all(mark in first.text for mark in each.steps[0].constants)
     return last.name != "token" or len(first.text) < 60
 
 
-def read(spot: Spot, each: Cut, types: Sequence[Call], document: Document) -> list[Value]:
-    texts = cut(each.steps, spot.text, document)
+def read(place: Place, each: Cut, types: Sequence[Call], document: Document) -> list[Value]:
+    texts = cut(each.steps, place.text, document)
     if not types:
         return texts
     if types[-1].name == "to_url":
-        is_link = spot.source in ("href", "src", "data-src") or spot.text.startswith("http")
+        is_link = place.attribute in ("href", "src", "data-src") or place.text.startswith("http")
         texts = texts if is_link else []
     # Machines write numbers and dates in one way, whatever the page shows.
-    ways = types if spot.kind == "shown" else types[::-1]
+    ways = types if place.medium == "shown" else types[::-1]
     typed = (
         next(filter(None, (cut([way], str(text), document) for way in ways)), []) for text in texts
     )

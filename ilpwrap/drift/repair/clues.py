@@ -1,11 +1,8 @@
-"""Every text in a record that could be a value, and the clues that say what it is."""
+"""The clues that say what a place holds."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
 from itertools import islice
-from typing import Any, Literal, NamedTuple
 
 from turbohtml import Element, Text
 
@@ -13,21 +10,17 @@ from ilpwrap.drift.repair.likeness import name_of
 from ilpwrap.page import cues as cues
 from ilpwrap.page import tables
 from ilpwrap.page.document import Cache, Document, Once
-from ilpwrap.page.embedded import json_below, json_html, json_pieces, json_type
+from ilpwrap.page.embedded import json_type
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.nodes import Json, Scope, ancestors, is_shown_text, parent, parts
-from ilpwrap.page.texts import attribute, line_text, own_text, text
-from ilpwrap.page.tree import classes, inside, markers, text_inside
+from ilpwrap.page.nodes import Json, Node, ancestors, holder, is_shown_text, parent
+from ilpwrap.page.places import Place
+from ilpwrap.page.texts import attribute
+from ilpwrap.page.tree import classes, markers, text_inside
 
-PlaceKind = Literal["shown", "title", "attribute", "json"]
-LONGEST_TEXT = 20_000
-MOST_JSON = 5000  # values in a record
-ATTRIBUTES = ("content", "datetime", "href", "src", "data-src", "alt", "title", "value")
 NAMING_ATTRIBUTES = ("itemprop", "property", "aria-label", "data-label", "data-title", "data-th")
 HEADLINE = "headline"  # the name of the main heading
 FADING = 0.7  # of an element's words, with each larger element around it
 FAINTEST = 0.2
-ASIDE = "nav,footer,aside,[role=navigation],[role=contentinfo],[role=complementary]"
 MAIN_HEADING = 'h1,[role=heading][aria-level="1"]'
 
 Clues = dict[str, float]  # each with how sure it is
@@ -35,67 +28,14 @@ Clues = dict[str, float]  # each with how sure it is
 _MARKUP: Cache[Element, Clues] = Cache()
 
 
-class Spot(NamedTuple):
-    node: Any
-    kind: PlaceKind
-    source: str  # an attribute's name, or how the text was read
-    text: str
-
-
-def spots_in(scope: Scope, document: IndexedDocument) -> list[Spot]:
-    if isinstance(top := parts(scope)[0], Json):
-        return list(islice(json_spots(top), MOST_JSON))
-    found, scripts = list[Spot](), []
-    for element in inside(scope):
-        if element.tag == "script":
-            scripts.append(element)
-        elif element.tag not in ("html", "head", "body", "link"):
-            found += element_spots(element)
-    found += [spot for node in text_inside(scope) for spot in text_spots(node)]
-    scripts.sort(key=lambda script: "ld+json" not in attribute(script, "type"))
-    tops = (top for script in scripts for _, top in json_pieces(script, "", document))
-    found += islice((spot for top in tops for spot in json_spots(top)), MOST_JSON)
-    return [spot for spot in found if spot.text]
-
-
-def element_spots(element: Element) -> Iterator[Spot]:
-    if len(element.text) < LONGEST_TEXT:
-        is_title = element.tag == "title" and element.closest("svg") is None
-        yield Spot(element, "title" if is_title else "shown", "text", shown := text(element))
-        if sum(map(is_shown_text, element)) > 1 and (own := own_text(element)) != shown:
-            yield Spot(element, "shown", "own_text", own)
-    for name in element.attrs:
-        if name in ATTRIBUTES:
-            yield Spot(element, "attribute", name, attribute(element, name))
-
-
-def text_spots(node: Text) -> Iterator[Spot]:
-    """A text that shares its element with others."""
-    if (above := parent(node)) is not None and len(above) > 1:
-        yield Spot(node, "shown", "text", own := text(node))
-        if len(above) < 200 and own != (line := line_text(node)):
-            yield Spot(node, "shown", "line_text", line)
-
-
-def json_spots(top: Json) -> Iterator[Spot]:
-    for node in json_below(top):
-        if type(node.value) is str and len(node.value) < LONGEST_TEXT:
-            yield Spot(node, "json", "json", json_html(node))
-
-
-def holder_of(spot: Spot) -> Element:
-    element: Element = spot.node if type(spot.node) is Element else spot.node.parent
-    return element
-
-
-def names_of(spot: Spot, document: IndexedDocument, many: bool) -> Clues:
+def names_of(place: Place, document: IndexedDocument, many: bool) -> Clues:
     """What the page calls it: a label, a header, a key, an itemprop."""
-    node, document = spot.node, document
-    if spot.kind == "json":
+    node, document = place.node, document
+    if isinstance(node, Json):
         return {json_name(node): 1.0}
-    if spot.kind == "title":
+    if place.medium == "title":
         return {"title": 0.7}
-    element = holder_of(spot)
+    element = holder(place.node)
     if element.tag == "meta":
         return {attribute(element, name): 1.0 for name in ("name", *NAMING_ATTRIBUTES[:2])}
     names: Clues = {}
@@ -120,13 +60,13 @@ def json_name(node: Json) -> str:
     return f"{above}.{node.key}".lstrip(".")
 
 
-def markup_of(spot: Spot, document: IndexedDocument) -> Clues:
+def markup_of(place: Place, document: IndexedDocument) -> Clues:
     """The words in the classes, ids and keys around it. Nearer ones count for more."""
-    if spot.kind == "json":
-        keys = (each.key for each in islice(ancestors(spot.node), 1, 3))
+    if isinstance(place.node, Json):
+        keys = (each.key for each in islice(ancestors(place.node), 1, 3))
         return {word: FADING for key in keys for word in name_of(key)}
     known = _MARKUP.of(document)
-    element = holder_of(spot)
+    element = holder(place.node)
     unknown = []
     for each in (element, *ancestors(element)):
         if each in known:
@@ -152,10 +92,6 @@ def own_words(element: Element) -> list[str]:
     return [*words, f"<{element.tag}>"]
 
 
-def is_aside(spot: Spot) -> bool:
-    return spot.kind in ("shown", "attribute") and holder_of(spot).closest(ASIDE) is not None
-
-
 @Once
 def text_numbers(document: Document) -> dict[Text | None, int]:
     return {node: at for at, node in enumerate(text_inside(document.root))}
@@ -166,18 +102,14 @@ def main_headings(document: Document) -> list[Element]:
     return document.root.select(MAIN_HEADING)[:3]
 
 
-def texts_between(start: Any, spot: Spot, document: IndexedDocument) -> int | None:
+def texts_between(start: Node | None, place: Place, document: IndexedDocument) -> int | None:
     """With no start, from the nearest main heading."""
     numbers, headings = text_numbers(document), main_headings(document)
-    if spot.kind != "shown" or (own := first_text(spot.node)) not in numbers:
+    if place.medium != "shown" or (own := first_text(place.node)) not in numbers:
         return None
     firsts = map(first_text, headings if start is None else [start])
     return min((numbers[own] - numbers[n] for n in firsts if n in numbers), key=abs, default=None)
 
 
-def first_text(node: Any) -> Text | None:
+def first_text(node: Node) -> Text | None:
     return node if type(node) is Text else next(filter(is_shown_text, node.descendants), None)
-
-
-def stable_classes(element: Element) -> tuple[str, ...]:
-    return tuple(name for name in classes(element) if not re.search(r"\d$", name) or "_" in name)

@@ -8,12 +8,13 @@ from dataclasses import replace
 
 from turbohtml import Element
 
-from ilpwrap.containers import spread
+from ilpwrap.containers import pair_off, spread
 from ilpwrap.drift.repair.columns import CandidateScope
 from ilpwrap.drift.repair.likeness import is_distinctive, plain, tokens
 from ilpwrap.labels.validation import as_list, as_text
 from ilpwrap.page.document import Cache, Document, Once
-from ilpwrap.page.index import IndexedDocument, fold
+from ilpwrap.page.equality import fold
+from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Json, Scope, parts
 from ilpwrap.page.tree import text_inside
 from ilpwrap.schema import Field, Record, Value, values_at
@@ -121,16 +122,18 @@ def matched(
         sampled = spread(records, MOST_RECORDS)
         keys = [{plain(each[0]) for each in leaf_values(record, of)} for record in sampled]
         counts = Counter(key for each in keys for key in each)
-        for record, own in zip(sampled, keys, strict=True):
+        offers: dict[tuple[int, int], float] = {}
+        for at, own in enumerate(keys):
             weights = {key: min(len(key), 20) / counts[key] for key in own}
+            whole = sum(weights.values()) or 1
             shares = {
-                n: sum(w for k, w in weights.items() if k in text) for n, text in texts.items()
+                n: sum(w for k, w in weights.items() if k in t) / whole for n, t in texts.items()
             }
-            best = max(shares, key=shares.__getitem__, default=None)
-            if best is not None and shares[best] > SAME_RECORD * sum(weights.values()):
-                found[best] = replace(found[best], old=record)
-                total += shares[best] / sum(weights.values())
-                del texts[best]
+            best = sorted((n for n in shares if shares[n] > SAME_RECORD), key=lambda n: -shares[n])
+            offers |= {(at, number): shares[number] for number in best}
+        for at, number in pair_off(offers):
+            found[number] = replace(found[number], old=sampled[at])
+            total += offers[at, number]
     return found, total
 
 

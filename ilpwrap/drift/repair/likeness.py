@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from ilpwrap.labels.validation import as_text
-from ilpwrap.page.index import fold
+from ilpwrap.page.equality import fold
+from ilpwrap.page.names import name_words
 from ilpwrap.schema import Value
 
 STEM = 4  # letters, so that "Vert." is "Vertical"
 NEARLY = 0.9  # the most for values that are not the same
-WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[A-Z]+(?![^\W\d_])|[A-Z]+(?=[A-Z][a-z])|[^\W\d_]+")
 TOKEN = re.compile(r"[\u2e80-\U0010ffff]|\d+(?:[.,]\d+)*|[^\W\d_\u2e80-\U0010ffff]+")
 # What schema.org, Open Graph and Dublin Core call the same thing.
 SYNONYMS = {"headline": "title", "description": "summary", "creator": "author", "byline": "author"}
@@ -26,7 +26,7 @@ Values = Mapping[int, Sequence[Value]]  # by the number of a record
 @lru_cache(maxsize=20_000)
 def name_of(text: str) -> Name:
     """The stems of its words: "recipeIngredient" and "Recipe ingredients:" are one name."""
-    words = [word.casefold() for word in WORD.findall(text)]
+    words = [word for word in name_words(text) if not word.isdigit()]
     stems = (SYNONYMS.get(word, word)[:STEM] for word in words if word not in NAMESPACES)
     return frozenset(stems) or frozenset(text.split())
 

@@ -14,11 +14,11 @@ from ilpwrap.drift.repair.likeness import list_likeness, plain
 from ilpwrap.drift.repair.old_rules import has_rule, sound_parts, with_old_rules
 from ilpwrap.drift.repair.placement import SAME, BestReading, Placement, Placer
 from ilpwrap.drift.repair.traces import Traces
-from ilpwrap.errors import IlpwrapError, LabelError, PageError
+from ilpwrap.errors import IlpwrapError, LabelError
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.schemas import infer_schema, typed_labels
 from ilpwrap.labels.validation import as_list
-from ilpwrap.learner.pages import digest, labelled_document
+from ilpwrap.learner.pages import digest, documents_of, first_by_content, labelled_document
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.result import Learning
 from ilpwrap.page.index import IndexedDocument
@@ -85,8 +85,7 @@ def repair(
     for document, data in covering(olds, wrapper.schema):
         traces.study(document, data)
     progress("reading the new pages")
-    given, problems = sorted({digest(page): page for page in pages}.items()), list[str]()
-    unlabelled = [page for _, page in given]
+    unlabelled, problems = first_by_content(pages, MOST_NEW), list[str]()
     news = new_pages(wrapper, olds, unlabelled, problems)
     for each in news:
         progress(f"finding the fields in {each.document.page.name}")
@@ -140,13 +139,8 @@ def new_pages(
     """The best page for each of a few old items, and a few others."""
     best: dict[int, tuple[float, Page]] = {}
     readable = []
-    for page in pages:
-        try:
-            document = IndexedDocument(page, wrapper.program.parser)
-        except PageError as error:
-            problems.append(str(error))
-            continue
-        readable.append(page)
+    for document in documents_of(pages, wrapper.program.parser, problems):
+        readable.append(page := document.page)
         shares = [sameness(data, wrapper.schema, old, document) for old, data in olds]
         number = shares.index(share := max(shares))
         if share > best.get(number, (0.0,))[0]:

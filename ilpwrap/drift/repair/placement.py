@@ -8,7 +8,6 @@ from math import log2
 
 from ilpwrap.containers import spread
 from ilpwrap.drift.repair.candidates import AFTER_CUE, ColumnReading, wanted_in
-from ilpwrap.drift.repair.clues import is_aside
 from ilpwrap.drift.repair.columns import CandidateScope, ScopeColumns
 from ilpwrap.drift.repair.items import old_records, plain_text, share_in
 from ilpwrap.drift.repair.likeness import is_distinctive, likeness, name_likeness, name_of, plain
@@ -17,6 +16,7 @@ from ilpwrap.labels.validation import as_text
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Scope
 from ilpwrap.page.shapes import pattern_of
+from ilpwrap.page.survey import is_in_navigation
 from ilpwrap.schema import Field, FieldPath, Record, Value
 
 WEIGHTS = {
@@ -32,7 +32,7 @@ WEIGHTS = {
     "neighbour": -1.5,  # its name is one that the old page gave to something else
     "constant": -1.5,  # pages about other items have the same text
     "aside": -0.6,  # it is in a menu or footer, or is only one of several like it
-    "mixed": -1.5,  # its spots differ in their markup
+    "mixed": -1.5,  # its places differ in their markup
     "cut": -0.4,  # it is cut out of a text in a new way
 }
 CLAUSE_TRUST = {"field": 1.0, "witness": 0.8, "alternative": 0.6}
@@ -177,16 +177,16 @@ class ReadingScorer:
 
     def surroundings(self, reading: ColumnReading, named: float) -> dict[str, float]:
         assert reading.column
-        trace, column, first = self.trace, reading.column, reading.column.spots[0]
+        trace, column, first = self.trace, reading.column, reading.column.places[0]
         own = sum(column.markup.get(word, 0) for word in self.name) / len(self.name)
         old = sorted(sure * trace.words.get(word, 0) for word, sure in column.markup.items())
         names = {(reading.kind, name_of(n)) for n, sure in reading.names.items() if sure >= 0.9}
         is_teaser = column.siblings > 2 and not trace.of.many and len(self.sheet.units) == 1
-        is_item = trace.of.many and column.siblings > 1 and len(column.spots) == len(column.cells)
+        is_item = trace.of.many and column.siblings > 1 and len(column.places) == len(column.cells)
         terms = {
             "markup": min(1.0, 0.7 * own + 0.5 * sum(old[-3:])),
             "neighbour": bool(names & trace.other_names and names.isdisjoint(trace.names)),
-            "aside": (is_aside(first) and not trace.was_aside)
+            "aside": (is_in_navigation(first.node, self.sheet.document) and not trace.was_aside)
             + (is_teaser and named < 0.5)
             + is_item,
             "mixed": len(self.sheet.outliers(column)) / len(column.cells),

@@ -16,20 +16,20 @@ from ilpwrap.drift.repair.candidates import (
     OldClause,
     clause_readings,
     column_readings,
-    cuts_around,
     old_clauses,
+    old_value_cuts,
     type_steps,
     usual_cuts,
     wanted_in,
 )
-from ilpwrap.drift.repair.clues import is_aside
-from ilpwrap.drift.repair.columns import CandidateScope, Column, ScopeColumns, repeats
+from ilpwrap.drift.repair.columns import CandidateScope, PlaceColumn, ScopeColumns, repeated_scopes
 from ilpwrap.drift.repair.items import matched, old_records, scope_text
 from ilpwrap.drift.repair.likeness import Name, is_distinctive, likeness, name_of, plain, tokens
 from ilpwrap.labels.validation import as_text
-from ilpwrap.learner.rule import Call
 from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.places import Call
 from ilpwrap.page.shapes import Likeness, pattern_of
+from ilpwrap.page.survey import is_in_navigation
 from ilpwrap.schema import Field, FieldPath, Record, Value, values_at
 from ilpwrap.wrapper.engine.combine import record_scopes
 from ilpwrap.wrapper.profile import Profile, profile_of, read_profiles
@@ -57,7 +57,7 @@ class Trace:
         default_factory=set
     )  # of places that did not hold it
     words: dict[str, float] = field(default_factory=dict)  # of markup, by how well each marks it
-    kinds: dict[str, float] = field(default_factory=dict)  # how exactly each kind of spot held it
+    kinds: dict[str, float] = field(default_factory=dict)  # how exactly each kind of place held it
     distances: list[int] = field(default_factory=list)  # as Sheet.distance gives them
     was_aside: bool = False
 
@@ -79,7 +79,7 @@ class Trace:
         return {form for form in forms if "9" in form and len(form) > 1}
 
     def readings(self, sheet: ScopeColumns) -> list[ColumnReading]:
-        around = cuts_around(sheet, wanted_in(sheet, self.of))
+        around = old_value_cuts(sheet, wanted_in(sheet, self.of))
         cuts = dict.fromkeys([*usual_cuts(self.of, self.profile.shapes), *self.cuts, *around])
         return [
             *column_readings(
@@ -88,7 +88,7 @@ class Trace:
             *clause_readings(sheet, self.of, self.clauses),
         ]
 
-    def columns(self, sheet: ScopeColumns) -> list[Column]:
+    def columns(self, sheet: ScopeColumns) -> list[PlaceColumn]:
         """One cell of a long table is no field of the page, unless its label says so."""
         columns = sheet.columns(self.of.many)
         if len(sheet.units) > 1:
@@ -99,8 +99,8 @@ class Trace:
             each
             for each in columns
             if each.siblings <= MOST_SIBLINGS
-            or len(each.spots) > 1
-            or each.spots[0].text in wanted
+            or len(each.places) > 1
+            or each.places[0].text in wanted
             or not words.isdisjoint(each.label)
         ]
 
@@ -126,18 +126,18 @@ class Trace:
 
     def note(self, sheet: ScopeColumns, holder: ColumnReading, trust: float) -> None:
         assert holder.column
-        column, first = holder.column, holder.column.spots[0]
+        column, first = holder.column, holder.column.places[0]
         if holder.cut not in self.cuts and trust > BY_CHANCE:
             self.cuts.append(holder.cut)
         for name, sure in holder.names.items():
             key = holder.kind, name_of(name)
             self.names[key] = max(self.names.get(key, (0, "")), (trust * sure, name))
         for word, sure in column.markup.items():
-            share = min(1.0, 3 * len(column.spots) * sure / max(sheet.markup[word], sure))
+            share = min(1.0, 3 * len(column.places) * sure / max(sheet.markup[word], sure))
             self.words[word] = max(self.words.get(word, 0), trust * sure * share)
         if trust > BY_CHANCE and (distance := sheet.distance(column)) is not None:
             self.distances.append(distance)
-        self.was_aside |= is_aside(first)
+        self.was_aside |= is_in_navigation(first.node, sheet.document)
 
 
 class Traces:
@@ -174,7 +174,7 @@ class Traces:
             return
         sheet = ScopeColumns(document, units)
         self.lengths[path] = max(self.lengths.get(path, 0), usual_length(units, document))
-        self.texts.update({plain(spot.text) for spots in sheet.spots for spot in spots})
+        self.texts.update({plain(place.text) for places in sheet.places for place in places})
         for each in of.fields:
             if each.type == "record":
                 self.study_record(document, each, (*path, each.name), units)
@@ -200,7 +200,11 @@ class Traces:
 
         distinct: dict[Hashable, list[CandidateScope]] = {}
         longest = GROWTH * (self.lengths.get(path, inf) + 60)
-        found = [units for units in repeats(outers) if usual_length(units, document) < longest]
+        found = [
+            units
+            for units in repeated_scopes(outers, document)
+            if usual_length(units, document) < longest
+        ]
         found.sort(key=size, reverse=True)
         for units in (*self.by_clauses(document, path, outers), *found):
             # An element that only wraps another makes no other layout.

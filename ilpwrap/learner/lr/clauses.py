@@ -13,7 +13,7 @@ from ilpwrap.errors import LabelError
 from ilpwrap.ilp.task import Settings
 from ilpwrap.labels.label import REJECTED, Label
 from ilpwrap.labels.validation import as_list, as_text
-from ilpwrap.learner.examples import key_of, values_of
+from ilpwrap.learner.examples import values_of
 from ilpwrap.learner.formats import (
     conflicting_readings,
     language_of,
@@ -24,9 +24,11 @@ from ilpwrap.learner.lr.gaps import Spans
 from ilpwrap.learner.lr.search import DelimiterSearch, Hlrt, LabelledSource
 from ilpwrap.learner.lr.source import PageSource
 from ilpwrap.learner.records import canonical
-from ilpwrap.learner.rule import Call, goal
+from ilpwrap.learner.rule import goal
 from ilpwrap.logic.terms import Atom, Clause, Struct, Var
+from ilpwrap.page.equality import key_of
 from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.places import Call
 from ilpwrap.schema import Field, FieldPath, Record, Value
 from ilpwrap.vocabulary.spans import GAP
 from ilpwrap.wrapper.english import quoted

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from ilpwrap.containers import LazyDict
 from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.locate import Link, joins_number, typed_spans
-from ilpwrap.learner.rule import Call
-from ilpwrap.page.index import IndexedDocument, Stream, fold
+from ilpwrap.page.equality import fold
+from ilpwrap.page.index import IndexedDocument, Stream
+from ilpwrap.page.places import Call
 from ilpwrap.schema import Value
 from ilpwrap.vocabulary.links import to_url
 from ilpwrap.vocabulary.spans import ENTITY, GAP, MARKUP, plain, source_of

@@ -1,6 +1,6 @@
 """Tests of the words around a node, and of its own."""
 
-from ilpwrap.page import cues, tables
+from ilpwrap.page import cues, shapes, tables
 from ilpwrap.vocabulary import lxml_forms as lx
 from ilpwrap.vocabulary.predicate import (
     BEFORE,
@@ -54,6 +54,6 @@ ROWS = (
     P("has_word", "test", STRING, cues.own_words, "has the word {0}", cost=1.7, many=True,
       traits=T.WORD | T.UNSHOWN | T.INCIDENTAL, near="holds",
       lxml=lambda word: f"(self::text() | text())[{lx.has_word('.', word)}]"),
-    P("shape", "test", NAME, cues.shape, "has the shape of {0}", cost=2.0, traits=T.NEGATABLE),
+    P("shape", "test", NAME, shapes.shape, "has the shape of {0}", cost=2.0, traits=T.NEGATABLE),
 )
 # fmt: on

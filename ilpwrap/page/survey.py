@@ -1,4 +1,4 @@
-"""A page as a row of pieces: the texts, links and JSON values that could be data."""
+"""A page as a row of places: the texts, links and JSON values that could be data."""
 
 from __future__ import annotations
 
@@ -6,65 +6,74 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from ilpwrap.page.cues import LETTER
-from ilpwrap.page.embedded import json_below, json_html, json_pieces
-from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.nodes import HIDDEN, ancestors
+from ilpwrap.page.boilerplate import is_navigation
+from ilpwrap.page.cue_styles import is_set_as_cue
+from ilpwrap.page.cues import LETTER, LONGEST_CUE
+from ilpwrap.page.document import Document, Once
+from ilpwrap.page.embedded import json_pieces
+from ilpwrap.page.nodes import HIDDEN, Dom, Json, Node, Scope, holder, lineage, parts
+from ilpwrap.page.paths import StepPath, named_step, tag_of
+from ilpwrap.page.places import TEXT, Place, attribute_places, json_places
 from ilpwrap.page.tables import column, column_number
-from ilpwrap.page.texts import BLOCKS, attribute, collapse, text
-from ilpwrap.page.tree import classes, inside
+from ilpwrap.page.texts import BLOCKS, collapse, text
+from ilpwrap.page.tree import inside
 
 DEEPEST = 120
 LONGEST_WHOLE = 2000
 MOST_JSON_VALUES = 400
 CONTROLS = HIDDEN | {"noscript", "select", "textarea", "button", "svg", "template", "iframe"}
+KINDS: dict[type, str] = {Text: "text", Element: "whole", Json: "json"}
 CELLS = ("td", "th")
 HEADED = ":scope>*>tr>th+th+th, :scope>tr>th+th+th"
 SPANNED = ":scope>*>tr>[rowspan], :scope>tr>[rowspan]"
-STATE = re.compile(
-    r".*\d{2}|.*(?:odd|even|first|last|active|selected|current|clear|alt(?:ernate|row)?$)", re.I
-)
-NAVIGATION = re.compile(
-    r"(?:^|[\W_])(?:\w*nav(?:bar|igation)?|(?:main|top|sub|side)menu|\w*footer|(?:bread)?crumbs?"
-    r"|pagination|pager|cookies?|sidebar|advert\w*|ads?|facets?|contentinfo)(?:$|[\W_])",
-    re.I,
-)
 NAVIGATION_SHARE = 0.4  # an element with more of the page's text only wraps its navigation
-
-StepPath = tuple[str, ...]
 
 
 @dataclass(eq=False, slots=True)
-class Piece:
-    node: Any
-    text: str
+class Piece(Place):
+    """A place, with where it stands among the page's others."""
+
     path: StepPath  # the steps from the root down to its element
-    kind: str  # "text", "whole" for an element of several texts, "json", or an attribute's name
     holder: Part
     line: int
     whole: Piece | None = None
     is_navigation: bool = False
+    kind: str = field(init=False)  # "text", "whole" for several texts, "json", or an attribute
+
+    def __post_init__(self) -> None:
+        self.kind = self.attribute or KINDS[type(self.node)]
+
+    @property
+    def is_cue(self) -> bool:
+        node = self.node
+        return type(node) is Text and len(self.text) <= LONGEST_CUE and is_set_as_cue(node)
 
 
 @dataclass(eq=False, slots=True)
 class Part:
     """An element or a text, with the range of the page's pieces that it holds."""
 
-    node: Any
+    node: Dom
     path: StepPath
     parent: Part | None
     start: int
     end: int = 0
     children: list[Part] = field(default_factory=list)
 
+    @property
+    def element(self) -> Element:
+        """Its own, or the one that its text stands in."""
+        return holder(self.node)
+
 
 class Survey:
-    def __init__(self, document: IndexedDocument) -> None:
+    def __init__(self, document: Document) -> None:
         self.document = document
         self.pieces: list[Piece] = []
         self.parts: list[Part] = []
@@ -73,24 +82,27 @@ class Survey:
         self.top = self.walk(document.root, (), None, "")
         self.texts = Counter(piece.text for piece in self.pieces if piece.kind == "text")
         for part in self.parts:
-            if part.end - part.start < NAVIGATION_SHARE * len(self.pieces) and is_navigation(part):
+            if part.end - part.start < NAVIGATION_SHARE * len(self.pieces) and is_navigation(
+                part.element
+            ):
                 for piece in self.pieces[part.start : part.end]:
                     piece.is_navigation = True
 
     def walk(self, element: Element, above: StepPath, parent: Part | None, step: str) -> Part:
-        part = Part(element, (*above, step or step_of(element)), parent, len(self.pieces))
+        part = Part(element, (*above, step or named_step(element)), parent, len(self.pieces))
         self.parts.append(part)
         is_block = element.tag in BLOCKS
         self.line += is_block
         line, cells = self.line, Counter[str]()
-        for name in value_attributes(element):
-            self.add(element, attribute(element, name), name, part)
+        for place in attribute_places(element, main_attributes(element)):
+            if place.text and not place.text.startswith(("#", "javascript:", "data:")):
+                self.add(place, part)
         for child in element if len(above) < DEEPEST else ():
             if type(child) is Text:
                 if shown := collapse(child.data):
                     at = len(self.pieces)
                     part.children.append(Part(child, (*part.path, "#text"), part, at, at + 1))
-                    self.add(child, shown, "text", part)
+                    self.add(Place(child, TEXT, shown), part)
             elif type(child) is Element and child.tag not in CONTROLS:
                 cell = self.cell_step(child, cells) if child.tag in CELLS else ""
                 part.children.append(self.walk(child, part.path, part, cell))
@@ -112,18 +124,17 @@ class Survey:
             return f"td:{column_number(cell, document)}"
         return f"td:{header}{earlier[header]}"
 
-    def add(self, node: Any, value: str, kind: str, holder: Part) -> None:
-        if value and not value.startswith(("#", "javascript:", "data:") * (kind != "text")):
-            self.pieces.append(Piece(node, value, holder.path, kind, holder, self.line))
+    def add(self, place: Place, part: Part) -> None:
+        self.pieces.append(Piece(place.node, place.source, place.text, part.path, part, self.line))
 
     def add_whole(self, part: Part) -> None:
         """A line with markup in it may be one value."""
         inner = [p for p in self.pieces[part.start :] if p.kind in ("text", "whole")]
-        if sum(p.kind == "text" for p in inner) < 2 or part.node.select_one("button,select"):
+        if sum(p.kind == "text" for p in inner) < 2 or part.element.select_one("button,select"):
             return
         shown = text(part.node)
         if len(shown) < LONGEST_WHOLE and all(p.text != shown for p in inner):
-            whole = Piece(part.node, shown, part.path, "whole", part, self.line)
+            whole = Piece(part.node, TEXT, shown, part.path, part, self.line)
             for piece in inner:
                 piece.whole = piece.whole or whole
             self.pieces.append(whole)
@@ -140,14 +151,28 @@ class Survey:
         )
         return -max(shown, default=(0, 0))[1]
 
+    @cached_property
+    def path_ends(self) -> set[StepPath]:
+        return {piece.path[-3:] for piece in self.pieces}
+
+    @cached_property
+    def part_of(self) -> dict[Node, Part]:
+        return {each.node: each for part in self.parts for each in (part, *part.children)}
+
+    def scope_at(self, scope: Scope) -> SurveyScope | None:
+        """None for JSON, and for what is inside a control."""
+        found = tuple(self.part_of[node] for node in parts(scope) if node in self.part_of)
+        return SurveyScope(self, found) if found else None
+
     def json_pieces(self) -> Iterator[Piece]:
         """What the page states about itself in JSON."""
         for script in inside(self.document.root, 'script[type*="json"]'):
             for source, top in json_pieces(script, "", self.document):
-                for node, _ in zip(json_below(top), range(MOST_JSON_VALUES), strict=False):
-                    if node.key[:1] not in "@_" and (value := json_html(node)):
-                        keys = [each.key for each in (node, *ancestors(node)) if each.key]
-                        yield Piece(node, value, (source, *keys[::-1]), "json", self.top, 0)
+                for place in islice(json_places(top), MOST_JSON_VALUES):
+                    keys = [each.key for each in lineage(place.node) if isinstance(each, Json)]
+                    if keys[0][:1] not in "@_":
+                        path = (source, *filter(None, keys[::-1]))
+                        yield Piece(place.node, place.source, place.text, path, self.top, 0)
 
 
 class SurveyScope(NamedTuple):
@@ -163,6 +188,10 @@ class SurveyScope(NamedTuple):
     @property
     def end(self) -> int:
         return self.parts[-1].end
+
+    @property
+    def nodes(self) -> Scope:
+        return self.parts[0].node if len(self.parts) == 1 else tuple(p.node for p in self.parts)
 
     @property
     def pieces(self) -> list[Piece]:
@@ -182,26 +211,7 @@ def has(element: Element | None, css: str) -> bool:
     return element is not None and element.select_one(css) is not None
 
 
-def step_of(element: Element) -> str:
-    if element.tag in ("html", "body", "tr"):
-        return element.tag
-    name = element.attr("itemprop") or next(filter(is_steady, classes(element)), "")
-    if not name and is_steady(own := element.attr("id") or ""):
-        name = own
-    return f"{element.tag}.{name}" if name else element.tag
-
-
-def tag_of(step: str) -> str:
-    return step.partition(".")[0].partition(":")[0]
-
-
-@lru_cache(maxsize=4096)
-def is_steady(name: str) -> bool:
-    """Whether the name says what an element is, and not which one, or what state it is in."""
-    return not STATE.match(name)
-
-
-def value_attributes(element: Element) -> tuple[str, ...]:
+def main_attributes(element: Element) -> tuple[str, ...]:
     if element.attr("itemprop") and element.attr("content"):
         return ("content",)
     if element.tag == "img":
@@ -209,26 +219,24 @@ def value_attributes(element: Element) -> tuple[str, ...]:
     return {"a": ("href",), "time": ("datetime",)}.get(element.tag, ())
 
 
-def is_navigation(part: Part) -> bool:
-    element = part.node
-    if element.tag in ("nav", "aside", "footer"):
-        return element.closest("article,li") is None
-    names = " ".join(filter(None, map(element.attr, ("class", "id", "role"))))
-    return is_navigation_name(names)
-
-
-@lru_cache(maxsize=4096)
-def is_navigation_name(names: str) -> bool:
-    return NAVIGATION.search(names[:200]) is not None
-
-
 def is_preformatted(part: Part) -> bool:
     return any(tag_of(step) == "pre" for step in part.path[-4:])
 
 
-def fixed_columns(line: Text) -> list[str]:
-    return re.split(r"\s{2,}|\t", line.data.strip())
+def fixed_columns(line: Node) -> list[str]:
+    return re.split(r"\s{2,}|\t", line.text.strip())
 
 
 def is_worded(piece: Piece) -> bool:
     return piece.kind == "text" and LETTER.search(piece.text) is not None
+
+
+survey_of = Once(Survey)
+
+
+def is_in_navigation(node: Node, document: Document) -> bool:
+    survey = survey_of(document)
+    part = next((survey.part_of[each] for each in lineage(node) if each in survey.part_of), None)
+    return part is not None and any(
+        p.is_navigation for p in survey.pieces[part.start : part.end][:1]
+    )
