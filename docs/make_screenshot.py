@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ilpwrap.annotate.model.session import Session
 from ilpwrap.annotate.model.store import LabelStore
-from ilpwrap.annotate.model.worker import Worker
+from ilpwrap.annotate.model.worker import PreviewWorker
 from ilpwrap.annotate.tui.app import LabelApp
 from ilpwrap.sources.locations import find_pages
 
@@ -31,7 +31,7 @@ STEPS = (
 async def screenshot(folder: Path) -> str:
     sources = list(find_pages([str(PAGES / "page-*.html")]))
     session = Session(sources, LabelStore(folder / "shop.jsonl"))
-    with closing(Worker(session.sources)) as worker:
+    with closing(PreviewWorker(session.sources)) as worker:
         app = LabelApp(session, worker)
         async with app.run_test(size=(120, 30)) as pilot:
             for text, keys in STEPS:

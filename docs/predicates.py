@@ -18,7 +18,7 @@ INTRODUCTION = """\
 # Predicates
 
 These are the literals that a clause can use; [rules.md](rules.md) shows how they fit together.
-`python docs/predicates.py` writes this page from `ilpwrap/vocabulary/table.py`.
+`python docs/predicates.py` writes this page from `ilpwrap/vocabulary/rows/`.
 
 The last argument is worked out from the others. A `Name` is an atom such as `td`, a `String` is in
 double quotes, and `N` is a whole number. *On* lists the kinds of node that a predicate takes; of

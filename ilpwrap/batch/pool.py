@@ -1,20 +1,12 @@
-"""Worker processes that read chunks of pages.
-
-They are plain subprocesses. The multiprocessing module would run the user's script again in each
-worker, or fork a process that holds threads and SWI-Prolog, and one crash would end its whole pool.
-"""
+"""Worker processes that read chunks of pages."""
 
 from __future__ import annotations
 
-import os
 import pickle
-import subprocess
-import sys
 import time
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -23,12 +15,12 @@ from ilpwrap.batch.tally import Numbers, Result, Tally
 from ilpwrap.drift.watch import Watch
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.sources.source import Source
+from ilpwrap.workers import Send, Worker
 
 _CHUNK_SECONDS = 0.1
 _CHUNK_PAGES = 500
 _CHUNK_BYTES = 4 * 2**20
 _CHUNKS_AHEAD = 3  # for each worker, so that one slow page does not leave the others idle
-_START = "import sys; sys.path[:] = sys.argv[1:]; from ilpwrap.batch.pool import serve; serve()"
 
 
 class Chunk(NamedTuple):
@@ -42,8 +34,8 @@ def read_in_workers(
 ) -> Generator[Result, None, None]:
     """Each source's result, in order. A page that kills its worker fails, and no other does."""
     pickled = pickle.dumps(tally.wrapper)
-    workers = [Worker(tally, pickled) for _ in range(jobs)]
-    idle: SimpleQueue[Worker] = SimpleQueue()
+    workers = [ChunkReader(tally, pickled) for _ in range(jobs)]
+    idle: SimpleQueue[ChunkReader] = SimpleQueue()
     for worker in workers:
         idle.put(worker)
 
@@ -69,7 +61,7 @@ def read_in_workers(
                 size = max(1, min(fitting, 4 * size, _CHUNK_PAGES))
                 tally.add(done.numbers)
                 yield from done.results
-        for watch in filter(None, map(Worker.watch, workers)):
+        for watch in filter(None, map(ChunkReader.watch, workers)):
             tally.watch.merge(watch)
     finally:
         for worker in workers:
@@ -79,12 +71,12 @@ def read_in_workers(
             worker.stop()
 
 
-class Worker:
+class ChunkReader:
     """One process, started when it is first needed and again after a crash."""
 
     def __init__(self, tally: Tally, pickled: bytes) -> None:
         self._tally, self._pickled = tally, pickled
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Worker | None = None
         self._killed = False
 
     def read(self, sources: list[Source]) -> Chunk:
@@ -118,56 +110,34 @@ class Worker:
 
     def stop(self) -> int | None:
         process, self._process = self._process, None
-        if process is None:
-            return None
-        with suppress(OSError), process:
-            process.kill()
-        return process.wait()
+        return None if process is None else process.close()
 
     def _start(self) -> None:
         if not self._killed:
-            # In a session of its own, the worker leaves Ctrl-C to its parent.
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _START, *sys.path],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                start_new_session=True,
-            )
+            self._process = Worker(read_chunks)
         if self._killed or self._ask(self._pickled) is None:
             raise IlpwrapError("A worker process could not start. Try again with one job.")
 
     def _ask(self, question: bytes) -> Any:
         """The process's answer, or None if it died."""
-        assert self._process and self._process.stdin and self._process.stdout
-        try:
-            self._process.stdin.write(question)
-            self._process.stdin.flush()
-            answer = pickle.load(self._process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            return None
+        assert self._process
+        self._process.send(question)
+        answer = next(self._process.answers, None)
         if isinstance(answer, IlpwrapError):
             raise answer
         return answer
 
 
-def serve() -> None:
-    """A worker's life: take a wrapper, then answer chunks until the parent goes away."""
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what a library prints must not get among the answers
-
-    def answer(value: object) -> None:
-        answers.write(pickle.dumps(value))
-        answers.flush()
-
-    with suppress(EOFError, OSError, KeyboardInterrupt, pickle.UnpicklingError), answers:
-        try:
-            wrapper = pickle.load(sys.stdin.buffer)
-            watch = Watch(wrapper)
-            answer(True)
-            while sources := pickle.load(sys.stdin.buffer):
-                tally, start = Tally(wrapper, watch), time.perf_counter()
-                results = list(map(tally.read, sources))
-                answer(Chunk(results, tally.numbers, time.perf_counter() - start))
-            answer(watch)
-        except IlpwrapError as error:
-            answer(error)
+def read_chunks(messages: Iterator[Any], answer: Send) -> None:
+    """A worker's life: take a wrapper, then answer chunks until it is asked for its watch."""
+    try:
+        wrapper = next(messages)
+        watch = Watch(wrapper)
+        answer(True)
+        while sources := next(messages):
+            tally, start = Tally(wrapper, watch), time.perf_counter()
+            results = list(map(tally.read, sources))
+            answer(Chunk(results, tally.numbers, time.perf_counter() - start))
+        answer(watch)
+    except IlpwrapError as error:
+        answer(error)

@@ -124,3 +124,12 @@ class Tally:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def alarms_of(tallies: Mapping[str, Tally]) -> list[str]:
+    return [words + alarm for words, tally in tallies.items() for alarm in tally.alarms()]
+
+
+def is_suspect(tallies: Mapping[str, Tally]) -> bool:
+    """Whether a run's records may not replace those of an earlier one."""
+    return any(tally.alarms() or tally.all_failed for tally in tallies.values())

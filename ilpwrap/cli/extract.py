@@ -10,8 +10,8 @@ import click
 
 from ilpwrap.batch.inputs import count_pages
 from ilpwrap.batch.runner import read_all
-from ilpwrap.batch.tally import Tally
-from ilpwrap.cli.output import Destination, alarms_of, deliver, output_options, sum_up
+from ilpwrap.batch.tally import Tally, alarms_of
+from ilpwrap.cli.output import Destination, deliver, output_options, sum_up
 from ilpwrap.cli.page_options import reading_options
 from ilpwrap.cli.progress import Progress
 from ilpwrap.cli.terminal import say

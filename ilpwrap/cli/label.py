@@ -18,7 +18,7 @@ import click
 from ilpwrap.annotate.model.proposals import propose
 from ilpwrap.annotate.model.session import Session, Study
 from ilpwrap.annotate.model.store import LabelStore, pages_folder
-from ilpwrap.annotate.model.worker import Worker
+from ilpwrap.annotate.model.worker import PreviewWorker
 from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, check_output, file_option
@@ -102,7 +102,7 @@ def command(
         # A big page is many small objects and no garbage, and collecting doubles its time.
         gc.set_threshold(200_000)
         study.settings = replace(settings, trace=None)
-        with closing(Worker(session.sources)) as worker:
+        with closing(PreviewWorker(session.sources)) as worker:
             app = LabelApp(session, worker, opening)
             is_done = bool(app.run())
         if app.return_code:

@@ -17,7 +17,7 @@ from typing import Any
 
 import click
 
-from ilpwrap.batch.tally import Result, Tally, plural
+from ilpwrap.batch.tally import Result, Tally, alarms_of, is_suspect, plural
 from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import file_option
 from ilpwrap.cli.progress import Progress
@@ -148,7 +148,7 @@ def deliver(
         if table:
             table.show()
         alarms = alarms_of(tallies)
-        if alarms or any(tally.all_failed for tally in tallies.values()):
+        if is_suspect(tallies):
             diverted = writer.divert()
     if writer.pipe_closed:
         # The reader has all that it wants. The status is for the pages that were read.
@@ -167,10 +167,6 @@ def marks_of(wrapper: LoadedWrapper) -> list[str]:
     """A wrapper stays the same one when it is learned again in its place, or when it is moved."""
     marks = (os.fsencode(os.path.realpath(wrapper.program.name)), str(wrapper).encode())
     return [sha256(mark).hexdigest()[:12] for mark in marks]
-
-
-def alarms_of(tallies: Mapping[str, Tally]) -> list[str]:
-    return [words + alarm for words, tally in tallies.items() for alarm in tally.alarms()]
 
 
 def sum_up(tallies: Mapping[str, Tally], alarms: list[str]) -> int:

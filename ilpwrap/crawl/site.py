@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
 import httpx
 
 from ilpwrap.crawl.bounds import Bounds
-from ilpwrap.crawl.downloads import Download, downloads
+from ilpwrap.crawl.downloads import Downloads
 from ilpwrap.crawl.store import PageStore
 from ilpwrap.errors import PageError
 from ilpwrap.sources.content import Skipped
@@ -58,7 +58,7 @@ class PageRequest(Source):
 class LiveSite:
     store: PageStore
     bounds: Bounds
-    download: Download
+    downloads: Downloads
 
     def request(self, url: str, source: str | None) -> PageRequest:
         """Start getting a URL that the page `source` links to."""
@@ -69,7 +69,7 @@ class LiveSite:
                 raise Skipped(f"{redact(url)}: not followed, as {reason}.")
         except PageError as error:
             return PageRequest(url, _raising(error))
-        return PageRequest(url, self.download(url).result)
+        return PageRequest(url, self.downloads.queue(url).result)
 
 
 def _raising(error: PageError) -> Callable[[], Page]:
@@ -93,5 +93,5 @@ def open_site(
         Fetcher, start, reading, delay=manners.delay, hosts=hosts, transport=transport
     )
     bounds = Bounds(start, manners.hosts, fetcher(), robots=manners.robots)
-    with downloads(fetcher(refuse=bounds.refusal).page, manners.concurrency) as download:
-        yield LiveSite(store, bounds, download)
+    with closing(Downloads(fetcher(refuse=bounds.refusal).page, manners.concurrency)) as downloads:
+        yield LiveSite(store, bounds, downloads)

@@ -1,4 +1,7 @@
-"""The source of some of ilpwrap's functions and of all that they use, as one module's text."""
+"""The source of some of ilpwrap's functions and of all that they use, as one module's text.
+
+It follows the live objects to wherever they are defined, so it names no module of its own.
+"""
 
 from __future__ import annotations
 

@@ -273,13 +273,21 @@ def test_a_public_host_cannot_lead_to_a_private_one():
     assert asked == ["shop.example"]
 
 
-def test_scrapy_only_queues_and_listens_on_no_port(server):
-    with downloads.downloads(lambda url: Page(url, b"x"), 1) as download:
-        assert download(server.url()).result().content == b"x"
-        assert server.paths == []  # Scrapy's own clients are never used
-        crawler = download.__self__.crawler
-        assert crawler.engine.downloader.slots["127.0.0.1"].concurrency == 1
-        assert not crawler.extensions.middlewares
+def test_hosts_are_fetched_side_by_side_and_each_in_turn():
+    asked, release = [], threading.Event()
+
+    def fetch(url):
+        asked.append(url)
+        assert url.endswith("fast/") or release.wait(60)
+        return Page(url, b"x")
+
+    queue = downloads.Downloads(fetch, 1)
+    first, second, other = map(queue.queue, ["http://slow/1", "http://slow/2", "http://fast/"])
+    assert other.result(60).name == "http://fast/"
+    assert "http://slow/2" not in asked
+    release.set()
+    assert [each.result(60).name for each in (first, second)] == ["http://slow/1", "http://slow/2"]
+    queue.close()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, closing
 import pytest
 
 from ilpwrap.annotate.model.proposals import propose
-from ilpwrap.annotate.model.worker import Worker
+from ilpwrap.annotate.model.worker import PreviewWorker
 from ilpwrap.annotate.tui.app import LabelApp
 from ilpwrap.annotate.tui.layout import Layout, width_of
 from ilpwrap.labels.reader import read_labels
@@ -25,7 +25,7 @@ def screen_test(test):
 
 @asynccontextmanager
 async def running(session, size=(80, 24), opening=None):
-    with closing(Worker(session.sources)) as worker:
+    with closing(PreviewWorker(session.sources)) as worker:
         async with LabelApp(session, worker, opening).run_test(size=size) as pilot:
             await pilot.pause()
             yield pilot
@@ -156,7 +156,7 @@ async def test_a_mistake_is_a_message_and_a_dead_learner_restarts(tmp_path):
         await pilot.press("enter", *"_x", "enter")
         assert "cannot name a field" in shown(pilot)
         pilot.app.worker.process.kill()
-        pilot.app.worker.process.wait()
+        pilot.app.worker.process.close()
         await pilot.press("enter", "x", "enter")
         while "untested" not in shown(pilot):
             await learned(pilot)

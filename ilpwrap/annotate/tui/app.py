@@ -21,7 +21,7 @@ from ilpwrap.annotate.model.field_names import dotted
 from ilpwrap.annotate.model.preview import Preview
 from ilpwrap.annotate.model.questions import question
 from ilpwrap.annotate.model.session import Session
-from ilpwrap.annotate.model.worker import Worker
+from ilpwrap.annotate.model.worker import PreviewWorker
 from ilpwrap.annotate.tui.keys import KEYS, help_text, hints
 from ilpwrap.annotate.tui.layout import VIEWS, printable
 from ilpwrap.annotate.tui.line_list import LineList
@@ -58,7 +58,9 @@ class LabelApp(App[bool]):
         for key in (*ACTIONS, *MOVES, *"123456789", "escape", "ctrl+c")
     ]
 
-    def __init__(self, session: Session, worker: Worker, opening: Dialogue | None = None) -> None:
+    def __init__(
+        self, session: Session, worker: PreviewWorker, opening: Dialogue | None = None
+    ) -> None:
         super().__init__()
         self.session, self.worker, self.opening = session, worker, opening
         self.dialogue: Dialogue | None = None
