@@ -31,7 +31,7 @@ class Wrapper:
     def save(self, path: str | PathLike[str]) -> None:
         self._loaded.save(path)
 
-    def extract(self, page: Any, url: str | None = None) -> list[Record]:
+    def extract(self, page: object, url: str | None = None) -> list[Record]:
         """The records of a page: its HTML as bytes or text, a path, or an HTTP response."""
         outcome = self._loaded.read(given := as_page(page, url))
         for problem in (*outcome.problems, *self._monitor.new_alarms(outcome, given)):
@@ -68,8 +68,8 @@ def load(
 
 
 def learn(
-    labels: Iterable[Any] | str | PathLike[str],
-    pages: Iterable[Any] = (),
+    labels: Iterable[object] | str | PathLike[str],
+    pages: Iterable[object] = (),
     *,
     learner: str = "foil",
     parser: str = "html5",

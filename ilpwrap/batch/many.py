@@ -20,7 +20,7 @@ from ilpwrap.wrapper.loaded import LoadedWrapper
 
 
 def extract_many(
-    wrapper: LoadedWrapper, pages: Iterable[Any], jobs: int | None = None
+    wrapper: LoadedWrapper, pages: Iterable[object], jobs: int | None = None
 ) -> Generator[list[Record], None, None]:
     """Each page's records, in order: one list a page, which is empty for a page that fails.
 
@@ -54,7 +54,7 @@ class _PathSource(Source):
         return read_page(self.name)
 
 
-def _source(page: Any, name: str) -> Source:
+def _source(page: object, name: str) -> Source:
     if isinstance(page, PathLike):
         return _PathSource(fspath(page))
     try:

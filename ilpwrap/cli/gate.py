@@ -26,13 +26,13 @@ class _Written(click.Option):
 
 
 def file_option(
-    *names: str, kind: FileKind | None = None, **attrs: Any
+    *names: str, kind: FileKind | None = None, **attrs: object
 ) -> Callable[[Command], Command]:
     """As `click.option`, for a file that the command writes. It may replace one of this `kind`."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def checked(*args: Any, **options: Any) -> Any:
+        def checked(*args: object, **options: object) -> object:
             given = click.get_current_context().params[names[-1].removeprefix("--")]
             if given not in (None, "-"):
                 check_output(names[0], Path(given), kind)

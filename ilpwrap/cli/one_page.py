@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import click
 
@@ -13,13 +12,13 @@ from ilpwrap.sources.locations import read_page
 from ilpwrap.sources.options import ReadOptions
 
 
-def page_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def page_options(command: Callable[..., object]) -> Callable[..., object]:
     """Add PAGE and the reading options to a command, which is then given the `page`, read."""
 
     @click.argument("page")
     @reading_options
     @functools.wraps(command)
-    def with_page(page: str, reading: ReadOptions, **options: Any) -> Any:
+    def with_page(page: str, reading: ReadOptions, **options: object) -> object:
         read = read_page(page, url=reading.base_url, encoding=reading.encoding, fetch=reading.fetch)
         return command(page=read, **options)
 

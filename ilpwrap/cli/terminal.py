@@ -42,7 +42,9 @@ def shown(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]], stderr: bool = True) -> None:
+def print_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], stderr: bool = True
+) -> None:
     from rich import box
     from rich.table import Column, Table
     from rich.text import Text

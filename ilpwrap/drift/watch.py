@@ -12,7 +12,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import exp, lgamma, prod
-from typing import Any
 
 from ilpwrap.drift.symptoms import Examiner, SymptomKind, by_profile
 from ilpwrap.errors import PageError
@@ -83,7 +82,7 @@ class Watch:
         self.met: Counter[frozenset[FieldPath]] = Counter()
         self.unexamined: Counter[frozenset[FieldPath]] = Counter()
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "examiner"}
 
     @cached_property

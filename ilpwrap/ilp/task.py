@@ -42,7 +42,7 @@ class Task:
     positives: Sequence[Bag]
     negatives: Sequence[Example]
     # Added to a literal's cost, given its # arguments. Infinity rules the literal out.
-    constant_cost: Callable[[Mode, tuple[Any, ...]], float] = lambda mode, constants: 0.0
+    constant_cost: Callable[[Mode, tuple[object, ...]], float] = lambda mode, constants: 0.0
 
 
 @dataclass(frozen=True)

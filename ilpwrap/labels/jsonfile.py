@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 from ilpwrap.errors import LabelError
 
@@ -29,7 +28,7 @@ def read_text(path: Path) -> str:
         raise LabelError(f"{path}:{line}: this is not UTF-8. Save the file as UTF-8.") from None
 
 
-def json_values(path: Path) -> Iterator[tuple[str, Any]]:
+def json_values(path: Path) -> Iterator[tuple[str, object]]:
     """Each value of JSON Lines, of one array, or of a run of values, with its "file:line"."""
     text = read_text(path).rstrip()
     decoder = json.JSONDecoder(
@@ -60,8 +59,8 @@ def _skip(text: str, start: int) -> int:
     return between.end() if between else start
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    found: dict[str, object] = {}
     for key, value in pairs:
         if key in found:
             raise LabelError(f"{key!r} is given twice. Keep one, or put the values in one list.")

@@ -42,7 +42,7 @@ def label_from_arguments(page: Page, pairs: Sequence[str]) -> Label:
     return _label(page, record_from_pairs(pairs), {}, WHERE)
 
 
-def labels_from_python(examples: Iterable[Any]) -> list[Label]:
+def labels_from_python(examples: Iterable[object]) -> list[Label]:
     """One label a page, from Labels and from (page, data) or (page, data, settings) tuples.
 
     A page is its HTML as bytes or str, a Path or a Page.

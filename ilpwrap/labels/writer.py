@@ -40,7 +40,7 @@ def _relative(page: Path, folder: Path) -> str:
         return page.as_posix()
 
 
-def _json(value: Any) -> str:
+def _json(value: object) -> str:
     """As json.dumps, which cannot write a Decimal exactly."""
     match value:
         case dict():

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from ilpwrap.sources.page import Page
 
 
-def as_page(page: Any, url: str | None = None, name: str = "page") -> Page:
+def as_page(page: object, url: str | None = None, name: str = "page") -> Page:
     if isinstance(page, bytes | str):
         return Page(url or name, page, url)
     if isinstance(page, Page):

@@ -8,7 +8,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError
@@ -39,7 +39,7 @@ def _unguard(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _guard(cell[1:]) == cell else cell
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if isinstance(value, list):
         value = " | ".join(as_text(item).replace("|", "\\|") for item in value)
     elif isinstance(value, dict):
@@ -92,7 +92,7 @@ class CsvSink(Sink):
             self.stream.write(codecs.BOM_UTF8)
         self._write_rows([list(self._columns)])
 
-    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[Any]]:
+    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[object]]:
         csv.field_size_limit(max(csv.field_size_limit(), limits.PAGE_BYTES))
         with old.open(encoding="utf-8-sig", newline="") as file:
             reader = csv.reader(file, strict=True)
@@ -110,7 +110,9 @@ class CsvSink(Sink):
                 ) from None
         self.copy(old, self._line_end.encode())
 
-    def _keys_in(self, rows: Iterator[list[str]], old: Path, key: Key) -> Iterator[Sequence[Any]]:
+    def _keys_in(
+        self, rows: Iterator[list[str]], old: Path, key: Key
+    ) -> Iterator[Sequence[object]]:
         header = next(rows, [])
         if len(header) == 1 < len(self._columns) and re.search("[;\t]", header[0]):
             raise csv.Error("it has semicolons or tabs between its cells. Save it with commas")

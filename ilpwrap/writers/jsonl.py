@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class JsonLinesSink(Sink):
-    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[Any]]:
+    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[object]]:
         decoder = msgspec.json.Decoder(dict[str, Any], float_hook=Decimal)
         with old.open("rb") as lines:
             for number, line in enumerate(lines, 1):

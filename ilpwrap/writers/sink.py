@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING
 
 from ilpwrap.controls import escape_controls, unicode_escape
 from ilpwrap.errors import IlpwrapError
@@ -51,7 +51,7 @@ class Sink:
     def start(self, draft: Path | None) -> None:
         """Begin a new output. `draft` is the file behind the stream, if there is one."""
 
-    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[Any]]:
+    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[object]]:
         """Go on from the file `old`, and yield the key's values for each record in it."""
         raise NotImplementedError
 

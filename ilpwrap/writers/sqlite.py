@@ -140,7 +140,7 @@ class _Table:
         return [name for (name,) in database.execute(query, (self.name,))]
 
 
-def _sql_value(value: Any) -> Any:
+def _sql_value(value: object) -> object:
     if isinstance(value, Decimal):
         if -(2**63) < value < 2**63 and value == int(value):
             return int(value)
@@ -180,7 +180,7 @@ class SqliteSink(Sink):
             for table in self._root.family():
                 table.create(self._draft, self.marks)
 
-    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[Any]]:
+    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[object]]:
         self.start(draft)
         self._appending = True
         with _explaining(old), closing(sqlite3.connect(old)) as database:

@@ -40,7 +40,7 @@ def dumps(value: Any) -> str:
     return encode_json(value).decode()
 
 
-def encode_json(value: Any) -> bytes:
+def encode_json(value: object) -> bytes:
     try:
         return _encoder.encode(value)
     except UnicodeEncodeError:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import re
 from pathlib import Path
-from typing import Any
 
 from lxml import etree
 
@@ -34,7 +33,7 @@ class XmlSink(Sink):
         self.stream.write(b"</records>\n")
 
 
-def _fill(element: etree._Element, value: Any) -> None:
+def _fill(element: etree._Element, value: object) -> None:
     if isinstance(value, dict):
         for name, inner in value.items():
             if inner is None:
@@ -50,7 +49,7 @@ def _fill(element: etree._Element, value: Any) -> None:
         element.text = _text(value)
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     return _FORBIDDEN.sub("\ufffd", as_text(value))
 
 

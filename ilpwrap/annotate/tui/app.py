@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import PurePath
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual import events
@@ -156,7 +156,7 @@ class LabelApp(App[bool]):
         if (place := self.session.selection) and (marks := self.page.marks_on(place)):
             self.session.field = marks[-1][0].path
 
-    def attempt(self, action: Callable[[], Any]) -> None:
+    def attempt(self, action: Callable[[], object]) -> None:
         try:
             action()
         except IlpwrapError as error:
@@ -167,7 +167,7 @@ class LabelApp(App[bool]):
         self.dialogue = dialogue
         self.advance(None) if dialogue else self.show()
 
-    def advance(self, answer: Any) -> None:
+    def advance(self, answer: object) -> None:
         def step() -> None:
             assert self.dialogue is not None
             try:
