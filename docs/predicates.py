@@ -22,7 +22,7 @@ These are the literals that a clause can use; [rules.md](rules.md) shows how the
 
 The last argument is worked out from the others. A `Name` is an atom such as `td`, a `String` is in
 double quotes, and `N` is a whole number. *On* lists the kinds of node that a predicate takes; of
-any other kind it is false. The learner prefers literals of low *cost*.
+any other kind it is false.
 """
 SECTIONS = {
     "generator": ("Generators", "A clause starts with one. It binds `Node` to each of these."),
@@ -58,14 +58,14 @@ def row(predicate):
     literal = f"`{predicate.name}({', '.join(names)})`" + " \\*" * bool(predicate.spelling)
     on = ", ".join(sorted(predicate.on)) if "node" in predicate.args[:-1] else ""
     xpath = "yes" if predicate.xpath or predicate.name == "inside" else ""
-    return f"| {literal} | {meaning} | {on} | {predicate.cost:g} | {xpath} |"
+    return f"| {literal} | {meaning} | {on} | {xpath} |"
 
 
 def page():
     parts = [INTRODUCTION]
     for role, (title, about) in SECTIONS.items():
         rows = "\n".join(row(predicate) for predicate in PREDICATES if predicate.role == role)
-        header = "| Literal | Meaning | On | Cost | XPath |\n|---|---|---|---|---|"
+        header = "| Literal | Meaning | On | XPath |\n|---|---|---|---|"
         parts.append(f"## {title}\n\n{about}\n\n{header}\n{rows}\n")
     return "\n".join(parts)
 

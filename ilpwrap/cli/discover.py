@@ -73,9 +73,9 @@ def command(
         if problems and not read:
             raise PageError("\n".join(problems))
         found = discover_wrapper(read, options, layout, most_columns)
-        rows = summary(found.learning)
+        table = summary(found.learning, {})
     write_with_backup(output, str(found.learning.wrapper))
-    print_table(("field", "rule", "pages", "values"), rows)
+    print_table(*table)
     if len(found.groups) > 1:
         print_layouts(found.groups, layout)
     problems += found.problems

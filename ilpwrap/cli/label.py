@@ -137,7 +137,7 @@ def briefly(pages: tuple[str, ...]) -> list[str]:
 
 def finish(session: Session, path: Path, pages: tuple[str, ...], reading: ReadOptions) -> bool:
     """Learn in full and save. Returns whether there were problems."""
-    from ilpwrap.learner.doubts import doubt_lines, doubts
+    from ilpwrap.learner.doubts import assess, doubt_lines
     from ilpwrap.learner.pipeline import Options, learn_wrapper
     from ilpwrap.learner.summary import summary
 
@@ -145,9 +145,10 @@ def finish(session: Session, path: Path, pages: tuple[str, ...], reading: ReadOp
     with status() as progress:
         options = Options(study.learner, study.settings, study.parser, progress=progress)
         learning = learn_wrapper(session.store.labels, readable(session.sources, problems), options)
-        rows, doubted = summary(learning), doubt_lines(doubts(learning))
+        confidence, found = assess(learning)
+        table, doubted = summary(learning, confidence), doubt_lines(found)
     write_with_backup(path, str(learning.wrapper))
-    print_table(("field", "rule", "pages", "values"), rows)
+    print_table(*table)
     problems += learning.problems
     for message in (*learning.notes, *doubted, *problems):
         say(message)

@@ -21,7 +21,7 @@ from ilpwrap.ilp.task import Settings
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.reader import label_from_arguments, read_labels
 from ilpwrap.labels.schemas import read_schema
-from ilpwrap.learner.doubts import doubt_lines, doubts
+from ilpwrap.learner.doubts import assess, doubt_lines
 from ilpwrap.learner.pages import sampled_sources
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.summary import summary
@@ -86,9 +86,10 @@ def command(
     with status() as progress:
         others = readable(sampled_sources(find_pages(pages, reading)), problems)
         learning = learn_wrapper(given, others, replace(options, progress=progress))
-        rows, in_doubt = summary(learning), doubt_lines(doubts(learning))
+        confidence, found = assess(learning)
+        table, in_doubt = summary(learning, confidence), doubt_lines(found)
     write_with_backup(output, str(learning.wrapper))
-    print_table(("field", "rule", "pages", "values"), rows)
+    print_table(*table)
     problems += learning.problems
     for message in (*learning.notes, *in_doubt, *problems):
         say(message)

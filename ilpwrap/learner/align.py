@@ -57,6 +57,11 @@ class Alignment:
     def anchors(self) -> list[Node]:
         return [span[0] for span in self.spans if span]
 
+    def ends(self) -> Alignment:
+        """With the last node of each run as the record."""
+        spans = [span and span[-1:] for span in self.spans]
+        return Alignment(Family.of(next(filter(None, spans))[0]), spans, self.worth)
+
     def merit(self) -> tuple[int, float, bool, bool]:
         size = max(1, len(self.spans))
         return len(self.anchors), round(self.worth / size, 1), self.repeats, not self.is_run

@@ -8,34 +8,44 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
-from math import sqrt
+from math import log, log1p
 
 from turbohtml import Element
 
 from ilpwrap.containers import LazyDict, spread
 from ilpwrap.ilp.task import Learner
 from ilpwrap.learner.align import Alignment
-from ilpwrap.learner.evidence import Evidence, single_cost
+from ilpwrap.learner.context_features import Surroundings
+from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.matcher import Matcher, Picks
-from ilpwrap.learner.resemblance import Surroundings
 from ilpwrap.learner.rule import Family, Rule, Test, has, in_order, predicate_of, tests_of
+from ilpwrap.learner.rule_features import holds_for_one
 from ilpwrap.learner.scopes import RecordScope
+from ilpwrap.learner.weights import Features, added, chance, present, score, softmax
 from ilpwrap.page.boilerplate import is_advert, is_hidden_list
 from ilpwrap.page.nodes import Json, Node, Scope, ancestors, is_dom, tag_name
+from ilpwrap.page.paths import path_of
 from ilpwrap.page.repeats import structure
+from ilpwrap.page.tables import is_header
 from ilpwrap.vocabulary.predicate import Trait
 
-COST_WEIGHT = 0.3  # in records
-THRESHOLD = 0.55  # a node that resembles the labelled records less counts against a rule
-BARE_COST = 1.9
-BOILERPLATE = 0.3
-STRANGER = 0.4
 MOST_ANCHORS = 12
 MOST_NEGATIVES = 600
+MOST_ADDED = 40  # tests that are tried on a rule, cheapest first
+HOPELESS = -5  # the logarithm of the odds below which a node's fields are not read
+# Each counts against a node only if no labelled record is such.
+UNWANTED: dict[str, Callable[[Node], bool]] = {
+    "in a hidden tab": is_hidden_list,
+    "advert": is_advert,
+    "header row": is_header,
+}
 
-Inner = Callable[[RecordScope, Node], float]  # how much what a node holds is like a record
+UNLIKE = frozenset({"structure lacking", "other structure", "other names", "header row"})
+
+FieldFeatures = Callable[[RecordScope, Scope], Features]  # of what the fields read in a scope
 
 
 @dataclass(eq=False)
@@ -43,11 +53,12 @@ class RecordCandidate:
     rule: Rule
     picks: Picks
     explained: int
-    terms: dict[str, float] = field(default_factory=dict)
+    features: Features
+    probability: float = 0.0  # among its rivals
 
-    @property
+    @cached_property
     def score(self) -> float:
-        return round(sum(self.terms.values()), 6)
+        return score("record", self.features)
 
     def merit(self) -> tuple[int, float]:
         return -self.explained, -self.score
@@ -93,6 +104,13 @@ class AnchorLearner:
         shapes = [self.structure_at(span[0]) for _, span in self.spans[:MOST_ANCHORS]]
         self.common = set.intersection(*shapes)
         self.sizes = [self.size(span[0]) for _, span in self.spans]
+        self.paths = set(map(path_of, self.anchors))
+        self.parents = {anchor.parent for anchor in self.anchors}
+        self.holding = {above[0] for above in self.holders.values()}
+        self.unwanted = {
+            n: test for n, test in UNWANTED.items() if not any(map(test, self.anchors))
+        }
+        self.by_fields: dict[Node, Features] = {}
 
     def surely_no_records(self, aligned: dict[int, Alignment], closed: set[int]) -> set[Node]:
         """What holds a labelled record or is inside one, and the rest of a complete page."""
@@ -125,66 +143,78 @@ class AnchorLearner:
     def size(self, node: Node) -> int:
         return 1 if isinstance(node, Json) else sum(len(p.text.split()) for p in self.stretch(node))
 
-    def by_structure(self, outer: RecordScope, node: Node) -> float:
+    def markup_features(self, node: Node) -> Features:
+        """What can be seen of a node as a record, before any field is known."""
+        outer, size = self.outers[self.matcher.owners[node][0]], self.size(node)
         shared = len(self.common & self.structure_at(node))
-        is_empty = not self.size(node) and min(self.sizes) > 0
-        return 0.0 if is_empty else sqrt((shared + 1) / (len(self.common) + 1))
-
-    def worths(self, inner: Inner) -> dict[Node, float]:
-        """What each node adds to the score of a rule that covers it."""
-        pages: dict[str, set[Hashable]] = defaultdict(set)
-        everywhere = len(self.matcher.documents)
-
-        def words(node: Node) -> str:
-            return "" if isinstance(node, Json) else "".join(p.text for p in self.stretch(node))
-
-        likeness = {}
-        unwanted = [
-            test for test in (is_hidden_list, is_advert) if not any(map(test, self.anchors))
-        ]
-        for node, (number, *_) in self.matcher.owners.items():
-            outer = self.outers[number]
-            placing = 0.0 if node in self.forbidden else self.around.judge(outer, node)[0]
-            placing *= not (placing and any(is_such(node) for is_such in unwanted))
-            likeness[node] = (
-                placing and placing > 0.3 and (0.3 + 0.7 * placing) * inner(outer, node)
-            )
-            if likeness[node] > THRESHOLD:
-                pages[words(node)].add(outer.document)
-        alike = [node for node, like in likeness.items() if like > THRESHOLD]
-        strangers = list(filter(self.around.is_stranger, alike))
-        # Where they are many, they are the even rows among the odd.
-        for node in strangers if 3 * len(strangers) < len(alike) else ():
-            likeness[node] *= STRANGER
-        repeated = {text for text, found in pages.items() if len(found) == everywhere > 1 and text}
-        if repeated and repeated.isdisjoint(map(words, self.anchors)):
-            for node, like in likeness.items():
-                # The pages of a listing may overlap, so a good likeness is not doubted.
-                if THRESHOLD < like < (0.97 if everywhere > 2 else 0.8) and words(node) in repeated:
-                    likeness[node] = like * BOILERPLATE
-        return {
-            node: 1.0 if node in self.anchors else max(-1.0, (like - THRESHOLD) / (1 - THRESHOLD))
-            for node, like in likeness.items()
+        found: Features = {
+            "bias": 1,
+            "structure lacking": 1 - (shared + 1) / (len(self.common) + 1),
+            "empty": not size and min(self.sizes) > 0,
+            "more words": max(0, log((size + 1) / (max(self.sizes) + 1))),
+            "fewer words": max(0, log((min(self.sizes) + 1) / (size + 1))),
+            "other path": path_of(node) not in self.paths,
+            "beside a labelled record": node.parent in self.parents,
+            "holds its like": node in self.holding,
+            **{name: is_such(node) for name, is_such in self.unwanted.items()},
         }
+        return self.around.differences(outer, node) | present(found)
 
-    def ranked(self, inner: Inner) -> list[RecordCandidate]:
-        worth = self.worths(inner)
-        tried: LazyDict[frozenset[Test], RecordCandidate | None] = LazyDict(
-            lambda tests: self.candidate(tests, worth)
-        )
+    @cached_property
+    def by_markup(self) -> dict[Node, Features]:
+        nodes = (node for node in self.matcher.owners if node not in self.forbidden)
+        found = {node: self.markup_features(node) for node in nodes}
+        alike = [node for node in found if score("anchor", found[node]) > HOPELESS]
+        pages: dict[str, set[Hashable]] = defaultdict(set)
+        texts = {node: "".join(each.text for each in self.stretch(node)) for node in alike}
+        for node, text in texts.items():
+            pages[text].add(self.outers[self.matcher.owners[node][0]].document)
+        everywhere = {t for t in pages if t and len(pages[t]) == len(self.matcher.documents) > 1}
+        if everywhere.isdisjoint(texts.get(anchor) for anchor in self.anchors):
+            for node in (node for node in alike if texts[node] in everywhere):
+                found[node]["on every page"] = 1.0
+        # Where they are many, they are the even rows among the odd.
+        strangers = [node for node in alike if "none of its names" in found[node]]
+        for node in strangers if 3 * len(strangers) < len(alike) else ():
+            found[node]["one of few with other names"] = 1.0
+        return found
+
+    def chances(self, read: FieldFeatures | None) -> dict[Node, float]:
+        """Of each node, that it is a record."""
+        found = dict.fromkeys(self.matcher.owners, 0.0)
+        for node, features in self.by_markup.items():
+            found[node] = chance("anchor", features)
+            if read and score("anchor", features) > HOPELESS:
+                outer = self.outers[self.matcher.owners[node][0]]
+                self.by_fields[node] = features | read(outer, self.scope_at(node))
+                found[node] = chance("read_anchor", self.by_fields[node])
+        return found | dict.fromkeys(self.anchors, 1.0)
+
+    def scope_at(self, node: Node) -> Scope:
+        return self.stretch(node) if self.is_run else node
+
+    def ranked(self, read: FieldFeatures | None) -> list[RecordCandidate]:
+        worth = {node: 2 * each - 1 for node, each in self.chances(read).items()}
+        whole = sum(each for each in worth.values() if each > 0)
+        tried: LazyDict[frozenset[Test], RecordCandidate | None]
+        tried = LazyDict(lambda tests: self.candidate(tests, worth, whole))
         found = [each for tests in self.searched(worth) if (each := tried[tests])]
-        if not self.evidence.settings.rank:
+        if not self.evidence.settings.rank or not found:
             return found
         found.sort(key=RecordCandidate.merit)
         for best in list({each.picks: each for each in reversed(found)}.values())[::-1][:2]:
             for _ in range(4):
                 steps = [each for tests in self.neighbours(best, worth) if (each := tried[tests])]
-                better = min(steps, key=RecordCandidate.merit, default=best)
-                if better.merit() >= best.merit():
+                steps.sort(key=RecordCandidate.merit)
+                found += steps[:3]
+                if not steps or steps[0].merit() >= best.merit():
                     break
-                best = better
-                found.append(best)
-        return sorted(dict.fromkeys(found), key=RecordCandidate.merit)
+                best = steps[0]
+        found = sorted(dict.fromkeys(found), key=RecordCandidate.merit)
+        widest = [each for each in found if each.explained == found[0].explained]
+        for each, probability in zip(widest, softmax([e.score for e in widest]), strict=True):
+            each.probability = probability
+        return found
 
     def searched(self, worth: dict[Node, float]) -> Iterator[frozenset[Test]]:
         def example(node: Node) -> tuple[Scope, Node]:
@@ -193,7 +223,7 @@ class AnchorLearner:
         labelled = dict.fromkeys(number for number, _ in self.spans)
         positives = [[example(span[0])] for _, span in spread(self.spans, MOST_ANCHORS)]
         sure = [node for node in self.matcher.owners if node in self.forbidden]
-        unlike = [n for number in labelled for n in self.members[number] if worth[n] < -0.5]
+        unlike = [n for number in labelled for n in self.members[number] if 2 * worth[n] < -1]
         explains_all = False
         for nodes, negated in (([*sure, *unlike], False), (sure, False), (sure, True)):
             if negated and explains_all:
@@ -208,24 +238,25 @@ class AnchorLearner:
                 explains_all = explains_all or self.anchors.issubset(covered)
                 yield tests
 
-    def candidate(self, tests: frozenset[Test], worth: dict[Node, float]) -> RecordCandidate | None:
+    def candidate(
+        self, tests: frozenset[Test], worth: dict[Node, float], whole: float
+    ) -> RecordCandidate | None:
         picks = self.matcher.picks(tests)
         nodes = [node for found in picks for node in found]
         explained = len(self.anchors.intersection(nodes))
         if not explained or len(self.forbidden.intersection(nodes)) > self.evidence.settings.noise:
             return None
-        cost = sum(sorted(self.evidence.costs[test] + wordy_cost(test) for test in tests))
-        # With no test at all, any node of that tag on a later page would be a record.
-        cost = cost if tests or self.nested else BARE_COST
-        chosen = set(nodes)
-        terms = {
-            "resemblance": sum(max(0.0, worth[node]) for node in nodes),
-            "unlike": sum(min(0.0, worth[node]) for node in nodes),
-            "nested": -2.0
-            * sum(not chosen.isdisjoint(self.holders[n]) for n in chosen & self.holders.keys()),
-            "cost": -COST_WEIGHT * cost,
+        chosen, own = set(nodes), in_order(tests)
+        inner = sum(not chosen.isdisjoint(self.holders[n]) for n in chosen & self.holders.keys())
+        found: Features = {
+            "records missed": log1p(max(0, whole - sum(worth[n] for n in nodes if worth[n] > 0))),
+            "others taken": log1p(-sum(worth[node] for node in nodes if worth[node] < 0)),
+            "one inside another": log1p(inner),
+            "no test when nested" if self.nested else "no test": not tests,
+            "cost of its tests": sum(self.evidence.costs[test] for test in own),
         }
-        return RecordCandidate(Rule(self.family, tests), picks, explained, terms)
+        features = present(added(found, *map(record_test_features, own)))
+        return RecordCandidate(Rule(self.family, tests), picks, explained, features)
 
     def neighbours(
         self, best: RecordCandidate, worth: dict[Node, float]
@@ -234,31 +265,39 @@ class AnchorLearner:
 
         def tests_on(node: Node) -> list[Test]:
             scope = self.outers[self.matcher.owners[node][0]].scope if self.nested else None
-            return self.evidence.tests_on(self.family, scope, node)
+            found = self.evidence.tests_on(self.family, scope, node)
+            return sorted(found, key=self.evidence.costs.__getitem__)
 
         own = [tests_on(span[0]) for _, span in spread(self.spans, 4)]
         shared = [test for test in own[0] if all(test in others for others in own[1:])]
         bad = [node for nodes in best.picks for node in nodes if worth[node] < 0]
         for test in in_order(tests):
             yield tests - {test}
-        for test in shared:
-            if self.evidence.costs[test] < 3.5:
-                if bad:
-                    yield tests | {test}
-                if len(tests) < 2:
-                    yield frozenset({test})
+        for test in shared[:MOST_ADDED]:
+            if bad:
+                yield tests | {test}
+            if len(tests) < 2:
+                yield frozenset({test})
         for node in spread(bad, 3):
-            for test in tests_on(node):
-                is_negatable = has(test.name, Trait.NEGATABLE) or test.name == "starts_with"
-                is_cheap = self.evidence.costs[test] < 2.8
-                if is_negatable and is_cheap and not test.path and test not in own[0]:
+            # A node that is built like the records is never left out for what it says.
+            is_unlike = not UNLIKE.isdisjoint(self.by_markup.get(node, UNLIKE))
+            for test in tests_on(node)[:MOST_ADDED]:
+                is_negatable = has(test.name, Trait.NEGATABLE) or (
+                    is_unlike and test.name == "starts_with"
+                )
+                if is_negatable and not test.path and test not in own[0]:
                     yield tests | {test._replace(negated=True)}
 
 
-def wordy_cost(test: Test) -> float:
-    """Text that merely comes before a list says less about it than its own markup does."""
+def record_test_features(test: Test) -> Features:
     is_distant = has(test.name, Trait.DISTANT) or bool(test.path) or test.negated
-    is_of_content = has(test.name, Trait.CONTENT)
-    is_of_content &= test.constants != ("td",)
-    is_wordy = is_distant and predicate_of(test.name).quotes
-    return single_cost(test.name) + 0.7 * is_of_content + is_wordy
+    found: Features = {
+        "test": 1,
+        "negated test": test.negated,
+        "leaves a text out": test.negated and predicate_of(test.name).quotes,
+        "test of a name": has(test.name, Trait.CLASS),
+        "test of a position": isinstance(test.constants[-1], int) if test.constants else False,
+        "test of optional content": has(test.name, Trait.CONTENT),
+        "text before the list": is_distant and predicate_of(test.name).quotes,
+    }
+    return found | holds_for_one(test)

@@ -1,44 +1,39 @@
-"""Query by committee: how doubtful a field's value is in each record, and what else it could be.
-
-The committee is the rival clauses, which all fit the labels. A weight is from 0 to 1.
-"""
+"""Query by committee: how likely a field is to be right, and where its rivals would differ."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from math import exp
-from statistics import median
+from itertools import islice
+from math import log, log1p
 from typing import NamedTuple
 
+from ilpwrap.learner.choice import answer_probabilities
 from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.rule import as_clause
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.score import Candidate
+from ilpwrap.learner.weights import Features, chance, present
 from ilpwrap.page.equality import key_of
+from ilpwrap.page.nodes import Node, is_dom, lineage
+from ilpwrap.page.paths import named_step, path_of
 from ilpwrap.wrapper.engine.clause import compile_clause
 from ilpwrap.wrapper.engine.combine import Output, field_output
+from ilpwrap.wrapper.program import NEXT_NAMES
 
-# A rival's vote falls to 1/e when it is this far behind the chosen clause. Where a label stands in
-# two places, only the user knows which is meant, so the best clause for each place falls slowly.
-PLACE_VOTE_DECAY = 2.1
-VOTE_DECAY = (
-    0.7  # for the other clauses, and in lists, whose many records have told the ranking more
-)
-SEEN_TERMS = ("context", "likeness", "constant")  # measured on pages, so they weigh more
-SHARPNESS = 2.5  # of the fall, when its value looks worse than the chosen one's in this record
-USUAL = 0.65  # the share of pages that makes a field usually filled
-USUAL_IN_A_LIST = 0.97
-NEAR = 0.35  # a rival this close that reads nothing speaks against an odd value
 MOST_ELSEWHERE = 2  # rivals that are run on the records outside the ranking's sample
+NEAREST_HOLDERS = 4
+SUREST = 1000  # to one: longer odds than these say no more
 
 DISAGREE = "Clauses that fit the labels disagree here."
 RIVAL_READS = "It is empty here, but another clause that fits the labels reads a value."
 AMBIGUOUS = "Its clause reads several values here, so it is left empty."
+FIRST_OF_SEVERAL = "Its clause reads several values here, and takes the first."
 ODD = "The value or its surroundings are unlike the labelled ones."
 
 
 class Dissent(NamedTuple):
-    weight: float
+    weight: float  # how much an answer here would teach
     reason: str
     item: RecordScope
     current: Output
@@ -46,118 +41,164 @@ class Dissent(NamedTuple):
 
 
 class Committee:
-    def __init__(self, learned: LearnedField, items: Sequence[RecordScope], in_list: bool) -> None:
-        self.chosen, self.items, self.many = learned.chosen, items, learned.field.many
-        self.best, name = learned.chosen[0], learned.field.name
-        # Clauses that read the same from the same nodes share their outputs, and have one seat.
-        self.members = list({id(each.outputs): each for each in learned.rivals[::-1]}.values())
-        self.members.sort(key=lambda each: -each.score)
-        leaders = {each.seeds[0]: each for each in self.members[::-1]}
-        self.leaders = [each for each in self.members if leaders[each.seeds[0]] is each]
-        self.in_list = in_list
-        self.open = [n for n, item in enumerate(items) if name not in (item.label or {})]
-        self.current = [
-            self.given([c.outputs[n] for c in self.chosen], item) for n, item in enumerate(items)
-        ]
-        merits = [self.merit(number) for number in self.open if self.current[number]]
-        self.usual_merit = median(merits) if merits else 0.0
-        self.filled = sum(map(bool, self.current))
-        may_be_absent = any(not self.current[n] for n in set(range(len(items))) - set(self.open))
-        usual = (USUAL_IN_A_LIST if in_list else USUAL) * len(items)
-        self.is_usually_filled = self.filled >= usual and not may_be_absent
+    """`items` are the records that the field was ranked on, and `unseen` some others."""
 
-    def given(self, outputs: Sequence[Output], item: RecordScope) -> Output:
-        return field_output(outputs, self.many, item.document)
+    def __init__(
+        self, learned: LearnedField, blank: set[RecordScope], unseen: Sequence[RecordScope]
+    ) -> None:
+        self.learned, self.scorer, self.best = learned, learned.scorer, learned.chosen[0]
+        self.items, self.many = self.scorer.sample.items, learned.field.many
+        self.mass = answer_probabilities(learned.rivals)
+        self.members = list({each.answers: each for each in learned.rivals[::-1]}.values())[::-1]
+        self.open = [n for n in self.scorer.unlabelled if self.items[n] not in blank]
+        self.current = [self.given(self.best, number) for number in range(len(self.items))]
+        labelled = set(range(len(self.items))) - set(self.scorer.unlabelled)
+        self.may_be_absent = learned.field.name in NEXT_NAMES or any(
+            not self.current[number] for number in labelled
+        )
+        self.empty = [number for number in self.open if not self.current[number]]
+        self.disputes = [*filter(None, map(self.dispute, self.open)), *self.disputes_in(unseen)]
 
-    def merit(self, number: int, clause: Candidate | None = None) -> float:
-        """How much a value and its node look like the labelled ones."""
-        clause = clause or next((c for c in self.chosen if c.outputs[number]), self.best)
-        return sum(clause.by_item.get(number, {}).values())
+    def given(self, first: Candidate, number: int) -> Output:
+        """What the wrapper would give, with that as its first clause."""
+        outputs = [each.outputs[number] for each in (first, *self.learned.chosen[1:])]
+        return field_output(outputs, self.many, self.items[number].document)
 
-    def dissents(self) -> Iterator[Dissent]:
-        for number in self.open:
-            votes = self.votes(number)
-            signs = list(self.signs(number))
-            if votes:
-                signs.append((votes[0][0], DISAGREE if self.current[number] else RIVAL_READS))
-            if signs:
-                weight, reason = max(signs)
-                # Two signs in one record count for a little more than either.
-                weight += 0.25 * (1 - weight) * (sum(each for each, _ in signs) - weight)
-                rivals = [output for _, output in votes]
-                yield Dissent(weight, reason, self.items[number], self.current[number], rivals)
-
-    def votes(self, number: int) -> list[tuple[float, Output]]:
-        """Each other answer, with the weight of the best clause that gives it."""
-        current, merit = self.current[number], self.merit(number)
-        own = keys(current)
-        votes: dict[Hashable, tuple[float, Output]] = {}
+    def dispute(self, number: int) -> Dissent | None:
+        current = self.current[number]
+        votes: Counter[Hashable] = Counter()
+        outputs: dict[Hashable, Output] = {}
         for rival in self.members:
-            output = self.given(
-                [each.outputs[number] for each in (rival, *self.chosen[1:])], self.items[number]
-            )
-            if output and (answer := keys(output)) != own:
-                weight, other = self.vote_weight(rival, bool(current)), self.merit(number, rival)
-                if current:
-                    weight *= exp(-SHARPNESS * max(0.0, merit - other))
-                else:
-                    weight *= min(1.0, max(0.0, 0.7 + other / 2))
-                    weight /= 2 if self.fills_alike(rival) else 1
-                if answer not in votes or weight > votes[answer][0]:
-                    votes[answer] = weight, output
-        if not current:
-            for read in self.best.outputs[number]:
-                votes.setdefault(keys((read,)), (0.0, (read,)))
-        return sorted(votes.values(), key=lambda vote: -vote[0])
+            if (answer := keys(output := self.given(rival, number))) != keys(current):
+                votes[answer] += self.mass[rival.answers]  # type: ignore[assignment]
+                outputs.setdefault(answer, output)
+        if not votes:
+            return None
+        rivals = [outputs[answer] for answer, _ in votes.most_common() if answer]
+        # A rival that reads several values gives null, but any of them may be the answer.
+        several = () if self.many else (each.outputs[number] for each in self.members)
+        singles = {keys((read,)): (read,) for output in several if output[1:] for read in output}
+        rivals += [singles[key] for key in singles if key not in outputs and key != keys(current)]
+        reason = DISAGREE if current else RIVAL_READS
+        return Dissent(votes.total(), reason, self.items[number], current, rivals)
 
-    def vote_weight(self, rival: Candidate, contradicts: bool) -> float:
-        """A clause that only fills a gap gets less: it often reads a neighbour's value."""
-        seen = sum(self.best.terms.get(name, 0) - rival.terms.get(name, 0) for name in SEEN_TERMS)
-        behind = max(0.0, self.best.score - rival.score) + 3 * max(0.0, seen)
-        is_other_place = contradicts and rival in self.leaders and not self.in_list
-        return exp(-behind / (PLACE_VOTE_DECAY if is_other_place else VOTE_DECAY))
-
-    def fills_alike(self, rival: Candidate) -> bool:
-        """Whether it reads one text in all the gaps that it fills, which is then the template's."""
-        read = [rival.outputs[n] for n in self.open if rival.outputs[n] and not self.current[n]]
-        return len(read) > 1 and len(set(map(keys, read))) == 1
-
-    def signs(self, number: int) -> Iterator[tuple[float, str]]:
-        """What is wrong with the answer itself."""
-        if self.current[number]:
-            lack = min(1.5, self.usual_merit - self.merit(number))
-            has_silent_rival = any(
-                not rival.outputs[number] and rival.score > self.best.score - NEAR
-                for rival in self.members
-            )
-            if lack > 0.3:
-                yield 0.1 + 0.28 * lack + 0.22 * has_silent_rival, ODD
-        elif self.best.outputs[number]:
-            yield 0.9, AMBIGUOUS
-        elif self.is_usually_filled:
-            yield 0.5, f"It is empty here, but filled in {self.filled} of {len(self.items)}."
-
-    def dissents_in(self, others: Sequence[RecordScope]) -> Iterator[Dissent]:
-        """In records that the ranking did not see. Only a rival that looks elsewhere is asked."""
-        rivals = [
-            each
-            for each in self.leaders
-            if each.seeds[0] != self.best.seeds[0] and not each.rule.uses_background
-            if all(keys(each.outputs[n]) == keys(self.current[n]) for n in self.open)
-        ][:MOST_ELSEWHERE]
-        if not (others and rivals) or any(each.rule.uses_background for each in self.chosen):
+    def disputes_in(self, others: Sequence[RecordScope]) -> Iterator[Dissent]:
+        """In records that the ranking did not see, of rivals that agreed in all that it did."""
+        same = [each for each in self.learned.rivals[1:] if each.answers == self.best.answers]
+        rivals = sorted(same, key=lambda each: each.rule.family == self.best.rule.family)
+        rivals = [each for each in rivals if not each.rule.uses_background][:MOST_ELSEWHERE]
+        chosen = self.learned.chosen
+        if not (others and rivals) or any(each.rule.uses_background for each in chosen):
             return
-        readers = [compile_clause(as_clause(c.rule, "", "")) for c in (*self.chosen, *rivals)]
+        readers = [compile_clause(as_clause(each.rule, "", "")) for each in (*chosen, *rivals)]
         for item in others:
-            outputs = [tuple(read(item.scope, item.document)) for read in readers]
-            current = self.given(outputs[: len(self.chosen)], item)
-            for rival, read in zip(rivals, outputs[len(self.chosen) :], strict=True):
-                if (output := self.given([read], item)) and keys(output) != keys(current):
-                    weight = self.vote_weight(rival, bool(current)) ** 0.5  # it was right so far
-                    yield Dissent(
-                        weight, DISAGREE if current else RIVAL_READS, item, current, [output]
-                    )
+            outputs = [read(item.scope, item.document) for read in readers]
+            current = field_output(outputs[: len(chosen)], self.many, item.document)
+            for rival, read in zip(rivals, outputs[len(chosen) :], strict=True):
+                output = field_output([read], self.many, item.document)
+                if output and keys(output) != keys(current):
+                    weight = rival.probability / (rival.probability + self.best.probability)
+                    reason = DISAGREE if current else RIVAL_READS
+                    yield Dissent(weight, reason, item, current, [output])
                     break
+
+    def oddness(self, number: int) -> float:
+        clause = next((each for each in self.learned.chosen if each.outputs[number]), self.best)
+        return clause.oddness(number)
+
+    @property
+    def features(self) -> Features:
+        likely = min(max(self.mass[self.best.answers], 1 / SUREST), 1 - 1 / SUREST)
+        total, odd = len(self.open) or 1, [self.oddness(n) for n in self.open if self.current[n]]
+        empty = 0 if self.may_be_absent else len(self.empty) / total
+        found: Features = {
+            "bias": 1,
+            "odds of its answer": log(likely / (1 - likely)),
+            "strongest dispute": max((each.weight for each in self.disputes), default=0),
+            "score of its rule": self.best.score,
+            "oddest value": log1p(max(0, *odd, 0)),
+            "empty": empty,
+            "plainest value missed": self.best.features.get("plainest value missed", 0),
+            "passes a better value over": self.best.features.get("passes a better value over", 0),
+            "lists cut short": self.best.features.get("lists cut short", 0),
+            "a near rival": next((self.mass[e.answers] for e in self.members[1:2]), 0),
+            "empty beside its cue": not (self.may_be_absent or self.best.absent >= {*self.empty}),
+            "values lacking": self.best.features.get("values lacking", 0),
+            "empty somewhere": empty > 0,
+            "reads several values": any(self.best.outputs[n] for n in self.empty),
+            "several clauses": len(self.learned.chosen) > 1,
+            "list of values": self.many,
+            "in a list": self.scorer.sample.in_record,
+            "confirmed by a place": self.best.features.get("confirmed by a place", 0),
+            "records": log1p(len(self.open)),
+        }
+        return present(found)
+
+    @property
+    def confidence(self) -> float:
+        """The chance that the field is right on every page at hand."""
+        return chance("confidence", self.features)
+
+    @property
+    def is_mostly_empty(self) -> bool:
+        is_known = self.may_be_absent or self.scorer.sample.in_record
+        return not is_known and 2 * len(self.empty) > len(self.items)
+
+    def dissents(self) -> list[Dissent]:
+        """The records to ask about: where rivals differ or, if none does, the odd and the empty."""
+        is_next = self.learned.field.name in NEXT_NAMES
+        found = [each for each in self.disputes if each.current or not is_next]
+        for number in self.open:
+            item, current = self.items[number], self.current[number]
+            if not current and (several := self.best.outputs[number]):
+                found.append(Dissent(1.0, AMBIGUOUS, item, (), [(read,) for read in several]))
+            elif others := self.passed_over(number):
+                found.append(Dissent(1.0, FIRST_OF_SEVERAL, item, current, others))
+            elif not current and not self.may_be_absent:
+                filled = len(self.items) - len(self.empty)
+                reason = f"It is empty here, but filled in {filled} of {len(self.items)}."
+                found.append(Dissent(1 / SUREST, reason, item, (), []))
+            elif current and (odd := self.oddness(number)) > 1:
+                found.append(Dissent((1 - 1 / odd) / SUREST, ODD, item, current, []))
+        found.sort(key=lambda each: -each.weight)
+        return [each for each in found if 10 * each.weight > found[0].weight]
+
+    def passed_over(self, number: int) -> list[Output]:
+        """The later values of a rule that takes the first, if no label had such a choice."""
+        rule, sample = self.best.rule._replace(first=False), self.scorer.sample
+        if not self.best.rule.first or rule.family.looks_back:
+            return []
+        if any(sample.output(rule, labelled, False)[1:] for labelled, _ in self.best.seeds):
+            return []
+        return [(read,) for read in sample.output(rule, number, False)[1:]]
+
+    def left_out(self) -> Iterator[Dissent]:
+        """A list that was labelled in part: nodes beside the labelled ones, and just like them."""
+        for example in self.scorer.examples if self.many else ():
+            wholes = (
+                [p for p in bag if p.is_whole and not p.json] for bag in example.bags.values()
+            )
+            read = {node for node, _ in self.current[example.number]}
+            places = [max(bag, key=lambda place: place.node in read) for bag in wholes if bag]
+            nodes = [place.node for place in places]
+            if example.item.complete or len(set(nodes)) < max(2, len(example.bags)):
+                continue
+            if len({(path_of(place.node, 2), place.source) for place in places}) == 1:
+                known = {*(example.wanted or ()), *example.rejected}
+                alike = [(n, self.scorer.sample.texts[places[0].source, n]) for n in beside(nodes)]
+                if more := [each for each in alike if each[1] and key_of(each[1]) not in known]:
+                    current, count = self.current[example.number], len(more)
+                    reason = f"{count} more {'looks' if count == 1 else 'look'} like these."
+                    yield Dissent(1.0, reason, example.item, current, [[*current, *more]])
+
+
+def beside(nodes: Sequence[Node]) -> list[Node]:
+    """The others with their markup, inside the near element that holds them all."""
+    above, first = lineage(nodes[-1]), nodes[0]
+    tops = (each for each in lineage(first)[:NEAREST_HOLDERS] if each in above)
+    inner = (node for top in islice(tops, 1) for node in filter(is_dom, top.descendants))
+    kind = named_step(first), path_of(first, 2)
+    return [n for n in inner if n not in nodes and (named_step(n), path_of(n, 2)) == kind]
 
 
 def keys(output: Output) -> frozenset[Hashable]:

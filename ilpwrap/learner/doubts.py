@@ -6,7 +6,6 @@ import dataclasses
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import exp
 
 from ilpwrap.containers import spread
 from ilpwrap.labels.validation import as_text
@@ -22,7 +21,7 @@ from ilpwrap.page.texts import text
 from ilpwrap.schema import FieldPath, Value
 from ilpwrap.wrapper.engine.combine import Output
 
-LEAST_WEIGHT = 0.5
+SURE = 0.8  # the confidence below which a field or a record is in doubt
 MOST_RIVALS = 4
 MOST_A_FIELD = 3
 MOST_UNSEEN = 400  # records that the ranking did not see, and that the committee is asked about
@@ -53,13 +52,9 @@ class Doubt:
     addresses: list[str] = dataclasses.field(default_factory=list)  # of `current`
 
 
-def doubts(learning: Learning) -> list[Doubt]:
-    """The most pressing first. A wrapper from the `lr` learner has no rivals, and so no doubts."""
-    found = []
-    for path, record in with_paths(learning.record, ()):
-        found += pressing(list(record_dissents(record)), path)
+def committees(top: LearnedRecord) -> Iterator[tuple[FieldPath, Committee]]:
+    for path, record in with_paths(top, ()):
         unseen = unseen_items(record)
-        in_list = any(item.scope is not item.document.root for item in record.items)
         # A row in which no field reads anything, such as a table's header, gives no record.
         blank = {
             item
@@ -69,23 +64,36 @@ def doubts(learning: Learning) -> list[Doubt]:
         }
         for each in record.fields:
             if each.chosen:
-                committee = Committee(each, record.items, in_list)
-                dissents = [d for d in committee.dissents() if d.item not in blank]
-                dissents += committee.dissents_in(unseen)
-                found += pressing(dissents, (*path, each.field.name))
-    return sorted(found, key=lambda doubt: -doubt.weight)
+                yield (*path, each.field.name), Committee(each, blank, unseen)
 
 
-def doubt_lines(found: Sequence[Doubt], most: int = 3) -> list[str]:
-    """What to tell the user: a line for each of the first few fields in doubt, and what to do."""
+def assess(learning: Learning) -> tuple[dict[FieldPath, float], list[Doubt]]:
+    """Each field's confidence, and the doubts, most pressing first. `lr` has neither."""
+    confidence: dict[FieldPath, float] = {}
+    found: list[Doubt] = []
+    for path, record in with_paths(learning.record, ()):
+        dissents = sorted(record_dissents(record), key=lambda each: -each.weight)
+        found += pressing(dissents, path, dissents[0].weight) if dissents else ()
+    for path, committee in committees(learning.record):
+        confidence[path] = sure = committee.confidence
+        dissents = list(committee.left_out())
+        least = 0 if sure < SURE or committee.is_mostly_empty else 1 - SURE
+        dissents += (each for each in committee.dissents() if each.weight > least)
+        found += pressing(dissents, path, 1 - sure)
+    return confidence, sorted(found, key=lambda doubt: -doubt.weight)
+
+
+def doubts(learning: Learning) -> list[Doubt]:
+    return assess(learning)[1]
+
+
+def doubt_lines(found: Sequence[Doubt]) -> list[str]:
+    """What to tell the user: a line for each field in doubt, and what to do."""
     firsts: dict[FieldPath, Doubt] = {}
     for doubt in found:
         firsts.setdefault(doubt.field, doubt)
-    lines = [f"In doubt: {question(doubt)}" for doubt in list(firsts.values())[:most]]
-    if lines:
-        more = f"{len(firsts) - most} more in doubt. " * (len(firsts) > most)
-        lines.append(f"{more}Label those pages; `ilpwrap suggest` lists every doubt.")
-    return lines
+    lines = [f"In doubt: {question(doubt)}" for doubt in firsts.values()]
+    return [*lines, "Label those pages; `ilpwrap suggest` lists every doubt."] if lines else []
 
 
 def question(doubt: Doubt) -> str:
@@ -98,14 +106,14 @@ def question(doubt: Doubt) -> str:
     return f"{'.'.join(doubt.field) or 'the records'} in {doubt.page}: {choices}? {doubt.reason}"
 
 
-def pressing(dissents: list[Dissent], path: FieldPath) -> list[Doubt]:
-    """The weightiest on each of a few pages, since one answer often settles the rest."""
+def pressing(dissents: list[Dissent], path: FieldPath, weight: float) -> list[Doubt]:
+    """The first on each of a few pages, since one answer often settles the rest."""
     by_page: dict[str, Dissent] = {}
-    for each in sorted(dissents, key=lambda each: -each.weight):
-        if each.weight >= LEAST_WEIGHT and len(by_page) < MOST_A_FIELD:
+    for each in dissents:
+        if len(by_page) < MOST_A_FIELD:
             by_page.setdefault(each.item.document.page.name, each)
     found = []
-    for page, (weight, reason, item, current, rivals) in by_page.items():
+    for page, (_, reason, item, current, rivals) in by_page.items():
         anchor = None if item.scope is item.document.root else address(parts(item.scope)[0])
         own, others = choice(current), list(map(choice, rivals[:MOST_RIVALS]))
         weight = round(weight, 3)
@@ -135,41 +143,28 @@ def unseen_items(record: LearnedRecord) -> list[RecordScope]:
 
 
 def record_dissents(record: LearnedRecord) -> Iterator[Dissent]:
-    """Where the disputed nodes are neither clearly records nor clearly none, or there are none."""
+    """Where the rivals that take other nodes for records are likely, or a page has none."""
     if not record.chosen:
         return
     best, later = record.chosen[0], record.chosen[1:]
-    rivals = {r.picks: r for r in record.rivals[::-1] if r.explained >= best.explained}
-    weights = {
-        rival: closeness(best, rival) for rival in rivals.values() if rival.picks != best.picks
-    }
-    close = sorted((r for r in weights if weights[r] >= LEAST_WEIGHT), key=lambda r: -weights[r])
     filled = sum(any(each.picks[n] for each in record.chosen) for n in range(len(record.outers)))
     for number, outer in enumerate(record.outers):
         said = (outer.label or {}).get(record.field.name)
         if said is not None and (outer.complete or not said):
             continue
-        differing = {
-            r.picks[number]: r for r in close[::-1] if r.picks[number] != best.picks[number]
-        }
-        if differing:
-            ranked = [rival for rival in close if rival in differing.values()]
+        differing = [each for each in record.rivals if each.picks[number] != best.picks[number]]
+        if (weight := sum(each.probability for each in differing)) > 1 - SURE:
+            ranked = {each.picks[number]: each for each in differing[::-1]}.values()
             current, *others = (
-                as_output(record, number, [each, *later]) for each in (best, *ranked)
+                as_output(record, number, [each, *later])
+                for each in (best, *sorted(ranked, key=RecordCandidate.merit)[:MOST_RIVALS])
             )
             reason = "Clauses that fit the labels disagree about which nodes are records."
             others = [each for each in others if each and each != current]
-            yield Dissent(weights[ranked[0]], reason, outer, current, others)
-        elif filled >= 0.75 * len(record.outers) and not anchors_in(record, number, record.chosen):
+            yield Dissent(weight, reason, outer, current, others)
+        elif 4 * filled >= 3 * len(record.outers) and not anchors_in(record, number, record.chosen):
             reason = f"It has no records, but {filled} of {len(record.outers)} have some."
-            yield Dissent(LEAST_WEIGHT, reason, outer, (), [])
-
-
-def closeness(best: RecordCandidate, rival: RecordCandidate) -> float:
-    """From 0 to 1: how little the looks of the nodes that they dispute favour the best."""
-    disputed = sum(len(set(a) ^ set(b)) for a, b in zip(best.picks, rival.picks, strict=True))
-    looks = best.score - best.terms["cost"] - rival.score + rival.terms["cost"]
-    return 0.7 * exp(-4 * max(0.0, looks) / (disputed or 1))
+            yield Dissent(1 - SURE, reason, outer, (), [])
 
 
 def as_output(record: LearnedRecord, number: int, clauses: Sequence[RecordCandidate]) -> Output:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from math import log1p
 from typing import Any
 
 from turbohtml import Element
@@ -18,8 +19,8 @@ from ilpwrap.page.nodes import Node, address, lineage
 from ilpwrap.schema import Field, Value
 
 NEAREST_EARLIER = 3
-FAR_COST = 0.8
-FAR_NODES = 150
+
+LabelKey = tuple[int, Hashable]  # an item's number, and one of its labelled values
 
 
 def values_of(given: Any, of: Field) -> list[Value]:
@@ -81,7 +82,7 @@ def earlier_places(item: RecordScope, value: Value) -> list[Match]:
     return [place for place in found if isinstance(place.node, Element)]
 
 
-def prefer_near_places(fields: list[list[FieldLabel]]) -> None:
+def note_distances(fields: list[list[FieldLabel]]) -> None:
     """A value that is in several places most likely means the one beside the other fields."""
 
     def order(example: FieldLabel, place: Match) -> float:
@@ -90,7 +91,7 @@ def prefer_near_places(fields: list[list[FieldLabel]]) -> None:
     sure: dict[int, list[tuple[float, FieldLabel]]] = defaultdict(list)
     for example in (each for examples in fields for each in examples):
         for bag in list(example.bags.values())[:3]:
-            best = [p for p in bag if p.is_whole] or sorted(bag, key=lambda p: p.cost)[:1]
+            best = [p for p in bag if p.is_whole] or sorted(bag, key=lambda p: len(p.text))[:1]
             orders = [order(example, place) for place in best]
             if orders and max(orders) - min(orders) < 10:
                 sure[example.number].append((orders[0], example))
@@ -98,10 +99,8 @@ def prefer_near_places(fields: list[list[FieldLabel]]) -> None:
         if others := [at for at, other in sure[example.number] if other is not example]:
             for bag in example.bags.values():
                 gaps = [min(abs(order(example, place) - at) for at in others) for place in bag]
-                gaps = [gap * (p.json != "ld+json") for gap, p in zip(gaps, bag, strict=True)]
-                costs = [FAR_COST * gap / (gap + FAR_NODES) for gap in gaps]
-                least = min(costs, default=0.0)
-                bag[:] = [
-                    replace(place, cost=place.cost + cost - least)
-                    for place, cost in zip(bag, costs, strict=True)
-                ]
+                # JSON-LD stands anywhere, and speaks of the whole page.
+                gaps = [0 if p.json == "ld+json" else gap for gap, p in zip(gaps, bag, strict=True)]
+                for place, gap in zip(bag, gaps, strict=True):
+                    further = log1p(gap) - log1p(min(gaps))
+                    place.features = {**place.features, "far from the other fields": further}

@@ -15,6 +15,7 @@ from turbohtml import Element, Text
 
 from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.rule import has, source_text
+from ilpwrap.learner.weights import Features
 from ilpwrap.page.document import Cache
 from ilpwrap.page.equality import fold
 from ilpwrap.page.index import IndexedDocument, Stream
@@ -30,7 +31,7 @@ from ilpwrap.page.nodes import (
     parts,
 )
 from ilpwrap.page.places import TEXT, Call, Place
-from ilpwrap.page.texts import collapse, is_tag, text
+from ilpwrap.page.texts import collapse, text
 from ilpwrap.page.tree import inside
 from ilpwrap.schema import Value
 from ilpwrap.vocabulary.dates import find_dates
@@ -41,10 +42,6 @@ from ilpwrap.vocabulary.table import PREDICATES
 
 MOST_HITS = 60  # in one scope
 LONGEST_CONTEXT = 600  # characters around a value that is cut out
-UNSEEN_COST = 0.4
-JSON_NUMBER_COST = 1.5
-DECLARED_COST = -1.0
-NEEDLESS_CUT = 1.5
 SOURCES = [each for each in PREDICATES if each.role == "source"]
 FOUND = Trait.INDEXED | Trait.ONWARD | Trait.OMITS
 UNSPACED = 0x2E80  # from here on, scripts put no space between words
@@ -74,7 +71,7 @@ class Match(Place):
     start: int
     end: int
     types: tuple[Call, ...]  # the typed readings that give the value, if it has a type
-    cost: float
+    features: Features  # of the way to it, from where the value's characters are
     json: str = ""
 
     @property
@@ -253,7 +250,9 @@ def places(
         above for p in found if p.is_whole and p.source == TEXT for above in ancestors(p.node)
     }
     return [
-        replace(p, cost=p.cost + NEEDLESS_CUT) if p.node in around and not p.is_whole else p
+        replace(p, features={**p.features, "cut around a whole value": 1})
+        if p.node in around and not p.is_whole
+        else p
         for p in found
     ]
 
@@ -266,52 +265,31 @@ def places_at(
         found = sorted(found, key=lambda hit: not hit.fills)[:MOST_HITS]
     limit = tops[0].parent if tops else None
     ways = {
-        (node, source): (cost, hit.json)
+        (node, source): (features, hit.json)
         for hit in reversed(found)
-        for node, source, cost in (
-            text_sources(hit, limit) if hit.source == TEXT else [(hit.node, hit.source, 0.0)]
+        for node, source, features in (
+            text_sources(hit, limit) if hit.source == TEXT else [(hit.node, hit.source, {})]
         )
     }
     return [
         place
-        for (node, source), (cost, json) in reversed(ways.items())
-        for place in islice(
-            places_in(
-                document, node, source, value, cost + unseen(node, source, json, value), json
-            ),
-            3,
-        )
+        for (node, source), (features, json) in reversed(ways.items())
+        for place in islice(places_in(document, node, source, value, features, json), 3)
     ]
 
 
-def unseen(node: Node, source: Call, json: str, value: Value) -> float:
-    """A user who types a text has most likely seen it in the page.
-
-    But JSON-LD is what the site itself says that its texts are. Not so its numbers, which are
-    written another way than the page shows them.
-    """
-    if not isinstance(value, str):
-        return 0.0
-    if json and not any(map(str.isalpha, value)):
-        return JSON_NUMBER_COST
-    if json == "ld+json":
-        return DECLARED_COST
-    is_hidden = json or source.name == "attribute" or is_tag(node, frozenset({"title", "option"}))
-    return UNSEEN_COST * bool(is_hidden)
-
-
-def text_sources(hit: Hit, limit: object) -> Iterator[tuple[Node, Call, float]]:
+def text_sources(hit: Hit, limit: object) -> Iterator[tuple[Node, Call, Features]]:
     """The nodes whose text holds the hit: the tightest, those that only wrap it, and one more."""
     line = list(takewhile(lambda each: each != limit, lineage(hit.node)))
     holds_end = set(lineage(hit.node if hit.last is None else hit.last))
     tightest = next((at for at, node in enumerate(line) if node in holds_end), len(line))
     if tightest:
         for source in sources_on(line[tightest - 1], Trait.ONWARD):
-            yield line[tightest - 1], source, 0.0
+            yield line[tightest - 1], source, {}
     elif len(line) == 1 or sum(map(is_shown_text, line[1].descendants)) > 1:
-        yield hit.node, TEXT, 0.0
+        yield hit.node, TEXT, {}
         if len(line) > 1:
-            yield line[1], Call("own_text"), 0.0
+            yield line[1], Call("own_text"), {}
     if not tightest and not hit.fills and type(hit.node) is Text:
         yield from raw_sources(hit.node)
     size, wider = None, 0
@@ -323,21 +301,21 @@ def text_sources(hit: Hit, limit: object) -> Iterator[tuple[Node, Call, float]]:
         if wider > 1 or (size is not None and shown > size + LONGEST_CONTEXT):
             return
         size = shown
-        yield element, TEXT, 0.05 * level + 0.6 * wider
+        yield element, TEXT, {"wrappers passed": level - wider, "wider than the text": wider}
 
 
-def raw_sources(node: Text) -> Iterator[tuple[Node, Call, float]]:
+def raw_sources(node: Text) -> Iterator[tuple[Node, Call, Features]]:
     """Where the source's own lines and columns are all that sets a value apart."""
     lines = node.data.strip().count("\n") + 1
     if 1 < lines < 8:
         for number in (*range(1, lines), -1):
-            yield node, Call("source_line", (number,)), 0.0
+            yield node, Call("source_line", (number,)), {}
     if any(element.tag == "pre" for element in islice(ancestors(node), 4)):
-        yield node, Call("columns"), 0.0
+        yield node, Call("columns"), {}
 
 
 def places_in(
-    document: IndexedDocument, node: Node, source: Call, value: Value, cost: float, json: str
+    document: IndexedDocument, node: Node, source: Call, value: Value, features: Features, json: str
 ) -> Iterator[Match]:
     if source.name == "columns" and type(node) is Text:
         yield from column_places(node, value)
@@ -357,9 +335,7 @@ def places_in(
         rest = len(shown) - (end - start)
         if rest and has(source.name, Trait.UNCUT):
             continue
-        clutter = 0.0 if source.name == "script_text" else min(1.0, rest / 150)
-        broken = breaks_word(shown, start) or breaks_word(shown, end)
-        yield Match(node, source, shown, start, end, types, cost + clutter + 3 * broken, json)
+        yield Match(node, source, shown, start, end, types, features, json)
 
 
 def column_places(node: Text, value: Value) -> Iterator[Match]:
@@ -371,15 +347,18 @@ def column_places(node: Text, value: Value) -> Iterator[Match]:
     for start, end in found:
         after = len(raw) - len(raw[end:].lstrip())
         before = len(raw[:start].rstrip())
-        for first, last, cost in ((start, after, 0.0), (before + bool(before), end, 0.6)):
+        for first, last, features in (
+            (start, after, {}),
+            (before + bool(before), end, {"right-aligned columns": 1.0}),
+        ):
             source = Call("columns", (first + 1, 0 if last == len(raw) else last))
-            yield from (replace(p, cost=cost) for p in whole_places(node, source, value))
+            yield from (replace(p, features=features) for p in whole_places(node, source, value))
 
 
 def whole_places(node: Node, source: Call, value: Value) -> Iterator[Match]:
     shown = source_text(source, node)
     if isinstance(value, str):
-        yield Match(node, source, shown, 0, len(shown), (), 0.0)
+        yield Match(node, source, shown, 0, len(shown), (), {})
     else:
         for start, end, types in typed_spans(shown, value):
-            yield Match(node, source, shown, start, end, types, 0.0)
+            yield Match(node, source, shown, start, end, types, {})

@@ -11,20 +11,19 @@ from turbohtml import Element
 
 from ilpwrap.containers import spread
 from ilpwrap.ilp.task import Learner
-from ilpwrap.learner.examples import FieldLabel
+from ilpwrap.learner.examples import FieldLabel, LabelKey
 from ilpwrap.learner.locate import Match
 from ilpwrap.learner.matcher import members
 from ilpwrap.learner.readings import list_readings, readings
 from ilpwrap.learner.rule import Family, Reading, Rule, cut, tests_of
-from ilpwrap.learner.sample import Sample
-from ilpwrap.learner.score import LabelKey
+from ilpwrap.learner.rule_features import family_features
+from ilpwrap.learner.score import Scorer
+from ilpwrap.learner.weights import added, score
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.nodes import Node, Scope, lineage
 from ilpwrap.page.paths import named_step, plain_step
 from ilpwrap.page.places import Call
 from ilpwrap.page.tree import paths
-from ilpwrap.schema import Field
-from ilpwrap.vocabulary.table import VOCABULARY
 
 MOST_BAGS = 12  # that the learner is given; every label checks what it finds
 MOST_NEGATIVES = 160
@@ -39,19 +38,23 @@ class Group(NamedTuple):
     source: Call
     bags: dict[LabelKey, list[Match]]
 
-    @property
-    def cost(self) -> float:
-        cheapest = [min(p.cost + (not p.is_whole) for p in bag) for bag in self.bags.values()]
-        own = VOCABULARY[self.source.name].cost + VOCABULARY[self.family.generator.name].cost
-        return own + sum(cheapest) / len(cheapest)
-
 
 class Proposer:
-    def __init__(
-        self, sample: Sample, of: Field, examples: list[FieldLabel], learner: Learner
-    ) -> None:
-        self.sample, self.field, self.examples, self.learner = sample, of, examples, learner
-        self.settings = sample.evidence.settings
+    def __init__(self, scorer: Scorer, examples: list[FieldLabel], learner: Learner) -> None:
+        self.scorer, self.examples, self.learner = scorer, examples, learner
+        self.sample, self.field, self.place_score = scorer.sample, scorer.field, scorer.place_score
+        self.settings = self.sample.evidence.settings
+
+    def place_cost(self, place: Match) -> float:
+        return -self.place_score(place)
+
+    def promise(self, group: Group) -> float:
+        """The score of a rule for the group, before it has any test or output."""
+        bags = spread(list(group.bags.values()), 4)
+        places = sum(max(map(self.place_score, bag)) for bag in bags) / len(bags)
+        is_cut = not any(place.is_whole for place in bags[0])
+        own = {f"source {group.source.name}": 1.0, "cut": is_cut}
+        return places + score("field", added(family_features(group.family), own))
 
     def groups(self, todo: dict[LabelKey, None]) -> list[Group]:
         bags: dict[tuple[Family, Call, bool | None], dict[LabelKey, list[Match]]] = defaultdict(
@@ -78,7 +81,7 @@ class Proposer:
             if whole is not None
             or all(len(each) > len(bags.get((family, source, w), ())) for w in (True, False))
         ]
-        return sorted(groups, key=lambda group: (-len(group.bags), group.cost))
+        return sorted(groups, key=lambda group: (-len(group.bags), -self.promise(group)))
 
     def readings(self, group: Group) -> list[Reading]:
         proposed: dict[Reading, None] = {}
@@ -90,7 +93,7 @@ class Proposer:
             places = list(together.values())
             proposed |= dict.fromkeys(list_readings(places[0], places))
         for places in spread(list(group.bags.values()), 4):
-            for place in sorted(places, key=lambda each: each.cost)[:4]:
+            for place in sorted(places, key=self.place_cost)[:4]:
                 proposed |= dict.fromkeys(readings(place, self.field.many))
         reach: Counter[Reading] = Counter()
         for (number, key), places in spread(list(group.bags.items()), MOST_BAGS):
@@ -143,9 +146,7 @@ class Proposer:
         """
         evidence = self.sample.evidence
         for _, node in bag[:MOST_SEEDS]:
-            tests = sorted(
-                evidence.tests_on(group.family, None, node), key=evidence.costs.__getitem__
-            )
+            tests = self.scorer.best_tests(group.family, None, node)
             if self.sample.in_record and not negatives:
                 # What is above the node is mostly the record itself, and tells nothing apart.
                 tests = [t for t in tests if not (t.path or t.name.startswith("under_"))]
@@ -175,7 +176,7 @@ class Proposer:
         positives = [
             list(
                 dict.fromkeys(
-                    (items[number].scope, p.node) for p in sorted(places, key=lambda p: p.cost)
+                    (items[number].scope, p.node) for p in sorted(places, key=self.place_cost)
                 )
             )
             for (number, _), places in spread(list(bags.items()), MOST_BAGS)

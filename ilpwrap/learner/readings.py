@@ -9,20 +9,15 @@ from itertools import pairwise
 
 from turbohtml import Element
 
-from ilpwrap.learner.evidence import Evidence
-from ilpwrap.learner.formats import is_machine_readable
 from ilpwrap.learner.locate import Match
 from ilpwrap.learner.rule import Reading, cut
-from ilpwrap.page.cue_styles import ends_as_cue
 from ilpwrap.page.places import Call
-from ilpwrap.page.texts import words
 from ilpwrap.vocabulary.cuts import TOKENS
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.proposals import (
-    PIECE,
     Excerpt,
 )
-from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
+from ilpwrap.vocabulary.table import PREDICATES
 
 LONGEST_ITEM = 25
 
@@ -86,34 +81,3 @@ def cuts_around(excerpt: Excerpt, first: Call | None = None) -> Iterator[Reading
                 for rest in (replace(excerpt, before=""), replace(excerpt, after="")):
                     if left == [(rest.before + rest.value + rest.after).strip()]:
                         yield from ((call, *second) for second in cuts_around(rest, call))
-
-
-def reading_cost(reading: Reading, evidence: Evidence) -> float:
-    cost = sum(VOCABULARY[step.name].cost for step in reading)
-    cuts = [step for step in reading if VOCABULARY[step.name].role == "cut"]
-    cost -= 0.7 * max(0, len(cuts) - 1)
-    for name, constants in cuts:
-        if name == "token":
-            cost += 0.3 * (abs(constants[1]) - 1) + 0.1 * (constants[1] < 0)
-            cost += {"word": 0.6, "letters": 0.6, "digits": 0.2}.get(constants[0], 0)
-        elif name not in ("pattern", "before_pattern"):
-            cost += sum(
-                delimiter_cost(each, evidence) for each in constants if isinstance(each, str)
-            )
-    if reading[-1].name in ("to_number", "to_date") and is_machine_readable(reading[0]):
-        cost -= 1.2
-    return cost
-
-
-def delimiter_cost(delimiter: str, evidence: Evidence) -> float:
-    """A label in words is safer than a lone mark; digits, and words of one page, are data."""
-    if delimiter == " ":
-        return 0.5
-    is_cue = ends_as_cue(delimiter)
-    pieces = len(PIECE.findall(delimiter))
-    is_data = any(map(str.isdigit, delimiter)) or any(
-        map(evidence.is_word_of_data, words(delimiter))
-    )
-    # A short word, such as "to", is apt to occur in a value too.
-    is_common = pieces == 1 and delimiter.strip().isalpha() and len(delimiter.strip()) < 5
-    return 0.04 * pieces + 2.2 * is_data - 0.25 * is_cue + 0.2 * is_common * delimiter.isascii()

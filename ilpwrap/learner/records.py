@@ -15,23 +15,24 @@ from ilpwrap.ilp.covering import cover
 from ilpwrap.ilp.task import Learner
 from ilpwrap.labels.validation import as_list, as_text
 from ilpwrap.learner.align import Aligner, Alignment, labelled_values
-from ilpwrap.learner.anchors import AnchorLearner, Inner, RecordCandidate
-from ilpwrap.learner.cover import LearnedField, add_fallback, learn_field, yield_to_others
+from ilpwrap.learner.anchors import AnchorLearner, FieldFeatures, RecordCandidate
+from ilpwrap.learner.cover import LearnedField, learn_field, yield_to_others
 from ilpwrap.learner.evidence import Evidence
-from ilpwrap.learner.examples import examples_of, prefer_near_places
+from ilpwrap.learner.examples import examples_of, note_distances
+from ilpwrap.learner.fallback import add_fallback
 from ilpwrap.learner.hints import why_not_found
 from ilpwrap.learner.rule import Family, Rule, as_clause
 from ilpwrap.learner.sample import Sample
 from ilpwrap.learner.scopes import RecordScope
-from ilpwrap.page.nodes import Node, parts, runs
-from ilpwrap.page.shapes import Likeness
+from ilpwrap.learner.value_features import mean
+from ilpwrap.learner.weights import Features, present
+from ilpwrap.page.nodes import Node, Scope, parts, runs
 from ilpwrap.schema import Field, Record
 from ilpwrap.wrapper.engine.clause import compile_clause
 
 MOST_ALIGNED = 150  # labelled records in one list
 MOST_UNLABELLED = 48  # records that fields are ranked on
 MOST_OUTERS = 40
-MISSING_FIELD = 0.4
 
 
 @dataclass
@@ -44,6 +45,7 @@ class LearnedRecord:
     # The scopes that its anchors were looked for in.
     outers: list[RecordScope] = dataclasses.field(default_factory=list)
     is_run: bool = False
+    learner: AnchorLearner | None = None  # of the first family
     fields: list[LearnedField] = dataclasses.field(default_factory=list)
     records: list[LearnedRecord] = dataclasses.field(default_factory=list)
     problems: list[str] = dataclasses.field(default_factory=list)
@@ -85,13 +87,34 @@ class RecordLearner:
             }
             if self.anchors_and_fields(learned, aligned, sampled, closed, nested):
                 learned.problems = unaligned(of, outers, sampled, aligned)
-                return learned
+                return self.without_heads(learned, aligned, sampled, closed, nested) or learned
         learned.problems = unaligned(of, outers, sampled, {}, options) or [
             f"{outers[n].where}: no clause tells the labelled records of {of.name} from the rest "
             "of the page. If the page has more, do not mark it complete."
             for n in list(options)[:1]
         ]
         return learned
+
+    def without_heads(
+        self,
+        learned: LearnedRecord,
+        aligned: dict[int, Alignment],
+        labels: dict[int, list[Record]],
+        closed: set[int],
+        nested: bool,
+    ) -> LearnedRecord | None:
+        """Where some pages have the body of a run but not its heading, the bodies are records."""
+        counts = record_counts(learned)
+        if not learned.is_run or all(counts):
+            return None
+        bodies = {number: each.ends() for number, each in aligned.items()}
+        other = LearnedRecord(learned.field, outers=learned.outers, problems=learned.problems)
+        if not self.anchors_and_fields(other, bodies, labels, closed, nested):
+            return None
+        found = record_counts(other)
+        keeps = all(new == old for new, old in zip(found, counts, strict=True) if old)
+        is_read = not any(each.problems for each in other.fields) and not other.records
+        return other if keeps and is_read and found != counts else None
 
     def anchors_and_fields(
         self,
@@ -115,26 +138,26 @@ class RecordLearner:
             )
             for f in families
         ]
-        if not self.choose_anchors(learned, learners, lambda each: each.by_structure):
+        if not self.choose_anchors(learned, learners, None):
             return False
         learned.items = items_of(learned, aligned, labels)
         self.fill(learned, in_record=True)
         # Now that the fields are known, they are the best judge of what is a record.
         if self.evidence.settings.rank:
-            self.choose_anchors(learned, learners, lambda each: by_fields(learned, each))
+            self.choose_anchors(learned, learners, field_features(learned))
         return True
 
     def choose_anchors(
         self,
         learned: LearnedRecord,
         learners: Sequence[AnchorLearner],
-        inner: Callable[[AnchorLearner], Inner],
+        read: FieldFeatures | None,
     ) -> bool:
         chosen: list[RecordCandidate] = []
         for each in learners:
-            ranked = each.ranked(inner(each))
+            ranked = each.ranked(read)
             if each is learners[0]:
-                learned.rivals = ranked
+                learned.rivals, learned.learner = ranked, each
             noise = self.evidence.settings.noise
             found, left = cover(each.anchors, partial(widest, ranked), covered, spare=noise)
             chosen += found
@@ -144,12 +167,14 @@ class RecordLearner:
         return True
 
     def fill(self, learned: LearnedRecord, in_record: bool) -> None:
-        sample = Sample(self.evidence, learned.items, in_record)
+        sample = Sample(
+            self.evidence, learned.items, in_record, [f.name for f in learned.field.fields]
+        )
         learned.fields, learned.records = [], []
         plain = (each for each in learned.field.fields if each.type != "record")
         examples = {each.name: examples_of(each, learned.items, in_record) for each in plain}
         if not in_record:
-            prefer_near_places(list(examples.values()))
+            note_distances(list(examples.values()))
         for each in learned.field.fields:
             if each.type == "record":
                 labelled = [item for item in learned.items if item.label is not None]
@@ -162,10 +187,14 @@ class RecordLearner:
                     trace(f"% {each.name}")
                 learned.fields.append(learn_field(sample, each, examples[each.name], self.learner))
         if self.evidence.settings.rank:
-            unlabelled = [n for n, item in enumerate(learned.items) if item.label is None]
-            yield_to_others(learned.fields, unlabelled)
+            yield_to_others(learned.fields)
             for each_field in learned.fields:
                 add_fallback(each_field)
+
+
+def record_counts(learned: LearnedRecord) -> list[int]:
+    by_outer = zip(*(each.picks for each in learned.chosen), strict=True)
+    return [len(set().union(*picks)) for picks in by_outer]
 
 
 def canonical(record: Record) -> str:
@@ -244,34 +273,24 @@ def is_plain(rule: Rule) -> bool:
     return not (rule.family.looks_back or rule.uses_background)
 
 
-def by_fields(learned: LearnedRecord, learner: AnchorLearner) -> Inner:
-    """The share of the usual fields that read something like their labels."""
-    labelled = [number for number, item in enumerate(learned.items) if item.label is not None]
+def field_features(learned: LearnedRecord) -> FieldFeatures | None:
+    """What the fields that every labelled record has read in another scope."""
+    labelled = sum(item.label is not None for item in learned.items)
     readers = []
     for each in learned.fields:
         filled = {number for clause in each.chosen for number, _ in clause.explained}
-        if len(filled) == len(labelled) and all(is_plain(c.rule) for c in each.chosen):
-            clauses = [compile_clause(as_clause(c.rule, "", "")) for c in each.chosen]
-            values = (
-                v for c in each.chosen for output in c.outputs[: len(labelled)] for _, v in output
-            )
-            readers.append((clauses, Likeness(map(as_text, values))))
-    if not readers:
-        return learner.by_structure
+        if len(filled) == labelled and all(is_plain(c.rule) for c in each.chosen):
+            readers.append(([compile_clause(as_clause(c.rule, "", "")) for c in each.chosen], each))
 
-    def inner(outer: RecordScope, node: Node) -> float:
-        structure = learner.by_structure(outer, node)
-        scope = learner.stretch(node) if learned.is_run else node
-        scores = []
-        for clauses, likeness in readers:
-            read = next(filter(None, (each(scope, outer.document) for each in clauses)), ())
-            if read:
-                scores.append(min(1.0, 0.2 + likeness[as_text(read[0][1])]))
-        # A field that a few labelled records all have may still be optional.
-        missing = (len(readers) - len(scores)) * MISSING_FIELD * (max(scores, default=0) > 0.85)
-        return 0.7 * (sum(scores) + missing) / len(readers) + 0.3 * structure if scores else 0.0
+    def features(outer: RecordScope, scope: Scope) -> Features:
+        looks = []
+        for clauses, field in readers:
+            if read := next(filter(None, (each(scope, outer.document) for each in clauses)), ()):
+                looks.append(field.scorer.of_value[read[0][1]])
+        found: Features = {"fields lacking": 1 - len(looks) / len(readers), "no field": not looks}
+        return present(found) | (mean(looks) if looks else {})
 
-    return inner
+    return features if readers else None
 
 
 def unaligned(

@@ -19,7 +19,7 @@ from ilpwrap.vocabulary.table import VOCABULARY
 
 READ = ("Text", "Part", "Piece", "Rest")
 OWN = "+"  # joins the name of a user's predicate to what it takes: "brand+text"
-OWN_TEST = Predicate("", "test", (), bool, "", cost=0.4)  # the user knows what matters
+OWN_TEST = Predicate("", "test", (), bool, "")
 
 
 Reading = tuple[Call, ...]  # a source, then cuts, then perhaps a type

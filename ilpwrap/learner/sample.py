@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from turbohtml import Element
 
 from ilpwrap.containers import LazyDict
@@ -20,12 +22,19 @@ LONGEST_LIST = 2000  # nodes that are read in a record with no label
 
 
 class Sample:
-    def __init__(self, evidence: Evidence, items: list[RecordScope], in_record: bool) -> None:
+    def __init__(
+        self,
+        evidence: Evidence,
+        items: list[RecordScope],
+        in_record: bool,
+        names: Sequence[str] = (),
+    ) -> None:
         evidence = evidence.within(items) if in_record else evidence
         self.evidence, self.items, self.in_record = evidence, items, in_record
         self.matchers: LazyDict[Family, Matcher] = LazyDict(
             lambda family: Matcher(evidence, family, items)
         )
+        self.names = names  # of the records' fields
         labelled = [item for item in items if item.label is not None][:12]
         self.labelled: LazyDict[Family, Matcher] = LazyDict(
             lambda family: Matcher(evidence, family, labelled)

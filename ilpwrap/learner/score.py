@@ -1,351 +1,326 @@
-"""Step 4, score: a short sum of named terms, measured on unlabelled records."""
+"""Step 4, score: a rule's features, from its text and from what it reads on the other pages."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from math import exp, inf, log2
+from functools import partial
+from math import exp, sqrt
 
-from ilpwrap.containers import LazyDict
+from ilpwrap.containers import LazyDict, spread
 from ilpwrap.labels.validation import as_text
-from ilpwrap.learner.evidence import single_cost
-from ilpwrap.learner.examples import FieldLabel
-from ilpwrap.learner.readings import reading_cost
-from ilpwrap.learner.resemblance import Surroundings
-from ilpwrap.learner.rule import Family, Reading, Rule, has
+from ilpwrap.learner import value_features as seen
+from ilpwrap.learner.context_features import Surroundings
+from ilpwrap.learner.examples import FieldLabel, LabelKey
+from ilpwrap.learner.locate import Match
+from ilpwrap.learner.place_features import (
+    likeness,
+    match_features,
+    name_features,
+    place_features,
+)
+from ilpwrap.learner.rule import Family, Reading, Rule, Test, has, in_order
+from ilpwrap.learner.rule_features import (
+    family_features,
+    holds_for_one,
+    is_naming,
+    reading_features,
+)
 from ilpwrap.learner.sample import Sample
+from ilpwrap.learner.value_features import Answer, Looks
+from ilpwrap.learner.weights import Features, added, present, score
 from ilpwrap.page.equality import key_of
-from ilpwrap.page.names import name_words
-from ilpwrap.page.nodes import Json, Node
+from ilpwrap.page.nodes import Node, Scope
 from ilpwrap.page.places import Call
-from ilpwrap.page.shapes import Likeness, pattern_of
 from ilpwrap.schema import Field, Value
 from ilpwrap.vocabulary.predicate import Trait
-from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine.combine import Output
 
-WEIGHTS = {
-    "cost": -0.16,  # of the literals and the reading
-    "named": 0.35,  # the labelled node's label, class or key is the field's name
-    "context": 2.0,  # the nodes' surroundings are like the labelled nodes'
-    "likeness": 1.2,  # the values look like the labels
-    "neighbour": -2.0,  # the nodes stand under another label or header
-    "label": -1.5,  # the values are labels, or other text that every page has
-    "edges": -0.8,  # a cut starts or ends beside other characters than in the labels
-    "ambiguous": -0.15,  # it reads different values where one is wanted
-    "constant": -0.5,  # it reads the same text everywhere
-    "agreement": 0.7,  # rules that look elsewhere read the same
-    "length": 0.25,  # a list has more values
-    "strays": -0.6,  # a list has values that are unlike the labelled ones
-    "repeats": -1.0,  # a list has values twice
-    "taken": -0.6,  # another field reads the same values
-}
-# A resemblance counts against a rule below the first figure, and no more for it above the second.
-CONTEXT_RANGE = 0.5, 0.9
-LIKENESS_RANGE = 0.55, 0.9
-STRAY_CONTEXT = 0.65
-STRAY_LIKENESS = 0.55
-VOTE_SHARPNESS = 2.0
-COVERAGE = 0.6  # 1 scores the sum over all records, and 0 the mean over those where a rule fires
-READING_FACTOR = 1.5
-BARE_COST = 1.5
-FIRST_COST = 1.2
 MOST_JUDGED = 12  # values of one list
+MOST_VOTERS = 6
+MOST_LISTS = 12  # of the best rules, whose lists show how long a list can be
 
-LabelKey = tuple[int, Hashable]  # an item's number, and one of its labelled values
+# A stand-in for a value, or a piece of one, is no better than none.
+NO_VALUE = frozenset({"placeholder", "cut splits a token"})
+
+Seeds = tuple[tuple[int, Node], ...]  # the labelled nodes that a rule reads, by item
 
 
 @dataclass(eq=False)
 class Candidate:
     rule: Rule
     outputs: Sequence[Output]  # for each item
+    answers: tuple[Answer, ...]  # what the field would be in each
     explained: frozenset[LabelKey]
-    seeds: tuple[tuple[int, Node], ...]  # the labelled nodes that it reads
-    by_item: dict[int, dict[str, float]]  # the terms, in each unlabelled item where it fires
-    terms: dict[str, float] = field(default_factory=dict)
-    share: float = 1.0  # of an item's terms in the whole
+    seeds: Seeds
+    by_item: dict[int, Features]  # of each unlabelled item where it reads something
+    absent: frozenset[int]  # the items that lack its place's cue, and where it reads nothing
+    features: Features = field(default_factory=dict)
+    score: float = 0.0
+    probability: float = 0.0  # among its rivals
     # It also picks labelled records' nodes that do not parse, and would report them in `extract`.
     selects_by_type: bool = False
 
-    @property
-    def score(self) -> float:
-        return round(sum(self.terms.values()), 6)
+    def oddness(self, number: int) -> float:
+        """How much what it reads in an unlabelled item counts against it."""
+        return max(0, -score("field", self.by_item.get(number, {})))
 
-    def values(self, number: int) -> tuple[Hashable, ...]:
-        return tuple(key_of(value) for _, value in self.outputs[number])
+    def note(self, features: Features) -> None:
+        self.features = self.features | features
+        self.score = score("field", self.features)
 
 
 class Scorer:
     def __init__(self, sample: Sample, of: Field, examples: Sequence[FieldLabel]) -> None:
         self.sample, self.field, self.examples = sample, of, examples
+        self.site = site = sample.evidence.site
         labelled = {example.number for example in examples if example.wanted is not None}
         self.unlabelled = [n for n in range(len(sample.items)) if n not in labelled]
-        self.likeness = Likeness(as_text(v) for each in examples for v in each.values.values())
-        self.words = words_in(of.name)
-        self.place_costs = {
-            (place.node, place.source): place.cost
+        values = [value for each in examples for value in each.values.values()]
+        self.looks, self.labels = Looks(map(as_text, values)), set(map(key_of, values))
+        self.longest = max((each.wanted.total() for each in examples if each.wanted), default=1)
+        self.matches = {
+            (match.node, match.source): match
             for each in examples
             for bag in (*each.bags.values(), *each.earlier.values())
-            for place in reversed(bag)
+            for match in reversed(bag)
         }
-        self.labels = {key for each in examples for key in each.values}
-        # Where the labelled values are set as labels themselves, that look says nothing.
-        is_set_so = any(sample.evidence.is_cue(v) for e in examples for v in e.values.values())
-        self.is_cue: LazyDict[Value, bool] = LazyDict(
-            lambda value: not is_set_so and sample.evidence.is_cue(value)
-        )
-        self.is_template = LazyDict(sample.evidence.is_template)
-        self.reading_costs: LazyDict[Reading, float] = LazyDict(
-            lambda reading: reading_cost(reading, sample.evidence)
-        )
-        self.named = LazyDict(self.name_match)
+        self.likeness: LazyDict[str, float] = LazyDict(partial(likeness, of.name))
+        # Where the labelled values are set as cues themselves, that look says nothing.
+        self.are_cues = any(map(site.is_cue, values))
+        self.of_value = LazyDict(self.value_features)
+        self.of_place = LazyDict(self.match_features)
+        self.of_reading: LazyDict[Reading, Features] = LazyDict(lambda r: reading_features(r, site))
         self.surroundings: dict[Hashable, Surroundings] = {}
         self.judged: dict[Hashable, Candidate | None] = {}
 
     def candidate(self, rule: Rule, examples: Sequence[FieldLabel]) -> Candidate | None:
         """None if the rule contradicts these labels, or explains none."""
-        picks = self.sample.picks(rule)
-        key = (rule.family, picks, rule.reading, rule.first, len(examples))
+        key = (rule.family, self.sample.picks(rule), rule.reading, rule.first, len(examples))
         if key not in self.judged:
             self.judged[key] = self.judge(rule, examples)
         if (like := self.judged[key]) is None:
             return None
-        terms = like.terms | self.prior(rule, like.seeds)
-        if (
-            rule.reading[-1].name == "split"
-            and like.terms.get("length")
-            and not like.terms["strays"]
-        ):
-            # A separator that other records do have needs no more excuse.
-            terms["cost"] -= WEIGHTS["cost"] * self.reading_cost(rule.reading[-1:])
-        return replace(like, rule=rule, terms=terms)
+        made = replace(like, rule=rule)
+        is_list = self.field.many and len(set(like.seeds)) == len(like.seeds) > 1
+        made.note(self.written_features(rule, is_list))
+        return made
 
-    def locating_cost(self, rule: Rule) -> float:
-        costs = self.sample.evidence.costs
-        cost: float = sum(sorted(costs[test] for test in rule.tests))
-        # A tag alone is weak evidence, unless it says what the element is.
-        if not (rule.tests or is_telling(rule)):
-            cost += BARE_COST - 0.5 * (self.sample.in_record and len(rule.reading) < 2)
-        return cost + VOCABULARY[rule.family.generator.name].cost + FIRST_COST * rule.first
+    def written_features(self, rule: Rule, is_list: bool = False) -> Features:
+        """What can be seen of a rule without running it."""
+        given = [test.constants for test in rule.tests if is_naming(test)]
+        given += [step.constants[:1] for step in rule.reading[1:] if step.name == "delimited"]
+        names = (self.likeness[c] for constants in given for c in constants if isinstance(c, str))
+        return added(
+            self.locator_features(rule, is_list),
+            self.of_reading[rule.reading] if rule.reading else {},
+            present({"named in the rule": max(names, default=0)}),
+        )
 
-    def reading_cost(self, reading: Reading) -> float:
-        cost: float = self.reading_costs[reading]
-        return READING_FACTOR * cost
-
-    def prior(self, rule: Rule, seeds: Sequence[tuple[int, Node]]) -> dict[str, float]:
-        cost = self.locating_cost(rule) + self.reading_cost(rule.reading)
-        source = rule.reading[0]
-        cost += READING_FACTOR * min(self.place_costs.get((n, source), 0.0) for _, n in seeds)
-        if rule.family.looks_back or (self.field.many and len(set(seeds)) == len(seeds)):
-            for test in rule.tests:
-                steps = (*test.path[:1], test.name)
-                cost += single_cost(steps[0]) or 0.4 * single_cost(test.name)
-        return weighted(cost=cost, named=self.named[rule.family, seeds[0][1], source])
-
-    def name_match(self, key: tuple[Family, Node, Call]) -> float:
-        """How nearly the page calls this node what the user calls the field."""
-        family, node, source = key
+    def best_tests(self, family: Family, scope: Scope | None, node: Node) -> list[Test]:
+        """Those that hold for a node: any that name the field, and then the cheapest first."""
         evidence = self.sample.evidence
-        names = [str(constant) for constant in source.constants]
-        for path, name in evidence.questions(family.kind, False):
-            if has(name, Trait.NAMES_FIELD) and (not path or path == ("parent",)):
-                names += [found[-1] for found in evidence.constants(path, name, None, node)]
-        names += [node.key] if isinstance(node, Json) else []
-        said = [words_in(name) for name in names if len(name) < 60]
-        return max((len(self.words & s) / len(self.words | s) for s in said if s), default=0.0)
 
-    def could_rival(self, best: Candidate | None, cost: float, margin: float) -> bool:
-        """Whether a rule of this cost would come near the best, if it read every record well."""
-        if best is None:
-            return True
-        perfect = weighted(context=within(1, CONTEXT_RANGE), likeness=within(1, LIKENESS_RANGE))
-        bound = sum(perfect.values()) * self.share(len(self.unlabelled)) * len(self.unlabelled)
-        bound += best.terms.get("length", 0.0) + 0.25 * self.field.many
-        bound += max(best.terms["named"], WEIGHTS["named"] / 2)
-        return bound + WEIGHTS["cost"] * cost + margin > best.score
+        def cost(test: Test) -> tuple[bool, float]:
+            is_named = is_naming(test) and self.likeness[str(test.constants[-1])] == 1
+            return not is_named, evidence.costs[test]
 
-    def reach(self, rule: Rule) -> int:
-        picks = self.sample.picks(rule)
-        most = inf if self.field.many or rule.first else 1
-        return sum(0 < len(picks[number]) <= most for number in self.unlabelled)
+        return sorted(evidence.tests_on(family, scope, node), key=cost)
+
+    def locator_features(self, rule: Rule, is_list: bool) -> Features:
+        tests = in_order(rule.tests)
+        singles = map(holds_for_one, tests if is_list or rule.family.looks_back else ())
+        own: Features = {
+            "no test in a record" if self.sample.in_record else "no test": not tests,
+            "distant cue for one value": not self.field.many
+            and any(has(test.name, Trait.DISTANT) for test in tests),
+            "looks back by a relative": rule.family.looks_back and any(t.path for t in tests),
+            "further tests looking back": rule.family.looks_back and len(tests[1:]),
+            "takes the first": rule.first and not rule.family.looks_back,
+            "test of one value where more may come": self.field.many
+            and not is_list
+            and any("test of one value in a list" in holds_for_one(test) for test in tests),
+        }
+        of_tests = (self.sample.evidence.features[test] for test in tests)
+        return added(family_features(rule.family), present(own), *of_tests, *singles)
+
+    def place_score(self, match: Match) -> float:
+        return score("field", self.of_place[match])
+
+    def match_features(self, match: Match) -> Features:
+        evidence = self.sample.evidence
+        others = [name for name in self.sample.names if name != self.field.name]
+        family = Family.of(match.node, match.json)
+        return added(
+            match_features(match),
+            place_features(match, evidence.document_of[match.node]),
+            name_features(self.field.name, others, family, match, evidence),
+        )
+
+    def fits(self, rule: Rule, example: FieldLabel) -> bool:
+        output = self.sample.output(rule, example.number, self.field.many)
+        keys = {key_of(value) for _, value in output}
+        if not example.rejected.isdisjoint(keys):
+            return False
+        if example.picked and output and example.picked.isdisjoint(node for node, _ in output):
+            return False
+        return example.wanted is None or all(key in example.wanted for key in keys)
 
     def judge(self, rule: Rule, examples: Sequence[FieldLabel]) -> Candidate | None:
         explained, seeds, wrong, repeats = set(), [], 0, 0.0
         for example in examples:
             output = self.sample.output(rule, example.number, self.field.many)
             keys = Counter(key_of(value) for _, value in output)
-            if not is_allowed(keys, output, example):
+            if not self.fits(rule, example):
                 wrong += 1
                 if wrong > self.sample.evidence.settings.noise:
                     return None
-            elif example.wanted:
+            elif example.wanted and output:
                 explained |= {(example.number, key) for key in keys}
                 seeds += [(example.number, node) for node, _ in output]
-                if self.field.many and output:
+                if self.field.many:
                     repeats = max(repeats, (keys - example.wanted).total() / len(output))
         if not explained:
             return None
-        outputs = [
-            self.sample.output(rule, n, self.field.many) for n in range(len(self.sample.items))
-        ]
-        by_item = self.measure(rule, outputs, seeds)
-        candidate = Candidate(rule, outputs, frozenset(explained), tuple(seeds), by_item)
-        candidate.selects_by_type = any(self.sample.has_misfit(rule, n) for n in dict(seeds))
-        sums: dict[str, float] = defaultdict(float)
-        for terms in by_item.values():
-            for name, value in terms.items():
-                sums[name] += value
-        fired = sum("context" in terms for terms in by_item.values())
-        share = candidate.share = self.share(fired)
-        candidate.terms = {name: value * share for name, value in sums.items()}
-        if "ambiguous" in sums:
-            candidate.terms["ambiguous"] = sums["ambiguous"] / len(self.unlabelled)
-        constant = self.constancy(rule, outputs, seeds) * fired * share
-        candidate.terms |= weighted(repeats=repeats, constant=constant)
-        if "length" in sums:
-            # Even if few records have a longer list, the rule that reads it all is the right one.
-            candidate.terms["length"] = (sums["length"] * share * WEIGHTS["length"]) ** 0.5
-        return candidate
+        made = self.measured(rule, tuple(seeds), rule)
+        made.explained = frozenset(explained)
+        made.selects_by_type = any(self.sample.has_misfit(rule, n) for n in dict(seeds))
+        known = (self.matches.get((node, rule.reading[0])) for _, node in seeds[:MOST_JUDGED])
+        if match := max(filter(None, known), key=self.place_score, default=None):
+            made.features |= self.of_place[match]
+        made.features |= present({"repeats in the labelled list": repeats})
+        return made
 
-    def share(self, fired: int) -> float:
-        """The weight of each record where a rule fires. Firing everywhere is not the aim."""
-        return float(1 / (fired + 0.3) ** (1 - COVERAGE) / (len(self.unlabelled) + 0.3) ** COVERAGE)
+    def measured(self, rule: Rule, seeds: Seeds, like: Rule) -> Candidate:
+        """What the rule reads, set against the nodes that `like` reads in the labelled items."""
+        many, numbers = self.field.many, range(len(self.sample.items))
+        outputs = [self.sample.output(rule, number, many) for number in numbers]
+        answers = tuple(
+            tuple(key_of(value) for _, value in output) if many or len(output) == 1 else ()
+            for output in outputs
+        )
+        around = self.surroundings_of(like, seeds)
+        by_item = self.item_features(rule.reading, outputs, seeds, like)
+        found = seen.over_records(by_item.values(), len(self.unlabelled))
+        silent = [n for n in self.unlabelled if not NO_VALUE.isdisjoint(by_item.get(n, NO_VALUE))]
+        absent = frozenset(number for number in silent if self.lacks_cue(around, number))
+        if total := len(self.unlabelled):
+            share = (len(silent) - len(absent)) / total
+            own: Features = {
+                "silent in a list" if self.sample.in_record else "silent": share,
+                "silent somewhere": sqrt(share),
+                "absent with its cue": sqrt(len(absent) / total),
+                "never reads": len(silent) == total,
+            }
+            found |= present(own)
+        return Candidate(rule, outputs, answers, frozenset(), seeds, by_item, absent, found)
 
-    def measure(
-        self, rule: Rule, outputs: Sequence[Output], seeds: list[tuple[int, Node]]
-    ) -> dict[int, dict[str, float]]:
-        sample, many, source = self.sample, self.field.many, rule.reading[0]
-        distinct = seeds if many else list(dict(reversed(seeds)).items())
-        key = (rule.family, tuple(distinct))
-        if key not in self.surroundings:
-            self.surroundings[key] = Surroundings(
-                sample.evidence,
-                rule.family,
-                [(sample.items[number], node) for number, node in distinct],
-                in_record=sample.in_record,
-                many=(many and len(rule.reading) == 1) or len(distinct) > len(self.examples),
-            )
-        around = self.surroundings[key]
-        is_cut = len(rule.reading) > 1 and source.name != "script_text"
-        sources = Likeness(sample.texts[source, node] for _, node in seeds) if is_cut else None
+    def lacks_cue(self, around: Surroundings, number: int) -> bool:
+        return not self.sample.in_record and around.lacks_cue(self.sample.items[number].document)
+
+    def item_features(
+        self, reading: Reading, outputs: Sequence[Output], seeds: Seeds, like: Rule
+    ) -> dict[int, Features]:
+        sample, many, source = self.sample, self.field.many, reading[0]
+        around = self.surroundings_of(like, seeds)
+        texts = {sample.texts[like.reading[0], node] for _, node in seeds}
+        is_cut = len(reading) > 1 and source.name != "script_text"
+        sources = Looks(sorted(texts))
         sides = {
             side
             for number, _ in seeds[:MOST_JUDGED]
             for node, value in (outputs[number] if is_cut else ())
-            for side in enumerate(edges(sample.texts[source, node], value))
+            for side in enumerate(seen.edges(sample.texts[source, node], value))
         }
+
+        def of_reading(number: int, node: Node, value: Value) -> Features:
+            text = sample.texts[source, node]
+            found = around.differences(sample.items[number], node) | self.of_value[value]
+            if text in texts and not sample.in_record:
+                found["the labelled text again"] = 1.0
+            if is_cut:
+                # A pattern's output always looks right, so its source is judged too.
+                odd = any(s[1] and s not in sides for s in enumerate(seen.edges(text, value)))
+                own: Features = {
+                    "cut from another kind of text": sum(sources[text].values()),
+                    "cut beside other characters": odd and reading[-1].name != "split",
+                    "cut splits a token": seen.splits_token(text, value),
+                }
+                found |= present(own)
+            return found
+
         by_item = {}
         for number in self.unlabelled:
-            if not (output := outputs[number]):
-                continue
-            if not many and len(output) > 1:
-                by_item[number] = weighted(ambiguous=1)
-                continue
-            judged = output[:: -(-len(output) // MOST_JUDGED)]
-            context = neighbour = likeness = label = odd_edges = strays = 0.0
-            for node, value in judged:
-                alike, other = around.judge(sample.items[number], node)
-                like = self.likeness[as_text(value)]
-                if sources is not None:
-                    # A pattern's output always looks right, so its source is judged too.
-                    text = sample.texts[source, node]
-                    like = 0.6 * like + 0.4 * sources[text]
-                    if rule.reading[-1].name != "split":
-                        found = enumerate(edges(text, value))
-                        odd_edges += any(side[1] and side not in sides for side in found)
-                context += within(alike, CONTEXT_RANGE)
-                likeness += within(like, LIKENESS_RANGE)
-                neighbour += other
-                strays += (alike < STRAY_CONTEXT or like < STRAY_LIKENESS or other > 0.5) / len(
-                    judged
-                )
-                label += self.is_cue[value] or 0.5 * (
-                    alike < 0.85 and not many and self.is_template[value]
-                )
-            by_item[number] = weighted(
-                1 / len(judged),
-                context=context,
-                likeness=likeness,
-                neighbour=neighbour,
-                label=label,
-                edges=odd_edges,
-            )
-            if many:
-                distinct_values = len({value for _, value in output})
-                by_item[number] |= weighted(
-                    length=min(log2(max(1.0, distinct_values * (1 - strays))), 3),
-                    strays=strays * (len(output) > 1),
-                    repeats=0.5 * (1 - distinct_values / len(output)),
-                )
+            if len(output := outputs[number]) > 1 and not many:
+                by_item[number] = {"reads several values": 1.0}
+            elif output:
+                each = [of_reading(number, *read) for read in spread(output, MOST_JUDGED)]
+                found = by_item[number] = dict(seen.mean(each))
+                if many:
+                    found |= seen.list_features([value for _, value in output], self.longest)
         return by_item
 
-    def constancy(
-        self, rule: Rule, outputs: Sequence[Output], seeds: list[tuple[int, Node]]
-    ) -> float:
-        """Near 1 if the values, and the texts that they come from, are always the labelled ones."""
-        texts, source = self.sample.texts, rule.reading[0]
-        labelled = {texts[source, node] for _, node in seeds}
-        read = [each for number in self.unlabelled for each in outputs[number][:MOST_JUDGED]]
-        same_texts = sum(texts[source, node] in labelled for node, _ in read)
-        same_values = sum(key_of(value) in self.labels for _, value in read)
-        return sum((same / (len(read) or 1)) ** 3 for same in (same_texts, same_values)) / 2
+    def surroundings_of(self, rule: Rule, seeds: Seeds) -> Surroundings:
+        many = self.field.many
+        distinct = seeds if many else tuple(dict(reversed(seeds)).items())
+        if (key := (rule.family, distinct)) not in self.surroundings:
+            self.surroundings[key] = Surroundings(
+                self.sample.evidence,
+                rule.family,
+                [(self.sample.items[number], node) for number, node in distinct],
+                in_record=self.sample.in_record,
+                many=(many and len(rule.reading) == 1) or len(distinct) > len(self.examples),
+            )
+        return self.surroundings[key]
 
-    def add_agreement(self, candidates: Sequence[Candidate], voters: Iterable[Candidate]) -> None:
-        """Each labelled place has one vote in each item, which its best rule there casts."""
-        voters = sorted(voters, key=lambda each: -each.score)
-        best = voters[0].score
-        votes: dict[int, dict[Hashable, float]] = {n: defaultdict(float) for n in self.unlabelled}
-        strength: dict[Hashable, float] = {}
-        own: dict[tuple[int, Node], float] = {}
-        for voter in voters:
-            place = self.sample.innermost(voter.seeds[0][1], voter.rule.reading[0])
-            weight = exp(VOTE_SHARPNESS * (voter.score - best))
-            strength.setdefault(place, weight)
-            for number, terms in voter.by_item.items():
-                if (number, place) not in own and sum(terms.values()) > 0:
-                    votes[number][voter.values(number)] += weight
-                    own[number, place] = weight
-        total = sum(strength.values())
-        shares: dict[int, float] = {}
+    def value_features(self, value: Value) -> Features:
+        # In a list, such a value may be one of a few categories.
+        template = "value is in every list" if self.sample.in_record else "value is on every page"
+        own: Features = {
+            "value is a cue": not self.are_cues and self.site.is_cue(value),
+            template: self.site.is_template(value),
+            "the label again": key_of(value) in self.labels and not self.sample.in_record,
+        }
+        return self.looks[as_text(value)] | present(own)
+
+    def place_of(self, candidate: Candidate) -> tuple[Node, Call | None]:
+        """The same for all rules that read one text of the labelled page."""
+        source = candidate.rule.reading[0]
+        node = self.sample.innermost(candidate.seeds[0][1], source)
+        return node, source if source.name == "attribute" else None
+
+    def unlabelled_answers(self, candidate: Candidate) -> list[Answer]:
+        return [candidate.answers[number] for number in self.unlabelled]
+
+    def compare(self, candidates: Sequence[Candidate]) -> None:
+        """Note how each agrees with the best rule for each of the other places."""
+        if not self.unlabelled:
+            return
+        ranked = sorted(candidates, key=lambda each: -each.score)
+        voters: dict[Hashable, list[Answer]] = {}
+        for each in ranked:
+            if len(voters) < MOST_VOTERS and self.place_of(each) not in voters:
+                # Places that all still say what the label said prove nothing by agreeing.
+                answers = self.unlabelled_answers(each)
+                stale = set() if self.sample.in_record else self.labels
+                voters[self.place_of(each)] = [() if stale.issuperset(a) else a for a in answers]
+        best = list(dict.fromkeys(tuple(self.unlabelled_answers(each)) for each in ranked))
+        longest = [max(len(set(a)) for a in row) for row in zip(*best[:MOST_LISTS], strict=True)]
+        # How plainly each record has the field: the look of the best value that a rule reads there.
+        plain = dict.fromkeys(self.unlabelled, 0.0)
+        for each in list({each.answers: each for each in ranked[::-1]}.values()):
+            for number in filter(each.answers.__getitem__, each.by_item):
+                plain[number] = max(plain[number], exp(-each.oddness(number)))
+        known: dict[Hashable, Features] = {}
         for each in candidates:
-            if id(each.outputs) not in shares:
-                place, share = self.sample.innermost(each.seeds[0][1], each.rule.reading[0]), 0.0
-                for number in each.by_item:
-                    vote = votes[number].get(values := each.values(number), 0.0)
-                    # Places that all still say what the label said prove nothing by agreeing.
-                    is_stale = not self.sample.in_record and self.labels.issuperset(values)
-                    share += min(vote, own.get((number, place), 0.0)) if is_stale else vote
-                shares[id(each.outputs)] = share / total * each.share
-            each.terms |= weighted(agreement=shares[id(each.outputs)])
-
-
-def is_allowed(keys: Counter[Hashable], output: Output, example: FieldLabel) -> bool:
-    if not example.rejected.isdisjoint(keys):
-        return False
-    if example.picked and output and example.picked.isdisjoint(node for node, _ in output):
-        return False
-    return example.wanted is None or all(key in example.wanted for key in keys)
-
-
-def words_in(name: str) -> set[str]:
-    return {word.removesuffix("s") for word in name_words(name) if not word.isdigit()}
-
-
-def edges(text: str, value: Value) -> tuple[str, str]:
-    """The kind of character on each side of a value in its text."""
-    before, _, after = text.partition(value) if isinstance(value, str) else ("", "", "")
-    return pattern_of(before.rstrip()[-1:]), pattern_of(after.lstrip()[:1])
-
-
-def is_telling(rule: Rule) -> bool:
-    test = rule.family.test
-    return test is not None and (test.name == "key" or test.constants[0] in ("h1", "title", "time"))
-
-
-def within(resemblance: float, bounds: tuple[float, float]) -> float:
-    return min(resemblance, bounds[1]) - bounds[0]
-
-
-def weighted(scale: float = 1.0, /, **terms: float) -> dict[str, float]:
-    return {name: scale * WEIGHTS[name] * value for name, value in terms.items()}
+            if (key := (id(each.answers), place := self.place_of(each))) not in known:
+                own = self.unlabelled_answers(each)
+                others = [answers for other, answers in voters.items() if other != place]
+                known[key] = seen.agreement(own, others, self.field.many)
+                known[key] |= seen.chances_missed(
+                    [(plain[n], exp(-each.oddness(n)) * bool(each.answers[n])) for n in plain]
+                )
+                if self.field.many:
+                    known[key] |= seen.list_sizes(own, longest)
+            each.note(known[key])

@@ -5,30 +5,35 @@ from __future__ import annotations
 import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from math import inf
 
+from ilpwrap.containers import spread
 from ilpwrap.ilp.task import Learner
-from ilpwrap.learner.examples import FieldLabel
+from ilpwrap.learner.choice import ranked
+from ilpwrap.learner.examples import FieldLabel, LabelKey
 from ilpwrap.learner.formats import conflicting_readings, language_of, usual_reading
+from ilpwrap.learner.matcher import Picks
 from ilpwrap.learner.propose import Group, Proposer
 from ilpwrap.learner.rule import Reading, Rule, in_order
 from ilpwrap.learner.sample import Sample
-from ilpwrap.learner.score import WEIGHTS, Candidate, LabelKey, Scorer
-from ilpwrap.page.nodes import Node
+from ilpwrap.learner.score import Candidate, Scorer
+from ilpwrap.learner.weights import score
 from ilpwrap.schema import Field
 
 MOST_GROUPS = 7
-MOST_VOTERS = 5
-GROUP_MARGIN = 0.5  # how far behind the best a group may be, and still be searched for its vote
-MOST_PLACES = 8  # of one group
-PROBES = 6
-LEAST_RULES = 6
-RULE_MARGIN = 0.4
-MOST_WAYS = 20
+MOST_PLACES = 6  # of one group
+LEAST_RULES = 6  # that are tried for a place, and more until one reads every record
+MOST_RULES = 24
+MOST_WAYS = 60
+MOST_PROBED = 6  # records that each of those is tried on
+MOST_CUTS = 10
 MOST_READINGS = 3
-COMPLEX_COST = 8.0  # a rule that costs more is bent to fit the labels
-REFINED = 4
+MOST_REFINED = 3
+MOST_ADDED = 16  # tests that are tried on a rule, cheapest first
+HOPELESS = 7  # how far a place's promise may be below the best, in the logarithm of its odds
+PLAIN_TESTS = 2
 
-SortKey = Callable[[Candidate], tuple[float, float]]
+SortKey = Callable[[Candidate], tuple[float, ...]]
 
 
 class RuleSearch:
@@ -36,11 +41,10 @@ class RuleSearch:
         self, sample: Sample, of: Field, examples: list[FieldLabel], learner: Learner
     ) -> None:
         self.sample, self.field = sample, of
-        self.proposer = Proposer(sample, of, examples, learner)
         self.settings = sample.evidence.settings
-        self.examples = examples
-        self.scorer = Scorer(sample, of, self.examples)
-        self.language = language_of(sample.evidence.documents[0].root)
+        self.scorer = Scorer(sample, of, examples)
+        self.proposer = Proposer(self.scorer, examples, learner)
+        self.language = language_of(sample.evidence.site.documents[0].root)
 
     def reformatted(
         self, candidate: Candidate, reading: Reading, examples: list[FieldLabel]
@@ -64,7 +68,7 @@ class RuleSearch:
         others = (self.reformatted(best, each, examples) for each in conflicting_readings(reading))
         other = next(filter(None, others), None)
         # Nothing speaks for one format over the other, so they score alike.
-        return other and dataclasses.replace(other, terms=dict(best.terms))
+        return other and dataclasses.replace(other, features=best.features, score=best.score)
 
     def ranked(
         self, todo: dict[LabelKey, None], examples: list[FieldLabel], chosen: list[Candidate]
@@ -72,135 +76,158 @@ class RuleSearch:
         """The rules that explain most of what is left, best first."""
 
         def merit(each: Candidate) -> tuple[float, float]:
-            # Two plain clauses are better than one that is bent to fit every label.
-            is_bent = each.terms["cost"] < COMPLEX_COST * WEIGHTS["cost"] or each.selects_by_type
-            worth = 0.4 if is_bent else 1
-            gain = len(each.explained & todo.keys())
-            # A list would have twice what an earlier clause reads from another node.
-            twice = sum(
-                len(other.explained & each.explained)
-                for other in chosen
-                if not other.explained <= each.explained and set(other.seeds).isdisjoint(each.seeds)
-            )
-            return -worth * max(0, gain - twice), -each.score
+            return -gain(each, todo, chosen), -each.score
 
+        found = self.explored(todo, examples, merit)
+        found = [self.in_usual_format(each, examples) for each in found if merit(each)[0]]
+        if not found or not self.settings.rank:
+            return sorted(found, key=lambda each: (merit(each)[0], self.written_cost(each.rule)))
+        found.sort(key=merit)
+        starts = {self.scorer.place_of(each): each for each in reversed(found)}
+        for start in sorted(starts.values(), key=merit)[:MOST_REFINED]:
+            found += self.refinements(start, examples, merit)
+        most = min(map(merit, found))[0]
+        found = list({each.rule: each for each in found if merit(each)[0] == most}.values())
+        found = without_idle_tests(found)
+        self.scorer.compare(found)
+        return ranked(found)
+
+    def explored(
+        self, todo: dict[LabelKey, None], examples: list[FieldLabel], merit: SortKey
+    ) -> list[Candidate]:
+        """The most promising groups' rules. Only labels that they leave get a thorough search."""
         groups = self.proposer.groups(todo)
         found: list[Candidate] = []
         for thorough in (False, True):
-            voters: set[Node] = set()
-            for group in groups[: MOST_GROUPS * (1 + thorough)]:
-                best = min(found, key=merit, default=None)
-                most = -merit(best)[0] if best else 0
+            top = -inf
+            for group in groups[: 2 * MOST_GROUPS if thorough else MOST_GROUPS]:
+                most = -min(map(merit, found))[0] if found else 0
                 if len(group.bags) < most or (thorough and len(group.bags) == most):
                     break
-                # A whole value in a new node is worth searching for its vote alone.
-                places = next(iter(group.bags.values()))
-                new = {
-                    self.sample.innermost(p.node, p.source) for p in places if p.is_whole
-                } - voters
-                margin = GROUP_MARGIN if new and len(voters) < MOST_VOTERS else 0.0
-                rival = best if len(group.bags) == most else None
-                if self.scorer.could_rival(rival, group.cost + 1, margin):
-                    found += self.candidates(group, examples, thorough, merit, rival)
-                    voters |= new
-        found = [self.in_usual_format(each, examples) for each in found if merit(each)[0]]
-        if not found or not self.settings.rank:
-            return sorted(found, key=lambda each: (merit(each)[0], -each.terms["cost"]))
-        found.sort(key=merit)
-        starts: dict[Hashable, Candidate] = {}
-        for each in found:
-            starts.setdefault((each.seeds[0], each.rule.reading[0]), each)
-        for start in list(starts.values())[:REFINED]:
-            if start.score > found[0].score - 2 * GROUP_MARGIN:
-                found += self.refinements(start, examples, merit)
-        most = min(map(merit, found))[0]
-        found = list({each.rule: each for each in found if merit(each)[0] == most}.values())
-        self.scorer.add_agreement(found, found)
-        return sorted(found, key=merit)
+                promise = self.proposer.promise(group)
+                if len(group.bags) > most or promise > top - HOPELESS:
+                    own = self.candidates(group, examples, thorough, merit)
+                    found, top = found + own, max(top, promise) if own else top
+        return found
+
+    def written_cost(self, rule: Rule) -> float:
+        return -score("field", self.scorer.written_features(rule))
 
     def candidates(
-        self,
-        group: Group,
-        examples: list[FieldLabel],
-        thorough: bool,
-        merit: SortKey,
-        rival: Candidate | None,
+        self, group: Group, examples: list[FieldLabel], thorough: bool, merit: SortKey
     ) -> list[Candidate]:
-        """The group's rules, cheapest first, for as long as one could still be the best."""
         scorer = self.scorer
-        ways = sorted(self.proposer.readings(group), key=scorer.reading_cost)[:MOST_WAYS]
-        by_place: dict[Hashable, list[Rule]] = defaultdict(list)
+        ways, bare = self.proposer.readings(group), Rule(group.family, frozenset())
+        ways = sorted(ways, key=lambda way: self.written_cost(bare._replace(reading=way)))
+        ways = ways[:MOST_WAYS]
+        by_place: dict[Picks, list[Rule]] = defaultdict(list)
         for rule in self.proposer.locators(group, examples, thorough) if ways else ():
             by_place[self.sample.labelled_picks(rule)].append(rule)
         found: list[Candidate] = []
-        for rules in list(by_place.values())[:MOST_PLACES]:
-            rules.sort(key=scorer.locating_cost)
-            least = scorer.locating_cost(rules[0]) + scorer.reading_cost(ways[0])
-            if not scorer.could_rival(rival, least, GROUP_MARGIN):
-                continue
+        for every in list(by_place.values())[:MOST_PLACES]:
+            rules = self.far_reaching(sorted(every, key=self.written_cost))
             # Every reading is tried with one rule, and only the best of them with the others.
-            probe = self.probe(rules) if len(ways) > 2 else None
-            best_ways = ways if probe is None else self.best_readings(probe, ways, examples, merit)
-            best = None
-            for number, rule in enumerate(rules):
-                for way in best_ways:
-                    cost = scorer.locating_cost(rule) + scorer.reading_cost(way)
-                    margin = RULE_MARGIN if number < LEAST_RULES and way is best_ways[0] else 0.0
-                    if (
-                        scorer.could_rival(best, cost, margin)
-                        and scorer.could_rival(rival, cost, GROUP_MARGIN if number < 3 else 0.0)
-                        and (each := scorer.candidate(rule._replace(reading=way), examples))
-                    ):
-                        found.append(each)
-                        best = min(best or each, each, key=merit)
+            best_ways = self.best_readings(max(rules, key=self.reach), ways, examples, merit)
+            tried = (rule._replace(reading=way) for rule in rules for way in best_ways)
+            found += filter(None, (scorer.candidate(rule, examples) for rule in tried))
         return found
 
-    def probe(self, rules: list[Rule]) -> Rule:
-        for rule in rules[:PROBES]:
-            if self.scorer.reach(rule) == len(self.scorer.unlabelled):
-                return rule
-        return max(rules[:PROBES], key=self.scorer.reach)
+    def far_reaching(self, rules: list[Rule]) -> list[Rule]:
+        """The cheapest few, and then only those that reach more records or read other lists."""
+        kept = rules[:LEAST_RULES]
+        most, seen = max(map(self.reach, kept)), set(map(self.sample.picks, kept))
+        for rule in rules[LEAST_RULES:MOST_RULES]:
+            if most == len(self.scorer.unlabelled) and not self.field.many:
+                break
+            is_new = len(seen) < LEAST_RULES and self.sample.picks(rule) not in seen
+            if self.reach(rule) > most or (is_new and self.field.many):
+                most = max(most, self.reach(rule))
+                seen.add(self.sample.picks(rule))
+                kept.append(rule)
+        return kept
+
+    def reach(self, rule: Rule) -> int:
+        picks = self.sample.picks(rule)
+        most = inf if self.field.many or rule.first else 1
+        return sum(0 < len(picks[number]) <= most for number in self.scorer.unlabelled)
 
     def best_readings(
         self, probe: Rule, ways: list[Reading], examples: list[FieldLabel], merit: SortKey
     ) -> list[Reading]:
-        tried = (self.scorer.candidate(probe._replace(reading=way), examples) for way in ways)
+        """Those that give different outputs. Few are all kept, as the probe may not tell."""
+        if len(ways) < MOST_READINGS:
+            return ways
+        # Many cuts read the same, and only the cheapest of those is worth scoring.
+        numbers = [*spread(self.scorer.unlabelled, MOST_PROBED), *(e.number for e in examples[:3])]
+        rules: dict[Hashable, Rule] = {}
+        for rule in (probe._replace(reading=way) for way in ways):
+            if self.settings.noise or self.scorer.fits(rule, examples[0]):
+                outputs = tuple(self.sample.output(rule, n, self.field.many) for n in numbers)
+                rules.setdefault(outputs if self.scorer.unlabelled else rule, rule)
+        tried = (self.scorer.candidate(rule, examples) for rule in list(rules.values())[:MOST_CUTS])
         distinct: dict[Hashable, Reading] = {}
         for each in sorted(filter(None, tried), key=merit):
             distinct.setdefault(tuple(each.outputs), each.rule.reading)
-        return list(distinct.values())[:MOST_READINGS]
+        return list(distinct.values())[:MOST_READINGS] or ways[:MOST_READINGS]
 
     def refinements(
-        self,
-        best: Candidate,
-        examples: list[FieldLabel],
-        merit: SortKey,
+        self, best: Candidate, examples: list[FieldLabel], merit: SortKey
     ) -> list[Candidate]:
         """Climb the score, a literal at a time: the labels alone cannot show what a rule lacks."""
         found: list[Candidate] = []
         for _ in range(3):
             tried = (self.scorer.candidate(rule, examples) for rule in self.neighbours(best))
-            better = sorted((c for c in tried if c and merit(c) < merit(best)), key=merit)
-            if not better:
+            others = sorted((c for c in tried if c and c.answers != best.answers), key=merit)
+            found += list({c.answers: c for c in reversed(others)}.values())[::-1][:MOST_READINGS]
+            if not others or merit(others[0]) >= merit(best):
                 break
-            found += better[:4]
-            best = better[0]
+            best = others[0]
         return found
 
     def neighbours(self, best: Candidate) -> Iterator[Rule]:
-        rule, evidence = best.rule, self.sample.evidence
+        rule = best.rule
         for test in in_order(rule.tests):
             yield rule._replace(tests=rule.tests - {test})
             if not self.field.many:
                 yield rule._replace(tests=rule.tests - {test}, first=True)
-        is_doubtful = any(sum(terms.values()) < 0.4 for terms in best.by_item.values())
-        if not (is_doubtful or self.field.many):
-            return
         if not self.field.many:
             yield rule._replace(first=True)
+        is_silent = len(best.by_item) < len(self.scorer.unlabelled)
+        is_odd = any(score("field", each) < -1 for each in best.by_item.values())
+        if not (is_odd or is_silent or self.field.many):
+            return
         number, node = best.seeds[0]
         is_scoped = self.sample.in_record and not rule.family.looks_back
         scope = self.sample.items[number].scope if is_scoped else None
-        for test in evidence.tests_on(rule.family, scope, node):
-            if evidence.costs[test] < 3:
+        tests = self.scorer.best_tests(rule.family, scope, node)
+        for test in tests[:MOST_ADDED]:
+            if is_odd or self.field.many:
                 yield rule._replace(tests=rule.tests | {test})
+            if not self.field.many:
+                yield rule._replace(tests=frozenset({test}), first=is_silent)
+
+
+def without_idle_tests(found: list[Candidate]) -> list[Candidate]:
+    """A rule that only adds a test to a better one, and reads the same, would vote twice."""
+    by_rule = {each.rule: each for each in found}
+
+    def is_idle(each: Candidate) -> bool:
+        tests = each.rule.tests
+        shorter = (by_rule.get(each.rule._replace(tests=tests - {test})) for test in tests)
+        return any(s and s.answers == each.answers and s.score >= each.score for s in shorter)
+
+    return [each for each in found if not is_idle(each)]
+
+
+def gain(candidate: Candidate, todo: dict[LabelKey, None], chosen: list[Candidate]) -> float:
+    """The labels that it explains. Two plain clauses are better than one that is bent to fit."""
+    # A list would have twice what an earlier clause reads from another node.
+    twice = sum(
+        len(other.explained & candidate.explained)
+        for other in chosen
+        if not other.explained <= candidate.explained
+        and set(other.seeds).isdisjoint(candidate.seeds)
+    )
+    count = max(0, len(candidate.explained & todo.keys()) - twice)
+    is_bent = len(candidate.rule.tests) > PLAIN_TESTS or "cut inside a word" in candidate.features
+    return count / 3 if is_bent or candidate.selects_by_type else count

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 from ilpwrap.learner.result import Learning
-from ilpwrap.schema import values_at
+from ilpwrap.schema import FieldPath, values_at
 from ilpwrap.wrapper.english import english
 
+COLUMNS = ("field", "rule", "pages", "sure", "values")
 SAMPLES = 3
 
 
-def summary(learning: Learning) -> list[tuple[str, str, str, str]]:
-    """For each record and field: its name, its rule, on how many pages it fires, and values."""
+def summary(
+    learning: Learning, confidence: Mapping[FieldPath, float]
+) -> tuple[Sequence[str], list[Sequence[str]]]:
+    """A header, and a row for each record and field. With no confidences, it has no such column."""
     program, pages = learning.wrapper.program, list(learning.records.values())
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for name, record in program.record_fields.items():
         path = () if record is program.schema else tuple(name.split("."))
         if record.many:
             found = [values_at(records, path) for records in pages]
             rule = "; and ".join(map(english, program.records.get(name, ())))
-            rows.append((f"[{name}]", rule, share(found), f"{sum(map(len, found))} records"))
+            rows.append((f"[{name}]", rule, share(found), "", f"{sum(map(len, found))} records"))
         for field in record.fields:
             if field.type != "record":
                 found = [values_at(records, (*path, field.name)) for records in pages]
@@ -30,10 +35,11 @@ def summary(learning: Learning) -> list[tuple[str, str, str, str]]:
                 shown = "\n".join(
                     each[:37] + "…" * (len(each) > 37) for each in list(samples)[:SAMPLES]
                 )
-                rows.append(
-                    (".".join((*path, field.name)), rule or "not learned", share(found), shown)
-                )
-    return rows
+                own = (*path, field.name)
+                sure = f"{min(confidence[own], 0.99):.0%}" if own in confidence else ""
+                rows.append((".".join(own), rule or "not learned", share(found), sure, shown))
+    kept = [at for at, name in enumerate(COLUMNS) if confidence or name != "sure"]
+    return [COLUMNS[at] for at in kept], [[row[at] for at in kept] for row in rows]
 
 
 def share(found: list[list[object]]) -> str:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from ilpwrap.learner.anchors import RecordCandidate
@@ -10,15 +11,18 @@ from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.records import LearnedRecord
 from ilpwrap.learner.rule import Rule, as_clause
 from ilpwrap.learner.score import Candidate
+from ilpwrap.learner.weights import terms
 from ilpwrap.logic.terms import Atom, Clause, Struct, Var
 from ilpwrap.schema import FieldPath
 from ilpwrap.sources.redaction import redact
+from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.english import english
 from ilpwrap.wrapper.program import declarations, fact, record_name
 
 MOST_WITNESSES = 3
+WITNESS_ODDS = 20  # a rival that is less likely than this, to the rule, would raise false alarms
 MOST_ALTERNATIVES = 3
-WITNESS_MARGIN = 0.8  # how far its score may be below the chosen rule's
+MOST_TERMS = 6
 
 
 def named(top: LearnedRecord) -> list[tuple[Atom, LearnedRecord]]:
@@ -52,9 +56,9 @@ def rule_clauses(top: LearnedRecord) -> list[Clause]:
 def bookkeeping(top: LearnedRecord, template: Sequence[str], notes: list[Clause]) -> list[Clause]:
     clauses = [fact("template", tuple(template)), *notes]
     for name, part in named(top):
-        clauses += alternatives(name, Atom("_record"), part.chosen[:1], part.rivals)
+        clauses += alternatives(name, Atom("_record"), part.rivals)
         for each in part.fields:
-            clauses += alternatives(name, Atom(each.field.name), each.chosen[:1], each.rivals)
+            clauses += alternatives(name, Atom(each.field.name), each.rivals)
     return headed(clauses, "Bookkeeping: how the site looks, and the runners-up with their scores.")
 
 
@@ -73,41 +77,43 @@ def headed(clauses: list[Clause], comment: str) -> list[Clause]:
 
 
 def witnesses_of(learned: LearnedField) -> list[Rule]:
-    """Runners-up that share no test with the chosen rule, and never contradict it."""
+    """Rivals that read the same values, and could not share the chosen rule's mistake."""
     if len(learned.chosen) != 1:
         return []
-    best = learned.chosen[0]
+    best, place_of = learned.chosen[0], learned.scorer.place_of
+
+    def is_apart(one: Candidate, other: Candidate) -> bool:
+        cuts = [call for call in one.rule.reading if VOCABULARY[call.name].role == "cut"]
+        if not one.rule.tests.isdisjoint(other.rule.tests):
+            return False
+        if place_of(one) != place_of(other):
+            return True
+        is_bare = one.rule.family == other.rule.family and not (one.rule.tests and other.rule.tests)
+        return not is_bare and not any(call in other.rule.reading for call in cuts)
+
+    least = best.probability / WITNESS_ODDS
+    same = [r for r in learned.rivals[1:] if r.answers == best.answers and r.probability > least]
     kept = [best]
-    close = [rival for rival in learned.rivals if rival.score > best.score - WITNESS_MARGIN]
-    # One that reads another node is the likeliest not to share a mistake.
-    elsewhere = [
-        rival
-        for rival in close
-        if rival.rule.reading[0] != best.rule.reading[0] or rival.rule.family != best.rule.family
-    ]
-    for rival in (*close[1:2], *elsewhere[:20], *close):
-        if len(kept) > MOST_WITNESSES:
-            break
-        is_new = all(
-            rival.rule.tests.isdisjoint(each.rule.tests)
-            and (rival.rule.family != each.rule.family or (rival.rule.tests and each.rule.tests))
-            for each in kept
-        )
-        numbers = range(len(best.outputs))
-        if is_new and rival not in kept and all(rival.values(n) == best.values(n) for n in numbers):
+    for rival in sorted(same, key=lambda each: place_of(each) == place_of(best)):
+        if len(kept) <= MOST_WITNESSES and all(is_apart(rival, each) for each in kept):
             kept.append(rival)
     return [each.rule for each in kept[1:]]
 
 
 def alternatives(
-    record: Atom,
-    field: Atom,
-    chosen: Sequence[Candidate | RecordCandidate],
-    rivals: Sequence[Candidate | RecordCandidate],
+    record: Atom, field: Atom, rivals: Sequence[Candidate] | Sequence[RecordCandidate]
 ) -> Iterator[Clause]:
-    runners_up = [each for each in rivals if each not in chosen][:MOST_ALTERNATIVES]
-    for rank, each in enumerate([*chosen, *runners_up]):
+    """The best rule for each of the likeliest answers, and then the chosen answer's other rules."""
+    by_answer: dict[Hashable, list[Candidate | RecordCandidate]] = defaultdict(list)
+    for each in rivals:
+        by_answer[each.answers if isinstance(each, Candidate) else each.picks].append(each)
+    groups = list(by_answer.values())
+    shown = [(group[0], sum(each.probability for each in group)) for group in groups]
+    shown += [(each, each.probability) for group in groups[:1] for each in group[1:]]
+    for rank, (each, probability) in enumerate(shown[: 1 + MOST_ALTERNATIVES]):
         if rank:
             yield as_clause(each.rule, record, field, rank, functor="alternative")
-        terms = (Struct(n, (round(v, 2),)) for n, v in sorted(each.terms.items()) if round(v, 2))
-        yield fact("score", record, field, rank, round(each.score, 2) + 0.0, tuple(terms))
+        own = terms("field" if isinstance(each, Candidate) else "record", each.features)
+        largest = [("probability", probability), *list(own.items())[:MOST_TERMS]]
+        parts = tuple(Struct(name, (round(value, 2) + 0.0,)) for name, value in largest)
+        yield fact("score", record, field, rank, round(each.score, 2) + 0.0, parts)

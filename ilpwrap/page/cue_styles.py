@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from enum import IntEnum
 from itertools import islice, takewhile
 
 from turbohtml import Element, Text
@@ -13,6 +14,16 @@ from ilpwrap.page.texts import HEADINGS
 
 LEADING_CUE = re.compile(r"([^\W\d_][^:：]{1,30})(?:: |：)(.+)")
 CUE_CLASS = re.compile(r"label|(?<![a-z])(?:key|term|caption)(?![a-z])", re.I)
+
+
+class CueStyle(IntEnum):
+    """The surest first."""
+
+    MARKED = 0  # by a colon, or by its element
+    ALONE = 1  # in its cell or line
+    HEADING = 2
+    LINK = 3
+    PROSE = 4
 
 
 def is_set_as_cue(node: Text) -> bool:
@@ -36,26 +47,26 @@ def own_elements(node: Text) -> list[Element]:
     return list(takewhile(lambda each: each not in holders, ancestors(node)))
 
 
-def looseness(node: Text) -> float:
-    """From 0 for a text that is set as a cue, to 1 for a link, a button or prose."""
+def style_of(node: Text) -> CueStyle:
     if is_set_as_cue(node):
-        return 0.0
+        return CueStyle.MARKED
     own = own_elements(node)
     tags = {element.tag for element in own}
     # A cue has its cell or line to itself, and opens the row that holds its value.
     top = own[-1] if own else node
-    is_alone = top.text.strip() == node.data.strip()
+    if top.text.strip() != node.data.strip():
+        return CueStyle.PROSE
+    if tags & HEADINGS:
+        return CueStyle.HEADING
     row = parent(top)
     is_pair = (
         row is not None
         and first_text(row) == node.data
         and len(list(islice(filter(is_shown_text, row.descendants), 7))) < 7
     )
-    if is_alone and tags & HEADINGS:
-        return 0.3
-    if is_alone and (is_pair or tags & {"td", "b", "strong"}):
-        return 0.4 if tags & {"a", "button"} else 0.1
-    return 1.0
+    if is_pair or tags & {"td", "b", "strong"}:
+        return CueStyle.LINK if tags & {"a", "button"} else CueStyle.ALONE
+    return CueStyle.PROSE
 
 
 def next_text(node: Text) -> Text | None:

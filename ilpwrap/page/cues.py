@@ -26,6 +26,7 @@ from ilpwrap.page.tree import next_element, previous_element
 LONGEST_CUE = 60
 CUE_LEVELS = 5
 COLONS = (":", "：")
+LONGEST_SYMBOL = 3
 LETTER = re.compile(r"[^\W_]")
 PLURAL = re.compile(r"(?<=[^\W\d_]{2})(?:(?<![siu])s)?(?:\(s\))?$")
 
@@ -142,6 +143,12 @@ def first_text(node: TreeNode | Json) -> str:
 
 def starts_with(node: Dom) -> str:
     return as_cue(first_text(node))
+
+
+def symbol(node: Dom) -> str:
+    """Its text, if that is an arrow or the like: a few characters, and no letter or digit."""
+    found = "" if first_text(node) else collapse(node.text)
+    return found if len(found) <= LONGEST_SYMBOL else ""
 
 
 def under_label(node: Dom, document: Document) -> list[str]:

@@ -15,8 +15,8 @@ from turbohtml import Element, Text
 from turbohtml import Node as TreeNode
 
 from ilpwrap.containers import LazyDict
-from ilpwrap.page.cue_styles import looseness
-from ilpwrap.page.cues import LONGEST_CUE, as_cue, caption, heading
+from ilpwrap.page.cue_styles import CueStyle, style_of
+from ilpwrap.page.cues import LONGEST_CUE, as_cue
 from ilpwrap.page.document import Document
 from ilpwrap.page.embedded import json_below, json_html, json_pieces, json_text
 from ilpwrap.page.equality import fold
@@ -62,8 +62,7 @@ class IndexedDocument(Document):
     def __init__(self, page: Page, parser: str, site: str | None = None) -> None:
         super().__init__(page, parse(page, parser), site)
         self.json_streams: dict[tuple[Element, str], Stream[tuple[Json, str, str]]] = {}
-        self.counts_under: dict[str, Counter[str | None]] = {}
-        self.looseness = LazyDict(self.cue_looseness)
+        self.cue_style = LazyDict(self.surest_style)
 
     def position(self, node: TreeNode | Json) -> Position:
         return place_in_page(node, self)
@@ -134,13 +133,5 @@ class IndexedDocument(Document):
     def size(self) -> int:
         return len(inside(self.root))
 
-    def texts_under(self, name: str) -> Counter[str | None]:
-        """How many texts come under each caption, or under each heading."""
-        if name not in self.counts_under:
-            above = {"caption": caption, "heading": heading}[name]
-            self.counts_under[name] = Counter(above(n, self) for n in self.texts.owners)
-        return self.counts_under[name]
-
-    def cue_looseness(self, cue: str) -> float:
-        """0 if the page sets this text as a cue, and 1 if it is a link, a button or prose."""
-        return min(map(looseness, self.cues.get(cue, ())[:20]), default=1.0)
+    def surest_style(self, cue: str) -> CueStyle:
+        return min(map(style_of, self.cues.get(cue, ())[:20]), default=CueStyle.PROSE)

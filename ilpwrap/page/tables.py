@@ -93,7 +93,7 @@ def is_header_row(row: list[Placed]) -> bool:
     return last.tag == "th" and all(cell.tag == "th" for cell, _, _ in row[1:])
 
 
-def is_header(node: Dom) -> bool:
+def is_header(node: object) -> bool:
     """Whether it is a row that heads its table's columns."""
     cells = node.select(":scope>td,:scope>th") if is_tag(node, ROW) else []
     return is_header_row([(cell, at, 1) for at, cell in enumerate(cells, 1)])

@@ -58,6 +58,7 @@ class Trait(Flag):
     # What it says of a node.
     FAMILY = auto()  # every clause has it, to pick the kind of node
     NAMES_FIELD = auto()  # its constant may be the field's name
+    NAMING = auto()  # a node with another constant for it may hold another field
     PLACING = auto()  # where a record stands, as against what it holds
     CONTENT = auto()  # what a node holds, which may be optional
     DISTANT = auto()  # its text may stand far from the node
@@ -94,7 +95,6 @@ class Predicate:
     english: str  # {0} and {1} are the constants
     on: frozenset[str] = DOM  # the kinds of node that it takes; of any other it is false
     gives: str = "element"  # the kind of node that a generator or a step binds
-    cost: float = 1.0
     many: bool = False
     boolean: bool = False  # the function takes every argument, and says whether it holds
     choices: Callable[..., Any] | None = None  # lists a node's constants for the middle argument
@@ -102,9 +102,7 @@ class Predicate:
     formats: Collection[str] = ()  # all that its first constant may be
     traits: Trait = Trait.NONE
 
-    # For the learner: how sure another constant makes us that a node holds another field, for a
-    # field of one value and for a list.
-    naming: tuple[float, float] = (0.0, 0.0)
+    # For the learner.
     relatives: tuple[Relative, ...] = ()  # of whom a test may be asked, besides the node
     # The constants worth trying: a source's on a node, and a cut's for an Excerpt.
     propose: Callable[[Any], Iterable[tuple[str | int, ...]]] | None = None

@@ -1,8 +1,4 @@
-"""The vocabulary: every predicate that a clause can use, with its cost, meaning and English.
-
-Cheap evidence is what a site's author wrote to say what a thing is. Dear evidence is where the
-thing happens to stand.
-"""
+"""The vocabulary: every predicate that a clause can use."""
 
 from __future__ import annotations
 

@@ -164,7 +164,7 @@ def test_the_users_own_predicates_are_kept():
     wrapper, labels = detail_wrapper()
     own = 'is_price(Text) :- contains(Text, "$").\nsold_out("Ask us").\n'
     edited = re.sub(
-        r"(field\(page, price, .*\n.*)\.\n", r"\1, is_price(Value).\n", str(wrapper), count=1
+        r"(?s)(\nfield\(page, price, .*?)\.\n", r"\1, is_price(Value).\n", str(wrapper), count=1
     )
     old = LoadedWrapper(read_clauses(edited + own, "w.pl"))
     renamed = pages(lambda plant: old_detail(plant).replace("Grower:", "Grown by:"), PLANTS[:8])

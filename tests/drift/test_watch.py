@@ -143,7 +143,9 @@ def test_a_change_late_in_a_long_loop_is_noticed():
 
 
 def test_pages_without_the_template_are_named_as_such(details):
-    found = [Page(f"{at}", f"<h1>{plant['name']}</h1>") for at, plant in enumerate(PLANTS[:8])]
+    found = [
+        Page(f"{at}", f"<div id=content><h1>{p['name']}</h1>") for at, p in enumerate(PLANTS[:8])
+    ]
     (alarm,) = watched(details, found).alarms()
     assert alarm.startswith("8 of 8 pages lack the site's template")
     report = check(details, found)

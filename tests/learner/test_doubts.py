@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 
 from click.testing import CliRunner
 
@@ -51,14 +52,6 @@ def test_an_answer_ends_the_doubt():
     assert doubts_of(SALE, DUNE, ("Emma", {"price": "$9.00"})) == []
 
 
-def test_a_usually_filled_field_is_empty():
-    pages = shelf(Emma=book("Emma", ""), Ulysses=book("Ulysses", "$8.50"))
-    (doubt,) = doubts_of(pages, DUNE)
-    assert (doubt.page, doubt.field, doubt.current) == ("Emma", ("price",), [])
-    pages |= {"Kim": book("Kim", "")}
-    assert doubts_of(pages, DUNE, ("Emma", {"price": None})) == []
-
-
 def test_one_record_among_hundreds():
     def row(at):
         other = "Z-999" if at == 151 else f"A-{at}"
@@ -92,3 +85,42 @@ def test_suggest_gives_json(tmp_path):
     assert doubt["page"].endswith("Emma.html")
     alone = CliRunner().invoke(main, ["suggest", str(labels)])
     assert (alone.stdout, "untested" in alone.stderr) == ("", True)
+
+
+def test_the_last_page_may_lack_a_next_link():
+    def page(at):
+        return f"<nav id=top>Books</nav><h1>Page {at}</h1>" + f"<a rel=next href=p{at}>On</a>" * (
+            at < 5
+        )
+
+    assert doubts_of({str(at): page(at) for at in range(6)}, ("0", {"next": "p0"})) == []
+
+
+def test_a_field_that_is_empty_on_most_pages():
+    pages = {title: book(title, "$3.50" * (title == "Dune")) for title in TITLES}
+    found = doubts_of(pages, DUNE)
+    assert [(doubt.field, doubt.current) for doubt in found] == [(("price",), [])] * 3
+    assert doubts_of(pages, DUNE, ("Emma", {"price": None})) == []
+
+
+def test_a_list_that_was_labelled_in_part():
+    def page(names):
+        return f"<nav id=top>Books</nav><ul class=cast>{''.join(f'<li>{n}' for n in names)}</ul>"
+
+    pages = {"a": page(TITLES), "b": page(TITLES[::-1])}
+    reasons = [doubt.reason for doubt in doubts_of(pages, ("a", {"cast": TITLES[:2]}))]
+    assert "3 more look like these." in reasons
+
+
+def test_learn_shows_how_sure_it_is_and_show_why(tmp_path):
+    for name, source in SALE.items():
+        (tmp_path / f"{name}.html").write_text(source, "utf-8")
+    wrapper = str(tmp_path / "w.pl")
+    given = [str(tmp_path / "Dune.html"), "title=Dune", "price=$3.50", "--pages", str(tmp_path)]
+    said = CliRunner().invoke(main, ["learn", *given, "-o", wrapper]).output
+    title, price = map(int, re.findall(r"(\d+)%", said))
+    assert title > 80 > price
+    assert "In doubt: price" in said
+    shown = CliRunner().invoke(main, ["show", wrapper, "--alternatives"]).output
+    chances = re.findall(r"probability ([\d.]+), \w", shown.partition("price")[2])
+    assert sum(0.05 < float(each) < 0.95 for each in chances) >= 2

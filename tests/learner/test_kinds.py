@@ -2,12 +2,15 @@
 
 A case maps a number to a page's body and its data. Page 0 is labelled, the even pages are given
 unlabelled, and all are checked. A listing is labelled by its first two records.
+Run with a folder's name, this file writes the sites there, for tools/fit_weights.py.
 """
 
 import json
+import sys
 import warnings
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -272,7 +275,45 @@ def one_record_on_the_labelled_page(n):
     ]
 
 
+def arrows(n):
+    back = f'<a class="turn" href="?p={n - 1}">«</a>' * (n > 0)
+    on = f'<a class="turn" href="?p={n + 1}">»</a>' * (n != 6)
+    data = {"name": name(n), "next": f"?p={n + 1}" if on else None}
+    return f"<h1>{name(n)}</h1><p>{back}{on}</p>", data
+
+
+def lazy_images(n):
+    def image(at, k):
+        lazy = f'src="data:image/gif;base64,R0lGOD" data-src="/photos/{k}.jpg"'
+        return f'<img src="/photos/{k}.jpg">' if at < 2 else f"<img {lazy}>"
+
+    cards = (f'<li class="card">{image(at, k)}<b>{name(k)}</b>' for at, k in enumerate(numbers(n)))
+    data = [{"name": name(k), "image": f"/photos/{k}.jpg"} for k in numbers(n)]
+    return f"<ol>{''.join(cards)}</ol>", data
+
+
+def groups_with_no_heading(n):
+    titles = [None] if n in (2, 5) else [town(n), town(n + 1)]
+    data = [{"town": t, "people": [person(n + k), person(n + k + 3)]} for k, t in enumerate(titles)]
+    parts = (
+        f"<h3>{each['town']}</h3>" * bool(each["town"])
+        + f"<ul><li>{'<li>'.join(each['people'])}</ul>"
+        for each in data
+    )
+    return f'<section class="staff">{"".join(parts)}</section>', data
+
+
+def json_in_two_shapes(n):
+    cook = person(n) if n in (2, 3) else {"@type": "Person", "name": person(n)}
+    thing = {"@type": "Recipe", "name": name(n), "author": cook}
+    return f'<script type="application/ld+json">{json.dumps(thing)}</script>', {"author": person(n)}
+
+
 CASES = [
+    arrows,
+    lazy_images,
+    groups_with_no_heading,
+    json_in_two_shapes,
     rows_that_move,
     empty_cell,
     optional_heading,
@@ -357,3 +398,12 @@ def test_two_records_of_one_group_are_not_stretched_to_the_next():
 
     wrapper = ilpwrap.learn([(body(0), records(0)[:2])], [body(1)])
     assert wrapper.extract(body(2)) == records(2)
+
+
+if __name__ == "__main__":
+    for case in CASES:
+        (folder := Path(sys.argv[1], case.__name__)).mkdir(parents=True)
+        with (folder / "truth.jsonl").open("w", encoding="utf-8") as truth:
+            for n, (body, data) in enumerate(map(case, range(8))):
+                (folder / f"{n}.html").write_text(page(body, n), encoding="utf-8")
+                print(json.dumps({"page": f"{n}.html", "data": data}, default=str), file=truth)

@@ -24,11 +24,11 @@ def last_letters(text, count):
 
 
 ROWS += (
-    P("tint", "test", ("node", "string"), tint, "is tinted {0}", ELEMENT, cost=0.1,
+    P("tint", "test", ("node", "string"), tint, "is tinted {0}", ELEMENT,
       lxml=lambda name: f"contains(@style, 'color:{name};')"),
     P("backwards", "source", READ, backwards, "the text, backwards,", ELEMENT),
     P("last_letters", "cut", ("text", "integer", "value"), last_letters, "its last {0} letters",
-      cost=0.1, propose=lambda excerpt: [(len(excerpt.value),)],
+      propose=lambda excerpt: [(len(excerpt.value),)],
       pattern=lambda count: {"search": f"(.{{{count}}})$"}),
 )
 """

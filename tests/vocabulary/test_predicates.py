@@ -81,6 +81,8 @@ NODES = {
     "leading text": ("starts_with", "<p x> <b>ISBN:</b> 12", (), ["ISBN"]),
     "three words": ("first_words", "<p x>a b c d", (), ["a", "a b", "a b c"]),
     "own words": ("has_word", "<p x>in 2 days <b>no</b>", (), ["in", "days"]),
+    "an arrow": ("symbol", "<a x> <i>→</i> </a>", (), ["→"]),
+    "an arrow and a word": ("symbol", "<a x>Next →</a>", (), []),
     "price": ("shape", "<p x>£1,299.50", (), ["price"]),
     "date": ("shape", "<p x>5 March 2024", (), ["date"]),
     "inline joins": ("text", "<p x>$<b>9</b><sup>99</sup>", (), ["$999"]),

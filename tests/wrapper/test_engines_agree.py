@@ -13,7 +13,7 @@ from ilpwrap.wrapper.engine.misfits import misfits
 from ilpwrap.wrapper.engine.prolog import PrologEngine
 from ilpwrap.wrapper.program import Program
 
-SEEDS = range(int(os.environ.get("ILPWRAP_SEEDS", "120")))
+SEEDS = range(int(os.environ.get("ILPWRAP_SEEDS", "150")))
 
 
 def drawn(seed):

@@ -20,6 +20,7 @@ from ilpwrap.page.tree import classes, markers, text_inside
 NAMING_ATTRIBUTES = ("itemprop", "property", "aria-label", "data-label", "data-title", "data-th")
 HEADLINE = "headline"  # the name of the main heading
 FADING = 0.7  # of an element's words, with each larger element around it
+CUE_SURENESS = (1.0, 0.935, 0.805, 0.74, 0.35)  # by CueStyle
 FAINTEST = 0.2
 MAIN_HEADING = 'h1,[role=heading][aria-level="1"]'
 
@@ -44,7 +45,7 @@ def names_of(place: Place, document: IndexedDocument, many: bool) -> Clues:
     if many:
         names[cues.heading(node, document) or ""] = 0.8
     label = cues.label(node, document)
-    names[label] = max(names.get(label, 0), 1 - 0.65 * document.looseness[label])
+    names[label] = max(names.get(label, 0), CUE_SURENESS[document.cue_style[label]])
     names |= dict.fromkeys(tables.column(node, document), 1.0)
     for level, each in enumerate((element, *islice(ancestors(element), 2))):
         if not level or many or len(each.text) < 2 * len(element.text) + 20:

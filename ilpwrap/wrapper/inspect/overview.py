@@ -89,7 +89,7 @@ def source(clause: Clause) -> str:
 
 
 def score_text(total: Term, terms: Term) -> str:
-    """Such as: -0.4 (cost -1.2, context 0.8)."""
+    """Such as: -0.4 (probability 0.9, named 2.2, cut -1.6)."""
     named = [
         f"{each.name} {write_term(each.args[0])}"
         for each in (terms if isinstance(terms, tuple) else ())

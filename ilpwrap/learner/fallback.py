@@ -1,0 +1,134 @@
+"""A second layout: a clause for the unlabelled pages where a field's rule reads nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import log1p
+
+from turbohtml import Element
+
+from ilpwrap.learner.cover import LearnedField
+from ilpwrap.learner.rule import Family, Rule, Test, in_order
+from ilpwrap.learner.score import Candidate
+from ilpwrap.learner.weights import Features, added, present, score
+from ilpwrap.page.embedded import json_inside, json_text
+from ilpwrap.page.nodes import Json, Node, ancestors
+from ilpwrap.page.places import VALUE_ATTRIBUTES, Call
+from ilpwrap.page.tree import inside
+
+MOST_RIVALS = 12
+MOST_GAPS = 3  # records that are searched for a look-alike
+MOST_FAMILIES = 3
+MOST_NODES = 3000
+
+
+def add_fallback(learned: LearnedField) -> None:
+    """Take the likeliest, if it is more likely right than wrong."""
+    learned.fallbacks = list(fallbacks(learned))
+    best = max(learned.fallbacks, key=lambda each: score("fallback", each[1]), default=None)
+    if best and score("fallback", best[1]) > 0:
+        learned.chosen.append(best[0])
+
+
+def fallbacks(learned: LearnedField) -> Iterator[tuple[Candidate, Features]]:
+    if len(learned.chosen) != 1:
+        return
+    best, scorer = learned.chosen[0], learned.scorer
+    gaps = [number for number in scorer.unlabelled if not best.outputs[number]]
+    filling = (each for each in learned.rivals if any(each.answers[number] for number in gaps))
+    rivals = list({each.answers: each for each in reversed(list(filling))}.values())[::-1]
+    others = [scorer.measured(rule, best.seeds, best.rule) for rule in variants(learned, gaps)]
+    for each in (*rivals[:MOST_RIVALS], *others):
+        filled = [number for number in gaps if each.answers[number]]
+        if filled and fits_beside(each, best, learned):
+            yield each, fallback_features(each, filled, rivals, learned)
+
+
+def fits_beside(other: Candidate, best: Candidate, learned: LearnedField) -> bool:
+    """A list is the union of its clauses, and a label may say that a field is absent."""
+    unlabelled = learned.scorer.unlabelled
+    for number, (own, theirs) in enumerate(zip(best.outputs, other.outputs, strict=True)):
+        if learned.field.many and own and not set(theirs) <= set(own):
+            return False
+        if theirs and not own and number not in unlabelled:
+            return False
+    return True
+
+
+def variants(learned: LearnedField, gaps: list[int]) -> Iterator[Rule]:
+    """The chosen rule for a look-alike place: one with another tag, or another attribute."""
+    rule, sample = learned.chosen[0].rule, learned.scorer.sample
+    source, *rest = rule.reading
+    if rule.family.kind == "json":
+        yield from json_variants(learned, gaps)
+    if not gaps or rule.family.generator.name != "inside":
+        return
+    if source.name == "attribute":
+        # Its tests may be of the very attribute that the gaps lack.
+        loose = [rule._replace(tests=rule.tests - {test}) for test in in_order(rule.tests)]
+        for each in (rule, *loose):
+            nodes = [node for number in gaps[:MOST_GAPS] for node in sample.picks(each)[number][:1]]
+            names = (name for node in nodes if isinstance(node, Element) for name in node.attrs)
+            for name in dict.fromkeys(names):
+                is_like = name.endswith(source.constants[0]) or name in VALUE_ATTRIBUTES
+                if is_like and name != source.constants[0]:
+                    yield each._replace(reading=(Call("attribute", (name,)), *rest))
+    families: dict[Family, None] = {}
+    for number in gaps[:MOST_GAPS] if rule.tests else ():
+        scope = sample.items[number].scope
+        passing: list[Node] = [*inside(scope)[:MOST_NODES]]
+        for test in in_order(rule.tests):
+            passing = [node for node in passing if sample.evidence.holds(test, scope, node)]
+        families |= dict.fromkeys(map(Family.of, passing))
+    families.pop(rule.family, None)
+    yield from (rule._replace(family=family) for family in list(families)[:MOST_FAMILIES])
+
+
+def json_variants(learned: LearnedField, gaps: list[int]) -> Iterator[Rule]:
+    """JSON gives one thing as a text on this page, and as an object or a list on that one."""
+    best, items = learned.chosen[0], learned.scorer.sample.items
+    seed, (source,) = best.seeds[0][1], best.rule.family.generator.constants
+    assert isinstance(seed, Json)
+    keys = {each.key for each in (seed, *ancestors(seed))[:2]} - {""}
+    found: dict[Rule, None] = {}
+    for item in (items[number] for number in gaps[:MOST_GAPS]):
+        for node in json_inside(item.scope, source, item.document)[:MOST_NODES]:
+            holders = [each.key for each in (node, *ancestors(node))[:2] if each.key in keys]
+            if holders and json_text(node):
+                tests = frozenset(Test((), "under_key", (k,)) for k in holders if k != node.key)
+                family, first = Family.of(node, source), not learned.field.many
+                found[Rule(family, tests, best.rule.reading, first)] = None
+    yield from list(found)[: 2 * MOST_FAMILIES]
+
+
+def fallback_features(
+    other: Candidate, filled: list[int], rivals: list[Candidate], learned: LearnedField
+) -> Features:
+    best, scorer = learned.chosen[0], learned.scorer
+    both = [n for n in scorer.unlabelled if other.answers[n] and best.answers[n]]
+    agreeing = sum(other.answers[number] == best.answers[number] for number in both)
+    elsewhere = [each for each in rivals if scorer.place_of(each) != scorer.place_of(other)]
+    confirmed = sum(any(e.answers[n] == other.answers[n] for e in elsewhere) for n in filled)
+    is_rival, family = other in rivals, other.rule.family
+    # A look-alike's surroundings differ by its nature, so only its values are judged.
+    own = [
+        other.by_item[n] if is_rival else scorer.of_value[other.outputs[n][0][1]] for n in filled
+    ]
+    stand_ins = (each.by_item.get(n, {}) for each in rivals for n in filled)
+    found: Features = {
+        "bias": 1,
+        "look-alike place": not is_rival,
+        "another attribute": not is_rival and other.rule.reading != best.rule.reading,
+        "its cue is absent": len(best.absent.intersection(filled)) / len(filled),
+        "beside a placeholder": not is_rival and any("placeholder" in e for e in stand_ins),
+        "same place": is_rival and scorer.place_of(other) == scorer.place_of(best),
+        "behind the rule": log1p(max(0, best.score - other.score)) if is_rival else 0,
+        "how its values look": score("field", added(*own)) / len(filled),
+        "contradicts the rule": (len(both) - agreeing) / (len(both) or 1),
+        "confirmed by a place": confirmed / len(filled),
+        "named": other.features.get("named", 0),
+        "named in the rule": scorer.written_features(other.rule).get("named in the rule", 0),
+        "named by its key": scorer.likeness[family.test.constants[0]] if family.test else 0,
+        "in a list": scorer.sample.in_record,
+    }
+    return present(found)

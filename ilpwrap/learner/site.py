@@ -1,0 +1,88 @@
+"""What the pages at hand say of a text: is it the site's template, or is it data?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ilpwrap.containers import LazyDict
+from ilpwrap.learner.rule import has
+from ilpwrap.page.cue_styles import CueStyle
+from ilpwrap.page.cues import LONGEST_CUE, as_cue
+from ilpwrap.page.equality import fold
+from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.texts import words
+from ilpwrap.vocabulary.predicate import Trait
+
+WORD = "word"  # stands for a predicate's name where a text is looked for anywhere in the source
+
+
+class SitePages:
+    """The labelled pages come first. `values` are the labels, which are known to be data."""
+
+    def __init__(self, documents: Sequence[IndexedDocument], values: Iterable[str]) -> None:
+        self.documents, values = documents, list(values)
+        self.values = frozenset(map(fold, values))
+        self.words = frozenset(word for value in values for word in words(value) if len(word) > 3)
+        self.pages_with = LazyDict(self.count_pages)
+        self.is_translation = LazyDict(self.lacks_texts)
+        # For the fields of a list's records.
+        self.record_text: str | None = None
+        self.has_many_records = False
+
+    def count_pages(self, key: tuple[str, str]) -> int:
+        """On how many pages a predicate's constant occurs."""
+        name, constant = key
+        if has(name, Trait.CLASS):
+            return sum(constant in document.names for document in self.documents)
+        if has(name, Trait.CUE):
+            return sum(constant in document.cues for document in self.documents)
+        needle, anywhere = fold(constant), name == WORD or has(name, Trait.UNSHOWN)
+        return sum(
+            needle in each.texts.text or (anywhere and needle in each.source)
+            for each in self.documents
+        )
+
+    def is_stable(self, name: str, constant: str) -> bool:
+        """Whether it belongs to the template: other pages have it too.
+
+        With only one page, a text must repeat in it, or be set as a cue.
+        """
+        pages = len(self.documents)
+        if pages > 1 or name == WORD or has(name, Trait.CLASS):
+            return self.pages_with[name, constant] >= min(pages, 2 + pages // 8)
+        page = self.documents[0]
+        if self.is_data(constant):
+            return False
+        if name == "column" or constant.endswith(":") or page.texts.text.count(fold(constant)) > 2:
+            return True
+        return page.cue_style[constant] < CueStyle.PROSE and not any(map(str.isdigit, constant))
+
+    def is_data(self, constant: str) -> bool:
+        needle = fold(constant)
+        return needle in self.values or f"{needle}s" in self.values
+
+    def is_cue(self, value: object) -> bool:
+        """Whether it is a text that the first page marks as a cue."""
+        if not isinstance(value, str) or len(value) > LONGEST_CUE or not words(value):
+            return False
+        return self.documents[0].cue_style[as_cue(value)] is CueStyle.MARKED
+
+    def is_template(self, value: object) -> bool:
+        """Whether it is a text that every page has."""
+        if not isinstance(value, str) or len(self.documents) < 3 or self.is_data(value):
+            return False
+        return bool(words(value)) and all(">" + value in each.marks for each in self.documents)
+
+    def is_outside_records(self, constant: str) -> bool:
+        """Whether it is a text that cannot belong to each record of the list."""
+        if self.record_text is not None and fold(constant)[:-1] not in self.record_text:
+            return True
+        counts = (len(document.cues.get(constant, ())) for document in self.documents)
+        return self.has_many_records and sum(counts) == 1
+
+    def lacks_texts(self, page: IndexedDocument) -> bool:
+        """Whether the page has few of the first one's texts, as when it is in another language."""
+        texts = [text for text in self.documents[0].cues if len(text) > 3 and text[0].isalpha()]
+        own, *counts = (sum(t in each.cues for t in texts) for each in (page, *self.documents))
+        typical = sorted(counts)[-3:][0]
+        return 5 * own < 2 * typical or 20 * own < len(texts)

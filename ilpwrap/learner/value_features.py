@@ -1,0 +1,136 @@
+"""Features of the values that a rule reads where there is no label."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from math import log, log1p, sqrt
+
+from ilpwrap.containers import LazyDict, spread
+from ilpwrap.learner.weights import Features, added, present
+from ilpwrap.page.shapes import look, pattern_of
+
+MOST_LABELS = 12
+SLACK = 2  # a value may be this many times longer or shorter than a label at no cost
+BRACKETS = ("()", "[]", "{}", "“”", "«»")
+FOOTNOTE = re.compile(r"(?:\[\w{1,3}\]|[†‡])$")
+MARKUP = re.compile(r"</?[a-z]+[ />]|&#?\w+;|\\[nu\"]")
+
+Answer = tuple[Hashable, ...]  # a rule's values in one record
+
+
+class Looks(LazyDict[str, Features]):
+    """Maps a text to how it differs from the labels, each way from the closest."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        super().__init__(self.differences)
+        texts = spread(list(dict.fromkeys(labels)), MOST_LABELS)
+        self.looks = [look(text) for text in texts]
+        self.flaws = {name for text in texts for name in flaws(text)}
+
+    def differences(self, text: str) -> Features:
+        if not self.looks:
+            return {}
+        size, digits, marks = look(text)
+        sizes = [each[0] for each in self.looks]
+        found: Features = {
+            "longer": max(0, log(size / max(sizes) / SLACK)),
+            "shorter": max(0, log(min(sizes) / size / SLACK)),
+            "other digits": min(abs(digits - share) for _, share, _ in self.looks),
+            "other marks": min(len(marks ^ each) / len(marks | each) for _, _, each in self.looks),
+        }
+        return present(found | dict.fromkeys(set(flaws(text)) - self.flaws, 1.0))
+
+
+def flaws(text: str) -> Iterable[str]:
+    if any(text.count(left) != text.count(right) for left, right in map(tuple, BRACKETS)):
+        yield "open bracket"
+    if text[0] in ",;:|/-–.)" or text[-1] in ",;:|/-–(":
+        yield "mark at an end"
+    if MARKUP.search(text):
+        yield "markup in a value"
+    if FOOTNOTE.search(text):
+        yield "footnote mark"
+    if text.startswith("data:"):
+        yield "placeholder"
+
+
+def edges(text: str, value: object) -> tuple[str, str]:
+    """The kind of character on each side of a value in its text."""
+    before, _, after = text.partition(value) if isinstance(value, str) else ("", "", "")
+    return pattern_of(before.rstrip()[-1:]), pattern_of(after.lstrip()[:1])
+
+
+def splits_token(text: str, value: object) -> bool:
+    """Whether the value ends inside a word or a number."""
+    if not isinstance(value, str) or value not in text:
+        return False
+    before, _, after = text.partition(value)
+    joints = (before[-2:] + "\0" + value[:2], value[-2:] + "\0" + after[:2])
+    pattern = r"\d\0[.,]?\d|\d[.,]\0\d|[A-Za-zÀ-ž]\0[a-zß-ž]"
+    return any(re.search(pattern, joint) for joint in joints)
+
+
+def mean(parts: Sequence[Features]) -> Features:
+    if len(parts) == 1:
+        return parts[0]
+    return {name: value / len(parts) for name, value in added(*parts).items()}
+
+
+def over_records(by_item: Iterable[Features], records: int) -> Features:
+    """One bad record in twenty already makes a rule wrong, so the first count most."""
+    return {name: sqrt(value / records) for name, value in added(*by_item).items()}
+
+
+def list_features(values: Sequence[Hashable], labelled: int) -> Features:
+    distinct = len(set(values))
+    found: Features = {
+        "repeats in a list": 1 - distinct / len(values),
+        "far more values": max(0, log(distinct / labelled / SLACK)),
+        "far fewer values": max(0, log(labelled / distinct / SLACK)),
+    }
+    return present(found)
+
+
+def agreement(own: Sequence[Answer], others: Sequence[Sequence[Answer]], many: bool) -> Features:
+    """Beside the best rule for each other place, in each unlabelled record."""
+    found: Counter[str] = Counter()
+    for answer, *theirs in zip(own, *others, strict=True):
+        votes = Counter(filter(None, theirs))
+        most = max(votes.values(), default=0)
+        if not answer:
+            found["silent where a place reads"] += most > 0
+            found["silent where places agree"] += most > 1
+        elif votes:
+            found["confirmed by a place"] += votes[answer] > 0
+            found["unconfirmed"] += not votes[answer]
+            if many:
+                found["part of another list"] += any(set(answer) < set(each) for each in votes)
+            elif not votes[answer]:
+                mine, texts = str(answer[0]), [str(each[0]) for each in votes]
+                found["part of another place's value"] += any(mine in text for text in texts)
+                found["holds another place's value"] += any(text in mine for text in texts)
+    return present({name: sqrt(count / len(own)) for name, count in found.items()})
+
+
+def chances_missed(looks: Sequence[tuple[float, float]]) -> Features:
+    """For each record, how well the best value there looks and how well its own, from 0 to 1."""
+    missed = [best for best, own in looks if not own]
+    worse = [max(0, best - own) for best, own in looks if own]
+    found = {
+        "silent where the field is plain": sqrt(sum(missed) / len(looks)),
+        "plainest value missed": max(missed, default=0),
+        "passes a better value over": max(worse, default=0),
+    }
+    return present(found)
+
+
+def list_sizes(own: Sequence[Answer], longest: Sequence[int]) -> Features:
+    """How far its lists fall short of the longest that any good rule reads."""
+    gaps = [log1p(most) - log1p(len(set(a))) for a, most in zip(own, longest, strict=True) if a]
+    lacks = [max(0, gap) for gap in gaps]
+    shorter = sum(gap > 0 for gap in gaps)
+    return present(
+        {"values lacking": sqrt(sum(lacks) / len(own)), "lists cut short": sqrt(shorter / len(own))}
+    )

@@ -1,0 +1,34 @@
+import json
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+TOOL = Path(__file__).parents[2] / "tools" / "fit_weights.py"
+
+
+def write_site(folder, right):
+    """The first and last pages have one text in two places, and the others show which is meant."""
+    folder.mkdir(parents=True)
+    lines = []
+    for n in range(8):
+        places = {"h1": f"Book {'ABCDEFGH'[n]}", "p": f"Book {'ARSTUVWH'[n]}"}
+        inner = "".join(f"<{tag}>{text}</{tag}>" for tag, text in places.items())
+        (folder / f"{n}.html").write_text(f"<nav id=top>Shop</nav><main>{inner}</main>")
+        lines.append(json.dumps({"page": f"{n}.html", "data": {"thing": places[right]}}))
+    (folder / "truth.jsonl").write_text("\n".join(lines))
+
+
+def fitted(folder, right):
+    for number in range(5):
+        write_site(folder / "sites" / str(number), right)
+    options = ["-o", folder / "w.toml", "--folds", folder / "folds"]
+    subprocess.run([sys.executable, TOOL, folder / "sites", *options], check=True)
+    return tomllib.loads((folder / "w.toml").read_text())["field"]
+
+
+def test_the_weights_follow_the_truth(tmp_path):
+    heading, paragraph = (fitted(tmp_path / tag, tag) for tag in ("h1", "p"))
+    assert heading["in the main heading"] > 1 > paragraph.get("in the main heading", 0)
+    held = [(tmp_path / "p" / "folds" / f"{fold}.txt").read_text() for fold in range(5)]
+    assert held == [f"sites/{number}" for number in range(5)]

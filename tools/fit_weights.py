@@ -1,0 +1,132 @@
+"""Fit ilpwrap/learner/weights.toml to sites whose truth is known. See docs/learners.md."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from choices import Choice, choices
+from scipy.optimize import minimize
+from scipy.sparse import csr_matrix
+
+from ilpwrap.errors import LabelError
+from ilpwrap.evaluate.sites import TRUTH, read_site
+from ilpwrap.learner.weights import FILE, Features, Model
+
+FOLDS = 5
+SMALLEST = 0.02
+# For each model, the size that a weight is drawn towards, and how hard. Chosen by cross-validation.
+PRIORS: dict[Model, tuple[float, float]] = {
+    "field": (1.25, 1),
+    "fallback": (1, 1),
+    "confidence": (0, 1),
+    "anchor": (3, 0.3),
+    "read_anchor": (3, 0.3),
+    "record": (1.5, 0.5),
+}
+# Few sites cannot be trusted with a weight's sign. A feature counts against an option, unless
+# its name starts with one of these.
+FAVOURABLE = (
+    *("confirmed by", "in JSON-LD", "in the main heading", "typed for machines", "marker"),
+    *("named in", "named by", "delimiter is a cue", "word with a colon", "beside a"),
+    *("how its values look", "odds of", "score of", "test of a name"),
+)
+EITHER = ("bias", "records", "same place", "another attribute", "holds its like", "named")
+HEADER = "# Written by tools/fit_weights.py. Do not edit.\n"
+
+BySite = dict[str, list[Choice]]
+
+
+def site_choices(folder: Path, turns: int) -> list[Choice]:
+    try:
+        site = read_site(folder, folder.name)
+    except LabelError:
+        return []  # it has no page left to judge by
+    return [each for turn in range(min(turns, len(site.truth))) for each in choices(site, turn)]
+
+
+def sign(name: str) -> int:
+    return 0 if name in EITHER else 1 if name.startswith(FAVOURABLE) else -1
+
+
+def fit(sites: BySite, model: Model) -> Features:
+    """A conditional logit: make the best options likely, with a penalty for leaving the prior."""
+    own = [each for found in sites.values() for each in found if each.model == model]
+    names = sorted({name for each in own for option in each.options for name in option})
+    column = {name: at for at, name in enumerate(names)}
+    size, firmness = PRIORS[model]
+    prior = np.array([size * sign(name) for name in names], dtype=float)
+    used = [each for each in own if len(set(each.worths)) > 1]
+    options = [option for each in used for option in each.options]
+    rows = np.cumsum([0, *map(len, options)])
+    values = [value for option in options for value in option.values()]
+    columns = [column[name] for option in options for name in option]
+    matrix = csr_matrix((values, columns, rows), shape=(len(options), len(names)))
+    sizes = [len(each.options) for each in used]
+    starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(range(len(used)), sizes)
+    credit = np.array([credit for each in used for credit in each.credits])
+    weight = np.array([each.weight for each in used])
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        scores, away = matrix @ weights, weights - prior
+        powers = np.exp(scores - np.maximum.reduceat(scores, starts)[owner])
+        every, good = np.add.reduceat(powers, starts), np.add.reduceat(powers * credit, starts)
+        slope = weight[owner] * powers * (1 / every[owner] - credit / good[owner])
+        total = weight @ np.log(every / good) + firmness * away @ away / 2
+        return total, matrix.T @ slope + firmness * away
+
+    bounds = [({1: 0}.get(sign(name)), {-1: 0}.get(sign(name))) for name in names]
+    found = minimize(loss, prior, jac=True, bounds=bounds, tol=1e-6).x if used else prior
+    return {n: round(float(w), 2) for n, w in zip(names, found, strict=True) if abs(w) >= SMALLEST}
+
+
+def write(sites: BySite, file: Path) -> None:
+    lines = [HEADER]
+    for model in get_args(Model):
+        weights = fit(sites, model).items()
+        lines += [f"\n[{model}]\n", *(f"{json.dumps(name)} = {w}\n" for name, w in weights)]
+    file.write_text("".join(lines), encoding="utf-8")
+
+
+def folds_of(sites: list[str]) -> list[list[str]]:
+    """A site's redesign, or its copy in another set, is in the same fold as the site."""
+    names = {site: Path(site).parts[1] for site in sites}
+    order = {name: at % FOLDS for at, name in enumerate(sorted(set(names.values())))}
+    return [[site for site in sites if order[names[site]] == fold] for fold in range(FOLDS)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="+", type=Path, help=f"folders of sites, each with {TRUTH}")
+    parser.add_argument("-o", "--output", type=Path, default=FILE)
+    parser.add_argument("--turns", type=int, default=4, help="pages of a site to learn from")
+    parser.add_argument("--choices", type=Path, help="keep the choices here, or use those here")
+    parser.add_argument("--folds", type=Path, help="also write the weights without each fold here")
+    args = parser.parse_args()
+    if args.choices and args.choices.exists():
+        sites = pickle.loads(args.choices.read_bytes())
+    else:
+        folders = {
+            file.parent.relative_to(top.parent).as_posix(): file.parent
+            for top in args.sets
+            for file in sorted(top.rglob(TRUTH))
+        }
+        with ProcessPoolExecutor() as pool:
+            found = pool.map(site_choices, folders.values(), [args.turns] * len(folders))
+            sites = dict(zip(folders, found, strict=True))
+        if args.choices:
+            args.choices.write_bytes(pickle.dumps(sites))
+    write(sites, args.output)
+    for number, held in enumerate(folds_of(list(sites)) if args.folds else ()):
+        args.folds.mkdir(parents=True, exist_ok=True)
+        write({s: own for s, own in sites.items() if s not in held}, args.folds / f"{number}.toml")
+        (args.folds / f"{number}.txt").write_text("\n".join(held), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
