@@ -149,7 +149,7 @@ def record_choices(record: LearnedRecord, path: FieldPath, truth: Truth) -> Iter
     wanted = {
         page: Counter(
             frozenset((name, key_of(v)) for name in readers for v in as_list(each.get(name)))
-            for each in records_at(truth[page], path)
+            for each in values_at(truth[page], path)
         )
         for page in pages
     }
@@ -193,10 +193,3 @@ def record_choices(record: LearnedRecord, path: FieldPath, truth: Truth) -> Iter
         for is_record, nodes in groups.items():
             for node in (some := spread(nodes, MOST_NODES)):
                 yield whether(model, about, seen[node], is_record, len(some) ** -0.5)
-
-
-def records_at(data: Record | list[Record], path: FieldPath) -> list[Record]:
-    records = as_list(data)
-    for name in path:
-        records = [inner for each in records for inner in as_list(each.get(name))]
-    return records

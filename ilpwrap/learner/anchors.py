@@ -26,7 +26,7 @@ from ilpwrap.learner.rule_features import holds_for_one
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.weights import Features, added, chance, present, score, softmax
 from ilpwrap.page.boilerplate import is_advert, is_hidden_list
-from ilpwrap.page.nodes import Json, Node, Scope, ancestors, is_dom, tag_name
+from ilpwrap.page.nodes import Json, Node, Scope, ancestors, is_dom, lineage, tag_name
 from ilpwrap.page.paths import path_of
 from ilpwrap.page.repeats import structure
 from ilpwrap.page.tables import is_header
@@ -119,7 +119,7 @@ class AnchorLearner:
         found: set[Node] = {above for span in spans for above in ancestors(span[0])}
         for number in {*aligned, *closed}:
             for node in self.members[number]:
-                if number in closed or not within.isdisjoint((node, *ancestors(node))):
+                if number in closed or not within.isdisjoint(lineage(node)):
                     found.add(node)
         return (found & self.matcher.owners.keys()) - self.anchors
 

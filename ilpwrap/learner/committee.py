@@ -41,7 +41,7 @@ class Dissent(NamedTuple):
 
 
 class Committee:
-    """`items` are the records that the field was ranked on, and `unseen` some others."""
+    """`blank` are rows that give no record, and `unseen` records that the ranking did not see."""
 
     def __init__(
         self, learned: LearnedField, blank: set[RecordScope], unseen: Sequence[RecordScope]

@@ -17,6 +17,7 @@ from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.nodes import Node, address, lineage
 from ilpwrap.schema import Field, Value
+from ilpwrap.wrapper.engine.combine import Output
 
 NEAREST_EARLIER = 3
 
@@ -39,6 +40,15 @@ class FieldLabel:
     bags: dict[Hashable, list[Match]] = field(default_factory=dict)
     earlier: dict[Hashable, list[Match]] = field(default_factory=dict)  # outside the record
     picked: frozenset[Node] = frozenset()
+
+    def allows(self, output: Output) -> bool:
+        """Whether a rule may read that in this record."""
+        keys = {key_of(value) for _, value in output}
+        if not self.rejected.isdisjoint(keys):
+            return False
+        if self.picked and output and self.picked.isdisjoint(node for node, _ in output):
+            return False
+        return self.wanted is None or all(key in self.wanted for key in keys)
 
 
 def examples_of(of: Field, items: list[RecordScope], in_record: bool) -> list[FieldLabel]:

@@ -158,21 +158,12 @@ class Scorer:
             name_features(self.field.name, others, family, match, evidence),
         )
 
-    def fits(self, rule: Rule, example: FieldLabel) -> bool:
-        output = self.sample.output(rule, example.number, self.field.many)
-        keys = {key_of(value) for _, value in output}
-        if not example.rejected.isdisjoint(keys):
-            return False
-        if example.picked and output and example.picked.isdisjoint(node for node, _ in output):
-            return False
-        return example.wanted is None or all(key in example.wanted for key in keys)
-
     def judge(self, rule: Rule, examples: Sequence[FieldLabel]) -> Candidate | None:
         explained, seeds, wrong, repeats = set(), [], 0, 0.0
         for example in examples:
             output = self.sample.output(rule, example.number, self.field.many)
             keys = Counter(key_of(value) for _, value in output)
-            if not self.fits(rule, example):
+            if not example.allows(output):
                 wrong += 1
                 if wrong > self.sample.evidence.settings.noise:
                     return None

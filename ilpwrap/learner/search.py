@@ -161,7 +161,8 @@ class RuleSearch:
         numbers = [*spread(self.scorer.unlabelled, MOST_PROBED), *(e.number for e in examples[:3])]
         rules: dict[Hashable, Rule] = {}
         for rule in (probe._replace(reading=way) for way in ways):
-            if self.settings.noise or self.scorer.fits(rule, examples[0]):
+            labelled = self.sample.output(rule, examples[0].number, self.field.many)
+            if self.settings.noise or examples[0].allows(labelled):
                 outputs = tuple(self.sample.output(rule, n, self.field.many) for n in numbers)
                 rules.setdefault(outputs if self.scorer.unlabelled else rule, rule)
         tried = (self.scorer.candidate(rule, examples) for rule in list(rules.values())[:MOST_CUTS])
