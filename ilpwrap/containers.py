@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import TypeVar
 
@@ -15,6 +15,14 @@ def spread(things: Sequence[T], most: int) -> list[T]:
     if len(things) <= most:
         return list(things)
     return [things[round(at * (len(things) - 1) / (most - 1))] for at in range(most)]
+
+
+def distinct(things: Iterable[T], key: Callable[[T], Hashable]) -> list[T]:
+    """The first with each key, in their order."""
+    firsts: dict[Hashable, T] = {}
+    for each in things:
+        firsts.setdefault(key(each), each)
+    return list(firsts.values())
 
 
 class LazyDict(dict[K, T]):

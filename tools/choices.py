@@ -11,7 +11,8 @@ from math import exp
 from ilpwrap.containers import spread
 from ilpwrap.errors import LabelError
 from ilpwrap.evaluate.accuracy import Counts
-from ilpwrap.evaluate.sites import Site, first_label, shown_fields
+from ilpwrap.evaluate.sites import first_label, shown_fields
+from ilpwrap.labels.label import Label
 from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.doubts import anchors_in, committees
@@ -33,6 +34,7 @@ MOST_SCOPES = 400
 MOST_NODES = 300
 
 Truth = dict[IndexedDocument, Record | list[Record]]
+Judge = Callable[[Sequence[Rule]], float]  # the worth of a field's clauses
 
 
 @dataclass
@@ -56,11 +58,11 @@ def whether(model: Model, about: str, features: Features, yes: bool, weight: flo
     return Choice(model, about, [features, {}], [float(yes), float(not yes)], weight)
 
 
-def choices(site: Site, turn: int) -> list[Choice]:
+def choices(site: Sequence[Label], turn: int, redesigned: Sequence[Label] = ()) -> list[Choice]:
     """Each turn labels another page. Most hold half of the pages back, to judge rules by."""
-    labels = [label for label in site.truth if shown_fields(label.data)]
+    labels = [label for label in site if shown_fields(label.data)]
     label = labels[(0, -1, len(labels) // 2, len(labels) // 4)[turn % 4] % len(labels)]
-    others = spread([each for each in site.truth if each is not label], MOST_PAGES)
+    others = spread([each for each in site if each is not label], MOST_PAGES)
     given = (others[::2], others[1::2], others, others[:1])[turn % 4] or others
     try:
         learning = learn_wrapper(
@@ -83,7 +85,23 @@ def choices(site: Site, turn: int) -> list[Choice]:
     for path, committee in committees(learning.record):
         is_right = judges[path]([each.rule for each in committee.learned.chosen]) == 1
         found.append(whether("confidence", f"{path[-1]} {turn}", committee.features, is_right))
+    found = found if others else []  # with one page, nothing was judged
+    if redesigned and not learning.record.field.many:
+        found += lasting_choices(learning.record, judges, redesigned)
     return found
+
+
+def lasting_choices(
+    record: LearnedRecord, judges: dict[FieldPath, Judge], redesigned: Sequence[Label]
+) -> Iterator[Choice]:
+    """Of the rules that are right today, those are better that outlive the site's redesign."""
+    truth: Truth = {IndexedDocument(each.page, "html5"): each.data for each in redesigned}
+    scopes: dict[IndexedDocument, list[Scope]] = {page: [page.root] for page in truth}
+    for field in (each for each in record.fields if each.chosen):
+        name, later = field.field.name, worth_of(field, (), scopes, truth)
+        if right := [each for each in field.rivals if judges[name,]([each.rule]) == 1]:
+            worths = [later([each.rule]) for each in right]
+            yield Choice("field", f"{name} later", [each.features for each in right], worths)
 
 
 def scopes_of(
@@ -101,7 +119,7 @@ def scopes_of(
 
 def worth_of(
     field: LearnedField, path: FieldPath, scopes: dict[IndexedDocument, list[Scope]], truth: Truth
-) -> Callable[[Sequence[Rule]], float]:
+) -> Judge:
     """Of a field's clauses: their F1, and less for wrong values than for missing ones."""
     path = (*path, field.field.name)
     wanted = Counter(
@@ -126,9 +144,7 @@ def worth_of(
     return worth
 
 
-def field_choices(
-    field: LearnedField, about: str, worth: Callable[[Sequence[Rule]], float]
-) -> Iterator[Choice]:
+def field_choices(field: LearnedField, about: str, worth: Judge) -> Iterator[Choice]:
     if field.rivals:
         worths = [worth([each.rule]) for each in field.rivals]
         yield Choice("field", about, [each.features for each in field.rivals], worths)

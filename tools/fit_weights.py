@@ -14,8 +14,7 @@ from choices import Choice, choices
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 
-from ilpwrap.errors import LabelError
-from ilpwrap.evaluate.sites import TRUTH, read_site
+from ilpwrap.evaluate.sites import TRUTH, read_truth, shown_fields
 from ilpwrap.learner.weights import FILE, Features, Model
 
 FOLDS = 5
@@ -43,11 +42,11 @@ BySite = dict[str, list[Choice]]
 
 
 def site_choices(folder: Path, turns: int) -> list[Choice]:
-    try:
-        site = read_site(folder, folder.name)
-    except LabelError:
+    site = read_truth(folder / TRUTH)
+    later = read_truth(folder.with_name("after") / TRUTH) if folder.name == "before" else []
+    if sum(bool(shown_fields(label.data)) for label in (*site, *later)) < 2:
         return []  # it has no page left to judge by
-    return [each for turn in range(min(turns, len(site.truth))) for each in choices(site, turn)]
+    return [each for turn in range(min(turns, len(site))) for each in choices(site, turn, later)]
 
 
 def sign(name: str) -> int:

@@ -55,11 +55,13 @@ def find_sites(patterns: Iterable[str]) -> list[Site]:
     ]
 
 
+def read_truth(file: Path) -> list[Label]:
+    return [replace(label, complete=True) for label in read_labels(file)]
+
+
 def read_site(folder: Path, name: str) -> Site:
     file = next(folder / each for each in LABEL_FILES if (folder / each).exists())
-    truth = read_labels(file)
-    if file.name == TRUTH:
-        truth = [replace(label, complete=True) for label in truth]
+    truth = read_truth(file) if file.name == TRUTH else read_labels(file)
     if sum(bool(shown_fields(label.data)) for label in truth) < 2:
         raise LabelError(f"{file}: label at least two pages: one to learn from, and one to score.")
     pages = []

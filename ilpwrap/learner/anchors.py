@@ -12,10 +12,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from math import log, log1p
+from operator import attrgetter
 
 from turbohtml import Element
 
-from ilpwrap.containers import LazyDict, spread
+from ilpwrap.containers import LazyDict, distinct, spread
 from ilpwrap.ilp.task import Learner
 from ilpwrap.learner.align import Alignment
 from ilpwrap.learner.context_features import Surroundings
@@ -202,7 +203,7 @@ class AnchorLearner:
         if not self.evidence.settings.rank or not found:
             return found
         found.sort(key=RecordCandidate.merit)
-        for best in list({each.picks: each for each in reversed(found)}.values())[::-1][:2]:
+        for best in distinct(found, attrgetter("picks"))[:2]:
             for _ in range(4):
                 steps = [each for tests in self.neighbours(best, worth) if (each := tried[tests])]
                 steps.sort(key=RecordCandidate.merit)

@@ -12,7 +12,7 @@ from ilpwrap.learner.choice import answer_probabilities
 from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.rule import as_clause
 from ilpwrap.learner.scopes import RecordScope
-from ilpwrap.learner.score import Candidate
+from ilpwrap.learner.score import Candidate, by_answers
 from ilpwrap.learner.weights import Features, chance, present
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.nodes import Node, is_dom, lineage
@@ -49,7 +49,7 @@ class Committee:
         self.learned, self.scorer, self.best = learned, learned.scorer, learned.chosen[0]
         self.items, self.many = self.scorer.sample.items, learned.field.many
         self.mass = answer_probabilities(learned.rivals)
-        self.members = list({each.answers: each for each in learned.rivals[::-1]}.values())[::-1]
+        self.members = by_answers(learned.rivals)
         self.open = [n for n in self.scorer.unlabelled if self.items[n] not in blank]
         self.current = [self.given(self.best, number) for number in range(len(self.items))]
         labelled = set(range(len(self.items))) - set(self.scorer.unlabelled)

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ilpwrap.containers import spread
+from ilpwrap.containers import distinct, spread
 from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.anchors import RecordCandidate
 from ilpwrap.learner.committee import Committee, Dissent
@@ -89,10 +89,7 @@ def doubts(learning: Learning) -> list[Doubt]:
 
 def doubt_lines(found: Sequence[Doubt]) -> list[str]:
     """What to tell the user: a line for each field in doubt, and what to do."""
-    firsts: dict[FieldPath, Doubt] = {}
-    for doubt in found:
-        firsts.setdefault(doubt.field, doubt)
-    lines = [f"In doubt: {question(doubt)}" for doubt in firsts.values()]
+    lines = [f"In doubt: {question(each)}" for each in distinct(found, lambda each: each.field)]
     return [*lines, "Label those pages; `ilpwrap suggest` lists every doubt."] if lines else []
 
 
@@ -108,12 +105,9 @@ def question(doubt: Doubt) -> str:
 
 def pressing(dissents: list[Dissent], path: FieldPath, weight: float) -> list[Doubt]:
     """The first on each of a few pages, since one answer often settles the rest."""
-    by_page: dict[str, Dissent] = {}
-    for each in dissents:
-        if len(by_page) < MOST_A_FIELD:
-            by_page.setdefault(each.item.document.page.name, each)
-    found = []
-    for page, (_, reason, item, current, rivals) in by_page.items():
+    found, firsts = [], distinct(dissents, lambda each: each.item.document.page.name)
+    for _, reason, item, current, rivals in firsts[:MOST_A_FIELD]:
+        page = item.document.page.name
         anchor = None if item.scope is item.document.root else address(parts(item.scope)[0])
         own, others = choice(current), list(map(choice, rivals[:MOST_RIVALS]))
         weight = round(weight, 3)
@@ -154,7 +148,7 @@ def record_dissents(record: LearnedRecord) -> Iterator[Dissent]:
             continue
         differing = [each for each in record.rivals if each.picks[number] != best.picks[number]]
         if (weight := sum(each.probability for each in differing)) > 1 - SURE:
-            ranked = {each.picks[number]: each for each in differing[::-1]}.values()
+            ranked = distinct(differing, lambda each: each.picks[number])  # noqa: B023
             current, *others = (
                 as_output(record, number, [each, *later])
                 for each in (best, *sorted(ranked, key=RecordCandidate.merit)[:MOST_RIVALS])

@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.rule import Family, Rule, Test, in_order
-from ilpwrap.learner.score import Candidate
+from ilpwrap.learner.score import Candidate, by_answers
 from ilpwrap.learner.weights import Features, added, present, score
 from ilpwrap.page.embedded import json_inside, json_text
 from ilpwrap.page.nodes import Json, Node, ancestors
@@ -36,7 +36,7 @@ def fallbacks(learned: LearnedField) -> Iterator[tuple[Candidate, Features]]:
     best, scorer = learned.chosen[0], learned.scorer
     gaps = [number for number in scorer.unlabelled if not best.outputs[number]]
     filling = (each for each in learned.rivals if any(each.answers[number] for number in gaps))
-    rivals = list({each.answers: each for each in reversed(list(filling))}.values())[::-1]
+    rivals = by_answers(filling)
     others = [scorer.measured(rule, best.seeds, best.rule) for rule in variants(learned, gaps)]
     for each in (*rivals[:MOST_RIVALS], *others):
         filled = [number for number in gaps if each.answers[number]]

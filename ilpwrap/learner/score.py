@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import exp, sqrt
 
-from ilpwrap.containers import LazyDict, spread
+from ilpwrap.containers import LazyDict, distinct, spread
 from ilpwrap.labels.validation import as_text
 from ilpwrap.learner import value_features as seen
 from ilpwrap.learner.context_features import Surroundings
@@ -69,6 +69,11 @@ class Candidate:
     def note(self, features: Features) -> None:
         self.features = self.features | features
         self.score = score("field", self.features)
+
+
+def by_answers(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """The first that gives each answer."""
+    return distinct(candidates, lambda each: each.answers)
 
 
 class Scorer:
@@ -254,14 +259,14 @@ class Scorer:
 
     def surroundings_of(self, rule: Rule, seeds: Seeds) -> Surroundings:
         many = self.field.many
-        distinct = seeds if many else tuple(dict(reversed(seeds)).items())
-        if (key := (rule.family, distinct)) not in self.surroundings:
+        own = seeds if many else tuple(distinct(seeds, lambda seed: seed[0]))
+        if (key := (rule.family, own)) not in self.surroundings:
             self.surroundings[key] = Surroundings(
                 self.sample.evidence,
                 rule.family,
-                [(self.sample.items[number], node) for number, node in distinct],
+                [(self.sample.items[number], node) for number, node in own],
                 in_record=self.sample.in_record,
-                many=(many and len(rule.reading) == 1) or len(distinct) > len(self.examples),
+                many=(many and len(rule.reading) == 1) or len(own) > len(self.examples),
             )
         return self.surroundings[key]
 
@@ -300,7 +305,7 @@ class Scorer:
         longest = [max(len(set(a)) for a in row) for row in zip(*best[:MOST_LISTS], strict=True)]
         # How plainly each record has the field: the look of the best value that a rule reads there.
         plain = dict.fromkeys(self.unlabelled, 0.0)
-        for each in list({each.answers: each for each in ranked[::-1]}.values()):
+        for each in by_answers(ranked):
             for number in filter(each.answers.__getitem__, each.by_item):
                 plain[number] = max(plain[number], exp(-each.oddness(number)))
         known: dict[Hashable, Features] = {}

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from math import inf
 
-from ilpwrap.containers import spread
+from ilpwrap.containers import distinct, spread
 from ilpwrap.ilp.task import Learner
 from ilpwrap.learner.choice import ranked
 from ilpwrap.learner.examples import FieldLabel, LabelKey
@@ -16,7 +16,7 @@ from ilpwrap.learner.matcher import Picks
 from ilpwrap.learner.propose import Group, Proposer
 from ilpwrap.learner.rule import Reading, Rule, in_order
 from ilpwrap.learner.sample import Sample
-from ilpwrap.learner.score import Candidate, Scorer
+from ilpwrap.learner.score import Candidate, Scorer, by_answers
 from ilpwrap.learner.weights import score
 from ilpwrap.schema import Field
 
@@ -83,8 +83,7 @@ class RuleSearch:
         if not found or not self.settings.rank:
             return sorted(found, key=lambda each: (merit(each)[0], self.written_cost(each.rule)))
         found.sort(key=merit)
-        starts = {self.scorer.place_of(each): each for each in reversed(found)}
-        for start in sorted(starts.values(), key=merit)[:MOST_REFINED]:
+        for start in distinct(found, self.scorer.place_of)[:MOST_REFINED]:
             found += self.refinements(start, examples, merit)
         most = min(map(merit, found))[0]
         found = list({each.rule: each for each in found if merit(each)[0] == most}.values())
@@ -166,10 +165,8 @@ class RuleSearch:
                 outputs = tuple(self.sample.output(rule, n, self.field.many) for n in numbers)
                 rules.setdefault(outputs if self.scorer.unlabelled else rule, rule)
         tried = (self.scorer.candidate(rule, examples) for rule in list(rules.values())[:MOST_CUTS])
-        distinct: dict[Hashable, Reading] = {}
-        for each in sorted(filter(None, tried), key=merit):
-            distinct.setdefault(tuple(each.outputs), each.rule.reading)
-        return list(distinct.values())[:MOST_READINGS] or ways[:MOST_READINGS]
+        best = distinct(sorted(filter(None, tried), key=merit), lambda each: tuple(each.outputs))
+        return [each.rule.reading for each in best[:MOST_READINGS]] or ways[:MOST_READINGS]
 
     def refinements(
         self, best: Candidate, examples: list[FieldLabel], merit: SortKey
@@ -179,7 +176,7 @@ class RuleSearch:
         for _ in range(3):
             tried = (self.scorer.candidate(rule, examples) for rule in self.neighbours(best))
             others = sorted((c for c in tried if c and c.answers != best.answers), key=merit)
-            found += list({c.answers: c for c in reversed(others)}.values())[::-1][:MOST_READINGS]
+            found += by_answers(others)[:MOST_READINGS]
             if not others or merit(others[0]) >= merit(best):
                 break
             best = others[0]
