@@ -34,8 +34,17 @@ FAVOURABLE = (
     *("confirmed by", "in JSON-LD", "in the main heading", "typed for machines", "marker"),
     *("named in", "named by", "delimiter is a cue", "word with a colon", "beside a"),
     *("how its values look", "odds of", "score of", "test of a name"),
+    *("in the item's object", "agrees with", "on a translation", "other fields are silent"),
 )
-EITHER = ("bias", "records", "same place", "another attribute", "holds its like", "named")
+EITHER = (
+    "bias",
+    "records",
+    "same place",
+    "another attribute",
+    "holds its like",
+    "named",
+    "the rule never reads",
+)
 HEADER = "# Written by tools/fit_weights.py. Do not edit.\n"
 
 BySite = dict[str, list[Choice]]

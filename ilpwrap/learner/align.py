@@ -40,7 +40,6 @@ from ilpwrap.schema import Field, Record, Value
 MOST_KEYS = 3
 MOST_KEY_HITS = 40
 LONGEST_RUN = 4000
-SOURCE_WORTH = {"text": 1.0, "attribute": 0.97, "script_text": 0.3}
 
 NamedValues = list[tuple[str, Value]]  # each with its field's name
 
@@ -162,17 +161,18 @@ class Aligner:
     def assigned(self, by_record: dict[int, dict[Node, None]]) -> Alignment:
         """Give each record the node that holds most of its values, no node to two records."""
         position = self.document.position
+        # Where two lists hold a record, it belongs to the one that holds the others.
+        beside = Counter(p for nodes in by_record.values() for p in {n.parent for n in nodes})
         offers = [
-            (-round(self.held(number, node), 3), position(node), number, node)
+            (-round(self.held(number, node), 3), -beside[node.parent], position(node), number, node)
             for number, nodes in by_record.items()
             for node in nodes
         ]
         spans: list[tuple[Node, ...] | None] = [None] * len(self.records)
         taken: set[Node] = set()
         above: set[Node] = set()
-        held = {
-            (number, node): -minus for minus, _, number, node in sorted(offers, key=lambda o: o[:3])
-        }
+        offers.sort(key=lambda offer: offer[:-1])
+        held = {(number, node): -minus for minus, _, _, number, node in offers}
         # No record may stand inside another.
         apart = (o for o in held if o[1] not in above and taken.isdisjoint(lineage(o[1])))
         worth = 0.0
@@ -196,7 +196,7 @@ class Aligner:
         for number, anchor in anchors.items():
             for name, value in self.values[number]:
                 own = self.worth(anchor, value)
-                if own > 0.9:
+                if own == 1:
                     held |= {name} if is_tag(anchor, frozenset({"tr"})) else set()
                     continue
                 for forward in (True, False):
@@ -280,7 +280,8 @@ def json_source(node: Node, document: Document) -> str:
 
 
 def hit_worth(hit: Hit) -> float:
-    return SOURCE_WORTH.get(hit.source.name, 0.85) * (1.0 if hit.fills else 0.7)
+    """A value counts whole where the markup holds just that, and half anywhere else."""
+    return 1.0 if hit.fills and not hit.json else 0.5
 
 
 def is_near(node: Node, addresses: list[str]) -> bool:

@@ -254,6 +254,7 @@ class AnchorLearner:
             "others taken": log1p(-sum(worth[node] for node in nodes if worth[node] < 0)),
             "one inside another": log1p(inner),
             "no test when nested" if self.nested else "no test": not tests,
+            "test of a name": any(has(t.name, Trait.CLASS) and not t.negated for t in own),
             "cost of its tests": sum(self.evidence.costs[test] for test in own),
         }
         features = present(added(found, *map(record_test_features, own)))
@@ -295,8 +296,8 @@ def record_test_features(test: Test) -> Features:
     found: Features = {
         "test": 1,
         "negated test": test.negated,
+        "test of something far": test.name.startswith("under_") or len(test.path) > 1,
         "leaves a text out": test.negated and predicate_of(test.name).quotes,
-        "test of a name": has(test.name, Trait.CLASS),
         "test of a position": isinstance(test.constants[-1], int) if test.constants else False,
         "test of optional content": has(test.name, Trait.CONTENT),
         "text before the list": is_distant and predicate_of(test.name).quotes,

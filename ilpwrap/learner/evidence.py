@@ -179,8 +179,8 @@ def questions(kind: str, in_record: bool) -> list[Question]:
     own = [
         p.name
         for p in PREDICATES
-        if (p.role == "test" or p.name == "attribute") and kind in p.on and not p.has(Trait.FAMILY)
-        if in_record or not takes_scope(p.name)
+        if (p.role == "test" or p.name == "attribute") and kind in p.on
+        if not p.has(Trait.FAMILY | Trait.BY_HAND) and (in_record or not takes_scope(p.name))
     ]
     relatives = () if kind == "json" else RELATIVES
     others = [(path, p.name) for path in relatives for p in PREDICATES if path in p.relatives]

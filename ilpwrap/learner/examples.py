@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from itertools import islice
 from math import log1p
 from typing import Any
 
@@ -15,11 +16,13 @@ from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.locate import Link, Match, hits, is_shown, places, places_at
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.equality import key_of
-from ilpwrap.page.nodes import Node, address, lineage
+from ilpwrap.page.nodes import Json, Node, address, ancestors, holder, lineage, tag_name
+from ilpwrap.page.texts import words
 from ilpwrap.schema import Field, Value
 from ilpwrap.wrapper.engine.combine import Output
 
 NEAREST_EARLIER = 3
+NEAREST_OBJECTS = 3
 
 LabelKey = tuple[int, Hashable]  # an item's number, and one of its labelled values
 
@@ -88,8 +91,17 @@ def earlier_places(item: RecordScope, value: Value) -> list[Match]:
     """Where a value stands before its record: in a group's heading, or in a spanning cell."""
     start = item.document.extent(item.scope)[0]
     before = [hit for hit in hits(item.document, value) if hit.position < start]
-    found = places_at(item.document, before[-NEAREST_EARLIER:], value)
-    return [place for place in found if isinstance(place.node, Element)]
+    nearest = [hit for hit in before[-NEAREST_EARLIER:] if not has_own(item, holder(hit.node))]
+    return [p for p in places_at(item.document, nearest, value) if isinstance(p.node, Element)]
+
+
+def has_own(item: RecordScope, earlier: Element) -> bool:
+    """Whether that is in a row like this one, whose own cell there says something else."""
+    cell, row = earlier.closest("td"), item.scope
+    if cell is None or not isinstance(row, Element) or row.tag != "tr":
+        return False
+    theirs, own = ([e for e in r if tag_name(e) == "td"] for r in (cell.parent or (), row))
+    return len(own) == len(theirs) and bool(words(own[theirs.index(cell)].text))
 
 
 def note_distances(fields: list[list[FieldLabel]]) -> None:
@@ -114,3 +126,20 @@ def note_distances(fields: list[list[FieldLabel]]) -> None:
                 for place, gap in zip(bag, gaps, strict=True):
                     further = log1p(gap) - log1p(min(gaps))
                     place.features = {**place.features, "far from the other fields": further}
+
+
+def note_objects(fields: list[list[FieldLabel]]) -> None:
+    """Of two objects in JSON that hold a value, the item is the one that holds more fields."""
+    held: dict[Json, set[FieldLabel]] = defaultdict(set)
+    objects: dict[Match, list[Json]] = {}
+    for example in (each for examples in fields for each in examples):
+        for place in (place for bag in example.bags.values() for place in bag):
+            if isinstance(place.node, Json):
+                nearest = islice(ancestors(place.node), NEAREST_OBJECTS)
+                objects[place] = [each for each in nearest if "@graph" not in each.value]
+                for each in objects[place] if place.is_whole else ():
+                    held[each].add(example)
+    most = max(map(len, held.values()), default=0)
+    for place, above in objects.items() if most > 1 else ():
+        own = max((len(held[each]) for each in above), default=0)
+        place.features = {**place.features, "in the item's object": max(0, own - 1) / (most - 1)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import log1p
 
 from turbohtml import Element
@@ -22,15 +22,20 @@ MOST_FAMILIES = 3
 MOST_NODES = 3000
 
 
-def add_fallback(learned: LearnedField) -> None:
-    """Take the likeliest, if it is more likely right than wrong."""
-    learned.fallbacks = list(fallbacks(learned))
-    best = max(learned.fallbacks, key=lambda each: score("fallback", each[1]), default=None)
-    if best and score("fallback", best[1]) > 0:
-        learned.chosen.append(best[0])
+def add_fallbacks(fields: Sequence[LearnedField]) -> None:
+    """For each field the likeliest, if it is more likely right than wrong."""
+    rules = {learned.field.name: learned.chosen[0] for learned in fields if learned.chosen}
+    for learned in fields:
+        others = [rule for name, rule in rules.items() if name != learned.field.name]
+        learned.fallbacks = list(fallbacks(learned, others))
+        best = max(learned.fallbacks, key=lambda each: score("fallback", each[1]), default=None)
+        if best and score("fallback", best[1]) > 0:
+            learned.chosen.append(best[0])
 
 
-def fallbacks(learned: LearnedField) -> Iterator[tuple[Candidate, Features]]:
+def fallbacks(
+    learned: LearnedField, fellows: list[Candidate]
+) -> Iterator[tuple[Candidate, Features]]:
     if len(learned.chosen) != 1:
         return
     best, scorer = learned.chosen[0], learned.scorer
@@ -41,7 +46,10 @@ def fallbacks(learned: LearnedField) -> Iterator[tuple[Candidate, Features]]:
     for each in (*rivals[:MOST_RIVALS], *others):
         filled = [number for number in gaps if each.answers[number]]
         if filled and fits_beside(each, best, learned):
-            yield each, fallback_features(each, filled, rivals, learned)
+            # One field may be absent. Where many are, the page has another layout.
+            silent = [not fellow.outputs[number] for fellow in fellows for number in filled]
+            layout = present({"other fields are silent too": sum(silent) / (len(silent) or 1)})
+            yield each, fallback_features(each, filled, rivals, learned) | layout
 
 
 def fits_beside(other: Candidate, best: Candidate, learned: LearnedField) -> bool:
@@ -125,10 +133,14 @@ def fallback_features(
         "behind the rule": log1p(max(0, best.score - other.score)) if is_rival else 0,
         "how its values look": score("field", added(*own)) / len(filled),
         "contradicts the rule": (len(both) - agreeing) / (len(both) or 1),
+        "agrees with the rule": log1p(agreeing),
+        "on a translation": sum(map(scorer.is_translated, filled)) / len(filled),
+        "the rule never reads": not best.by_item,
         "confirmed by a place": confirmed / len(filled),
         "named": other.features.get("named", 0),
         "named in the rule": scorer.written_features(other.rule).get("named in the rule", 0),
         "named by its key": scorer.likeness[family.test.constants[0]] if family.test else 0,
         "in a list": scorer.sample.in_record,
+        "list of values": learned.field.many,
     }
     return present(found)

@@ -13,6 +13,7 @@ from ilpwrap.page.boilerplate import HIDDEN, is_navigation
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.names import name_words
 from ilpwrap.page.nodes import Json, ancestors, holder, tag_name
+from ilpwrap.page.places import VALUE_ATTRIBUTES
 from ilpwrap.page.texts import words
 from ilpwrap.page.tree import MARKER
 from ilpwrap.vocabulary.predicate import Trait
@@ -32,11 +33,17 @@ def match_features(match: Match) -> Features:
         if match.source.name == "script_text"
         else log1p(len(text) - len(value)),
         "words around a number": bool(match.types) and log1p(len(words(around))),
+        "short value cut out": not match.is_whole and 1 / len(value),
+        "attribute for the browser": bool(match.attribute) and not holds_data(match.attribute),
         "cut inside a word": breaks_word(text, match.start) or breaks_word(text, match.end),
         "number in JSON as text": bool(match.json) and is_number,
         "in JSON": bool(match.json) and not match.types,
     }
     return present(match.features | found)
+
+
+def holds_data(attribute: str) -> bool:
+    return attribute in VALUE_ATTRIBUTES or attribute.startswith(("data-", "aria-"))
 
 
 def place_features(match: Match, document: IndexedDocument) -> Features:

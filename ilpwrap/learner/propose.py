@@ -124,7 +124,7 @@ class Proposer:
                     negatives,
                     in_record=self.sample.in_record and not back,
                     many=self.field.many,
-                    negated=thorough,
+                    negated=thorough or self.field.many,
                 )
                 search = self.learner.candidates if self.settings.rank else self.learner.theory
                 found |= {Rule(group.family, tests_of(c), (), first): None for c in search(task)}

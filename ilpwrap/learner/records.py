@@ -18,8 +18,8 @@ from ilpwrap.learner.align import Aligner, Alignment, labelled_values
 from ilpwrap.learner.anchors import AnchorLearner, FieldFeatures, RecordCandidate
 from ilpwrap.learner.cover import LearnedField, learn_field, yield_to_others
 from ilpwrap.learner.evidence import Evidence
-from ilpwrap.learner.examples import examples_of, note_distances
-from ilpwrap.learner.fallback import add_fallback
+from ilpwrap.learner.examples import examples_of, note_distances, note_objects
+from ilpwrap.learner.fallback import add_fallbacks
 from ilpwrap.learner.hints import why_not_found
 from ilpwrap.learner.rule import Family, Rule, as_clause
 from ilpwrap.learner.sample import Sample
@@ -144,7 +144,11 @@ class RecordLearner:
         self.fill(learned, in_record=True)
         # Now that the fields are known, they are the best judge of what is a record.
         if self.evidence.settings.rank:
+            before = set().union(*map(covered, learned.chosen))
             self.choose_anchors(learned, learners, field_features(learned))
+            if not all(before >= covered(each) for each in learned.chosen):
+                learned.items = items_of(learned, aligned, labels)
+                self.fill(learned, in_record=True)
         return True
 
     def choose_anchors(
@@ -175,6 +179,7 @@ class RecordLearner:
         examples = {each.name: examples_of(each, learned.items, in_record) for each in plain}
         if not in_record:
             note_distances(list(examples.values()))
+            note_objects(list(examples.values()))
         for each in learned.field.fields:
             if each.type == "record":
                 labelled = [item for item in learned.items if item.label is not None]
@@ -188,8 +193,7 @@ class RecordLearner:
                 learned.fields.append(learn_field(sample, each, examples[each.name], self.learner))
         if self.evidence.settings.rank:
             yield_to_others(learned.fields)
-            for each_field in learned.fields:
-                add_fallback(each_field)
+            add_fallbacks(learned.fields)
 
 
 def record_counts(learned: LearnedRecord) -> list[int]:

@@ -40,6 +40,12 @@ def is_naming(test: Test) -> bool:
     return not test.negated and (is_name or predicate_of(test.name).quotes)
 
 
+def names_node(test: Test) -> bool:
+    """A sibling's words may be the node's label, but its class is its own."""
+    is_sibling = not {"previous", "next"}.isdisjoint(test.path)
+    return is_naming(test) and (predicate_of(test.name).quotes or not is_sibling)
+
+
 def is_admissible(test: Test, site: SitePages) -> bool:
     """A constant that is plainly one page's data is never tried."""
     constant = test.constants[-1] if test.constants else None
@@ -142,12 +148,12 @@ def cut_features(cut: Call, site: SitePages) -> Features:
 
 def delimiter_features(delimiter: str, site: SitePages) -> Features:
     own_words = words(delimiter)
-    is_data = any(word in site.words or not site.is_stable(WORD, word) for word in own_words)
     return {
         "delimiter is a space": delimiter == " ",
         "pieces in a delimiter": log1p(len(PIECE.findall(delimiter))),
         "digit in a delimiter": any(map(str.isdigit, delimiter)),
-        "data in a delimiter": is_data,
+        "label in a delimiter": not site.words.isdisjoint(own_words),
+        "delimiter not on other pages": not all(site.is_stable(WORD, w) for w in own_words),
         "delimiter is a cue": ends_as_cue(delimiter),
         "delimiter is a short word": delimiter.strip().isalpha() and len(delimiter.strip()) < 5,
     }

@@ -25,6 +25,7 @@ from ilpwrap.learner.rule_features import (
     family_features,
     holds_for_one,
     is_naming,
+    names_node,
     reading_features,
 )
 from ilpwrap.learner.sample import Sample
@@ -43,6 +44,8 @@ MOST_LISTS = 12  # of the best rules, whose lists show how long a list can be
 
 # A stand-in for a value, or a piece of one, is no better than none.
 NO_VALUE = frozenset({"placeholder", "cut splits a token"})
+
+COUNTED_ONCE = frozenset({"marker attribute", "word with a colon"})
 
 Seeds = tuple[tuple[int, Node], ...]  # the labelled nodes that a rule reads, by item
 
@@ -114,7 +117,7 @@ class Scorer:
 
     def written_features(self, rule: Rule, is_list: bool = False) -> Features:
         """What can be seen of a rule without running it."""
-        given = [test.constants for test in rule.tests if is_naming(test)]
+        given = [test.constants for test in rule.tests if names_node(test)]
         given += [step.constants[:1] for step in rule.reading[1:] if step.name == "delimited"]
         names = (self.likeness[c] for constants in given for c in constants if isinstance(c, str))
         return added(
@@ -141,6 +144,7 @@ class Scorer:
             "distant cue for one value": not self.field.many
             and any(has(test.name, Trait.DISTANT) for test in tests),
             "looks back by a relative": rule.family.looks_back and any(t.path for t in tests),
+            "further tests": len(tests[1:]),
             "further tests looking back": rule.family.looks_back and len(tests[1:]),
             "takes the first": rule.first and not rule.family.looks_back,
             "test of one value where more may come": self.field.many
@@ -148,7 +152,9 @@ class Scorer:
             and any("test of one value in a list" in holds_for_one(test) for test in tests),
         }
         of_tests = (self.sample.evidence.features[test] for test in tests)
-        return added(family_features(rule.family), present(own), *of_tests, *singles)
+        found = added(family_features(rule.family), present(own), *of_tests, *singles)
+        # What speaks for a test counts once, or a rule would gain by piling them up.
+        return found | dict.fromkeys(COUNTED_ONCE & found.keys(), 1.0)
 
     def place_score(self, match: Match) -> float:
         return score("field", self.of_place[match])
@@ -208,9 +214,13 @@ class Scorer:
                 "silent somewhere": sqrt(share),
                 "absent with its cue": sqrt(len(absent) / total),
                 "never reads": len(silent) == total,
+                "silent on a translation": any(map(self.is_translated, silent)),
             }
             found |= present(own)
         return Candidate(rule, outputs, answers, frozenset(), seeds, by_item, absent, found)
+
+    def is_translated(self, number: int) -> bool:
+        return self.site.is_translation[self.sample.items[number].document]
 
     def lacks_cue(self, around: Surroundings, number: int) -> bool:
         return not self.sample.in_record and around.lacks_cue(self.sample.items[number].document)
@@ -235,6 +245,7 @@ class Scorer:
             found = around.differences(sample.items[number], node) | self.of_value[value]
             if text in texts and not sample.in_record:
                 found["the labelled text again"] = 1.0
+                found["a short label again"] = 1 / len(as_text(value))
             if is_cut:
                 # A pattern's output always looks right, so its source is judged too.
                 odd = any(s[1] and s not in sides for s in enumerate(seen.edges(text, value)))

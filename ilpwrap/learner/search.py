@@ -164,7 +164,9 @@ class RuleSearch:
             if self.settings.noise or examples[0].allows(labelled):
                 outputs = tuple(self.sample.output(rule, n, self.field.many) for n in numbers)
                 rules.setdefault(outputs if self.scorer.unlabelled else rule, rule)
-        tried = (self.scorer.candidate(rule, examples) for rule in list(rules.values())[:MOST_CUTS])
+            if len(rules) == MOST_CUTS:
+                break
+        tried = (self.scorer.candidate(rule, examples) for rule in rules.values())
         best = distinct(sorted(filter(None, tried), key=merit), lambda each: tuple(each.outputs))
         return [each.rule.reading for each in best[:MOST_READINGS]] or ways[:MOST_READINGS]
 

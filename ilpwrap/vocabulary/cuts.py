@@ -17,6 +17,7 @@ TOKENS = {
     "year": r"(?<!\d)[12]\d{3}(?!\d)",
     "currency": rf"[{CURRENCY}]",
     "price": rf"[{CURRENCY}] ?\d++(?:[.,]\d++)*+|(?<![\d.,])\d++(?:[.,]\d++)*+ ?[{CURRENCY}](?!\d)",
+    "code": r"(?<!\S)[^\s\d]*+\d\S*+",  # a word with a digit in it
     "word": r"\S++",
     "letters": r"[^\W\d_]++",
 }

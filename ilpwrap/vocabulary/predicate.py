@@ -74,6 +74,7 @@ class Trait(Flag):
     FIRST_CUT = auto()  # a cut that another may follow
     SINGLE = auto()  # in a list of values, it tends to hold for only one
     NEGATABLE = auto()
+    BY_HAND = auto()  # no learner tries it: in cross-validation it earned nothing
     IN_ORDER = auto()  # a generator that gives each node once, in document order
     IN_PROLOG = auto()  # prolog/dom.pl defines it, so Prolog does not ask Python
 
