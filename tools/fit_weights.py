@@ -34,7 +34,7 @@ FAVOURABLE = (
     *("confirmed by", "in JSON-LD", "in the main heading", "typed for machines", "marker"),
     *("named in", "named by", "delimiter is a cue", "word with a colon", "beside a"),
     *("how its values look", "odds of", "score of", "test of a name"),
-    *("in the item's object", "agrees with", "on a translation", "other fields are silent"),
+    *("in the item's object", "on a translation", "other fields are silent"),
 )
 EITHER = (
     "bias",

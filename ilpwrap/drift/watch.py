@@ -194,6 +194,10 @@ class Watch:
             return False
         if kind == "disputed" or (kind == "missed" and profile.is_on_every_page):
             return pages >= LEAST_PAGES or not path or (kind == "missed" and pages >= tried > 1)
+        if kind == "empty" and profile.is_on_every_page and not self.filled[path]:
+            is_changed = self.least_template < TEMPLATE_BELOW["missed"]
+            if is_changed and min(pages, profile.pages[0]) >= LEAST_PAGES:
+                return True
         good, of = profile.pages if kind in ("empty", "missed") else (profile.pages[0],) * 2
         is_far_fewer = 2 * (tried - pages) / max(tried, 1) < good / (of + 2)
         chance = self.joint_chance() if kind == "empty" and pages >= tried else 1.0

@@ -109,23 +109,13 @@ class Committee:
     @property
     def features(self) -> Features:
         likely = min(max(self.mass[self.best.answers], 1 / SUREST), 1 - 1 / SUREST)
-        total, odd = len(self.open) or 1, [self.oddness(n) for n in self.open if self.current[n]]
-        empty = 0 if self.may_be_absent else len(self.empty) / total
         found: Features = {
             "bias": 1,
             "odds of its answer": log(likely / (1 - likely)),
             "strongest dispute": max((each.weight for each in self.disputes), default=0),
             "score of its rule": self.best.score,
-            "oddest value": log1p(max(0, *odd, 0)),
-            "empty": empty,
-            "plainest value missed": self.best.features.get("plainest value missed", 0),
-            "passes a better value over": self.best.features.get("passes a better value over", 0),
-            "lists cut short": self.best.features.get("lists cut short", 0),
+            "empty": not self.may_be_absent and len(self.empty) / (len(self.open) or 1),
             "a near rival": next((self.mass[e.answers] for e in self.members[1:2]), 0),
-            "empty beside its cue": not (self.may_be_absent or self.best.absent >= {*self.empty}),
-            "values lacking": self.best.features.get("values lacking", 0),
-            "empty somewhere": empty > 0,
-            "reads several values": any(self.best.outputs[n] for n in self.empty),
             "several clauses": len(self.learned.chosen) > 1,
             "list of values": self.many,
             "in a list": self.scorer.sample.in_record,

@@ -133,7 +133,6 @@ def fallback_features(
         "behind the rule": log1p(max(0, best.score - other.score)) if is_rival else 0,
         "how its values look": score("field", added(*own)) / len(filled),
         "contradicts the rule": (len(both) - agreeing) / (len(both) or 1),
-        "agrees with the rule": log1p(agreeing),
         "on a translation": sum(map(scorer.is_translated, filled)) / len(filled),
         "the rule never reads": not best.by_item,
         "confirmed by a place": confirmed / len(filled),

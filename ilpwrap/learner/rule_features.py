@@ -65,12 +65,9 @@ def test_features(test: Test, site: SitePages) -> Features:
         # The user knows what matters, so their own test is as good as the field's name.
         return {"named in the rule": 1.0}
     own: Features = {
-        "test": 1,
         f"test {test.name}": 1,
         "negated test": test.negated,
-        "test of structure": not is_naming(test._replace(negated=False)),
         "test of a word": has(test.name, Trait.WORD),
-        "test of something far": has(test.name, Trait.DISTANT) or test.name.startswith("under_"),
     }
     return present(added(own, *map(step_features, test.path), constant_features(test, site)))
 
@@ -153,7 +150,6 @@ def delimiter_features(delimiter: str, site: SitePages) -> Features:
         "pieces in a delimiter": log1p(len(PIECE.findall(delimiter))),
         "digit in a delimiter": any(map(str.isdigit, delimiter)),
         "label in a delimiter": not site.words.isdisjoint(own_words),
-        "delimiter not on other pages": not all(site.is_stable(WORD, w) for w in own_words),
         "delimiter is a cue": ends_as_cue(delimiter),
         "delimiter is a short word": delimiter.strip().isalpha() and len(delimiter.strip()) < 5,
     }

@@ -32,14 +32,16 @@ from ilpwrap.learner.sample import Sample
 from ilpwrap.learner.value_features import Answer, Looks
 from ilpwrap.learner.weights import Features, added, present, score
 from ilpwrap.page.equality import key_of
+from ilpwrap.page.names import name_words
 from ilpwrap.page.nodes import Node, Scope
-from ilpwrap.page.places import Call
+from ilpwrap.page.places import TEXT, Call
 from ilpwrap.schema import Field, Value
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.wrapper.engine.combine import Output
 
 MOST_JUDGED = 12  # values of one list
 MOST_VOTERS = 6
+FEW_WORDS = 3
 MOST_LISTS = 12  # of the best rules, whose lists show how long a list can be
 
 # A stand-in for a value, or a piece of one, is no better than none.
@@ -87,6 +89,8 @@ class Scorer:
         self.unlabelled = [n for n in range(len(sample.items)) if n not in labelled]
         values = [value for each in examples for value in each.values.values()]
         self.looks, self.labels = Looks(map(as_text, values)), set(map(key_of, values))
+        short = [own for value in values if len(own := name_words(as_text(value))) <= FEW_WORDS]
+        self.words = {word for own in short for word in own} - set(name_words(of.name))
         self.longest = max((each.wanted.total() for each in examples if each.wanted), default=1)
         self.matches = {
             (match.node, match.source): match
@@ -120,11 +124,17 @@ class Scorer:
         given = [test.constants for test in rule.tests if names_node(test)]
         given += [step.constants[:1] for step in rule.reading[1:] if step.name == "delimited"]
         names = (self.likeness[c] for constants in given for c in constants if isinstance(c, str))
+        echoes = any(map(self.echoes_label, rule.tests))
         return added(
             self.locator_features(rule, is_list),
             self.of_reading[rule.reading] if rule.reading else {},
-            present({"named in the rule": max(names, default=0)}),
+            present({"named in the rule": max(names, default=0), "name made of the value": echoes}),
         )
+
+    def echoes_label(self, test: Test) -> bool:
+        """Whether it asks for a class that is made of the value, as "is-sold" is of "Sold"."""
+        is_class = has(test.name, Trait.CLASS) and not test.negated
+        return is_class and not self.words.isdisjoint(name_words(test.constants[-1]))
 
     def best_tests(self, family: Family, scope: Scope | None, node: Node) -> list[Test]:
         """Those that hold for a node: any that name the field, and then the cheapest first."""
@@ -144,7 +154,6 @@ class Scorer:
             "distant cue for one value": not self.field.many
             and any(has(test.name, Trait.DISTANT) for test in tests),
             "looks back by a relative": rule.family.looks_back and any(t.path for t in tests),
-            "further tests": len(tests[1:]),
             "further tests looking back": rule.family.looks_back and len(tests[1:]),
             "takes the first": rule.first and not rule.family.looks_back,
             "test of one value where more may come": self.field.many
@@ -158,6 +167,10 @@ class Scorer:
 
     def place_score(self, match: Match) -> float:
         return score("field", self.of_place[match])
+
+    def match_at(self, node: Node, source: Call) -> Match | None:
+        """A source that only refines the node's text stands where that does."""
+        return self.matches.get((node, source)) or self.matches.get((node, TEXT))
 
     def match_features(self, match: Match) -> Features:
         evidence = self.sample.evidence
@@ -188,7 +201,7 @@ class Scorer:
         made = self.measured(rule, tuple(seeds), rule)
         made.explained = frozenset(explained)
         made.selects_by_type = any(self.sample.has_misfit(rule, n) for n in dict(seeds))
-        known = (self.matches.get((node, rule.reading[0])) for _, node in seeds[:MOST_JUDGED])
+        known = (self.match_at(node, rule.reading[0]) for _, node in seeds[:MOST_JUDGED])
         if match := max(filter(None, known), key=self.place_score, default=None):
             made.features |= self.of_place[match]
         made.features |= present({"repeats in the labelled list": repeats})
@@ -287,7 +300,6 @@ class Scorer:
         own: Features = {
             "value is a cue": not self.are_cues and self.site.is_cue(value),
             template: self.site.is_template(value),
-            "the label again": key_of(value) in self.labels and not self.sample.in_record,
         }
         return self.looks[as_text(value)] | present(own)
 

@@ -103,7 +103,7 @@ def agreement(own: Sequence[Answer], others: Sequence[Sequence[Answer]], many: b
             found["silent where a place reads"] += most > 0
             found["silent where places agree"] += most > 1
         elif votes:
-            found["confirmed by a place"] += votes[answer] > 0
+            found["confirmed by a place"] += votes[answer] > 0  # for the confidence alone
             found["unconfirmed"] += not votes[answer]
             if many:
                 found["part of another list"] += any(set(answer) < set(each) for each in votes)
@@ -130,7 +130,4 @@ def list_sizes(own: Sequence[Answer], longest: Sequence[int]) -> Features:
     """How far its lists fall short of the longest that any good rule reads."""
     gaps = [log1p(most) - log1p(len(set(a))) for a, most in zip(own, longest, strict=True) if a]
     lacks = [max(0, gap) for gap in gaps]
-    shorter = sum(gap > 0 for gap in gaps)
-    return present(
-        {"values lacking": sqrt(sum(lacks) / len(own)), "lists cut short": sqrt(shorter / len(own))}
-    )
+    return present({"values lacking": sqrt(sum(lacks) / len(own))})
