@@ -71,8 +71,9 @@ def choices(site: Sequence[Label], turn: int, redesigned: Sequence[Label] = ()) 
     except LabelError:
         return []
     known = {digest(each.page): each for each in (*learning.labelled, *learning.unlabelled)}
+    unfolds = learning.labelled[0].unfolds
     truth: Truth = {
-        known.get(digest(each.page)) or IndexedDocument(each.page, "html5"): each.data
+        known.get(digest(each.page)) or IndexedDocument(each.page, "html5", unfolds): each.data
         for each in (label, *others)
     }
     found, judges = [], {}

@@ -16,7 +16,7 @@ from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.files import explaining
 from ilpwrap.sources import storage
 from ilpwrap.sources.content import Skipped, is_url
-from ilpwrap.sources.file_names import kind_of
+from ilpwrap.sources.file_names import ARCHIVES, kind_of
 from ilpwrap.sources.locations import find_files, find_pages
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.redaction import redact
@@ -62,7 +62,9 @@ class Folder:
         self._url = name if storage.is_remote(name) else str(Path(name).absolute())
         self._secret: dict[str, str] = {}  # the URLs that the plan has only a digest of
 
-    def plan(self, pages: Sequence[str], settings: object, *, resume: bool) -> None:
+    def plan(
+        self, pages: Sequence[str], reading: ReadOptions, settings: object, *, resume: bool
+    ) -> None:
         """Divide the files into shares, or with `resume` keep the division that is there."""
         digest = hashlib.sha256(json.dumps([pages, settings]).encode()).hexdigest()
         found = find_files(page for page in pages if redact(page) != page)
@@ -86,7 +88,7 @@ class Folder:
             system.makedirs(self._at(_WORK)[1], exist_ok=True)
         with self._writing(_PLAN) as draft, system.open(draft, "wb") as file:
             file.write(_line(digest))
-            for share in _divide(find_files(pages)):
+            for share in _divide(find_files(pages, reading)):
                 file.write(_line(vars(share)))
 
     def shares(self) -> Iterator[Share]:
@@ -182,7 +184,7 @@ def _divide(files: Iterable[Source]) -> Iterator[Share]:
             share.entries.append([name, str(source.error), isinstance(source.error, Skipped)])
         else:
             share.entries.append(_stored(source))
-        is_archive = not is_url(name) and kind_of(name) in ("zip", "warc")
+        is_archive = not is_url(name) and kind_of(name) in ARCHIVES
         if is_archive or len(share.entries) >= min(SHARE_STEP * (share.number + 1), SHARE_FILES):
             yield share
             share = None

@@ -12,7 +12,9 @@ from ilpwrap.files import is_stream
 from ilpwrap.sources import storage
 from ilpwrap.sources.content import is_url
 from ilpwrap.sources.file_names import kind_of
+from ilpwrap.sources.json_pages import OURS_WITHIN, is_json_data
 from ilpwrap.sources.locations import STDIN, find_files, find_pages
+from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.source import Loaded, Source
 
 
@@ -29,9 +31,13 @@ def is_input(output: Path, names: Iterable[str]) -> bool:
 
 def local_files(arguments: Iterable[str], like: Path) -> Iterator[str]:
     """The pages and archives in folders and globs, if the file `like` could be one of them."""
-    if kind_of(like.resolve().name) == "other" and like.stat().st_nlink == 1:
+    with like.open("rb") as file:
+        # An earlier run that found nothing has left an empty list.
+        is_json = is_json_data(head := file.read(OURS_WITHIN)) and head.strip(b"[] \r\n") != b""
+    is_named_page = kind_of(like.resolve().name) not in ("json", "other")
+    if not (is_named_page or is_json) and like.stat().st_nlink == 1:
         return  # listing a large folder takes seconds, and no page is named as a CSV file is
-    for source in find_files(filter(_can_be_listed, arguments)):
+    for source in find_files(filter(_can_be_listed, arguments), ReadOptions().for_json(is_json)):
         yield getattr(source, "archive", source.name)
 
 
@@ -42,16 +48,16 @@ def _can_be_listed(name: str) -> bool:
     )
 
 
-def count_pages(arguments: Sequence[str]) -> int | None:
+def count_pages(arguments: Sequence[str], reading: ReadOptions) -> int | None:
     """How many sources there are, or None if finding out would be slow or use them up."""
     if not all(map(_can_be_listed, arguments)):
         return None
     count = 0
-    for source in find_files(arguments):
+    for source in find_files(arguments, reading):
         kind = "page" if is_url(source.name) else kind_of(source.name)
-        if kind == "warc":
+        if kind in ("warc", "har"):
             return None
-        count += sum(1 for _ in find_pages([source.name])) if kind == "zip" else 1
+        count += sum(1 for _ in find_pages([source.name], reading)) if kind == "zip" else 1
     return count
 
 

@@ -57,12 +57,12 @@ class Tally:
             return self.fail(source.name, f"{source.name}: there is not enough memory to read it.")
         except Exception as error:
             return self.fail(source.name, f"{source.name}: ilpwrap failed on it with {error!r}.")
-        self.counts["pages"] += 1
+        self.counts["skipped" if outcome.is_unrelated else "pages"] += 1
         if outcome.failed or outcome.problems:
             self.counts["failed" if outcome.failed else "troubled"] += 1
         if outcome.records:
             self._count(outcome.records, self.wrapper.schema, "")
-        elif not outcome.failed:
+        elif not (outcome.failed or outcome.is_unrelated):
             self.counts["barren"] += 1
         return Result(outcome.page, outcome.records, outcome.problems)
 

@@ -28,7 +28,8 @@ def command(wrapper_file: str, pages: tuple[str, ...], as_json: bool, reading: R
     wrapper, unread = load_wrapper(wrapper_file), list[str]()
     with status() as progress:
         progress("checking the pages")
-        report = check(wrapper, readable(find_pages(pages, reading), unread))
+        sources = find_pages(pages, reading.for_json(wrapper.reads_json))
+        report = check(wrapper, readable(sources, unread))
     if not report.pages:
         raise IlpwrapError("\n".join([*unread, "there is no page to check."]))
     report.problems.extend(unread)

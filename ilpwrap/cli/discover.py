@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -67,7 +68,9 @@ def command(
         raise click.UsageError(f"-o would write a page, {output}. Name a .pl file.")
     problems: list[str] = []
     with status() as progress:
-        sources = sampled_sources(find_pages(pages, reading), MOST_GROUPED)
+        sources = sampled_sources(
+            find_pages(pages, replace(reading, wanted="either")), MOST_GROUPED
+        )
         options = Options(learner, settings, parser, progress=progress)
         read = list(readable(sources, problems))
         if problems and not read:

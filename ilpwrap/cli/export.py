@@ -30,7 +30,8 @@ def command(
     """Write a wrapper as XPath, as a Python module or as a Scrapy spider."""
     loaded = load_wrapper(wrapper)
     problems: list[str] = []
-    export = export_wrapper(loaded, target, readable(find_pages(pages, reading), problems))
+    sources = find_pages(pages, reading.for_json(loaded.reads_json))
+    export = export_wrapper(loaded, target, readable(sources, problems))
     if output:
         write_with_backup(output, export.text)
     else:

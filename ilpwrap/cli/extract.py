@@ -81,7 +81,7 @@ def command(
         from ilpwrap.wrapper.strict import DOUBTS, StrictWrapper
 
         wrapper, extra = StrictWrapper(wrapper), (DOUBTS, *extra)
-    tally = Tally(wrapper)
+    tally, reading = Tally(wrapper), reading.for_json(wrapper.reads_json)
     if scheduler:
         raise SystemExit(on_cluster(scheduler, tally, pages, output, extra, reading, resume))
     sources = find_pages(pages, reading)
@@ -91,7 +91,7 @@ def command(
         output,
         wrapper.schema,
         extra,
-        total=lambda: count_pages(pages),
+        total=lambda: count_pages(pages, reading),
     )
     raise SystemExit(status)
 
@@ -116,7 +116,7 @@ def on_cluster(
     job = Job(pickle.dumps(tally.wrapper), folder, format, extra, reading)
     with connect(address) as client:
         settings = (str(tally.wrapper), format, extra, reading.encoding, reading.base_url)
-        folder.plan(pages, settings, resume=resume)
+        folder.plan(pages, reading, settings, resume=resume)
         with closing(run_shares(client, job, tally)) as shares, Progress([tally]) as progress:
             for messages in shares:
                 for message in messages:

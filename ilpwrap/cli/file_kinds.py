@@ -8,7 +8,7 @@ from enum import Enum
 from pathlib import Path
 
 from ilpwrap.sources.content import HEAD_BYTES, looks_like_page
-from ilpwrap.sources.file_names import kind_of
+from ilpwrap.sources.file_names import ARCHIVES, kind_of
 from ilpwrap.writers.sink import SQLITE_HEADER
 
 _SNIFFED_BYTES = 64 * 2**10
@@ -42,7 +42,7 @@ def kind_in(path: Path) -> FileKind | None:
         return FileKind.SCHEMA
     if name.endswith(".xlsx"):
         return FileKind.LABELS
-    if kind_of(name) in ("zip", "warc"):
+    if kind_of(name) in ARCHIVES:
         return FileKind.ARCHIVE
     text = head.decode(json.detect_encoding(head), "replace")
     if _holds_records(text):

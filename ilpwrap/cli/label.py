@@ -85,7 +85,9 @@ def command(
     names = saved_locally(pages, pages_folder(output), reading, sample, reuse=True)
     parser = parser or (proposer.program.parser if proposer else PARSERS[0])
     study = Study(learner, settings, parser)
-    session = Session(sampled_sources(find_pages(names, reading)), store, study)
+    session = Session(
+        sampled_sources(find_pages(names, replace(reading, wanted="either"))), store, study
+    )
     opening, refused = propose(session, proposer) if proposer else None, 0
     if (
         plain

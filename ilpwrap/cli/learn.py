@@ -12,7 +12,7 @@ from ilpwrap.annotate.model.store import pages_folder
 from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, file_option
-from ilpwrap.cli.page_options import readable, reading_options
+from ilpwrap.cli.page_options import pages_like, readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, say, status
 from ilpwrap.cli.url_samples import sample_option, saved_locally
@@ -25,8 +25,9 @@ from ilpwrap.learner.doubts import assess, doubt_lines
 from ilpwrap.learner.pages import sampled_sources
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.summary import summary
+from ilpwrap.learner.unfolding import has_its_values
 from ilpwrap.sources.content import is_url
-from ilpwrap.sources.file_names import kind_of
+from ilpwrap.sources.file_names import ARCHIVES, kind_of
 from ilpwrap.sources.locations import find_pages, read_page
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.parse import PARSERS
@@ -84,7 +85,7 @@ def command(
     # Learning makes many small objects and drops few, so collecting would only cost time.
     gc.disable()
     with status() as progress:
-        others = readable(sampled_sources(find_pages(pages, reading)), problems)
+        others = pages_like(given, pages, reading, problems)
         learning = learn_wrapper(given, others, replace(options, progress=progress))
         confidence, found = assess(learning)
         table, in_doubt = summary(learning, confidence), doubt_lines(found)
@@ -98,6 +99,8 @@ def command(
 
 
 def labels_given(first: str, values: tuple[str, ...], reading: ReadOptions) -> list[Label]:
+    if values and kind_of(first) in ARCHIVES and Path(first).is_file():
+        return [label_in_archive(first, values, reading)]
     if values:
         page = read_page(
             first, url=reading.base_url, encoding=reading.encoding, fetch=reading.fetch
@@ -106,3 +109,23 @@ def labels_given(first: str, values: tuple[str, ...], reading: ReadOptions) -> l
     if kind_of(first) == "page":
         raise LabelError(f"{first} is a page. Give its values after it, as in title='Dune'.")
     return read_labels(first, encoding=reading.encoding, base_url=reading.base_url)
+
+
+def label_in_archive(archive: str, values: tuple[str, ...], reading: ReadOptions) -> Label:
+    """Of the one page that has the values."""
+    pages = list(
+        readable(sampled_sources(find_pages([archive], replace(reading, wanted="either"))), [])
+    )
+    labels = [label_from_arguments(page, values) for page in pages]
+    holding = labels if len(labels) == 1 else list(filter(has_its_values, labels))
+    if not holding:
+        raise LabelError(f"{archive}: none of its pages has all of these values.")
+    if others := [each for each in holding if each.page.content != holding[0].page.content]:
+        first, other = (
+            each.page.name.removeprefix(f"{archive}!") for each in (holding[0], others[0])
+        )
+        raise LabelError(
+            f"{archive}: several pages have these values. Name one, as in {archive}!{first} "
+            f"or {archive}!{other}"
+        )
+    return holding[0]

@@ -15,8 +15,8 @@ from ilpwrap.cli.one_page import page_options
 from ilpwrap.cli.terminal import emit, harmless
 from ilpwrap.controls import unicode_escape, xml_escape
 from ilpwrap.page.document import Document
+from ilpwrap.page.unfolding import SHOWN, unfolded
 from ilpwrap.sources.page import Page
-from ilpwrap.sources.parse import parse
 
 FORMATS = ("tree", "json", "xml")
 
@@ -27,7 +27,7 @@ FORMATS = ("tree", "json", "xml")
 @file_option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")
 def command(page: Page, format_: str | None, output: str | None) -> None:
     """Reduce a page to its headings, texts, lists, tables and figures."""
-    root = parse(page)
+    root = unfolded(page, unfolds=SHOWN)
     data = as_data(outline_of(root), Document(page, root))
     escape = unicode_escape
     match format_ or (output or "").lower().rpartition(".")[2]:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import click
 
 from ilpwrap.cli.terminal import say
 from ilpwrap.errors import PageError
+from ilpwrap.labels.label import Label
 from ilpwrap.sources.content import Skipped
+from ilpwrap.sources.json_pages import is_json
+from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import FetchOptions, ReadOptions
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.source import Source
@@ -73,3 +76,13 @@ def readable(sources: Iterable[Source], problems: list[str]) -> Iterator[Page]:
             say(str(skipped))
         except PageError as error:
             problems.append(str(error))
+
+
+def pages_like(
+    labels: Sequence[Label], names: Sequence[str], reading: ReadOptions, problems: list[str]
+) -> Iterator[Page]:
+    """A sample of the pages to learn on: of JSON, if the labelled ones are."""
+    from ilpwrap.learner.pages import sampled_sources
+
+    reading = reading.for_json(any(is_json(label.page.content) for label in labels))
+    return readable(sampled_sources(find_pages(names, reading)), problems)

@@ -46,6 +46,7 @@ def command(
     old = load_wrapper(wrapper_file)
     given = read_labels(labels, encoding=reading.encoding, base_url=reading.base_url)
     problems: list[str] = []
+    reading = reading.for_json(old.reads_json)
     with status() as progress:
         new_pages = list(readable(sampled_sources(find_pages(pages, reading), MOST_NEW), problems))
         for problem in problems:

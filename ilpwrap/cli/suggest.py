@@ -6,16 +6,14 @@ from dataclasses import asdict
 
 import click
 
-from ilpwrap.cli.page_options import readable, reading_options
+from ilpwrap.cli.page_options import pages_like, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import emit, say, status
 from ilpwrap.ilp.task import Settings
 from ilpwrap.labels.reader import read_labels
 from ilpwrap.labels.schemas import read_schema
 from ilpwrap.learner.doubts import doubts
-from ilpwrap.learner.pages import sampled_sources
 from ilpwrap.learner.pipeline import Options, learn_wrapper
-from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.parse import PARSERS
 from ilpwrap.writers.values import dumps
@@ -47,7 +45,7 @@ def command(
     with status() as progress:
         declared = read_schema(schema) if schema else None
         options = Options(learner, settings, parser, declared, progress, bookkeeping=False)
-        others = readable(sampled_sources(find_pages(pages, reading)), problems)
+        others = pages_like(given, pages, reading, problems)
         learning = learn_wrapper(given, others, options)
         found = doubts(learning)
     for doubt in found:

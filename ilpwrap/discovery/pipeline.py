@@ -5,18 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import cast
 
 from ilpwrap.containers import within_budget
+from ilpwrap.discovery.json_pages import by_api, data_size, is_mostly_markup, json_labels
 from ilpwrap.discovery.labels import labels_of, schema_of
 from ilpwrap.discovery.plan import Plan, plan_of
 from ilpwrap.errors import IlpwrapError, LabelError
 from ilpwrap.learner.pages import documents_of, first_by_content
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.result import Learning
+from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.layouts import layouts
 from ilpwrap.page.survey import Survey
+from ilpwrap.page.unfolding import SHOWN
 from ilpwrap.schema import values_at
 from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import json_script
 from ilpwrap.wrapper.columns import with_columns
 
 MOST_COLUMNS = 32  # of each kind of record
@@ -47,23 +52,54 @@ def discover_wrapper(
     options = options or Options()
     options.progress("comparing the pages")
     problems: list[str] = []
-    documents = documents_of(first_by_content(pages, MOST_GROUPED), options.parser, problems)
-    groups = layouts(list(map(Survey, documents)))
+    surveys, replies = [], []
+    for each in documents_of(
+        first_by_content(pages, MOST_GROUPED), options.parser, SHOWN, problems
+    ):
+        if not json_script(each.root):
+            surveys.append(Survey(each))
+        elif is_mostly_markup(each):
+            surveys.append(
+                Survey(IndexedDocument(each.page, options.parser, SHOWN | {"html_in_json"}))
+            )
+        else:
+            replies.append(each)
+    survey_of = {each.document: each for each in surveys}
+    markup = [
+        [cast(IndexedDocument, each.document) for each in group] for group in layouts(surveys)
+    ]
+    apis = by_api(replies)
+    is_json_first = apis and (not markup or data_size(apis[0]) > data_size(markup[0]))
+    groups = apis + markup if is_json_first else markup + apis
     if not groups:
         raise IlpwrapError("\n".join(problems) or "there is no page to compare. Give some.")
     if group > len(groups):
         raise IlpwrapError(f"there is no layout {group}: the pages have {len(groups)}.")
     chosen = groups[group - 1]
-    plan = plan_of(first_few(chosen, COMPARED_PIECES, MOST_COMPARED), most_columns)
-    others = [each.document.page for each in first_few(chosen, LEARNED_PIECES, MOST_LEARNED)]
-    learning = best_learning(plan, others, options) if plan.columns or plan.lists else None
+    if chosen in apis:
+        learning = json_learning(chosen[:MOST_LEARNED], most_columns, options)
+    else:
+        learning = markup_learning([survey_of[each] for each in chosen], most_columns, options)
     if learning is None:
         raise IlpwrapError(
-            f"found no records in {chosen[0].document.page.name}, and no text that varies from "
+            f"found no records in {chosen[0].page.name}, and no text that varies from "
             "page to page. Give more pages of its layout, or label it with `ilpwrap label`."
         )
-    names = [sorted(each.document.page.name for each in members) for members in groups]
+    names = [sorted(each.page.name for each in members) for members in groups]
     return Discovery(learning, names, problems, drop_unlearned(learning))
+
+
+def json_learning(replies: list[IndexedDocument], most: int, options: Options) -> Learning | None:
+    try:
+        return learn_wrapper(json_labels(replies, most), [each.page for each in replies], options)
+    except LabelError:
+        return None
+
+
+def markup_learning(surveys: list[Survey], most: int, options: Options) -> Learning | None:
+    plan = plan_of(first_few(surveys, COMPARED_PIECES, MOST_COMPARED), most)
+    others = [each.document.page for each in first_few(surveys, LEARNED_PIECES, MOST_LEARNED)]
+    return best_learning(plan, others, options) if plan.columns or plan.lists else None
 
 
 def best_learning(plan: Plan, others: list[Page], options: Options) -> Learning | None:

@@ -91,6 +91,8 @@ class Watch:
 
     def see(self, outcome: Outcome, page: Page | None = None) -> bool:
         """Whether the page was in the sample. Without `page` there are no witnesses or template."""
+        if outcome.is_unrelated:
+            return False
         self.pages += 1
         if outcome.failed:
             self.failed.add(1, [(outcome.page, "")])

@@ -20,7 +20,9 @@ from ilpwrap.labels.validation import as_list, fields_of
 from ilpwrap.learner.pages import sampled_sources
 from ilpwrap.schema import Field, Record
 from ilpwrap.sources.content import Skipped
+from ilpwrap.sources.json_pages import is_json
 from ilpwrap.sources.locations import find_pages
+from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.page import Page
 
 TRUTH = "truth.jsonl"
@@ -64,9 +66,9 @@ def read_site(folder: Path, name: str) -> Site:
     truth = read_truth(file) if file.name == TRUTH else read_labels(file)
     if sum(bool(shown_fields(label.data)) for label in truth) < 2:
         raise LabelError(f"{file}: label at least two pages: one to learn from, and one to score.")
-    pages = []
+    pages, reading = [], ReadOptions().for_json(is_json(truth[0].page.content))
     inner, schema = folder / "pages", folder / "schema.toml"
-    for source in sampled_sources(find_pages([str(inner if inner.is_dir() else folder)])):
+    for source in sampled_sources(find_pages([str(inner if inner.is_dir() else folder)], reading)):
         with suppress(Skipped):
             pages.append(source.read())
     return Site(name, truth, pages, read_schema(schema) if schema.exists() else None)

@@ -14,6 +14,7 @@ from ilpwrap.export.spider import SPIDER, SPIDER_HELPERS
 from ilpwrap.logic.terms import Clause
 from ilpwrap.page.document import Document
 from ilpwrap.page.template import shows_template
+from ilpwrap.page.unfolding import steps_of
 from ilpwrap.schema import Record
 from ilpwrap.sources.garbled import drop_garbled
 from ilpwrap.sources.page import Page
@@ -29,8 +30,8 @@ FRONT = '''
 def extract(html, url=None, encoding=None):
     """The records of a page, given as bytes or text. Raises PageError if it is not the site's."""
     page = Page(url or "page", html, url, encoding)
-    root = parse(page, PARSER)
-    found = records(Document(page, root, SITE))
+    root = parse(page, PARSER, unfoldings(), "json_page" in UNFOLDS)
+    found = records(Document(page, root, SITE, frozenset(UNFOLDS)))
     filled = sum(has_value(found, path) for path in COLUMNS)
     if 2 * filled <= len(COLUMNS) and not shows_template(root, TEMPLATE):
         raise PageError(f"{page.name}: it lacks both the site's template and most fields")
@@ -79,8 +80,10 @@ def python_source(wrapper: LoadedWrapper, is_spider: bool = False) -> str:
             f"{', '.join(beyond_python(program))}. Write them as plain vocabulary literals, "
             "or drop them with `ilpwrap columns`."
         ) from None
+    steps = steps_of(program.unfolds)
     constants = {
         "PARSER": program.parser,
+        "UNFOLDS": sorted(program.unfolds),
         "SITE": wrapper.site and redact(str(wrapper.site)),
         "COLUMNS": [path for path, _ in wrapper.leaves],
         "TEMPLATE": tuple(map(str, wrapper.template)),
@@ -88,11 +91,12 @@ def python_source(wrapper: LoadedWrapper, is_spider: bool = False) -> str:
     own = [
         "\n".join(f"{name} = {value!r}" for name, value in constants.items()),
         FRONT,
+        f"def unfoldings():\n    return [{', '.join(step.__name__ for step in steps)}]",
         "\n".join(rule_comments(program)) + "\n" + rules.source,
     ]
     ending = SPIDER if is_spider else SCRIPT
     bundle = Bundle(top_names("\n".join([*own, ending])) | {"scrapy"})
-    helpers = {each.__name__: each for each in HELPERS + (SPIDER_HELPERS if is_spider else ())}
+    helpers = {each.__name__: each for each in (*HELPERS, *steps, *SPIDER_HELPERS * is_spider)}
     bundle.add(rules.uses | helpers)
     imports = bundle.imports() + ("\nimport scrapy" if is_spider else "")
     embedded = "# What follows is the source of the vocabulary that the rules use.\n\n"

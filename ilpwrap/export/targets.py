@@ -65,7 +65,7 @@ def engine_records(
         outcome = wrapper.read(page)
         if outcome.failed:
             failures += outcome.problems
-        else:
+        elif not outcome.is_unrelated:
             yield page, outcome.records
 
 

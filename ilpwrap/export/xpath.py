@@ -39,6 +39,10 @@ class XPathWriter:
         self.replaced: set[FieldPath] = set()
 
     def spec(self) -> Spec:
+        if beyond := sorted(self.program.unfolds - {"loose_json", "masked_addresses"}):
+            raise IlpwrapError(
+                f"XPath cannot see what the wrapper unfolds: {', '.join(beyond)}. Export to python."
+            )
         record, _ = self.record(self.program.schema, (), lambda inner: inner)
         if self.refused:
             faults = (f"{'.'.join(p) or 'the records'} ({why})" for p, why in self.refused.items())

@@ -85,7 +85,7 @@ def _label_from_line(line: object, folder: Path, where: str) -> Label:
         raise LabelError(f"{where}: 'page' must name a saved page. {shape}")
     if "data" not in line:
         raise LabelError(f"{where}: there is no 'data'. {shape}")
-    if "://" in name:
+    if "://" in name.partition("!")[0]:
         raise LabelError(f"{where}: 'page' is the address {name!r}. Save it, and name the file.")
     path = folder / name
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)

@@ -35,6 +35,7 @@ from ilpwrap.page.paths import path_of
 from ilpwrap.page.repeats import look_alikes
 from ilpwrap.page.texts import is_tag
 from ilpwrap.page.tree import classes
+from ilpwrap.page.unfolding import is_turned
 from ilpwrap.schema import Field, Record, Value
 
 MOST_KEYS = 3
@@ -153,7 +154,11 @@ class Aligner:
                         node == scope and self.outer.label is not None and len(self.records) > 1
                     ):
                         break
-                    if picks and len(key_hits) > 1 and not is_near(node, picks):
+                    if (
+                        picks
+                        and len(key_hits) > 1
+                        and not (is_near(node, picks) or is_turned(node))
+                    ):
                         continue
                     self.sources[node] = hit.json
                     yield node

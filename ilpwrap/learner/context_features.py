@@ -79,10 +79,10 @@ class Surroundings:
     def names(self, name: str, constants: Constants, pages: Sequence[IndexedDocument]) -> bool:
         """Whether a text names things, and is not itself data."""
         site, (cue,) = self.evidence.site, constants
-        if site.is_data(cue) or (name != "column" and site.is_outside_records(cue)):
+        if site.is_data(cue) or (not has(name, Trait.HEADER) and site.is_outside_records(cue)):
             return False
         style = min(page.cue_style[cue] for page in pages)
-        if style > CueStyle.ALONE and not has(name, Trait.DISTANT) and name != "column":
+        if style > CueStyle.ALONE and not has(name, Trait.DISTANT) and not has(name, Trait.HEADER):
             return False
         return style is CueStyle.MARKED or site.is_stable(name, cue)
 

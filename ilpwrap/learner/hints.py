@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Hashable
 from itertools import islice
 
@@ -14,6 +15,16 @@ from ilpwrap.page.places import TEXT
 from ilpwrap.page.texts import collapse, text
 from ilpwrap.page.tree import inside
 from ilpwrap.schema import Field, Value
+from ilpwrap.sources.parse import source_text
+from ilpwrap.sources.shell import why_not_the_page
+
+# How each part of a file starts and ends, of those that give no node.
+UNREAD = (
+    ("<!--", "-->", "in a comment that holds no markup"),
+    ("<template", "</template", "in a <template>, which no browser shows"),
+    ("<style", "</style", "in a style sheet"),
+    ("<", ">", "in a tag, but not in an attribute's value"),
+)
 
 
 def why_not_found(document: IndexedDocument, scope: Scope, value: Value) -> str:
@@ -31,6 +42,8 @@ def why_not_found(document: IndexedDocument, scope: Scope, value: Value) -> str:
         )
     if hits(document, value) and scope != document.root:
         return "The page has it elsewhere. Check that it belongs with the record's other values."
+    if unread := where_unread(document, wanted) or why_not_the_page(document.root):
+        return unread[0].upper() + unread[1:]
     shown = {text(node) for node in islice(document.texts.owners, 20_000)}
     shown |= {text(e) for e in inside(scope) if len(e.text) < 3 * len(wanted) + 200}
     by_case = {each.casefold(): each for each in sorted(shown) if len(each) < 3 * len(wanted) + 80}
@@ -43,6 +56,18 @@ def why_not_found(document: IndexedDocument, scope: Scope, value: Value) -> str:
         return "No text is near it."
     advice = " Give the page's real encoding with --encoding." if "\ufffd" in near[0] else ""
     return f"The nearest text is {by_case[near[0]][:200]!r}.{advice}"
+
+
+def where_unread(document: IndexedDocument, wanted: str) -> str | None:
+    """Where the file has a value that is in no node."""
+    source = html.unescape(source_text(document.page))
+    if hits(document, wanted) or (at := source.find(wanted)) < 0:
+        return None
+    before = source[:at].lower()
+    inside = (what for start, end, what in UNREAD if before.rfind(start) > before.rfind(end))
+    what = next(inside, "in a part of the file that the parser drops")
+    line = before.count("\n") + 1
+    return f"It is on line {line} of the file, {what}. Only --learner lr reads that."
 
 
 def not_found(of: Field, example: FieldLabel, key: Hashable, in_record: bool) -> str:

@@ -25,7 +25,15 @@ from ilpwrap.page.texts import text
 from ilpwrap.schema import Field
 from ilpwrap.vocabulary.facts import PageFacts
 from ilpwrap.wrapper.engine.prolog import PrologEngine
-from ilpwrap.wrapper.program import DECLARATIONS, KNOWN, NOTES, RULES, Program, declarations
+from ilpwrap.wrapper.program import (
+    DECLARATIONS,
+    KNOWN,
+    NOTES,
+    RULES,
+    Program,
+    declarations,
+    with_own_renamed,
+)
 
 INPUTS = ("node", "text", "word")
 
@@ -33,7 +41,7 @@ INPUTS = ("node", "text", "word")
 class Knowledge:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.name = str(path)
-        clauses = read_file(path)
+        clauses = with_own_renamed(read_file(path))
         for clause in clauses:
             if clause.head.name in {*DECLARATIONS, *NOTES, *RULES}:
                 raise WrapperError(

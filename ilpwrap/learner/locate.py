@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -30,10 +30,13 @@ from ilpwrap.page.nodes import (
     lineage,
     parts,
 )
+from ilpwrap.page.payloads import FLIGHT
 from ilpwrap.page.places import TEXT, Call, Place
+from ilpwrap.page.rendering import has_asides, with_cents
 from ilpwrap.page.texts import collapse, text
 from ilpwrap.page.tree import inside
 from ilpwrap.schema import Value
+from ilpwrap.sources.parse import json_script
 from ilpwrap.vocabulary.dates import find_dates
 from ilpwrap.vocabulary.links import to_url
 from ilpwrap.vocabulary.numbers import find_numbers
@@ -43,7 +46,8 @@ from ilpwrap.vocabulary.table import PREDICATES
 MOST_HITS = 60  # in one scope
 LONGEST_CONTEXT = 600  # characters around a value that is cut out
 SOURCES = [each for each in PREDICATES if each.role == "source"]
-FOUND = Trait.INDEXED | Trait.ONWARD | Trait.OMITS
+FOUND = Trait.INDEXED | Trait.ONWARD | Trait.OMITS | Trait.REFINES
+VISIBLE = Call("visible_text")
 UNSPACED = 0x2E80  # from here on, scripts put no space between words
 
 
@@ -117,6 +121,8 @@ def text_hits(document: IndexedDocument, value: str, deep: bool) -> Iterator[Hit
         for script, _, _ in document.scripts.find(needle):
             yield Hit(at(script), script, Call("script_text"), False)
         yield from scattered_hits(document, needle)
+        if cents := re.search(r"\d[.,](\d\d)(?!\d)", needle):
+            yield from cents_hits(document, cents[1], lambda shown: needle in fold(shown))
         yield from tried_hits(document, needle)
 
 
@@ -127,8 +133,11 @@ def json_streams(
     # JSON may spell any other character as an escape.
     clue = max(re.findall(r"[A-Za-z\d]+", needle if needle.isascii() else ""), key=len, default="")
     scripts = [s for s, _, _ in document.scripts.find(clue)] if clue else document.scripts.owners
+    # JavaScript may escape any character, and a stream's first script holds all of its rows.
+    if "script_objects" in document.unfolds and (not scripts or FLIGHT in document.scripts.text):
+        scripts = document.scripts.owners
     for script in scripts:
-        if not is_shown or "ld+json" in (script.attr("type") or ""):
+        if not is_shown or "ld+json" in (script.attr("type") or "").lower():
             yield document.json_in(script)
     if not is_shown:
         for (element, name), _, _ in document.attributes.find("':"):
@@ -182,15 +191,25 @@ def link_hits(document: IndexedDocument, url: str) -> Iterator[Hit]:
         link = collapse(element.attr(name) or "")
         if link != url and to_url(link, document) == url:
             yield Hit(document.position(element), element, Call("attribute", (name,)), True)
+    for hit in json_hits(document, clue, is_shown=False) if json_script(document.root) else ():
+        if (link := source_text(hit.source, hit.node)) != url and to_url(link, document) == url:
+            yield hit._replace(fills=True)
 
 
 def typed_hits(document: IndexedDocument, value: Decimal | date) -> Iterator[Hit]:
     digits = str(value.day) if isinstance(value, date) else re.sub(r"\D", "", as_text(value))
     clue, at = digits.strip("0")[:1] or "0", document.position
-    for node, _, _ in document.texts.find(clue):
+    cents = f"{value:.2f}"[-2:] if isinstance(value, Decimal) else ""
+    yield from (
+        raised := list(cents_hits(document, cents, lambda shown: typed_spans(shown, value)))
+    )
+    # The whole part alone would be right only where the cents are 00.
+    amounts = {hit.node for hit in raised}
+    clues = [clue, *sorted(each for each in document.foreign_digits if int(each) == int(clue))]
+    for node in dict.fromkeys(node for each in clues for node, _, _ in document.texts.find(each)):
         # A number or a date may be spread over a few elements.
         near = [e for e in lineage(node)[1:3] if len(e.text) < LONGEST_CONTEXT]
-        if any(typed_spans(text(each), value) for each in [node, *near]):
+        if amounts.isdisjoint(near) and any(typed_spans(text(e), value) for e in [node, *near]):
             yield Hit(at(node), node, TEXT, len(node.data.split()) < 4, node)
     for (element, name), _, _ in document.attributes.find(clue):
         if len(raw := element.attr(name) or "") < 40 and (found := typed_spans(raw, value)):
@@ -200,6 +219,17 @@ def typed_hits(document: IndexedDocument, value: Decimal | date) -> Iterator[Hit
         for (held, source, reading), _, _ in stream.find(clue):
             if len(raw := source_text(Call(reading), held)) < 40 and typed_spans(raw, value):
                 yield Hit(at(held), held, Call(reading), True, json=source)
+
+
+def cents_hits(
+    document: IndexedDocument, cents: str, holds: Callable[[str], object]
+) -> Iterator[Hit]:
+    """An amount whose cents are raised, with no decimal mark."""
+    nodes = (node for node, _, _ in document.texts.find(cents) if len(node.data.strip()) < 8)
+    for element in dict.fromkeys(e for node in nodes for e in islice(ancestors(node), 3)):
+        for mark in ".," if len(element.text) < LONGEST_CONTEXT else ():
+            if (shown := with_cents(element, mark)) != text(element) and holds(shown):
+                yield Hit(document.position(element), element, Call("with_cents", (mark,)), True)
 
 
 def typed_spans(shown: str, value: Decimal | date) -> list[tuple[int, int, tuple[Call, ...]]]:
@@ -301,6 +331,8 @@ def text_sources(hit: Hit, limit: object) -> Iterator[tuple[Node, Call, Features
         if wider > 1 or (size is not None and shown > size + LONGEST_CONTEXT):
             return
         size = shown
+        if len(element.text) < LONGEST_CONTEXT and has_asides(element):
+            yield element, VISIBLE, {}
         yield element, TEXT, {"wrappers passed": level - wider, "wider than the text": wider}
 
 

@@ -10,7 +10,9 @@ from ilpwrap.errors import LabelError, PageError
 from ilpwrap.labels.label import Label
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.layouts import is_same_site
+from ilpwrap.sources.json_pages import is_json
 from ilpwrap.sources.page import Page
+from ilpwrap.sources.shell import is_source_view, why_not_the_page
 from ilpwrap.sources.source import Source
 
 MOST_READ = 400  # of the pages in a folder; those that are ranked on are chosen among these
@@ -36,9 +38,17 @@ def digest(page: Page) -> bytes:
     return hashlib.sha256(data).digest()
 
 
-def labelled_document(label: Label, parser: str) -> IndexedDocument:
+def document_of(page: Page, parser: str, unfolds: frozenset[str]) -> IndexedDocument:
+    """A view of a page's source shows every value, so rules would be learned that fit no page."""
+    document = IndexedDocument(page, parser, unfolds)
+    if is_source_view(document.root):
+        raise PageError(f"{page.name}: {why_not_the_page(document.root)}")
+    return document
+
+
+def labelled_document(label: Label, parser: str, unfolds: frozenset[str]) -> IndexedDocument:
     try:
-        return IndexedDocument(label.page, parser)
+        return document_of(label.page, parser, unfolds)
     except PageError as error:
         raise LabelError(f"{label.where}: {error}") from None
 
@@ -56,22 +66,31 @@ def first_by_content(pages: Iterable[Page], most: int, without: Iterable[Page] =
 
 
 def documents_of(
-    pages: Iterable[Page], parser: str, problems: list[str]
+    pages: Iterable[Page], parser: str, unfolds: frozenset[str], problems: list[str]
 ) -> Iterator[IndexedDocument]:
     """A page that cannot be parsed is noted among the problems."""
     for page in pages:
         try:
-            yield IndexedDocument(page, parser)
+            yield document_of(page, parser, unfolds)
         except PageError as error:
             problems.append(str(error))
 
 
 def unlabelled_documents(
-    pages: Iterable[Page], labels: Sequence[Label], parser: str, problems: list[str]
+    pages: Iterable[Page], labelled: Sequence[IndexedDocument], parser: str, problems: list[str]
 ) -> Iterator[IndexedDocument]:
-    chosen = first_by_content(pages, MOST_PAGES, (label.page for label in labels))
+    unfolds = labelled[0].unfolds
+
+    def is_related(page: Page) -> bool:
+        """An archive has the replies of every API that a browser called."""
+        if not (page.is_captured and is_json(page.content)):
+            return True
+        others = documents_of([page], parser, unfolds, [])
+        return any(is_same_site(each, other) for other in others for each in labelled)
+
+    chosen = first_by_content(filter(is_related, pages), MOST_PAGES, (e.page for e in labelled))
     chosen = within_budget(chosen, lambda page: len(page.content), MOST_BYTES, least=2)
-    return documents_of(chosen, parser, problems)
+    return documents_of(chosen, parser, unfolds, problems)
 
 
 def of_the_site(

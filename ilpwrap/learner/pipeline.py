@@ -17,7 +17,6 @@ from ilpwrap.learner.formats import open_format_note
 from ilpwrap.learner.implied import site_address, with_implied_types
 from ilpwrap.learner.pages import (
     digest,
-    labelled_document,
     of_the_site,
     unlabelled_documents,
 )
@@ -25,6 +24,7 @@ from ilpwrap.learner.profiles import profile_notes
 from ilpwrap.learner.records import LearnedRecord, RecordLearner
 from ilpwrap.learner.result import Learning, all_records
 from ilpwrap.learner.scopes import RecordScope
+from ilpwrap.learner.unfolding import in_use, labelled_documents
 from ilpwrap.learner.write import bookkeeping, opening, rule_clauses
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.template import has_template, template_of
@@ -58,10 +58,10 @@ def learn_wrapper(
     # The same labels give the same wrapper, in whatever order they come.
     labels = sorted(labels, key=lambda label: digest(label.page))
     options.progress("reading the pages")
-    labelled = [labelled_document(label, options.parser) for label in labels]
-    problems: list[str] = []
-    others = list(unlabelled_documents(pages, labels, options.parser, problems))
     schema = infer_schema(sorted(labels, key=lambda each: -count_fields(each)), options.schema)
+    labelled = labelled_documents(labels, schema, options.parser)
+    problems: list[str] = []
+    others = list(unlabelled_documents(pages, labelled, options.parser, problems))
     site = site_address(labels, labelled, schema)
     for document in (*labelled, *others):
         document.site = site
@@ -86,7 +86,7 @@ def learn_wrapper(
     template = template_of([document.marks for document in (*labelled, *unlabelled)])
     if not all(has_template(document.marks, template) for document in labelled):
         template = ()
-    clauses = [*opening(record, options.parser, site), *rules]
+    clauses = [*opening(record, options.parser, in_use(labelled, rules), site), *rules]
     if options.knowledge:
         clauses += options.knowledge.used_by([*rules, *bookkeeping(record, (), [])])
     learning = Learning(LoadedWrapper(clauses), record, labelled, unlabelled, problems, notes)

@@ -15,7 +15,7 @@ from ilpwrap.learner.examples import FieldLabel, LabelKey
 from ilpwrap.learner.locate import Match
 from ilpwrap.learner.matcher import members
 from ilpwrap.learner.readings import list_readings, readings
-from ilpwrap.learner.rule import Family, Reading, Rule, cut, tests_of
+from ilpwrap.learner.rule import Family, Reading, Rule, cut, has, tests_of
 from ilpwrap.learner.rule_features import family_features
 from ilpwrap.learner.score import Scorer
 from ilpwrap.learner.weights import added, score
@@ -24,6 +24,7 @@ from ilpwrap.page.nodes import Node, Scope, lineage
 from ilpwrap.page.paths import named_step, plain_step
 from ilpwrap.page.places import Call
 from ilpwrap.page.tree import paths
+from ilpwrap.vocabulary.predicate import Trait
 
 MOST_BAGS = 12  # that the learner is given; every label checks what it finds
 MOST_NEGATIVES = 160
@@ -98,8 +99,10 @@ class Proposer:
         reach: Counter[Reading] = Counter()
         for (number, key), places in spread(list(group.bags.items()), MOST_BAGS):
             document = self.sample.items[number].document
-            texts = list(dict.fromkeys(place.text for place in places))[:8]
+            own = list(dict.fromkeys(place.text for place in places))[:8]
             for way in proposed:
+                is_refined = has(way[0].name, Trait.REFINES)
+                texts = [self.sample.texts[way[0], p.node] for p in places] if is_refined else own
                 reach[way] += any(
                     key in map(key_of, cut(way[1:], text, document)) for text in texts
                 )

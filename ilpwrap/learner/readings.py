@@ -23,19 +23,28 @@ LONGEST_ITEM = 25
 
 
 def readings(place: Match, many: bool = False) -> list[Reading]:
+    refined = [(each, *place.types[:1]) for each in refinements(place)]
     cuts = [()] if place.is_whole else list(cuts_for(place))
     if place.types:
         # A typed reading passes over a currency or a unit by itself.
         found = [(place.source, *steps, kind) for steps in ((), *cuts) for kind in place.types]
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys([*refined, *found]))
     value = place.text[place.start : place.end]
-    found = [(place.source, *steps) for steps in cuts]
+    found = [*refined, *((place.source, *steps) for steps in cuts)]
     if place.is_whole and place.source.name == "text" and isinstance(place.node, Element):
         found.append((Call("own_text"),))
     if many and len(value) <= LONGEST_ITEM and "," not in value:
         # The label has one value where other pages may list several.
         found += [(*reading, Call("split", (", ",))) for reading in found[:4]]
     return found
+
+
+def refinements(place: Match) -> Iterator[Call]:
+    """The sources that know the same value by more than the one attribute."""
+    value = place.text[place.start : place.end]
+    for each in PREDICATES if place.attribute else ():
+        if each.has(Trait.REFINES) and each.function(place.node) == value:
+            yield Call(each.name)
 
 
 def list_readings(place: Match, values: Sequence[Match]) -> Iterator[Reading]:

@@ -98,7 +98,7 @@ def constant_features(test: Test, site: SitePages) -> Features:
 
 def text_features(name: str, constant: str, site: SitePages) -> Features:
     is_own = has(name, Trait.WORD) or predicate_of(name).near == "starts"
-    needle, is_named = fold(constant), name == "column" or site.is_cue(constant)
+    needle, is_named = fold(constant), has(name, Trait.HEADER) or site.is_cue(constant)
     found: Features = {
         "constant not on other pages": not site.is_stable(name, constant),
         "pages without the text": 1 - site.pages_with[name, constant] / len(site.documents),
@@ -106,7 +106,8 @@ def text_features(name: str, constant: str, site: SitePages) -> Features:
         "constant is part of a label": is_own and any(needle in each for each in site.values),
         "word of a label in a constant": not is_named
         and not site.words.isdisjoint(words(constant)),
-        "text outside the records": name != "column" and site.is_outside_records(constant),
+        "text outside the records": not has(name, Trait.HEADER)
+        and site.is_outside_records(constant),
         "word with a colon": has(name, Trait.WORD) and constant.endswith(":"),
     }
     return found

@@ -35,6 +35,7 @@ from ilpwrap.page.equality import key_of
 from ilpwrap.page.names import name_words
 from ilpwrap.page.nodes import Node, Scope
 from ilpwrap.page.places import TEXT, Call
+from ilpwrap.page.rendering import has_asides
 from ilpwrap.schema import Field, Value
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.wrapper.engine.combine import Output
@@ -47,6 +48,7 @@ MOST_LISTS = 12  # of the best rules, whose lists show how long a list can be
 # A stand-in for a value, or a piece of one, is no better than none.
 NO_VALUE = frozenset({"placeholder", "cut splits a token"})
 
+OF_A_CUT = ("text around the value", "short value cut out", "attribute for the browser")
 COUNTED_ONCE = frozenset({"marker attribute", "word with a colon"})
 
 Seeds = tuple[tuple[int, Node], ...]  # the labelled nodes that a rule reads, by item
@@ -93,14 +95,16 @@ class Scorer:
         self.words = {word for own in short for word in own} - set(name_words(of.name))
         self.longest = max((each.wanted.total() for each in examples if each.wanted), default=1)
         self.matches = {
-            (match.node, match.source): match
+            (match.node, source): match
             for each in examples
             for bag in (*each.bags.values(), *each.earlier.values())
             for match in reversed(bag)
+            for source in (match.source, None)
         }
         self.likeness: LazyDict[str, float] = LazyDict(partial(likeness, of.name))
         # Where the labelled values are set as cues themselves, that look says nothing.
         self.are_cues = any(map(site.is_cue, values))
+        self.has_asides = LazyDict(has_asides)
         self.of_value = LazyDict(self.value_features)
         self.of_place = LazyDict(self.match_features)
         self.of_reading: LazyDict[Reading, Features] = LazyDict(lambda r: reading_features(r, site))
@@ -123,6 +127,7 @@ class Scorer:
         """What can be seen of a rule without running it."""
         given = [test.constants for test in rule.tests if names_node(test)]
         given += [step.constants[:1] for step in rule.reading[1:] if step.name == "delimited"]
+        given += [(" ".join(t.constants),) for t in rule.tests if t.name == "grouped_column"]
         names = (self.likeness[c] for constants in given for c in constants if isinstance(c, str))
         echoes = any(map(self.echoes_label, rule.tests))
         return added(
@@ -169,8 +174,8 @@ class Scorer:
         return score("field", self.of_place[match])
 
     def match_at(self, node: Node, source: Call) -> Match | None:
-        """A source that only refines the node's text stands where that does."""
-        return self.matches.get((node, source)) or self.matches.get((node, TEXT))
+        """A source that only refines another stands where that does."""
+        return self.matches.get((node, source)) or self.matches.get((node, None))
 
     def match_features(self, match: Match) -> Features:
         evidence = self.sample.evidence
@@ -204,6 +209,8 @@ class Scorer:
         known = (self.match_at(node, rule.reading[0]) for _, node in seeds[:MOST_JUDGED])
         if match := max(filter(None, known), key=self.place_score, default=None):
             made.features |= self.of_place[match]
+            for name in OF_A_CUT if has(rule.reading[0].name, Trait.REFINES) else ():
+                made.features.pop(name, None)
         made.features |= present({"repeats in the labelled list": repeats})
         return made
 
@@ -246,6 +253,7 @@ class Scorer:
         texts = {sample.texts[like.reading[0], node] for _, node in seeds}
         is_cut = len(reading) > 1 and source.name != "script_text"
         sources = Looks(sorted(texts))
+        shows_asides = any(self.has_asides[node] for _, node in seeds[:MOST_JUDGED])
         sides = {
             side
             for number, _ in seeds[:MOST_JUDGED]
@@ -259,6 +267,8 @@ class Scorer:
             if text in texts and not sample.in_record:
                 found["the labelled text again"] = 1.0
                 found["a short label again"] = 1 / len(as_text(value))
+            if source == TEXT and not shows_asides and self.has_asides[node]:
+                found["hidden text or a footnote mark"] = 1.0
             if is_cut:
                 # A pattern's output always looks right, so its source is judged too.
                 odd = any(s[1] and s not in sides for s in enumerate(seen.edges(text, value)))

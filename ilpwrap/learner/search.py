@@ -12,6 +12,7 @@ from ilpwrap.ilp.task import Learner
 from ilpwrap.learner.choice import ranked
 from ilpwrap.learner.examples import FieldLabel, LabelKey
 from ilpwrap.learner.formats import conflicting_readings, language_of, usual_reading
+from ilpwrap.learner.locate import VISIBLE
 from ilpwrap.learner.matcher import Picks
 from ilpwrap.learner.propose import Group, Proposer
 from ilpwrap.learner.rule import Reading, Rule, in_order
@@ -186,6 +187,10 @@ class RuleSearch:
 
     def neighbours(self, best: Candidate) -> Iterator[Rule]:
         rule = best.rule
+        if "hidden text or a footnote mark" in best.features and self.sample.evidence.allows(
+            [VISIBLE.name]
+        ):
+            yield rule._replace(reading=(VISIBLE, *rule.reading[1:]))
         for test in in_order(rule.tests):
             yield rule._replace(tests=rule.tests - {test})
             if not self.field.many:

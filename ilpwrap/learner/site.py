@@ -53,7 +53,11 @@ class SitePages:
         page = self.documents[0]
         if self.is_data(constant):
             return False
-        if name == "column" or constant.endswith(":") or page.texts.text.count(fold(constant)) > 2:
+        if (
+            has(name, Trait.HEADER)
+            or constant.endswith(":")
+            or page.texts.text.count(fold(constant)) > 2
+        ):
             return True
         return page.cue_style[constant] < CueStyle.PROSE and not any(map(str.isdigit, constant))
 

@@ -29,8 +29,11 @@ def named(top: LearnedRecord) -> list[tuple[Atom, LearnedRecord]]:
     return [(Atom(record_name(top.field, path)), part) for path, part in with_paths(top, ())]
 
 
-def opening(top: LearnedRecord, parser: str, site: str | None) -> list[Clause]:
-    clauses = declarations(top.field, parser, [name for name, part in named(top) if part.is_run])
+def opening(
+    top: LearnedRecord, parser: str, unfolds: frozenset[str], site: str | None
+) -> list[Clause]:
+    runs = [name for name, part in named(top) if part.is_run]
+    clauses = declarations(top.field, parser, runs, unfolds)
     if site and any(field.type == "url" for _, field in top.field.leaves()):
         comment = "Links on a page that has no address of its own start from here."
         clauses.append(replace(fact("site", redact(site)), comment=comment))

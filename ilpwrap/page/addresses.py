@@ -10,7 +10,7 @@ from turbohtml import Element, Text
 
 from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.embedded import json_children, json_pieces
-from ilpwrap.page.nodes import Dom, Node, tag_name
+from ilpwrap.page.nodes import Dom, Node, step_name
 
 _CHILDREN: Cache[Element, dict[str, list[Dom]]] = Cache()
 
@@ -36,5 +36,5 @@ def children_by_name(element: Element, document: Document) -> dict[str, list[Dom
     found = _CHILDREN.of(document).setdefault(element, {})
     for child in () if found else element:
         if isinstance(child, Element | Text):
-            found.setdefault(tag_name(child) or "text()", []).append(child)
+            found.setdefault(step_name(child), []).append(child)
     return found

@@ -14,11 +14,17 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
+# The unfoldings of any page that is read without a wrapper. page/unfolding.py has them all.
+USUAL = frozenset({"json_page", "loose_json", "masked_addresses"})
+
+
 class Document:
     """`site` is where links start from, if the page has no address of its own."""
 
-    def __init__(self, page: Page, root: Element, site: str | None = None) -> None:
-        self.page, self.root, self.site = page, root, site
+    def __init__(
+        self, page: Page, root: Element, site: str | None = None, unfolds: frozenset[str] = USUAL
+    ) -> None:
+        self.page, self.root, self.site, self.unfolds = page, root, site, unfolds
         self.caches: defaultdict[object, dict[Any, Any]] = defaultdict(dict)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from itertools import count, repeat
@@ -12,41 +11,14 @@ from turbohtml import Element, parse_fragment
 
 from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.nodes import Json, Scope, ancestors, parts
+from ilpwrap.page.scripts import script_documents
 from ilpwrap.page.texts import collapse, text
 from ilpwrap.page.tree import inside
-
-# Numbers stay as they were written, so decimals are exact.
-DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
-JSON_START = re.compile(r"""\{\s*+"|\[\s*+(?:\{\s*+"|\[|")|JSON\.parse\(\s*+(?=")""")
-NAME_BEFORE = re.compile(r"""([A-Za-z_$][\w$]*+)[\W]*+$""")
-MOST_FAILURES = 50  # each costs a pass over the script
+from ilpwrap.sources.json_pages import DECODER
 
 _PIECES: Cache[tuple[Element, str], list[tuple[str, Json]]] = Cache()
 _TOPS: Cache[tuple[Scope, str], list[Json]] = Cache()
 _CONTAINERS: Cache[Json, tuple[list[Any], list[int]]] = Cache()
-
-
-def script_documents(script: Element) -> Iterator[tuple[str, object]]:
-    """Each piece of JSON in a script, with its source: the script's name, or a variable's."""
-    code, kind = script.text, script.attr("type") or ""
-    at = failures = 0
-    while failures < MOST_FAILURES and (start := JSON_START.search(code, at)):
-        is_quoted = start[0].startswith("JSON")
-        try:
-            value, at = DECODER.raw_decode(code, start.end() if is_quoted else start.start())
-            if is_quoted:
-                value = DECODER.decode(value)
-        except (ValueError, RecursionError):
-            at, failures = start.start() + 1, failures + 1
-            continue
-        if "ld+json" in kind:
-            yield "ld+json", value
-        elif "json" in kind:
-            name = script.attr("id") or ""
-            yield ("#" + name if name and not re.search(r"\d{3}", name) else "json"), value
-        else:
-            variable = NAME_BEFORE.search(code[max(0, start.start() - 60) : start.start()])
-            yield (variable[1] if variable else "script"), value
 
 
 def attribute_documents(element: Element, name: str) -> Iterator[tuple[str, object]]:
@@ -62,7 +34,9 @@ def json_pieces(host: Element, name: str, document: Document) -> list[tuple[str,
     """The JSON in the host's attribute of that name or, with no name, in its script."""
     known = _PIECES.of(document)
     if (found := known.get((host, name))) is None:
-        pieces = attribute_documents(host, name) if name else script_documents(host)
+        pieces = (
+            attribute_documents(host, name) if name else script_documents(host, document.unfolds)
+        )
         first = list(host.attrs).index(name) + 1 if name else 0
         found = known[host, name] = [
             (source, Json(value, "", None, None, host, (first, at)))
@@ -133,7 +107,7 @@ def hosted_tops(scope: Scope, source: str, document: Document) -> list[Json]:
         css = f"[{name}]" if re.fullmatch(r"data-[a-z\d-]+", name) else "*"
         hosts = [host for host in inside(scope, css) if host.attr(name)]
     elif source == "ld+json":
-        hosts = inside(scope, 'script[type*="ld+json"]')
+        hosts = inside(scope, 'script[type*="ld+json" i]')
     elif source.startswith("#"):
         hosts = [host for host in inside(scope, "script") if host.attr("id") == source[1:]]
     else:

@@ -17,7 +17,7 @@ from turbohtml import Node as TreeNode
 from ilpwrap.containers import LazyDict
 from ilpwrap.page.cue_styles import CueStyle, style_of
 from ilpwrap.page.cues import LONGEST_CUE, as_cue
-from ilpwrap.page.document import Document
+from ilpwrap.page.document import USUAL, Document
 from ilpwrap.page.embedded import json_below, json_html, json_pieces, json_text
 from ilpwrap.page.equality import fold
 from ilpwrap.page.nodes import (
@@ -30,8 +30,8 @@ from ilpwrap.page.nodes import (
 )
 from ilpwrap.page.template import marks
 from ilpwrap.page.tree import inside, text_inside
+from ilpwrap.page.unfolding import unfolded
 from ilpwrap.sources.page import Page
-from ilpwrap.sources.parse import parse
 
 T = TypeVar("T")
 
@@ -59,8 +59,8 @@ class Stream(Generic[T]):
 
 
 class IndexedDocument(Document):
-    def __init__(self, page: Page, parser: str, site: str | None = None) -> None:
-        super().__init__(page, parse(page, parser), site)
+    def __init__(self, page: Page, parser: str, unfolds: frozenset[str] = USUAL) -> None:
+        super().__init__(page, unfolded(page, parser, unfolds), None, unfolds)
         self.json_streams: dict[tuple[Element, str], Stream[tuple[Json, str, str]]] = {}
         self.cue_style = LazyDict(self.surest_style)
 
@@ -78,6 +78,11 @@ class IndexedDocument(Document):
     def texts(self) -> Stream[Text]:
         nodes = text_inside(self.root)
         return Stream(nodes, [fold(node.data) for node in nodes])
+
+    @cached_property
+    def foreign_digits(self) -> set[str]:
+        """Those of other scripts than the Latin."""
+        return {each for each in set(self.texts.text) if each.isdecimal() and not each.isascii()}
 
     @cached_property
     def attributes(self) -> Stream[tuple[Element, str]]:

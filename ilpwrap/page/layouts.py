@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.survey import Survey, is_worded
+from ilpwrap.page.template import json_marks
 from ilpwrap.page.tree import inner_tags
+from ilpwrap.sources.parse import json_script
 
 ALIKE = 0.5
 COMPARED = 6  # pages of a group that a new page is compared with
@@ -40,6 +42,10 @@ def fit(page: Survey, other: Survey) -> float:
 
 
 def is_same_site(one: IndexedDocument, other: IndexedDocument) -> bool:
+    if json_script(one.root) or json_script(other.root):
+        # Replies of one API share their outer keys, even where a list is empty.
+        own, theirs = json_marks(one.root).keys(), json_marks(other.root).keys()
+        return len(own & theirs) > ALIKE * min(len(own), len(theirs))
     if len(one.marks.keys() & other.marks.keys()) >= 0.05 * min(len(one.marks), 60):
         return True
     # A very plain page has nothing but its tags.

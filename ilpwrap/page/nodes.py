@@ -10,6 +10,7 @@ from turbohtml import Element, Text
 from turbohtml import Node as TreeNode
 
 from ilpwrap.page.document import Cache, Document
+from ilpwrap.sources.parse import UNFOLDED
 
 HIDDEN = frozenset({"script", "style"})
 UNCACHED_STEPS = 4  # most searches end within these, sooner than they could be cached
@@ -204,6 +205,13 @@ def is_shown_text(node: object) -> TypeGuard[Text]:
     return type(node) is Text and not node.data.isspace() and tag_name(node.parent) not in HIDDEN
 
 
+def step_name(node: TreeNode) -> str:
+    """An unfolded element is counted apart, so that it shifts no other's address."""
+    if type(node) is not Element:
+        return "text()"
+    return f"{node.tag}@{how}" if (how := node.attr(UNFOLDED)) else node.tag
+
+
 def address(node: Node) -> str:
     """The node's absolute path, as labels name a picked place."""
     if isinstance(node, Json):
@@ -211,7 +219,7 @@ def address(node: Node) -> str:
     steps = []
     line: tuple[Dom, ...] = (node, *ancestors(node))
     for each in line:
-        tag = tag_name(each)
-        before = sum(type(o) is type(each) and tag_name(o) == tag for o in each.previous_siblings)
-        steps.append(f"{tag or 'text()'}[{before + 1}]")
+        name = step_name(each)
+        before = sum(type(o) is type(each) and step_name(o) == name for o in each.previous_siblings)
+        steps.append(f"{name}[{before + 1}]")
     return "/" + "/".join(reversed(steps))

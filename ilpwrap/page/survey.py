@@ -166,7 +166,7 @@ class Survey:
 
     def json_pieces(self) -> Iterator[Piece]:
         """What the page states about itself in JSON."""
-        for script in inside(self.document.root, 'script[type*="json"]'):
+        for script in inside(self.document.root, 'script[type*="json" i]'):
             for source, top in json_pieces(script, "", self.document):
                 for place in islice(json_places(top), MOST_JSON_VALUES):
                     keys = [each.key for each in lineage(place.node) if isinstance(each, Json)]

@@ -13,6 +13,8 @@ from ilpwrap.page.css import css_string
 from ilpwrap.page.nodes import is_shown_text
 from ilpwrap.page.texts import collapse
 from ilpwrap.page.tree import classes
+from ilpwrap.sources.json_pages import json_values
+from ilpwrap.sources.parse import json_script
 
 MOST_MARKS = 16
 LEAST_SHARE = 0.25
@@ -20,8 +22,11 @@ LONGEST_MARK = 40
 
 
 def marks(root: Element) -> Counter[str]:
-    """The page's classes (".x"), ids ("#x") and short texts (">x"), in document order."""
-    found: Counter[str] = Counter()
+    """The page's classes (".x"), ids ("#x") and short texts (">x"), in document order.
+
+    A page of JSON has its keys ("$.x") as well.
+    """
+    found = json_marks(root)
     for node in root.descendants:
         if type(node) is Element:
             found.update("." + name for name in classes(node))
@@ -29,6 +34,21 @@ def marks(root: Element) -> Counter[str]:
                 found["#" + name] += 1
         elif is_shown_text(node) and len(shown := collapse(node.text)) <= LONGEST_MARK:
             found[">" + shown] += 1
+    return found
+
+
+def json_marks(root: Element) -> Counter[str]:
+    """What is in a list counts as repeated, since another page's list may be empty."""
+    found: Counter[str] = Counter()
+    script = json_script(root)
+    pending = [("$", value, 1) for value in json_values(script.text)] if script else []
+    while pending:
+        path, value, count = pending.pop()
+        if type(value) is list:
+            pending += ((path, inner, 2) for inner in value[:MOST_MARKS])
+        elif type(value) is dict and len(path) < LONGEST_MARK:
+            found.update({f"{path}.{key}": count for key in value})
+            pending += ((f"{path}.{key}", inner, count) for key, inner in value.items())
     return found
 
 

@@ -27,9 +27,12 @@ from ilpwrap.page.nodes import (
     tag_name,
 )
 from ilpwrap.page.texts import attribute, words
+from ilpwrap.sources.parse import UNFOLDED
 
 # Attributes by which sites name the parts of a page.
-MARKER = re.compile(r"itemprop|itemtype|property|role|rel|name|data-(?:test|qa|cy|auto|comp|ref).*")
+MARKER = re.compile(
+    rf"itemprop|itemtype|property|role|rel|name|data-(?:test|qa|cy|auto|comp|ref).*|{UNFOLDED}"
+)
 LONGEST_PATH = 5
 LAST_NTH = 50
 T = TypeVar("T")

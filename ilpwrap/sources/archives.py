@@ -13,7 +13,6 @@ from ilpwrap import limits
 from ilpwrap.errors import PageError
 from ilpwrap.sources import storage
 from ilpwrap.sources.content import (
-    HEAD_BYTES,
     Skipped,
     check_expansion,
     make_page,
@@ -21,7 +20,8 @@ from ilpwrap.sources.content import (
     reading,
     too_large,
 )
-from ilpwrap.sources.file_names import kind_of, visible
+from ilpwrap.sources.file_names import ARCHIVES, kind_of, visible
+from ilpwrap.sources.har import har_replies
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.source import Source, Unreadable, screen
@@ -29,9 +29,8 @@ from ilpwrap.sources.warc import Captures
 
 
 def find_members(archive: str, options: ReadOptions) -> Iterator[Source]:
-    if kind_of(storage.file_name(archive)) == "zip":
-        return _zip_members(archive, options)
-    return _warc_records(archive, options)
+    readers = {"zip": _zip_members, "warc": _warc_records, "har": har_replies}
+    return readers[kind_of(storage.file_name(archive))](archive, options)
 
 
 class ZipMember(Source):
@@ -47,9 +46,9 @@ class ZipMember(Source):
         options = self.options
         return make_page(self.name, content, base_url=options.base_url, encoding=options.encoding)
 
-    def head(self) -> bytes:
+    def head(self, size: int) -> bytes:
         with self._open() as file:
-            return file.read(HEAD_BYTES)
+            return file.read(size)
 
     def _open(self) -> IO[bytes]:
         archive = _open_zip(self.archive)
@@ -84,9 +83,9 @@ def _zip_members(archive: str, options: ReadOptions) -> Iterator[Source]:
     check_expansion(archive, packed, unpacked)
     for name in visible(sorted({info.filename for info in infos})):
         member = ZipMember(archive, name, options)
-        if kind_of(name) in ("zip", "warc"):
+        if kind_of(name) in ARCHIVES:
             yield Unreadable(member.name, Skipped.because(member.name, "an archive in an archive"))
-        elif source := screen(member.name, member.head, member):
+        elif source := screen(member.name, member.head, member, options):
             yield source
 
 

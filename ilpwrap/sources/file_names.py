@@ -3,17 +3,20 @@
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-NameKind = Literal["page", "zip", "warc", "document", "other", "unknown"]
+NameKind = Literal["page", "zip", "warc", "har", "json", "document", "other", "unknown"]
+ARCHIVES = ("zip", "warc", "har")
 
 _SUFFIXES: dict[NameKind, str] = {
     "page": "html htm xhtml xht shtml mhtml mht xml rss atom",
     "zip": "zip",
     "warc": "warc wacz",
+    "har": "har",
+    "json": "json jsonl ndjson",
     # Those that someone could have meant as a page, and so would like to hear about.
     "document": "pdf png jpg jpeg gif webp avif bmp tif tiff svg doc docx odt ppt pptx epub "
     "tar tgz 7z rar bz2 xz zst webarchive",
     # What lies beside pages: labels, output, notes, and a site's assets.
-    "other": "jsonl ndjson json csv tsv xls xlsx ods db sqlite sqlite3 parquet md toml yaml yml "
+    "other": "csv tsv xls xlsx ods db sqlite sqlite3 parquet md toml yaml yml "
     "log bak orig tmp css js mjs map ico woff woff2 ttf otf eot mp3 mp4 webm cdx",
 }
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
@@ -29,7 +32,7 @@ def kind_of(name: str) -> NameKind:
     _, dot, suffix = name.rpartition(".")
     kind = _KINDS.get(suffix, "unknown") if dot else "unknown"
     # wget keeps the query in the name, and its end says nothing: "view?image=a.png".
-    return "unknown" if kind in ("document", "other") and "=" in name else kind
+    return "unknown" if kind in ("document", "json", "other") and "=" in name else kind
 
 
 def is_hidden(name: str) -> bool:

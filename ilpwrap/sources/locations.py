@@ -7,13 +7,15 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import filterfalse, groupby, islice
 from pathlib import Path
 
 from ilpwrap.errors import PageError
 from ilpwrap.sources import storage
-from ilpwrap.sources.content import HEAD_BYTES, Skipped, is_url, make_page, read_capped, reading
-from ilpwrap.sources.file_names import is_asset_folder, is_hidden, kind_of, visible
+from ilpwrap.sources.content import Skipped, is_url, make_page, read_capped, reading
+from ilpwrap.sources.file_names import ARCHIVES, is_asset_folder, is_hidden, kind_of, visible
 from ilpwrap.sources.options import FetchOptions, ReadOptions
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.redaction import redact
@@ -32,6 +34,7 @@ __all__ = [
 STDIN = "-"
 _DEFAULTS = ReadOptions()
 _FOLDER = "\0/"  # no name holds either, and it sorts before all that could stand in its place
+_MEMBER = re.compile(r"(.*?\.(?:zip|wacz|(?:warc|har)(?:\.gz)?))!(.*)", re.I | re.S)
 _RUN_NAMES = 4096
 _PACKED = re.compile("[^\0]+(?:\0/)?")
 
@@ -70,16 +73,21 @@ def read_page(
     fetch: FetchOptions = _DEFAULTS.fetch,
 ) -> Page:
     """Read one page: a file, a URL, or `archive!member`. Raises PageError."""
-    name, options = str(name), ReadOptions(encoding=encoding, fetch=fetch)
+    name, options = str(name), ReadOptions(encoding=encoding, fetch=fetch, wanted="either")
     if is_url(name):
         source: Source = UrlSource(name, options)
     elif _is_archive(name):
         # A browser's archive of one page also holds its redirects and error pages.
-        found = list(islice(filterfalse(is_skipped, find_pages([name], options)), 2))
+        markup = find_pages([name], replace(options, wanted="markup"))
+        found = list(islice(filterfalse(is_skipped, markup), 2))
+        if all(isinstance(each, Unreadable) for each in found):
+            found = list(islice(filterfalse(is_skipped, find_pages([name], options)), 2))
         source, *others = found or islice(find_pages([name], options), 1)
         if others:
+            example = source.name if is_url(source.name) else source.name.rpartition("!")[2]
             raise PageError(
-                f"{redact(name)}: this archive holds several pages, where one is needed."
+                f"{redact(name)}: this archive holds several pages, where one is needed. "
+                f"Name one, as in {redact(name)}!{example}"
             )
     else:
         source = _member(name, options) or FileSource(name, options)
@@ -92,6 +100,24 @@ def find_pages(arguments: Iterable[str], options: ReadOptions = _DEFAULTS) -> It
 
     Whatever goes wrong with one argument or page is raised by its source's `read`.
     """
+    if options.wanted != "either":
+        return _pages(arguments, options)
+    return _markup_or_json(list(arguments), options)
+
+
+def _markup_or_json(arguments: list[str], options: ReadOptions) -> Iterator[Source]:
+    """An archive's replies are all pages. Files of JSON are, where there are no others."""
+    sources, faults = _pages(arguments, options), list[Source]()
+    for source in sources:
+        if not isinstance(source, Unreadable):
+            yield from (*faults, source)
+            yield from sources
+            return
+        faults.append(source)
+    yield from faults if STDIN in arguments else _pages(arguments, options.for_json(True))
+
+
+def _pages(arguments: Iterable[str], options: ReadOptions) -> Iterator[Source]:
     for source in find_files(arguments, options):
         if type(source) is FileSource and _is_archive(source.location):
             from ilpwrap.sources.archives import find_members
@@ -108,7 +134,7 @@ def find_files(arguments: Iterable[str], options: ReadOptions = _DEFAULTS) -> It
 
 
 def _is_archive(name: str) -> bool:
-    return kind_of(storage.file_name(name)) in ("zip", "warc")
+    return kind_of(storage.file_name(name)) in ARCHIVES
 
 
 def _or_why_not(name: str, sources: Iterator[Source], what: str) -> Iterator[Source]:
@@ -137,8 +163,9 @@ def _expand(name: str, options: ReadOptions) -> Iterator[Source]:
         raise PageError("A page's name is empty.")
     elif os.path.isfile(name):  # noqa: PTH113 (Path raises on a name that is too long)
         # A shell's `pages/*` names labels and wrappers too.
-        if kind_of(name) == "other" or name.endswith(".pl"):
-            found = screen(name, lambda: _head(name), FileSource(name, options), by_content=True)
+        if kind_of(name) in ("json", "other") or name.endswith(".pl"):
+            source, head = FileSource(name, options), partial(_head, name)
+            found = screen(name, head, source, options, by_content=True)
             yield found or Unreadable(name, Skipped.because(name, f"a {path.suffix} file"))
         else:
             yield FileSource(name, options)
@@ -233,20 +260,25 @@ def _remote(name: str, options: ReadOptions) -> Iterator[Source]:
 
 
 def _screened(name: str, options: ReadOptions) -> Iterator[Source]:
-    if source := screen(name, lambda: _head(name), FileSource(name, options)):
+    if source := screen(name, partial(_head, name), FileSource(name, options), options):
         yield source
 
 
-def _head(name: str) -> bytes:
+def _head(name: str, size: int) -> bytes:
     with storage.open_file(name) as file:
-        return file.read(HEAD_BYTES)
+        return file.read(size)
 
 
 def _member(name: str, options: ReadOptions) -> Source | None:
-    """The source for `archive.zip!member`, which is how a page in a zip file is named."""
-    at = name.lower().find(".zip!")
-    if at < 0 or Path(name).exists():
+    """The source for `archive.zip!member`, or for `archive.har!URL`."""
+    if not (found := _MEMBER.fullmatch(name)) or os.path.exists(name):  # noqa: PTH110
         return None
     from ilpwrap.sources.archives import ZipMember
 
-    return ZipMember(name[: at + 4], name[at + 5 :], options)
+    archive, member = found.groups()
+    if kind_of(archive) == "zip":
+        return ZipMember(archive, member, options)
+    replies = _pages([archive], replace(options, wanted="either"))
+    lacking = Unreadable(name, PageError(f"{name}: the archive has no such page."))
+    # As a path in a labels file, the URL has lost one of its slashes.
+    return next((each for each in replies if Path(each.name) == Path(redact(member))), lacking)

@@ -1,8 +1,13 @@
 """How pages are read and fetched."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from ilpwrap import limits
+from ilpwrap.sources.content import is_page_type
+from ilpwrap.sources.json_pages import is_json_type
 
 USER_AGENT = "ilpwrap"
 
@@ -24,3 +29,14 @@ class ReadOptions:
     encoding: str | None = None  # outranks what HTTP, an archive or the page says
     base_url: str | None = None  # the address of pages that come with none
     fetch: FetchOptions = FetchOptions()
+    # JSON lies beside pages for many reasons, so it is a page only where that is wanted.
+    wanted: Literal["markup", "json", "either"] = "markup"
+
+    def wants(self, content_type: str) -> bool:
+        """Whether a reply in an archive is a page."""
+        if is_json_type(content_type):
+            return self.wanted != "markup"
+        return self.wanted != "json" and is_page_type(content_type)
+
+    def for_json(self, is_json: bool) -> ReadOptions:
+        return replace(self, wanted="json") if is_json else self

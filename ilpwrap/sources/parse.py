@@ -5,7 +5,9 @@ Whichever parser reads the page, the tree is made of turbohtml's nodes.
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import turbohtml
@@ -13,10 +15,12 @@ from turbohtml import Element, Text
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError, PageError
+from ilpwrap.sources.json_pages import is_json, json_values
 from ilpwrap.sources.open_rows import PARSER_DEPTH, is_flattened, nested_tree
 from ilpwrap.sources.page import Page
 
 PARSERS = ("html5", "lxml")
+UNFOLDED = "data-ilpwrap"  # marks an element that is not in the markup, and says where it is from
 # An XML declaration that leads to any root but <html>, or a feed that has no declaration.
 FEED = re.compile(
     r"\W{0,3}\s*+(?:<\?xml[^>]*+>(?:\s|<[?!][^>]*+>)*+<(?!html\b)|<(?:rss|feed|urlset)\s)", re.I
@@ -24,8 +28,13 @@ FEED = re.compile(
 XML_ENCODING = re.compile(rb"""\s*+<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 
 
-def parse(page: Page, parser: str = "html5") -> Element:
-    """The page's root element."""
+def parse(
+    page: Page,
+    parser: str = "html5",
+    steps: Iterable[Callable[[Element], None]] = (),
+    may_be_json: bool = True,
+) -> Element:
+    """The page's root element. `steps` may change the tree, while it still has its templates."""
     content = page.content
     if len(content) > limits.PAGE_BYTES:
         raise PageError(f"{page.name}: larger than the limit of {limits.PAGE_BYTES >> 20} MB")
@@ -34,9 +43,14 @@ def parse(page: Page, parser: str = "html5") -> Element:
     try:
         if is_feed(content):
             return parse_feed(page)
-        root = parse_lxml(page) if parser == "lxml" else html5_root(page)
+        if may_be_json and is_json(content):
+            root = parse_json(page)
+        else:
+            root = parse_lxml(page) if parser == "lxml" else html5_root(page)
     except LookupError:
         raise IlpwrapError(f"{page.name}: {page.encoding!r} is not a known encoding") from None
+    for step in steps:
+        step(root)
     return tidy(root)
 
 
@@ -147,6 +161,7 @@ def encoding_of(page: Page) -> str | None:
     content, given = page.content, page.encoding
     if not given and isinstance(content, bytes) and is_feed(content):
         given = "utf-8" if is_utf8(content) else xml_encoding(content) or "utf-8"
+    given = given or ("utf-8" if is_json(content) else None)
     # Only a byte order mark outranks what is given, while a <meta> can be anywhere.
     return (build(content[:3], given) if given else parse_html5(page)).encoding
 
@@ -195,6 +210,26 @@ def parse_feed(page: Page) -> Element:
         name = lxml.etree.QName(element).localname
         element.tag = f"{element.prefix}-{name}".lower() if element.prefix else name.lower()
     return from_lxml(tree).node
+
+
+def parse_json(page: Page) -> Element:
+    """A page of one script. It is checked whole, or a reply that is cut short loses records."""
+    source = source_text(page)
+    try:
+        for _ in json_values(source):
+            pass
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise PageError(f"{page.name}: broken JSON at {where}: {error.msg}.") from None
+    except RecursionError:
+        raise PageError(f"{page.name}: its JSON nests too deep to be read.") from None
+    script = Element("script", {"type": "application/json", UNFOLDED: "json_page"}, [Text(source)])
+    return Element("html", None, [Element("body", None, [script])])
+
+
+def json_script(root: Element) -> Element | None:
+    """The script that holds a page of JSON."""
+    return root.select_one(f':scope > body > script[{UNFOLDED}="json_page"]')
 
 
 def tidy(root: Element) -> Element:

@@ -1,4 +1,4 @@
-"""Noticing a page whose content a browser would build with JavaScript."""
+"""Noticing a file that is not the page that its user saw."""
 
 import re
 
@@ -9,6 +9,7 @@ _CODE = "script:is(:not([type]), [type=''], [type=module], [type*=javascript])"
 _SHOWN_TEXT = (
     ".//text()[not(ancestor::script or ancestor::style or ancestor::noscript or ancestor::head)]"
 )
+_SOURCE_VIEW = "body#viewsource, td.line-number + td.line-content > span.html-tag"
 _PLACEHOLDER = re.compile(r"(?i)loading|please wait|just a moment|(enable|requires?) javascript")
 
 
@@ -27,6 +28,19 @@ def is_script_shell(root: Element) -> bool:
     return len(text) < 500 and any(
         not shown or (len(shown) < 100 and _PLACEHOLDER.search(shown)) for shown in places
     )
+
+
+def is_source_view(root: Element) -> bool:
+    """Whether it is Chrome's or Firefox's page that shows another's source."""
+    return root.select_one(_SOURCE_VIEW) is not None
+
+
+def why_not_the_page(root: Element) -> str | None:
+    if is_source_view(root):
+        return "this is a browser's view of a page's source. Save the page itself."
+    if is_script_shell(root):
+        return "the page is only a shell that JavaScript fills. Save it from a browser."
+    return None
 
 
 def _shown_text(element: Element) -> str:

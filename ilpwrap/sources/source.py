@@ -7,6 +7,8 @@ from collections.abc import Callable
 from ilpwrap.errors import PageError
 from ilpwrap.sources.content import GZIP, HEAD_BYTES, Skipped, looks_like_page, other_kind, reading
 from ilpwrap.sources.file_names import kind_of
+from ilpwrap.sources.json_pages import OURS_WITHIN, is_json_data
+from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.redaction import redact, redact_in
 from ilpwrap.sources.storage import file_name
@@ -67,26 +69,33 @@ def is_skipped(source: Source) -> bool:
 
 
 def screen(
-    name: str, read_head: Callable[[], bytes], source: Source, *, by_content: bool = False
+    name: str,
+    read_head: Callable[[int], bytes],
+    source: Source,
+    options: ReadOptions,
+    *,
+    by_content: bool = False,
 ) -> Source | None:
     """Decide on a file that was found, not named: its source, a note of skipping, or nothing."""
     kind = "unknown" if by_content else kind_of(file_name(name))
-    if kind == "other":
+    wants_json = options.wanted == "json"
+    if kind == "other" or (kind == "json" and not wants_json):
         return None
     if kind == "document":
         suffix = file_name(name).removesuffix(".gz").rpartition(".")[2]
         return Unreadable(name, Skipped.because(name, f"a .{suffix} file"))
-    if kind != "unknown":
+    if kind not in ("unknown", "json"):
         return source
     try:
         with reading(name):
-            head = read_head()
+            head = read_head(size := OURS_WITHIN if wants_json else HEAD_BYTES)
             if head.startswith(GZIP):
                 import zlib
 
-                head = zlib.decompressobj(wbits=31).decompress(head, HEAD_BYTES)
+                head = zlib.decompressobj(wbits=31).decompress(head, size)
     except PageError as error:
         return Unreadable(name, error)
     if other := other_kind(head):
         return Unreadable(name, Skipped.because(name, other))
-    return source if looks_like_page(head) else None
+    is_page = looks_like_page(head[:HEAD_BYTES]) or (wants_json and is_json_data(head))
+    return source if is_page else None

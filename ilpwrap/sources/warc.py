@@ -18,7 +18,6 @@ from ilpwrap.sources.content import (
     check_expansion,
     cut_short,
     decode_body,
-    is_page_type,
     looks_like_page,
     make_page,
     read_capped,
@@ -80,7 +79,7 @@ class Captures:
             source: Source | None = None
             if url and record.rec_type == "revisit":
                 yield from self._revisit(url, record)
-            elif url and _holds_page(url, record):
+            elif url and _holds_page(url, record, self.options):
                 if error := _why_no_page(url, record):
                     source = Unreadable(url, error)
                 elif start is None or is_one_stream:
@@ -121,7 +120,7 @@ class Captures:
 
     def _revisit(self, url: str, record: Record) -> Iterator[Source]:
         is_unchanged = _status(record) == "304"
-        if not (is_unchanged or _holds_page(url, record)):
+        if not (is_unchanged or _holds_page(url, record, self.options)):
             return
         if not is_unchanged and (error := _why_no_page(url, record)):
             yield Unreadable(url, error)
@@ -131,7 +130,7 @@ class Captures:
             keys.append(_field(record, "Refers-To-Target-URI") or url)
         if any(key in self.originals for key in keys):
             yield from self._repeat(url, keys)
-        elif _may_be_page(url, _content_type(record)):
+        elif self.options.wants(kind) if (kind := _content_type(record)) else _may_be_page(url):
             self.waiting.append((url, keys))
 
     def _repeat(self, url: str, keys: list[str]) -> Iterator[Source]:
@@ -202,25 +201,23 @@ def _skip_interim_responses(record: Record) -> None:
         record.http_headers = parser.parse(record.raw_stream, line)
 
 
-def _may_be_page(url: str, content_type: str) -> bool:
-    if content_type:
-        return is_page_type(content_type)
+def _may_be_page(url: str) -> bool:
     return kind_of(url.partition("?")[0]) in ("page", "unknown")
 
 
-def _holds_page(url: str, record: Record) -> bool:
+def _holds_page(url: str, record: Record, options: ReadOptions) -> bool:
     """Whether a record is about a page, and not an image, a redirect or the crawl itself."""
     if record.rec_type == "continuation":
-        return _may_be_page(url, "")
+        return _may_be_page(url)
     has_response = record.rec_type == "response" and record.http_headers
     if not has_response and record.rec_type not in ("resource", "revisit"):
         return False
-    if (content_type := _content_type(record)) and not is_page_type(content_type):
+    if (content_type := _content_type(record)) and not options.wants(content_type):
         return False
     if (status := _status(record)) in _WHOLE:
         return True
     # A server sends an error's page for a missing image too.
-    is_asset = url.endswith("/robots.txt") or not _may_be_page(url, "")
+    is_asset = url.endswith("/robots.txt") or not _may_be_page(url)
     return not (is_asset or status.startswith("3") or status in ("101", "204"))
 
 
@@ -264,7 +261,8 @@ def _page(url: str, record: Record, options: ReadOptions) -> Page:
             if body.startswith(GZIP) or not looks_like_page(body[:HEAD_BYTES]):
                 raise
     content_type = _content_type(record)
-    return make_page(url, body, url=url, encoding=options.encoding, content_type=content_type)
+    page = make_page(url, body, url=url, encoding=options.encoding, content_type=content_type)
+    return replace(page, is_captured=True)
 
 
 def _join_chunks(url: str, body: bytes) -> bytes:

@@ -54,6 +54,7 @@ class Trait(Flag):
     CUE = auto()  # a whole text of the page that names something
     WORD = auto()  # a part of a text of the page
     KEY = auto()  # a word that a program reads: a JSON key, a marker, a part of a link
+    HEADER = auto()  # it heads a table's column, and so stands outside the rows
     UNSHOWN = auto()  # the constant may stand only in a script
     # What it says of a node.
     FAMILY = auto()  # every clause has it, to pick the kind of node
@@ -69,6 +70,7 @@ class Trait(Flag):
     INDEXED = auto()  # learner/locate.py has a search of its own for it
     ONWARD = auto()  # it goes on over the node's later siblings
     OMITS = auto()  # it leaves out something inside the node
+    REFINES = auto()  # it picks from an element's attributes, and is tried where one has a label
     # How a clause may use it.
     UNCUT = auto()  # a source whose text is taken whole, or not at all
     FIRST_CUT = auto()  # a cut that another may follow

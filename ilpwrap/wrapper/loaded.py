@@ -17,10 +17,10 @@ from ilpwrap.logic.terms import Clause
 from ilpwrap.logic.writer import write_clause
 from ilpwrap.page.document import Document
 from ilpwrap.page.template import shows_template
+from ilpwrap.page.unfolding import unfolded
 from ilpwrap.schema import Field, Record, values_at
 from ilpwrap.sources.garbled import drop_garbled
 from ilpwrap.sources.page import Page
-from ilpwrap.sources.parse import parse
 from ilpwrap.wrapper.engine.choice import make_engine
 from ilpwrap.wrapper.engine.misfits import misfits
 from ilpwrap.wrapper.engine.readings import RecordReading
@@ -39,6 +39,7 @@ class Outcome:
     problems: list[str] = field(default_factory=list)
     failed: bool = False
     withheld: list[Record] | None = None  # what the rules read, if the template turned it away
+    is_unrelated: bool = False  # it is another API's reply, in an archive of all that was fetched
 
 
 class LoadedWrapper:
@@ -65,6 +66,10 @@ class LoadedWrapper:
     @property
     def schema(self) -> Field:
         return self.program.schema
+
+    @property
+    def reads_json(self) -> bool:
+        return "json_page" in self.program.unfolds
 
     def __str__(self) -> str:
         return "".join(
@@ -99,7 +104,9 @@ class LoadedWrapper:
 
     def document(self, page: Page, root: Element | None = None) -> Document:
         """Raises PageError. `root` is the page's tree, if it is at hand."""
-        return Document(page, parse(page, self.program.parser) if root is None else root, self.site)
+        parser, unfolds = self.program.parser, self.program.unfolds
+        root = unfolded(page, parser, unfolds) if root is None else root
+        return Document(page, root, self.site, unfolds)
 
     def readings(self, document: Document) -> list[RecordReading]:
         return self.engine.readings(self.document(document.page, document.root))
@@ -108,6 +115,8 @@ class LoadedWrapper:
         page, root = document.page, document.root
         records = self.engine.records(document)
         if self.is_half_empty(records) and not shows_template(root, self.template):
+            if page.is_captured and self.reads_json:
+                return Outcome(page.name, is_unrelated=True)
             problem = f"{page.name}: {foreign_page(root)}"
             return Outcome(page.name, problems=[problem], failed=True, withheld=records)
         problems = drop_garbled(records, page, root)
@@ -129,11 +138,9 @@ def load_wrapper(
 
 
 def foreign_page(root: Element) -> str:
-    from ilpwrap.sources.shell import is_script_shell
+    from ilpwrap.sources.shell import why_not_the_page
 
-    if is_script_shell(root):
-        return "the page is only a shell that JavaScript fills. Save it from a browser."
-    return (
+    return why_not_the_page(root) or (
         "it lacks both the site's template and most fields. "
         "Is it a bot check, a login or an error page, or has the site changed?"
     )

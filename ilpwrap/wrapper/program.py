@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NoReturn, get_args
 
 from ilpwrap.errors import WrapperError
 from ilpwrap.logic.safety import check_clauses
 from ilpwrap.logic.terms import NOT, Atom, Clause, Struct, Term, Var
+from ilpwrap.page.unfolding import UNFOLDINGS
 from ilpwrap.schema import Field, FieldPath, FieldType
 from ilpwrap.sources.parse import PARSERS
 from ilpwrap.vocabulary.predicate import CONSTANTS
 from ilpwrap.vocabulary.table import PREDICATES, VOCABULARY
 
-FORMAT = 1
+FORMAT = 2  # it adds `unfolds`, and the predicates in ADDED
 KNOWN = frozenset(predicate.indicator for predicate in PREDICATES)
-DECLARATIONS = frozenset({"wrapper", "page_holds", "schema", "runs", "required"})
+DECLARATIONS = frozenset({"wrapper", "page_holds", "schema", "runs", "required", "unfolds"})
+# In format 1 these were free for a user's own predicates.
+ADDED = frozenset(
+    "symbol visible_text with_cents image largest_image background_image line_label "
+    "grouped_column".split()
+)
 RULES = {"record": 3, "field": 5, "witness": 5}
 NEXT_NAMES = ("next", "next_page", "next_url", "next_link")  # of a field that links to more pages
 # Facts about the site, and rules that are only shown. `site` resolves links, and `template` turns
@@ -29,11 +35,12 @@ NOTES = frozenset({"site", "template", "profile", "region", "score", "alternativ
 class Program:
     def __init__(self, clauses: Sequence[Clause], name: str = "wrapper") -> None:
         self.name = name
-        self.check_format(clauses)
+        if self.read_header(clauses) == 1:
+            clauses = with_own_renamed(clauses)
         check_clauses(clauses, KNOWN, name)
         self.as_typed = tuple(clauses)
         self.clauses = tuple(self.with_plain_constants(clause) for clause in clauses)
-        self.schema = self.read_schema()
+        self.schema, self.unfolds = self.read_schema(), self.read_unfolds()
         self.record_fields = dict(self.named_records(self.schema, ()))
         self.runs = frozenset(str(args[0]) for args in self.facts("runs") if args)
         self.records: dict[str, list[Clause]] = defaultdict(list)
@@ -55,7 +62,7 @@ class Program:
     def refuse(self, clause: Clause, fault: str) -> NoReturn:
         raise WrapperError(f"{self.name}:{clause.line}: {fault}")
 
-    def check_format(self, clauses: Sequence[Clause]) -> None:
+    def read_header(self, clauses: Sequence[Clause]) -> int:
         header = next((clause for clause in clauses if clause.head.name == "wrapper"), None)
         if header is None:
             raise WrapperError(
@@ -65,10 +72,22 @@ class Program:
         match header.head.args:
             case (Struct("format", (int(number),)), *_) if number > FORMAT:
                 self.refuse(header, f"format {number} is newer than this ilpwrap. Upgrade it.")
-            case (Struct("format", (1,)), Struct("parser", (str(parser),))) if parser in PARSERS:
+            case (Struct("format", (1 | 2 as known,)), Struct("parser", (str(parser),))) if (
+                parser in PARSERS
+            ):
                 self.parser = str(parser)
-            case _:
-                self.refuse(header, "expected wrapper(format(1), parser(html5)), or parser(lxml).")
+                return int(known)
+        self.refuse(header, "expected wrapper(format(2), parser(html5)), or parser(lxml).")
+
+    def read_unfolds(self) -> frozenset[str]:
+        found: set[str] = set()
+        for clause in (each for each in self.clauses if each.head.name == "unfolds"):
+            match clause.head.args:
+                case (tuple(names),) if all(name in UNFOLDINGS for name in names):
+                    found.update(map(str, names))
+                case _:
+                    self.refuse(clause, f"unfolds takes a list of {', '.join(UNFOLDINGS)}.")
+        return frozenset(found)
 
     def read_schema(self) -> Field:
         tops = [clause for clause in self.clauses if clause.head.name == "page_holds"]
@@ -170,12 +189,29 @@ class Program:
 NODES = ("scope", "node")
 
 
+def with_own_renamed(clauses: Sequence[Clause]) -> Sequence[Clause]:
+    """A user's predicate whose name has since been taken gets "own_" before it."""
+    taken = {clause.head.indicator for clause in clauses if clause.head.name in ADDED}
+
+    def renamed(term: Any) -> Any:
+        if isinstance(term, Struct):
+            name = f"own_{term.name}" if term.indicator in taken else term.name
+            return Struct(name, renamed(term.args))
+        return tuple(map(renamed, term)) if isinstance(term, tuple) else term
+
+    if not taken:
+        return clauses
+    return [replace(each, head=renamed(each.head), body=renamed(each.body)) for each in clauses]
+
+
 def record_name(schema: Field, path: FieldPath) -> str:
     """A nested record is named by the fields that lead to it."""
     return ".".join(path) or schema.name
 
 
-def declarations(schema: Field, parser: str, runs: Sequence[str] = ()) -> list[Clause]:
+def declarations(
+    schema: Field, parser: str, runs: Sequence[str] = (), unfolds: Collection[str] = ()
+) -> list[Clause]:
     """The lines that open a wrapper."""
 
     def count(field: Field) -> Atom:
@@ -196,6 +232,7 @@ def declarations(schema: Field, parser: str, runs: Sequence[str] = ()) -> list[C
 
     return [
         fact("wrapper", Struct("format", (FORMAT,)), Struct("parser", (Atom(parser),))),
+        *([fact("unfolds", tuple(Atom(n) for n in UNFOLDINGS if n in unfolds))] if unfolds else []),
         fact("page_holds", Atom(schema.name), count(schema)),
         *lines(schema, ()),
     ]

@@ -1,14 +1,11 @@
 """Each kind of page that the learner must get right, as a small site.
 
-A case maps a number to a page's body and its data. Run with a folder's name, this file writes the
-sites there, for tools/fit_weights.py.
+A case maps a number to a page's body and its data.
 """
 
 import json
-import sys
 from datetime import date
 from decimal import Decimal
-from pathlib import Path
 
 NAMES = (
     "Oak Table|Lamp|Red Wool Scarf|Kettle|Tin Soldier Set|Rug|Glass Vase|Old Map of Peru|Stool|"
@@ -39,6 +36,8 @@ def numbers(n):
 
 
 def page(body, n):
+    if body.startswith(("{", "[", ")")):  # JSON stands alone
+        return body
     return (
         '<!doctype html><title>Shop</title><ul id="nav"><li><a href="/">Home</a><li>'
         '<a href="/help">Help</a></ul><div class="aside"><h4>Also popular</h4><p>'
@@ -340,12 +339,3 @@ CASES = [
     records_in_json,
     one_record_on_the_labelled_page,
 ]
-
-
-if __name__ == "__main__":
-    for case in CASES:
-        (folder := Path(sys.argv[1], case.__name__)).mkdir(parents=True)
-        with (folder / "truth.jsonl").open("w", encoding="utf-8") as truth:
-            for n, (body, data) in enumerate(map(case, range(8))):
-                (folder / f"{n}.html").write_text(page(body, n), encoding="utf-8")
-                print(json.dumps({"page": f"{n}.html", "data": data}, default=str), file=truth)

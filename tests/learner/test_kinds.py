@@ -6,6 +6,7 @@ by its first two records.
 
 import warnings
 
+import content_kinds
 import pytest
 from kinds import (
     CASES,
@@ -26,6 +27,8 @@ from kinds import (
 )
 
 import ilpwrap
+from ilpwrap.export.python import python_reader, python_source
+from ilpwrap.sources.page import Page
 
 
 def learned(case, **options):
@@ -40,13 +43,20 @@ def learned(case, **options):
     return wrapper, [(html, data if type(data) is list else [data]) for html, data in site]
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", [*CASES, *content_kinds.CASES])
 def test_one_labelled_page_is_enough(case, tmp_path):
     wrapper, site = learned(case)
     wrapper.save(tmp_path / "w.pl")
     for engine in ("compiled", "prolog"):
         loaded = ilpwrap.load(tmp_path / "w.pl", engine=engine)
         assert [loaded.extract(html) for html, _ in site] == [data for _, data in site], wrapper
+
+
+@pytest.mark.parametrize("case", content_kinds.CASES)
+def test_golem_and_the_python_export_read_such_content_too(case):
+    wrapper, site = learned(case, learner="golem")
+    read = python_reader(python_source(wrapper._loaded))
+    assert [read(Page("page", html)) for html, _ in site] == [data for _, data in site], wrapper
 
 
 @pytest.mark.parametrize("case", [rows_that_move, inside_a_sentence, cards, run_of_siblings])

@@ -25,7 +25,7 @@ TEXTS = [
     *("<b>&amp;", "/next?p=2", "null", "[]", "12345678901234567890.25", "a  \t b\u2003c", "aaa"),
 ]
 NAMES = ["a", "b", "price", "Price", "post-731", "post-88", "x__a1b2", "1st", "-", "w-1/2", "价"]
-NAMES += ["q'r", 'q"r', "b\\s", "a:b", "😀", "n\u00a0b", "item_12", "row9"]
+NAMES += ["q'r", 'q"r', "b\\s", "a:b", "😀", "n\u00a0b", "item_12", "row9", *["url(c.png)"] * 7]
 TAGS = ["div", "div", "p", "span", "b", "a", "li", "li", "ul", "h2", "dt", "dd", "x-y", "o:p"]
 TAGS += ["font", "svg", "foreignObject", "d1", "é", "aÉ", "a.b", "td", "style", "select", "and"]
 ATTRIBUTES = [
@@ -40,8 +40,12 @@ ATTRIBUTES = [
     "x:y",
     "@click",
 ]
-ATTRIBUTES += ["viewBox", "xlink:href"]
+ATTRIBUTES += ["viewBox", "xlink:href", "srcset", "style"]
 DRAWING = '<svg viewBox="0"><clipPath/><foreignObject><p>in</p></foreignObject></svg>'
+SPECIAL = [
+    DRAWING,
+    "<table><td>Title<br>Price<td><b>Dune</b><br><i>9<sup>90</sup></i></table>",
+]
 SCANNING = ("span", "span_within", "span_until", "scan")  # these read the source, and go together
 MOST_ANCHORS = 8  # nested records multiply
 SOURCES = ["ld+json", "#data", "json", "state", "@data-json"]
@@ -92,7 +96,7 @@ def make_markup(random, depth=0):
     if roll > 0.82:
         return "<pre>" + html.escape("\n".join(random.sample(TEXTS, 4))) + "</pre>"
     if roll > 0.76:
-        return random.choice(["<br>", "<hr>", "<!-- c -->", "</p>", "<img src=a/b.png>", DRAWING])
+        return random.choice(["<br>", "<hr>", "<!-- c -->", "</p>", "<img src=a/b.png>", *SPECIAL])
     tag = random.choice(TAGS)
     attributes = "".join(
         f' {name}="{html.escape(" ".join(random.sample(NAMES, random.choice([1, 1, 2]))))}"'

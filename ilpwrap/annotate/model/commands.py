@@ -16,11 +16,17 @@ from ilpwrap.labels.label import BOUNDS, REJECTED
 from ilpwrap.labels.validation import check_field_name, fields_of
 from ilpwrap.page.nodes import tag_name
 from ilpwrap.schema import Field, FieldPath, Value
+from ilpwrap.sources.parse import UNFOLDED
 
 LEARNERS = {
     "foil": "top-down, and the best for most sites",
     "golem": "bottom-up; needs SWI-Prolog",
     "lr": "delimiters in the page's source",
+}
+FOLDED = {
+    "comments": "markup inside comments",
+    "html_in_json": "HTML inside JSON",
+    "table_columns": "each table again, with its columns as rows",
 }
 
 
@@ -198,6 +204,18 @@ def learner(session: Session) -> Dialogue:
     options = [(f"{name}: {about}", name) for name, about in LEARNERS.items()]
     session.study.learner = yield from choose("Learn with:", options)
     return f"Learning with {session.study.learner}."
+
+
+def unfold(session: Session) -> Dialogue:
+    options = [(about, name) for name, about in FOLDED.items() if name not in session.unfolds]
+    if not options:
+        raise LabelError("All that the pages hold is shown.")
+    name = yield from choose("Also show:", options)
+    session.unfold([name])
+    if (first := session.page.root.select_one(f'[{UNFOLDED}="{name}"]')) is None:
+        return "This page has none, but others will show theirs."
+    session.selection = Selection(first)
+    return "It is shown in its place in the page."
 
 
 def attribute(session: Session) -> Dialogue:

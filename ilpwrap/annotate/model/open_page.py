@@ -15,9 +15,13 @@ from ilpwrap.page.addresses import node_at
 from ilpwrap.page.embedded import json_pieces
 from ilpwrap.page.equality import fold
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.nodes import Json, Node, ancestors, tag_name
+from ilpwrap.page.nodes import Json, Node, address, ancestors, tag_name
 from ilpwrap.page.texts import text
+from ilpwrap.page.unfolding import is_turned
 from ilpwrap.schema import Value
+from ilpwrap.sources.parse import UNFOLDED
+from ilpwrap.wrapper.engine.readings import RecordReading
+from ilpwrap.wrapper.loaded import LoadedWrapper
 
 MOST_PLACES = 200
 
@@ -33,6 +37,24 @@ class OpenPage(IndexedDocument):
             for name in [""] * (host.tag == "script") + names:
                 yield from json_pieces(host, name, self)
 
+    def readings(self, wrapper: LoadedWrapper) -> list[RecordReading]:
+        """What the wrapper reads, with this page's nodes. It must not see more than it unfolds."""
+        unseen = self.unfolds - wrapper.program.unfolds
+        if not any(self.root.select_one(f'[{UNFOLDED}="{name}"]') for name in unseen):
+            return wrapper.readings(self)
+
+        def here(node: Node | None) -> Node | None:
+            return None if node is None else self.node_at(address(node))
+
+        def moved(found: RecordReading) -> RecordReading:
+            return RecordReading(
+                tuple(node for node in map(here, found.scope) if node is not None),
+                {name: [(here(n), v) for n, v in own] for name, own in found.readings.items()},
+                {name: list(map(moved, inner)) for name, inner in found.records.items()},
+            )
+
+        return list(map(moved, wrapper.readings(wrapper.document(self.page))))
+
     def node_at(self, address: str) -> Node | None:
         return node_at(address, self)
 
@@ -46,7 +68,8 @@ class OpenPage(IndexedDocument):
             name = str(hit.source.constants[0]) if hit.source.name == "attribute" else ""
             node = hit.node if hit.last is None else common_ancestor(hit.node, hit.last)
             is_unseen = bool(name) or any(tag_name(n) == "head" for n in line(node))
-            found.append((is_unseen or isinstance(node, Json), Selection(node, name)))
+            rank = is_unseen or isinstance(node, Json), not is_turned(node)
+            found.append((rank, Selection(node, name)))
         return [place for _, place in sorted(found, key=lambda pair: pair[0])]
 
     def showing(self, node: Node, value: Value) -> Selection:

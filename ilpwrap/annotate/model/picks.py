@@ -13,6 +13,7 @@ from ilpwrap.annotate.model.records import ShownRecord, key
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.annotate.model.session import Session, given
 from ilpwrap.errors import LabelError
+from ilpwrap.labels.label import Label
 from ilpwrap.labels.validation import as_list, fields_of
 from ilpwrap.page.embedded import json_below
 from ilpwrap.page.nodes import Json, Node, is_dom
@@ -66,6 +67,7 @@ def likely_name(session: Session) -> str:
 
 def type_value(session: Session, name: str | None = None, text: str | None = None) -> Dialogue:
     from ilpwrap.learner.hints import why_not_found
+    from ilpwrap.learner.unfolding import READABLE, labelled_documents, state
 
     if name is None:
         names = list(map(dotted, session.fields))
@@ -76,7 +78,13 @@ def type_value(session: Session, name: str | None = None, text: str | None = Non
     if text is None:
         text = yield TextPrompt(f"The value of {fields[-1].name}, as the page shows it")
     value = typed_value(fields[-1], text.strip())
-    if not (places := page.find(value)):
+    label, schema = (
+        Label(page.page, {"value": value}),
+        Field("", "record", fields=(Field("value"),)),
+    )
+    if state(page, value) < READABLE:
+        session.unfold(labelled_documents([label], schema, session.study.parser)[0].unfolds)
+    if not (places := (page := session.page).find(value)):
         near = why_not_found(page, page.root, value)
         raise LabelError(f"{quoted([value])} is not in this page. {near}")
     place, in_list = places[0], any(each.many for each in fields[:-1])

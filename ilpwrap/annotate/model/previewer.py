@@ -167,7 +167,8 @@ def spliced(new: LoadedWrapper, old: LoadedWrapper, names: set[str]) -> LoadedWr
 
     kept = tuple(each for each in old.schema.fields if each.name in names)
     schema = replace(new.schema, fields=kept + new.schema.fields)
-    opening = declarations(schema, new.program.parser, [*new.program.runs, *old.program.runs])
+    runs, unfolds = new.program.runs | old.program.runs, new.program.unfolds | old.program.unfolds
+    opening = declarations(schema, new.program.parser, list(runs), unfolds)
     sites = [c for each in (new, old) for c in each.program.as_typed if c.head.name == "site"]
     return LoadedWrapper(
         [*opening, *sites[:1], *rules(new), *(c for c in rules(old) if owner(c) in names)]

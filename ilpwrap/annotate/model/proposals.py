@@ -26,6 +26,7 @@ def propose(session: Session, wrapper: LoadedWrapper) -> Dialogue:
     store, schema = session.store, replace(wrapper.schema, name="")
     if store.schema.fields and store.schema.many != schema.many:
         raise LabelError("The wrapper and the labels are for different kinds of page.")
+    session.unfold(wrapper.program.unfolds)
     samples = first_values(session, wrapper)
     if not samples:
         raise LabelError("The wrapper reads nothing new in these pages. Pick the values yourself.")
@@ -44,7 +45,7 @@ def propose(session: Session, wrapper: LoadedWrapper) -> Dialogue:
         check_new_name(name, taken)
     with store.change():
         for page in dict.fromkeys(samples[path][0] for path in kept):
-            found = RecordReading(records={"": wrapper.readings(page)})
+            found = RecordReading(records={"": page.readings(wrapper)})
             holder = Field("", "record", fields=(with_only(schema, set(kept)),))
             top = ShownRecord(page, holder, store.draft(page.page).top, found)
             keep_samples(top, {path for path in kept if samples[path][0] is page})
@@ -63,7 +64,7 @@ def first_values(
     wanted = [path for path, _ in wrapper.schema.leaves() if path not in session.fields]
     found: dict[FieldPath, tuple[OpenPage, list[Value]]] = {}
     for page in pages(session):
-        records = wrapper.engine.records(wrapper.document(page.page, page.root))
+        records = [each.record(wrapper.schema) for each in page.readings(wrapper)]
         for path in wanted:
             if path not in found and (values := values_at(records, path)):
                 found[path] = page, values
@@ -76,7 +77,7 @@ def pages(session: Session) -> Iterator[OpenPage]:
     yield session.page
     for source in session.sources[:MOST_PAGES]:
         with suppress(PageError):
-            yield OpenPage(source.read(), session.study.parser)
+            yield OpenPage(source.read(), session.study.parser, session.unfolds)
 
 
 def with_only(record: Field, paths: set[FieldPath]) -> Field:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,7 +16,8 @@ from ilpwrap.errors import PageError
 from ilpwrap.ilp.task import Settings
 from ilpwrap.labels.validation import as_list
 from ilpwrap.logic.writer import write_clause
-from ilpwrap.page.nodes import Node
+from ilpwrap.page.nodes import Node, address
+from ilpwrap.page.unfolding import SHOWN, named_in
 from ilpwrap.schema import Field, FieldPath, Value
 from ilpwrap.sources.source import Loaded, Source
 from ilpwrap.wrapper.engine.readings import RecordReading
@@ -70,6 +71,7 @@ class Session:
         for path, page in labelled.items():
             by_path[path] = Loaded(replace(page, name=by_path.get(path, page).name))
         self.sources = list(by_path.values())
+        self.unfolds = SHOWN | {"script_objects"} | named_in([each.data for each in store.labels])
         self.field: FieldPath | None = None
         self.selection: Selection | None = None
         self.wanted: FieldPath | None = None  # the field that the user has set out to pick
@@ -91,11 +93,21 @@ class Session:
         if number != self.number:
             source = self.sources[number]
             try:
-                self.page = OpenPage(source.read(), self.study.parser)
+                self.page = OpenPage(source.read(), self.study.parser, self.unfolds)
             except PageError as error:
                 self.unreadable[source.name] = str(error)
                 raise
             self.number, self.selection = number, None
+
+    def unfold(self, names: Iterable[str]) -> None:
+        """Show more of this page and of the others. The selection stays."""
+        if (unfolds := self.unfolds.union(names)) != self.unfolds:
+            self.unfolds, place = unfolds, self.selection
+            self.page = OpenPage(self.page.page, self.study.parser, unfolds)
+            node = self.page.node_at(address(place.node)) if place else None
+            self.selection = (
+                None if node is None or place is None else Selection(node, place.attribute)
+            )
 
     def turn(self, step: int, start: int | None = None) -> bool:
         """Open the next page that can be read."""
@@ -120,7 +132,7 @@ class Session:
         if self.made is None or self.made[0] != state:
             schema, prediction = self.store.schema, RecordReading()
             if self.wrapper and self.wrapper.schema.many == schema.many:
-                prediction.records[""] = self.wrapper.readings(self.page)
+                prediction.records[""] = self.page.readings(self.wrapper)
             holder = Field("", "record", fields=(schema,))
             self.made = (
                 state,
@@ -210,6 +222,7 @@ class Session:
         if preview.version == self.version:
             if preview.clauses != self.preview.clauses:
                 self.wrapper = LoadedWrapper(preview.clauses) if preview.clauses else None
+                self.unfold(self.wrapper.program.unfolds if self.wrapper else ())
             self.preview = preview
 
     @property

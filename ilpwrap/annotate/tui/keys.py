@@ -10,6 +10,7 @@ KEYS = (
     ("slash", "search", "/", "search as you type"),
     ("n", "next_match", "n", "the next match"),
     ("v", "view", "v", "view the text, the tree or the JSON"),
+    ("f", "command('unfold')", "f", "also show comments, HTML in JSON, or columns as rows"),
     ("right_square_bracket", "turn(1)", "]", "the next page"),
     ("left_square_bracket", "turn(-1)", "[", "the page before"),
     ("tab", "field(1)", "tab", "the next field, which 0, x, r and d act on"),

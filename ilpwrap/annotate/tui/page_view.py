@@ -20,6 +20,7 @@ from ilpwrap.annotate.tui.layout import VIEWS, Layout, Span, width_of
 from ilpwrap.labels.validation import as_text
 from ilpwrap.page.nodes import Json
 from ilpwrap.schema import FieldPath
+from ilpwrap.sources.parse import json_script
 
 GUTTER = 2
 STYLES = {
@@ -85,6 +86,8 @@ class PageView(ScrollView, can_focus=False):
             rows = (row for row in session.top.walk() if row.of.many)
             self.records = {n: at for at, row in enumerate(rows) for n in row.scope or row.clues}
         if session.selection is None:
+            if json_script(session.page.root) and not session.page.outline.parts:
+                self.view = "json"
             self.select(self.first_stop())
         elif not self.holds_cursor(session.selection):
             self.follow(session.selection)

@@ -25,19 +25,22 @@ from ilpwrap.annotate.model.questions import question
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.annotate.model.session import Session
 from ilpwrap.errors import IlpwrapError, LabelError
+from ilpwrap.page.embedded import json_below, json_text
 from ilpwrap.page.texts import collapse
+from ilpwrap.sources.parse import json_script
 
 HELP = """\
 NAME=VALUE    label a value, as the page shows it; NAME= says that it is absent
 ask           the learner's questions; an empty line does the same
 accept        this page's predictions are right
 show, values  the page's text; the values of its fields
+unfold        also show comments, HTML in JSON, or columns as rows
 find TEXT     select a place in the page; then: name NAME, wider, longer, part, attribute, bounds
 wrong NAME, rename NAME, delete NAME, rule NAME
 next, back, page NUMBER, table, complete, learner, undo, redo
 done          save the wrapper and leave; quit only leaves"""
 ON_A_FIELD = ("wrong", "rename", "delete", "absent")
-OTHERS = ("accept", "complete", "bounds", "learner", "undo", "redo", "part", "attribute")
+OTHERS = ("accept", "complete", "bounds", "learner", "undo", "redo", "part", "attribute", "unfold")
 MOST_FOUND = 20
 
 
@@ -169,6 +172,9 @@ class Plain:
         elif what == "show":
             lines = as_tree(as_data(session.page.outline, session.page))
             yield from (re.sub("[│├└─]", " ", each) for each in lines)
+            tops = session.page.json_tops() if json_script(session.page.root) else ()
+            nodes = (node for _, top in tops for node in json_below(top))
+            yield from (f"{node.key}: {value}" for node in nodes if (value := json_text(node)))
         elif what == "rule":
             for name, english, prolog in session.rules(session.current or ()):
                 yield f"{name}: {english}\n{prolog}"

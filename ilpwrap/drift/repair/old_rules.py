@@ -32,8 +32,9 @@ def with_old_rules(
 ) -> LoadedWrapper:
     """An old rule stays if it is sound, or gives the same records. The user's predicates all do."""
     program = old.program
-    if program.background:
-        clauses = [*learning.wrapper.program.clauses, *program.background]
+    own = [*(c for c in program.clauses if sound and c.head.name == "unfolds"), *program.background]
+    if added := [clause for clause in own if clause not in learning.wrapper.program.clauses]:
+        clauses = [*learning.wrapper.program.clauses, *added]
         learning = replace(learning, wrapper=LoadedWrapper(clauses))
     kept = learning
     if program.runs != learning.wrapper.program.runs:

@@ -21,6 +21,7 @@ from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.pages import digest, documents_of, first_by_content, labelled_document
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.result import Learning
+from ilpwrap.page.document import USUAL
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.schema import Field, FieldPath, Record, values_at
 from ilpwrap.sources.page import Page
@@ -108,7 +109,7 @@ def old_pages(
         )
     olds: list[tuple[IndexedDocument, Data]] = []
     for label in spread(sorted(labels, key=lambda each: digest(each.page)), MOST_OLD):
-        document, data = labelled_document(label, wrapper.program.parser), label.data
+        document, data = labelled_document(label, *parsing(wrapper)), label.data
         document.site = wrapper.site
         if schema.many:
             # A listing's label may hold only a few records, and the wrapper knows the rest.
@@ -139,7 +140,7 @@ def new_pages(
     """The best page for each of a few old items, and a few others."""
     best: dict[int, tuple[float, Page]] = {}
     readable = []
-    for document in documents_of(pages, wrapper.program.parser, problems):
+    for document in documents_of(pages, *parsing(wrapper), problems):
         readable.append(page := document.page)
         shares = [sameness(data, wrapper.schema, old, document) for old, data in olds]
         number = shares.index(share := max(shares))
@@ -152,9 +153,7 @@ def new_pages(
     chosen: dict[Page, Data | None] = {best[number][1]: olds[number][1] for number in numbers}
     others = [page for page in readable if page not in chosen]
     chosen |= dict.fromkeys(others[: most - len(chosen)])
-    news = [
-        NewPage(IndexedDocument(page, wrapper.program.parser), old) for page, old in chosen.items()
-    ]
+    news = [NewPage(IndexedDocument(page, *parsing(wrapper)), old) for page, old in chosen.items()]
     for each in news:
         each.document.site = wrapper.site
     return news
@@ -309,3 +308,7 @@ def only(data: Any, paths: set[FieldPath]) -> Any:
         if inner and (own := value if () in inner else only(value, inner)) not in ({}, []):
             kept[name] = own
     return kept
+
+
+def parsing(wrapper: LoadedWrapper) -> tuple[str, frozenset[str]]:
+    return wrapper.program.parser, wrapper.program.unfolds | USUAL

@@ -3,7 +3,7 @@
 from itertools import islice
 from re import escape
 
-from ilpwrap.page import embedded, texts, tree
+from ilpwrap.page import embedded, images, rendering, texts, tree
 from ilpwrap.vocabulary import cuts, dates, links, numbers, proposals, spans
 from ilpwrap.vocabulary import lxml_forms as lx
 from ilpwrap.vocabulary.predicate import (
@@ -37,6 +37,17 @@ ROWS = (
       "the text, less the class {0},", ELEMENT,
       lxml=lambda name: lx.shown_text(f"*[{xpath_class(name)}]"), traits=T.OMITS,
       propose=lambda node: zip(islice(tree.inner_classes(node), FEW))),
+    P("visible_text", "source", READ, rendering.visible_text,
+      "the text, less what is hidden and any footnote mark,", ELEMENT, traits=T.OMITS),
+    P("with_cents", "source", ("node", "string", "value"), rendering.with_cents,
+      "the text, with {0} before raised cents,", ELEMENT, traits=T.INDEXED),
+    P("image", "source", READ, images.image, "the image's address", ELEMENT,
+      lxml=lambda: "@data-src | @src[not(../@data-src or starts-with(., 'data:'))]",
+      traits=T.REFINES),
+    P("largest_image", "source", READ, images.largest_image, "the largest image in the srcset",
+      ELEMENT, traits=T.REFINES),
+    P("background_image", "source", READ, images.background_image, "the background's address",
+      ELEMENT, traits=T.REFINES),
     P("line_text", "source", READ, texts.line_text, "the text, to the end of the line,",
       traits=T.ONWARD),
     P("paragraphs", "source", READ, texts.paragraphs,

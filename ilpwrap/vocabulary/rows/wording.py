@@ -1,6 +1,6 @@
 """Tests of the words around a node, and of its own."""
 
-from ilpwrap.page import cues, shapes, tables
+from ilpwrap.page import cues, shapes, table_keys, tables
 from ilpwrap.vocabulary import lxml_forms as lx
 from ilpwrap.vocabulary.predicate import (
     BEFORE,
@@ -34,13 +34,19 @@ ROWS = (
       traits=T.WORD | T.BY_HAND, near="before",
       lxml=lx.word_at(r"^\s*{}(?!\S)", lx.AFTER)),
     P("column", "test", STRING, tables.column, "is in the column {0}", many=True,
-      spelling=cues.as_cue, traits=T.NAMING | T.CUE | T.NAMES_FIELD | T.IDENTIFIES, lxml=lx.column),
+      spelling=cues.as_cue, traits=T.NAMING | T.CUE | T.NAMES_FIELD | T.IDENTIFIES | T.HEADER,
+      lxml=lx.column),
+    P("grouped_column", "test", ("node", "string", "string"), table_keys.grouped_column,
+      "is in the column {1} of {0}", choices=table_keys.column_groups, spelling=cues.as_cue,
+      traits=T.CUE | T.IDENTIFIES | T.HEADER),
     P("column_number", "test", NUMBER, tables.column_number, "is in column {0}",
       traits=T.IDENTIFIES | T.BY_HAND,
       lxml=lambda number: f"{lx.CELL}[{lx.columns_before('.')} = {number - 1}]"),
     P("row_header", "test", STRING, tables.row_header, "is in the row {0}", spelling=cues.as_cue,
       traits=T.NAMING | T.CUE | T.ADJACENT | T.NAMES_FIELD,
       lxml=lx.cue_in(f"{lx.CELL}/preceding-sibling::*[last()]")),
+    P("line_label", "test", STRING, table_keys.line_label, "is on the line of {0}",
+      spelling=cues.as_cue, traits=T.NAMING | T.CUE | T.NAMES_FIELD | T.IDENTIFIES),
     P("starts_with", "test", STRING, cues.starts_with, "starts with the text {0}",
       spelling=cues.as_cue, traits=T.NAMING | T.CUE, near="starts", lxml=lx.cue_in(lx.FIRST),
       relatives=(PARENT, GRANDPARENT, BEFORE, BEFORE_PARENT)),

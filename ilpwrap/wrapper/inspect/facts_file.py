@@ -16,8 +16,8 @@ from ilpwrap.logic.swipl import prolog_file
 from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var, substitute
 from ilpwrap.logic.writer import write_clause, write_term
 from ilpwrap.page.document import Document
+from ilpwrap.page.unfolding import unfolded
 from ilpwrap.sources.page import Page
-from ilpwrap.sources.parse import parse
 from ilpwrap.vocabulary.cuts import TOKENS, pattern_search
 from ilpwrap.vocabulary.facts import STRUCTURE, PageFacts, asking_rule, is_stored, open_goal, uses
 from ilpwrap.vocabulary.predicate import Predicate, Trait
@@ -51,8 +51,7 @@ def facts_text(
 
     A clause that stops is reported, and the facts are written all the same: they help to mend it.
     """
-    root = parse(page, wrapper.program.parser if wrapper else "html5")
-    document = Document(page, root, wrapper.site if wrapper else None)
+    document = wrapper.document(page) if wrapper else Document(page, unfolded(page))
     used = {predicate.name: [open_goal(predicate)] for predicate in PREDICATES}
     if wrapper and not everything:
         used = uses(wrapper.program.clauses)

@@ -1,0 +1,118 @@
+"""A page is unfolded only as far as its labels need, and an old wrapper's not at all."""
+
+import json
+import warnings
+
+import content_kinds
+import pytest
+from kinds import page
+
+import ilpwrap
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.page.addresses import node_at
+from ilpwrap.page.document import USUAL, Document
+from ilpwrap.page.nodes import address
+from ilpwrap.page.scripts import script_documents
+from ilpwrap.page.unfolding import UNFOLDINGS, unfolded
+from ilpwrap.sources.page import Page
+
+OLD = """wrapper(format(1), parser(html5)).
+page_holds(page, one).
+schema(page, [field(value, text, one)]).
+record(page, Scope, Scope).
+field(page, value, Scope, Node, Value) :- {}.
+"""
+
+
+def learned(html, data):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The rules are untested")
+        return ilpwrap.learn([(html, data)])
+
+
+def old_value(tmp_path, body, html):
+    (tmp_path / "w.pl").write_text(OLD.format(body))
+    with warnings.catch_warnings(action="ignore"):
+        return next(iter(ilpwrap.load(tmp_path / "w.pl").extract(html)), {}).get("value")
+
+
+def test_rows_in_a_comment_are_no_records_unless_they_are_labelled():
+    html = "<ul><li>Oak<li>Elm<li>Ash</li><!-- <li>Yew --></ul>"
+    wrapper = learned(html, [{"name": "Oak"}, {"name": "Elm"}])
+    assert wrapper.extract(html) == [{"name": each} for each in ("Oak", "Elm", "Ash")]
+
+
+def test_a_wrapper_of_format_1_reads_what_it_did(tmp_path):
+    masked = content_kinds.masked_address(0)[0]
+    body = "inside(Scope, Node), tag(Node, span), text(Node, Value)"
+    assert old_value(tmp_path, body, masked) == "[email protected]"
+    body = 'json_inside(Scope, "ld+json", Node), key(Node, "sku"), json_text(Node, Value)'
+    values = [old_value(tmp_path, body, content_kinds.untidy_json_ld(n)[0]) for n in (0, 4)]
+    assert values == ["A-07", None]
+
+
+def test_an_old_predicate_of_the_users_own_keeps_its_meaning(tmp_path):
+    body = 'inside(Scope, Node), tag(Node, p), text(Node, T), image(T, Value).\nimage("a", "b")'
+    assert old_value(tmp_path, body, "<p>a") == "b"
+
+
+def test_an_old_label_of_a_masked_address_is_still_learned():
+    html = content_kinds.masked_address(0)[0]
+    data = {"mail": "[email protected]"}
+    assert learned(html, data).extract(html) == [data]
+
+
+def test_unfolding_moves_no_address():
+    source = Page(
+        "p", "<!-- <p>old --><table><tr><td>a<td>b<tr><td>c<td>d</table><table></table><p>new"
+    )
+    plain, whole = (Document(source, unfolded(source, unfolds=u)) for u in (USUAL, UNFOLDINGS))
+    for element in plain.root.select("body *"):
+        assert node_at(address(element), whole).html == element.html
+    assert all(node_at(address(each), whole) == each for each in whole.root.select("*"))
+
+
+@pytest.mark.parametrize(
+    ("markup", "message"),
+    [
+        ("<p>Hello</p>\n\n<!-- Oak Table -->", "line 3 of the file, in a comment"),
+        (
+            "<p>Hello</p><template><b>Oak Table</b></template>",
+            "line 1 of the file, in a <template>",
+        ),
+        ('<div id="root"></div><script src="a.js"></script>', "only a shell that JavaScript fills"),
+        ('<body id="viewsource"><pre>&lt;b>Oak Table&lt;/b></pre>', "view of a page's source"),
+    ],
+)
+def test_why_a_label_cannot_be_read(markup, message):
+    with pytest.raises(IlpwrapError, match=message):
+        learned(markup, {"name": "Oak Table"})
+
+
+def test_the_xpath_export_names_what_it_cannot_see():
+    from ilpwrap.export.targets import export_wrapper
+
+    body, data = content_kinds.cards_in_comments(0)
+    with pytest.raises(IlpwrapError, match="unfolds: comments"):
+        export_wrapper(learned(page(body, 0), data)._loaded, "xpath")
+
+
+def pieces(script):
+    element = unfolded(Page("p", script)).select_one("script")
+    return [value for _, value in script_documents(element, UNFOLDINGS)]
+
+
+def test_code_is_no_value():
+    found = pieces("<script>a = {name: shopName, at: now(), price: 1.50, tags: [x, 'y']}</script>")
+    assert found == [{"name": None, "at": None, "price": "1.50", "tags": [None, "y"]}]
+
+
+def test_json_ld_that_is_cut_short_gives_no_part_of_a_value():
+    assert pieces('<script type=application/ld+json>{"a": "b", "name": "Oak Ta</script>') == []
+
+
+def test_a_payload_that_would_grow_without_bound_is_not_read():
+    table = [[at + 1] * 2 for at in range(60)] + ["end"]
+    assert (
+        pieces(f"<script type=application/json id=__NUXT_DATA__>{json.dumps(table)}</script>") == []
+    )
