@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from math import exp
 
 from ilpwrap.containers import spread
@@ -24,12 +25,13 @@ from ilpwrap.learner.weights import Features, Model
 from ilpwrap.learner.write import with_paths
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.nodes import Node, Scope, runs
+from ilpwrap.page.nodes import Node, Scope, root_of, runs
 from ilpwrap.schema import FieldPath, Record, values_at
 from ilpwrap.wrapper.engine.clause import compile_clause
 from ilpwrap.wrapper.engine.combine import Output, field_output
 
 MOST_PAGES = 14
+MOST_UNSEEN = 4
 MOST_SCOPES = 400
 MOST_NODES = 300
 
@@ -163,6 +165,10 @@ def record_choices(record: LearnedRecord, path: FieldPath, truth: Truth) -> Iter
         for each in record.fields
     }
     pages = dict.fromkeys(outer.document for outer in record.outers)
+    # A page's own list is also judged on the pages that were held back.
+    unseen = [page for page in truth if page not in pages and not learner.nested][:MOST_UNSEEN]
+    pages |= dict.fromkeys(unseen)
+    page_of = {page.root: page for page in pages}
     wanted = {
         page: Counter(
             frozenset((name, key_of(v)) for name in readers for v in as_list(each.get(name)))
@@ -174,10 +180,7 @@ def record_choices(record: LearnedRecord, path: FieldPath, truth: Truth) -> Iter
     @cache
     def nearest(node: Node) -> Hashable:
         """The true record that the fields read at a node, if they read most of one."""
-        page, scope = (
-            record.outers[learner.matcher.owners[node][0]].document,
-            learner.scope_at(node),
-        )
+        page, scope = page_of[root_of(node)], learner.scope_at(node)
         read = {
             (name, key_of(value))
             for name, clauses in readers.items()
@@ -189,7 +192,11 @@ def record_choices(record: LearnedRecord, path: FieldPath, truth: Truth) -> Iter
 
     whole = Counter({(page, each): n for page in pages for each, n in wanted[page].items()})
     rivals = [each for each in record.rivals if each.explained == record.rivals[0].explained]
-    picked = [[node for nodes in each.picks for node in nodes] for each in rivals]
+    finders = (compile_clause(as_clause(each.rule, "", functor="record")) for each in rivals)
+    picked = [
+        [*chain(*each.picks), *(node for page in unseen for node, _ in find(page.root, page))]
+        for each, find in zip(rivals, finders, strict=True)
+    ]
     worths = [
         Counts((Counter(map(nearest, nodes)) & whole).total(), len(nodes), whole.total()).f1
         for nodes in picked

@@ -166,20 +166,25 @@ class Aligner:
     def assigned(self, by_record: dict[int, dict[Node, None]]) -> Alignment:
         """Give each record the node that holds most of its values, no node to two records."""
         position = self.document.position
-        # Where two lists hold a record, it belongs to the one that holds the others.
-        beside = Counter(p for nodes in by_record.values() for p in {n.parent for n in nodes})
-        offers = [
-            (-round(self.held(number, node), 3), -beside[node.parent], position(node), number, node)
+        held = {
+            (number, node): round(self.held(number, node), 3)
             for number, nodes in by_record.items()
             for node in nodes
-        ]
+        }
+        # Where two lists hold a record, it belongs to the one that holds most of the others.
+        by_list = {
+            (number, node.parent): held[number, node]
+            for number, node in sorted(held, key=held.__getitem__)
+        }
+        beside: dict[object, float] = defaultdict(float)
+        for (_, above), share in by_list.items():
+            beside[above] += share
+        offers = sorted(held, key=lambda o: (-held[o], -beside[o[1].parent], position(o[1]), o[0]))
         spans: list[tuple[Node, ...] | None] = [None] * len(self.records)
         taken: set[Node] = set()
         above: set[Node] = set()
-        offers.sort(key=lambda offer: offer[:-1])
-        held = {(number, node): -minus for minus, _, _, number, node in offers}
         # No record may stand inside another.
-        apart = (o for o in held if o[1] not in above and taken.isdisjoint(lineage(o[1])))
+        apart = (o for o in offers if o[1] not in above and taken.isdisjoint(lineage(o[1])))
         worth = 0.0
         for number, node in pair_off(apart):
             spans[number], worth = (node,), worth + held[number, node]

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from math import log, log1p
+from math import log, log1p, sqrt
 from operator import attrgetter
 
 from turbohtml import Element
@@ -31,6 +31,7 @@ from ilpwrap.page.nodes import Json, Node, Scope, ancestors, is_dom, lineage, ta
 from ilpwrap.page.paths import path_of
 from ilpwrap.page.repeats import structure
 from ilpwrap.page.tables import is_header
+from ilpwrap.page.unfolding import is_turned
 from ilpwrap.vocabulary.predicate import Trait
 
 MOST_ANCHORS = 12
@@ -122,6 +123,10 @@ class AnchorLearner:
             for node in self.members[number]:
                 if number in closed or not within.isdisjoint(lineage(node)):
                     found.add(node)
+        if "table_columns" in self.outers[0].document.unfolds:
+            # A table's rows and its columns cannot both be the records.
+            sides = set(map(is_turned, self.anchors))
+            found.update(node for node in self.matcher.owners if is_turned(node) not in sides)
         return (found & self.matcher.owners.keys()) - self.anchors
 
     def stretch(self, node: Node) -> tuple[Node, ...]:
@@ -252,6 +257,7 @@ class AnchorLearner:
         found: Features = {
             "records missed": log1p(max(0, whole - sum(worth[n] for n in nodes if worth[n] > 0))),
             "others taken": log1p(-sum(worth[node] for node in nodes if worth[node] < 0)),
+            "none in a page": not self.nested and sqrt(picks.count(()) / len(picks)),
             "one inside another": log1p(inner),
             "no test when nested" if self.nested else "no test": not tests,
             "test of a name": any(has(t.name, Trait.CLASS) and not t.negated for t in own),

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from math import exp, sqrt
+from math import exp, log, sqrt
 
 from ilpwrap.containers import LazyDict, distinct, spread
 from ilpwrap.labels.validation import as_text
@@ -33,7 +33,7 @@ from ilpwrap.learner.value_features import Answer, Looks
 from ilpwrap.learner.weights import Features, added, present, score
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.names import name_words
-from ilpwrap.page.nodes import Node, Scope
+from ilpwrap.page.nodes import Node, Scope, lineage, parts
 from ilpwrap.page.places import TEXT, Call
 from ilpwrap.page.rendering import has_asides
 from ilpwrap.schema import Field, Value
@@ -81,6 +81,12 @@ class Candidate:
 def by_answers(candidates: Iterable[Candidate]) -> list[Candidate]:
     """The first that gives each answer."""
     return distinct(candidates, lambda each: each.answers)
+
+
+def levels_up(scope: Scope, node: Node) -> int:
+    """From a record to the nearest element that holds the node too."""
+    theirs = set(lineage(node))
+    return sum(each not in theirs for each in lineage(parts(scope)[0]))
 
 
 class Scorer:
@@ -236,6 +242,9 @@ class Scorer:
                 "never reads": len(silent) == total,
                 "silent on a translation": any(map(self.is_translated, silent)),
             }
+            given = [answers[number] for number in by_item if answers[number]]
+            is_stuck = len(given) > 1 == len(set(given)) and not self.labels.issuperset(given[0])
+            own["one other value everywhere"] = is_stuck and log(len(given))
             found |= present(own)
         return Candidate(rule, outputs, answers, frozenset(), seeds, by_item, absent, found)
 
@@ -254,6 +263,8 @@ class Scorer:
         is_cut = len(reading) > 1 and source.name != "script_text"
         sources = Looks(sorted(texts))
         shows_asides = any(self.has_asides[node] for _, node in seeds[:MOST_JUDGED])
+        far = seeds[:MOST_JUDGED] if like.family.looks_back else ()
+        reach = max((levels_up(sample.items[n].scope, node) for n, node in far), default=0)
         sides = {
             side
             for number, _ in seeds[:MOST_JUDGED]
@@ -267,6 +278,8 @@ class Scorer:
             if text in texts and not sample.in_record:
                 found["the labelled text again"] = 1.0
                 found["a short label again"] = 1 / len(as_text(value))
+            if like.family.looks_back and levels_up(sample.items[number].scope, node) > reach:
+                found["looks back out of the list"] = 1.0
             if source == TEXT and not shows_asides and self.has_asides[node]:
                 found["hidden text or a footnote mark"] = 1.0
             if is_cut:

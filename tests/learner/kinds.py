@@ -275,6 +275,12 @@ def arrows(n):
     return f"<h1>{name(n)}</h1><p>{back}{on}</p>", data
 
 
+def numbered_pager(n):
+    links = (f"<b>{k}</b>" if k == n else f'<a href="?p={k}">{k}</a>' for k in range(8))
+    data = {"name": name(n), "next": f"?p={n + 1}" if n < 7 else None}
+    return f"<h1>{name(n)}</h1><nav>{' '.join(links)}</nav>", data
+
+
 def lazy_images(n):
     def image(at, k):
         lazy = f'src="data:image/gif;base64,R0lGOD" data-src="/photos/{k}.jpg"'
@@ -304,6 +310,7 @@ def json_in_two_shapes(n):
 
 CASES = [
     arrows,
+    numbered_pager,
     lazy_images,
     groups_with_no_heading,
     json_in_two_shapes,

@@ -25,7 +25,7 @@ TEXTS = [
     *("<b>&amp;", "/next?p=2", "null", "[]", "12345678901234567890.25", "a  \t b\u2003c", "aaa"),
 ]
 NAMES = ["a", "b", "price", "Price", "post-731", "post-88", "x__a1b2", "1st", "-", "w-1/2", "价"]
-NAMES += ["q'r", 'q"r', "b\\s", "a:b", "😀", "n\u00a0b", "item_12", "row9", *["url(c.png)"] * 7]
+NAMES += ["q'r", 'q"r', "b\\s", "a:b", "😀", "n\u00a0b", "item_12", "row9"]
 TAGS = ["div", "div", "p", "span", "b", "a", "li", "li", "ul", "h2", "dt", "dd", "x-y", "o:p"]
 TAGS += ["font", "svg", "foreignObject", "d1", "é", "aÉ", "a.b", "td", "style", "select", "and"]
 ATTRIBUTES = [
@@ -40,10 +40,11 @@ ATTRIBUTES = [
     "x:y",
     "@click",
 ]
-ATTRIBUTES += ["viewBox", "xlink:href", "srcset", "style"]
+ATTRIBUTES += ["viewBox", "xlink:href"]
 DRAWING = '<svg viewBox="0"><clipPath/><foreignObject><p>in</p></foreignObject></svg>'
 SPECIAL = [
     DRAWING,
+    '<img srcset="a.png 1x, b.png 2x" style="background: url(c.png)">',
     "<table><td>Title<br>Price<td><b>Dune</b><br><i>9<sup>90</sup></i></table>",
 ]
 SCANNING = ("span", "span_within", "span_until", "scan")  # these read the source, and go together
@@ -131,7 +132,7 @@ class Drawer:
         self.clauses, self.runs, self.fired, self.tried = [], [], set(), set()
 
     def wrapper(self):
-        is_scanning = self.random.random() < 0.08
+        is_scanning = self.random.random() < 0.12
         schema = self.scanning_record() if is_scanning else self.record("item", (), self.root)
         return [*declarations(schema, "html5", self.runs), *self.clauses]
 
@@ -258,12 +259,14 @@ class Drawer:
         stages += [of_role("type")] * (random.random() < 0.3)
         read, variable = node, Var("Node")
         for stage in stages:
-            for _ in range(10):
-                predicate = random.choice(stage)
+            # Those that seldom read get their turn first.
+            drawn = random.sample(stage, len(stage)) * 2
+            for predicate in sorted(drawn, key=lambda each: each.name in self.tried):
                 constants = self.constants(predicate, read)
                 applies = isinstance(read, str) or takes(predicate, read)
                 if found := applies and predicate.answers((read, *constants), self.document):
                     break
+            self.tried.add(predicate.name)
             if predicate.boolean:
                 body.append(Struct(predicate.name, (variable, *constants)))
                 continue

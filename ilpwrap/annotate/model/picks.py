@@ -18,6 +18,7 @@ from ilpwrap.labels.validation import as_list, fields_of
 from ilpwrap.page.embedded import json_below
 from ilpwrap.page.nodes import Json, Node, is_dom
 from ilpwrap.page.paths import path_of
+from ilpwrap.page.unfolding import is_turned
 from ilpwrap.schema import Field, FieldPath, Value
 
 MOST_COMPARED = 40
@@ -92,7 +93,8 @@ def type_value(session: Session, name: str | None = None, text: str | None = Non
         place = max(places, key=lambda each: closeness(each.node, cursor.node))
     session.selection = place
     # Of several places the learner finds the right one, but a list's record needs its own.
-    return (yield from Pick(session, fields, value, place, in_list or len(places) == 1).make())
+    is_pinned = in_list or len(places) == 1 or is_turned(place.node)
+    return (yield from Pick(session, fields, value, place, is_pinned).make())
 
 
 @dataclass
