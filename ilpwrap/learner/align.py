@@ -177,8 +177,8 @@ class Aligner:
             for number, node in sorted(held, key=held.__getitem__)
         }
         beside: dict[object, float] = defaultdict(float)
-        for (_, above), share in by_list.items():
-            beside[above] += share
+        for (_, holder), share in by_list.items():
+            beside[holder] += share
         offers = sorted(held, key=lambda o: (-held[o], -beside[o[1].parent], position(o[1]), o[0]))
         spans: list[tuple[Node, ...] | None] = [None] * len(self.records)
         taken: set[Node] = set()

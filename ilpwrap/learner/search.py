@@ -164,7 +164,9 @@ class RuleSearch:
             labelled = self.sample.output(rule, examples[0].number, self.field.many)
             if self.settings.noise or examples[0].allows(labelled):
                 outputs = tuple(self.sample.output(rule, n, self.field.many) for n in numbers)
-                rules.setdefault(outputs if self.scorer.unlabelled else rule, rule)
+                # Cuts of other kinds may differ on the records that were not tried.
+                kind = len(self.scorer.unlabelled) > MOST_PROBED and rule.reading[-1].name
+                rules.setdefault((outputs, kind) if self.scorer.unlabelled else rule, rule)
             if len(rules) == MOST_CUTS:
                 break
         tried = (self.scorer.candidate(rule, examples) for rule in rules.values())

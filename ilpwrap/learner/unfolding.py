@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from turbohtml import Element
 
-from ilpwrap.containers import spread
+from ilpwrap.containers import LazyDict, spread
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.schemas import infer_schema
@@ -51,10 +51,11 @@ def labelled_documents(
     values = [
         (at, value) for at, label in enumerate(labels) for value in some_values(label, schema)
     ]
+    sources = LazyDict(source_text)
     for name, sign in SIGNS.items():
         values = [(at, value) for at, value in values if state(documents[at], value) < READABLE]
         pages = {labels[at].page for at, _ in values}
-        if name not in picked and any(re.search(sign, source_text(page)) for page in pages):
+        if name not in picked and any(re.search(sign, sources[page]) for page in pages):
             others = opened(documents[0].unfolds ^ {name})
             if sum(state(others[at], v) - state(documents[at], v) for at, v in values) > 0:
                 documents = others

@@ -68,7 +68,7 @@ def splits_token(text: str, value: object) -> bool:
         return False
     before, _, after = text.partition(value)
     joints = (before[-2:] + "\0" + value[:2], value[-2:] + "\0" + after[:2])
-    pattern = r"\d\0[.,]?\d|\d[.,]\0\d|[A-Za-zÀ-ž]\0[a-zß-ž]"
+    pattern = r"\d\0[.,:]?\d|\d[.,:]\0\d|[A-Za-zÀ-ž]\0[a-zß-ž]"
     return any(re.search(pattern, joint) for joint in joints)
 
 

@@ -44,7 +44,9 @@ ATTRIBUTES += ["viewBox", "xlink:href"]
 DRAWING = '<svg viewBox="0"><clipPath/><foreignObject><p>in</p></foreignObject></svg>'
 SPECIAL = [
     DRAWING,
+    '<a style="background: url(c.png)">»</a>',
     '<img srcset="a.png 1x, b.png 2x" style="background: url(c.png)">',
+    "<table><th colspan=2>Price<tr><th>Net<th>Gross<tr><td>1<td>2</table>",
     "<table><td>Title<br>Price<td><b>Dune</b><br><i>9<sup>90</sup></i></table>",
 ]
 SCANNING = ("span", "span_within", "span_until", "scan")  # these read the source, and go together
@@ -110,6 +112,7 @@ def make_markup(random, depth=0):
 
 def make_page(random):
     body = "".join(make_markup(random) for _ in range(5))
+    body = "".join(SPECIAL) if random.random() < 0.1 else body
     source = random.choice(["<!doctype html>", ""]) + body + make_script(random)
     page = Page("page", source, "https://shop.example/list/")
     root = parse(page, random.choice(["html5", "html5", "html5", "lxml"]))
