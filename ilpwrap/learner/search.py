@@ -90,7 +90,17 @@ class RuleSearch:
         found = list({each.rule: each for each in found if merit(each)[0] == most}.values())
         found = without_idle_tests(found)
         self.scorer.compare(found)
+        for each in found:
+            each.rule = self.without_truism(each.rule)
         return ranked(found)
+
+    def without_truism(self, rule: Rule) -> Rule:
+        """A value with a key is in an object that has that key."""
+        key = rule.family.test
+        if key is None or (truism := key._replace(name="has_key")) not in rule.tests:
+            return rule
+        shorter = rule._replace(tests=rule.tests - {truism})
+        return shorter if self.sample.picks(shorter) == self.sample.picks(rule) else rule
 
     def explored(
         self, todo: dict[LabelKey, None], examples: list[FieldLabel], merit: SortKey

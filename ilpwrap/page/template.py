@@ -38,10 +38,11 @@ def marks(root: Element) -> Counter[str]:
 
 
 def json_marks(root: Element) -> Counter[str]:
-    """What is in a list counts as repeated, since another page's list may be empty."""
+    """What is in an inner list counts as repeated, since another page's list may be empty."""
     found: Counter[str] = Counter()
     script = json_script(root)
-    pending = [("$", value, 1) for value in json_values(script.text)] if script else []
+    top = next(json_values(script.text), None) if script else None
+    pending = [("$", next(iter(top), None) if type(top) is list else top, 1)]
     while pending:
         path, value, count = pending.pop()
         if type(value) is list:
@@ -75,4 +76,6 @@ def shows_template(root: Element, template: Collection[str]) -> bool:
     }
     found = (mark for mark, css in selectors.items() if root.select_one(css) is not None)
     enough = list(islice(found, ceil(LEAST_SHARE * len(template))))
-    return has_template(enough, template) or has_template(marks(root), template)
+    if has_template(enough, template) or has_template(own := marks(root), template):
+        return True
+    return not own and json_script(root) is not None  # an empty list

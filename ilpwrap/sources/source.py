@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ilpwrap.errors import PageError
 from ilpwrap.sources.content import GZIP, HEAD_BYTES, Skipped, looks_like_page, other_kind, reading
 from ilpwrap.sources.file_names import kind_of
-from ilpwrap.sources.json_pages import OURS_WITHIN, is_json_data
+from ilpwrap.sources.json_pages import OURS_WITHIN, is_json, is_json_data
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.redaction import redact, redact_in
@@ -97,5 +97,7 @@ def screen(
         return Unreadable(name, error)
     if other := other_kind(head):
         return Unreadable(name, Skipped.because(name, other))
+    if wants_json and kind_of(file_name(name)) == "json" and not is_json(head):
+        return Unreadable(name, PageError(f"{name}: it does not start with JSON's {{ or [."))
     is_page = looks_like_page(head[:HEAD_BYTES]) or (wants_json and is_json_data(head))
     return source if is_page else None

@@ -113,10 +113,10 @@ class LoadedWrapper:
 
     def read_document(self, document: Document) -> Outcome:
         page, root = document.page, document.root
+        if page.is_captured and self.reads_json and not shows_template(root, self.template):
+            return Outcome(page.name, is_unrelated=True)
         records = self.engine.records(document)
         if self.is_half_empty(records) and not shows_template(root, self.template):
-            if page.is_captured and self.reads_json:
-                return Outcome(page.name, is_unrelated=True)
             problem = f"{page.name}: {foreign_page(root)}"
             return Outcome(page.name, problems=[problem], failed=True, withheld=records)
         problems = drop_garbled(records, page, root)
