@@ -5,18 +5,27 @@ from __future__ import annotations
 import argparse
 import json
 import pickle
+from collections.abc import Collection
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 from choices import Choice, choices
+from placements import like_choices, repair_choices
+from proposals import discovery_choices
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 
+from ilpwrap.discovery.plan import INNER
+from ilpwrap.errors import LabelError
 from ilpwrap.evaluate.sites import TRUTH, read_truth, shown_fields
-from ilpwrap.learner.weights import FILE, Features, Model
+from ilpwrap.labels.label import Label
+from ilpwrap.learner.weights import FILE, WEIGHTS, Features, Model
 
+TASKS = ("rules", "transfer", "discovery")
 FOLDS = 5
 SMALLEST = 0.02
 # For each model, the size that a weight is drawn towards, and how hard. Chosen by cross-validation.
@@ -27,6 +36,10 @@ PRIORS: dict[Model, tuple[float, float]] = {
     "anchor": (3, 0.3),
     "read_anchor": (3, 0.3),
     "record": (1.5, 0.5),
+    "placement": (1, 0.5),
+    "layout": (1, 0.5),
+    "column": (1, 1),
+    "subject": (1.5, 0.3),
 }
 # Few sites cannot be trusted with a weight's sign. A feature counts against an option, unless
 # its name starts with one of these.
@@ -34,6 +47,24 @@ FAVOURABLE = (
     *("confirmed by", "in JSON-LD", "in the main heading", "typed for machines", "marker"),
     *("named in", "named by", "delimiter is a cue", "word with a colon", "beside a"),
     *("how its values look", "odds of", "score of", "test of a name"),
+    *("named so", "named just", "named as the field", "named as in", "marked up", "several kinds"),
+    *(
+        "several places",
+        "an old",
+        "the old",
+        "nearly the old",
+        "the main heading",
+        "a form that its range allows",
+    ),
+    *(
+        "in the page's title",
+        "longer, for",
+        "a labelled value",
+        "a code, for",
+        "the form of",
+        "the pattern of",
+    ),
+    *("the words of", "more values", "much ", "fields are placed", "more records"),
     *("in the item's object", "on a translation", "other fields are silent"),
 )
 EITHER = (
@@ -50,16 +81,49 @@ HEADER = "# Written by tools/fit_weights.py. Do not edit.\n"
 BySite = dict[str, list[Choice]]
 
 
-def site_choices(folder: Path, turns: int) -> list[Choice]:
+def site_choices(folder: Path, turns: int, tasks: Collection[str]) -> list[Choice]:
     site = read_truth(folder / TRUTH)
     later = read_truth(folder.with_name("after") / TRUTH) if folder.name == "before" else []
+    found = rule_choices(site, later, turns) if "rules" in tasks else []
+    if "discovery" in tasks:
+        found += discovery_choices(site)
+    if "transfer" in tasks and later:
+        found += repair_choices(site, later)
+    elif "transfer" in tasks and folder.name != "after":
+        others = [read_truth(each / TRUTH) for each in alike(folder)]
+        for like in ([], others) if others else ([],):
+            with suppress(LabelError):  # the sites do not agree on their fields
+                found += like_choices(site, like)
+    return found
+
+
+def kind_of(name: str) -> str:
+    return name.partition("-")[0]
+
+
+def alike(folder: Path) -> list[Path]:
+    """The next site of its kind or, for every second site, the next three."""
+    every = sorted(file.parent for file in folder.parent.glob(f"*/{TRUTH}"))
+    own = [each for each in every if kind_of(each.name) == kind_of(folder.name)]
+    at = own.index(folder)
+    return (own[at + 1 :] + own[:at])[: 3 if at % 2 else 1]
+
+
+def rule_choices(site: list[Label], later: list[Label], turns: int) -> list[Choice]:
     if sum(bool(shown_fields(label.data)) for label in (*site, *later)) < 2:
         return []  # it has no page left to judge by
     return [each for turn in range(min(turns, len(site))) for each in choices(site, turn, later)]
 
 
 def sign(name: str) -> int:
-    return 0 if name in EITHER else 1 if name.startswith(FAVOURABLE) else -1
+    name = name.removeprefix(INNER)
+    return (
+        0
+        if name in EITHER or name.startswith(("nothing", "holds "))
+        else 1
+        if name.startswith(FAVOURABLE)
+        else -1
+    )
 
 
 def fit(sites: BySite, model: Model) -> Features:
@@ -94,16 +158,18 @@ def fit(sites: BySite, model: Model) -> Features:
 
 
 def write(sites: BySite, file: Path) -> None:
-    lines = [HEADER]
+    """A model that no choice bears on keeps its weights."""
+    lines, met = [HEADER], {each.model for found in sites.values() for each in found}
     for model in get_args(Model):
-        weights = fit(sites, model).items()
+        weights = (fit(sites, model) if model in met else WEIGHTS[model]).items()
         lines += [f"\n[{model}]\n", *(f"{json.dumps(name)} = {w}\n" for name, w in weights)]
     file.write_text("".join(lines), encoding="utf-8")
 
 
-def folds_of(sites: list[str]) -> list[list[str]]:
+def folds_of(sites: list[str], by_kind: bool = False) -> list[list[str]]:
     """A site's redesign, or its copy in another set, is in the same fold as the site."""
     names = {site: Path(site).parts[1] for site in sites}
+    names = {site: kind_of(name) if by_kind else name for site, name in names.items()}
     order = {name: at % FOLDS for at, name in enumerate(sorted(set(names.values())))}
     return [[site for site in sites if order[names[site]] == fold] for fold in range(FOLDS)]
 
@@ -115,6 +181,8 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=4, help="pages of a site to learn from")
     parser.add_argument("--choices", type=Path, help="keep the choices here, or use those here")
     parser.add_argument("--folds", type=Path, help="also write the weights without each fold here")
+    parser.add_argument("--by-kind", action="store_true", help="keep a kind in one fold")
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=TASKS, help="fit only these")
     args = parser.parse_args()
     if args.choices and args.choices.exists():
         sites = pickle.loads(args.choices.read_bytes())
@@ -125,12 +193,14 @@ def main() -> None:
             for file in sorted(top.rglob(TRUTH))
         }
         with ProcessPoolExecutor() as pool:
-            found = pool.map(site_choices, folders.values(), [args.turns] * len(folders))
+            found = pool.map(
+                partial(site_choices, turns=args.turns, tasks=args.tasks), folders.values()
+            )
             sites = dict(zip(folders, found, strict=True))
         if args.choices:
             args.choices.write_bytes(pickle.dumps(sites))
     write(sites, args.output)
-    for number, held in enumerate(folds_of(list(sites)) if args.folds else ()):
+    for number, held in enumerate(folds_of(list(sites), args.by_kind) if args.folds else ()):
         args.folds.mkdir(parents=True, exist_ok=True)
         write({s: own for s, own in sites.items() if s not in held}, args.folds / f"{number}.toml")
         (args.folds / f"{number}.txt").write_text("\n".join(held), encoding="utf-8")

@@ -20,6 +20,7 @@ from typing import Any
 from ilpwrap.batch.folder import Folder, Share, ShareReport
 from ilpwrap.batch.pool import read_in_workers
 from ilpwrap.batch.tally import Tally
+from ilpwrap.drift.sites import SiteWatches
 from ilpwrap.drift.watch import Watch
 from ilpwrap.errors import IlpwrapError, MissingDependency
 from ilpwrap.sources.options import ReadOptions
@@ -109,7 +110,7 @@ def _completed(client: Any, job: Job, shares: Iterator[Share]) -> Iterator[Any]:
         yield future
 
 
-def run_share(job: Job, share: Share) -> tuple[ShareReport, Watch]:
+def run_share(job: Job, share: Share) -> tuple[ShareReport, Watch | SiteWatches]:
     """On a worker. A process of its own reads the pages, so that a crash loses only one."""
     job.folder.check_shared()
     tally = Tally(pickle.loads(job.wrapper))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ilpwrap.batch.inputs import take
 from ilpwrap.batch.tally import Numbers, Result, Tally
-from ilpwrap.drift.watch import Watch
+from ilpwrap.drift.sites import watch_of
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.sources.source import Source
 from ilpwrap.workers import Send, Worker
@@ -98,7 +98,7 @@ class ChunkReader:
             tally.add(alone.numbers)
         return Chunk(results, tally.numbers, _CHUNK_SECONDS)
 
-    def watch(self) -> Watch | None:
+    def watch(self) -> Any:
         """What the process has seen of drift. One watch for all its chunks samples least."""
         return self._ask(pickle.dumps(None)) if self._process else None
 
@@ -132,7 +132,7 @@ def read_chunks(messages: Iterator[Any], answer: Send) -> None:
     """A worker's life: take a wrapper, then answer chunks until it is asked for its watch."""
     try:
         wrapper = next(messages)
-        watch = Watch(wrapper)
+        watch = watch_of(wrapper)
         answer(True)
         while sources := next(messages):
             tally, start = Tally(wrapper, watch), time.perf_counter()

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from ilpwrap.drift.sites import SiteWatches, watch_of
 from ilpwrap.drift.watch import Watch
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.schema import Field, Record
 from ilpwrap.sources.content import Skipped
 from ilpwrap.sources.source import Source
 from ilpwrap.wrapper.loaded import LoadedWrapper
+from ilpwrap.wrapper.router import Router
 
 
 class Result(NamedTuple):
@@ -35,9 +37,11 @@ class Numbers(NamedTuple):
 class Tally:
     """Reads pages with a wrapper, counts what they give, and watches for drift."""
 
-    def __init__(self, wrapper: LoadedWrapper, watch: Watch | None = None) -> None:
+    def __init__(
+        self, wrapper: LoadedWrapper | Router, watch: Watch | SiteWatches | None = None
+    ) -> None:
         self.wrapper = wrapper
-        self.watch = watch or Watch(wrapper)
+        self.watch = watch or watch_of(wrapper)
         self.counts, self.records, self.empty = self.numbers = Numbers.zero()
         self.other_alarms: list[str] = []  # that whoever runs the pages knows of
 

@@ -9,13 +9,18 @@ import click
 
 from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.file_kinds import FileKind
+from ilpwrap.cli.findings import deliver_findings
 from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, say, status
+from ilpwrap.discovery.like import discover_like, wanted_fields
 from ilpwrap.discovery.pipeline import MOST_COLUMNS, MOST_GROUPED, discover_wrapper
 from ilpwrap.errors import PageError
 from ilpwrap.ilp.task import Settings
+from ilpwrap.labels.arguments import schema_from_names
+from ilpwrap.labels.reader import read_labels
+from ilpwrap.labels.schemas import read_schema
 from ilpwrap.learner.pages import sampled_sources
 from ilpwrap.learner.pipeline import Options
 from ilpwrap.learner.summary import summary
@@ -38,6 +43,19 @@ NAMED_PAGES = 5
     help="The wrapper to write.",
 )
 @click.option(
+    "--like",
+    multiple=True,
+    metavar="LABELS",
+    help="Find the fields that these labels of another site have. May be repeated.",
+)
+@click.option("--schema", metavar="FILE", help="Find the fields that this schema declares.")
+@click.option("--fields", metavar="NAMES", help="Find these, as in title,price:number,authors[].")
+@click.option(
+    "--many/--one",
+    default=None,
+    help="Whether a page lists many records, or shows one. By default, as it seems.",
+)
+@click.option(
     "--layout",
     type=click.IntRange(min=1),
     default=1,
@@ -56,6 +74,10 @@ NAMED_PAGES = 5
 def command(
     pages: tuple[str, ...],
     output: Path,
+    like: tuple[str, ...],
+    schema: str | None,
+    fields: str | None,
+    many: bool | None,
     layout: int,
     most_columns: int,
     parser: str,
@@ -63,7 +85,17 @@ def command(
     settings: Settings,
     reading: ReadOptions,
 ) -> None:
-    """Find a wrapper with no labels, by comparing pages or the records of one listing."""
+    """Find a wrapper for a site that has no labels.
+
+    \b
+    ilpwrap discover saved/ -o shop.pl
+    ilpwrap discover saved/ --like books.jsonl -o shop.pl
+    ilpwrap discover saved/ --fields 'title,price:number,authors[]' -o shop.pl
+    """
+    if schema and fields:
+        raise click.UsageError("Give the fields by --schema or by --fields, not by both.")
+    declared = read_schema(schema) if schema else schema_from_names(fields) if fields else None
+    sites = [read_labels(each, encoding=reading.encoding) for each in like]
     if kind_of(str(output)) == "page":
         raise click.UsageError(f"-o would write a page, {output}. Name a .pl file.")
     problems: list[str] = []
@@ -75,8 +107,15 @@ def command(
         read = list(readable(sources, problems))
         if problems and not read:
             raise PageError("\n".join(problems))
-        found = discover_wrapper(read, options, layout, most_columns)
-        table = summary(found.learning, {})
+        if sites or declared:
+            wanted = wanted_fields(sites, declared, many)
+            transfer = discover_like(read, sites, replace(options, schema=wanted))
+        else:
+            found = discover_wrapper(read, options, layout, most_columns, many)
+            table = summary(found.learning, {})
+    if sites or declared:
+        transfer.problems += problems
+        raise SystemExit(deliver_findings(transfer, pages, output))
     write_with_backup(output, str(found.learning.wrapper))
     print_table(*table)
     if len(found.groups) > 1:

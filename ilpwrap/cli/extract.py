@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -18,7 +19,9 @@ from ilpwrap.cli.terminal import say
 from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.wrapper.engine.choice import ENGINES
-from ilpwrap.wrapper.loaded import load_wrapper
+from ilpwrap.wrapper.loaded import LoadedWrapper, load_wrapper
+from ilpwrap.wrapper.router import SITE, Router, load_router
+from ilpwrap.wrapper.strict import DOUBTS, StrictWrapper
 from ilpwrap.writers import FORMATS
 
 
@@ -65,9 +68,12 @@ def command(
 ) -> None:
     """Extract the records of pages: files, folders, globs, archives or URLs.
 
+    WRAPPER may be a folder of wrappers. Each page then goes to that of its site.
+
     \b
     ilpwrap extract books.pl saved/ -o books.csv
     ilpwrap extract books.pl saved/ -o books.db --append --key isbn
+    ilpwrap extract shops/ saved/ -o all.db
     """
     if resume and not scheduler:
         raise click.UsageError("--resume needs --scheduler. On one machine, use --append --key.")
@@ -75,13 +81,17 @@ def command(
         raise click.UsageError(
             "--scheduler needs -o FOLDER, and takes neither --append nor --jobs."
         )
-    wrapper = load_wrapper(wrapper_file, engine=engine)
-    extra: tuple[str, ...] = ("_page",)
-    if strict:
-        from ilpwrap.wrapper.strict import DOUBTS, StrictWrapper
-
-        wrapper, extra = StrictWrapper(wrapper), (DOUBTS, *extra)
-    tally, reading = Tally(wrapper), reading.for_json(wrapper.reads_json)
+    wrapper: LoadedWrapper | Router
+    extra: tuple[str, ...] = (DOUBTS, "_page") if strict else ("_page",)
+    if Path(wrapper_file).is_dir():
+        wrapper, extra = load_router(Path(wrapper_file), engine, strict), (SITE, *extra)
+        if any(each.reads_json for each in wrapper.wrappers.values()):
+            reading = replace(reading, wanted="either")
+    else:
+        wrapper = load_wrapper(wrapper_file, engine=engine)
+        wrapper = StrictWrapper(wrapper) if strict else wrapper
+        reading = reading.for_json(wrapper.reads_json)
+    tally = Tally(wrapper)
     if scheduler:
         raise SystemExit(on_cluster(scheduler, tally, pages, output, extra, reading, resume))
     sources = find_pages(pages, reading)

@@ -26,6 +26,7 @@ from ilpwrap.errors import IlpwrapWarning
 from ilpwrap.schema import Field, Record
 from ilpwrap.sources.storage import is_remote
 from ilpwrap.wrapper.loaded import LoadedWrapper
+from ilpwrap.wrapper.router import Router
 from ilpwrap.writers import FORMATS, Writer, open_writer
 
 _TABLE_ROWS = 200
@@ -163,9 +164,9 @@ def deliver(
     return status or int(bool(warned))
 
 
-def marks_of(wrapper: LoadedWrapper) -> list[str]:
+def marks_of(wrapper: LoadedWrapper | Router) -> list[str]:
     """A wrapper stays the same one when it is learned again in its place, or when it is moved."""
-    marks = (os.fsencode(os.path.realpath(wrapper.program.name)), str(wrapper).encode())
+    marks = (os.fsencode(os.path.realpath(wrapper.name)), str(wrapper).encode())
     return [sha256(mark).hexdigest()[:12] for mark in marks]
 
 

@@ -6,22 +6,18 @@ from pathlib import Path
 
 import click
 
-from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.file_kinds import FileKind
+from ilpwrap.cli.findings import deliver_findings
 from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.terminal import harmless, say, status
-from ilpwrap.drift.repair.new_labels import free_labels_path, save_labels
-from ilpwrap.drift.repair.pipeline import MOST_NEW, repair
-from ilpwrap.drift.repair.report import command_line, rules_diff, told
-from ilpwrap.errors import IlpwrapError
+from ilpwrap.drift.repair import MOST_NEW, repair
 from ilpwrap.labels.reader import read_labels
 from ilpwrap.learner.pages import sampled_sources
 from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import ReadOptions
+from ilpwrap.transfer.report import rules_diff
 from ilpwrap.wrapper.loaded import load_wrapper
-
-MOST_NAMED = 4  # arguments that the suggested command repeats
 
 
 @click.command("repair")
@@ -52,21 +48,6 @@ def command(
         for problem in problems:
             say(problem)
         repaired = repair(old, given, new_pages, progress)
-    new_labels = free_labels_path(output)
-    if repaired.wrapper:
-        write_with_backup(output, str(repaired.wrapper))
-        save_labels(repaired.labels, new_labels)
-        for line in rules_diff(old, repaired.wrapper, str(output)):
-            print(harmless(line))
-    for line in (*repaired.problems, *(line for each in repaired.verdicts for line in told(each))):
-        say(line)
-    if repaired.wrapper:
-        say(f"Wrote {output}, and the labels that it was learned from to {new_labels}.")
-    if empty := [each for each in repaired.verdicts if each.failure]:
-        names = ", ".join(".".join(each.path) for each in empty)
-        shown = pages if len(pages) <= MOST_NAMED else sorted({each.page.name for each in empty})
-        options = ("-o", new_labels, "--wrapper", output.with_suffix(".pl"))
-        say(f"To settle {names}: " + command_line("label", *shown, *options))
-    if not repaired.wrapper:
-        raise IlpwrapError("no field could be placed, so nothing was written.")
-    raise SystemExit(bool(empty or problems or repaired.problems))
+    for line in rules_diff(old, repaired.wrapper, str(output)) if repaired.wrapper else ():
+        print(harmless(line))
+    raise SystemExit(deliver_findings(repaired, pages, output) or bool(problems))

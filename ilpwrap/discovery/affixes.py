@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ilpwrap.discovery.slots import Slot
 from ilpwrap.page.cues import LETTER
+from ilpwrap.page.shapes import CURRENCY, SHAPES
 from ilpwrap.page.survey import fixed_columns, is_preformatted
 from ilpwrap.page.texts import collapse
 
@@ -22,6 +23,7 @@ AMOUNT = re.compile(r"(?P<before>[^\d/]{0,12})(?P<amount>\d(?:[\d.,]*\d)?)(?P<af
 MOMENT = re.compile(
     r"(?P<before>)(?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}),? (?P<time>\d\d?:\d\d.{0,12})(?P<after>)"
 )
+SIGN = re.compile(f"[{CURRENCY}]")
 BRACKETED = re.compile(r"\(([^()]+)\)|\[([^\[\]]+)\]")
 
 
@@ -61,6 +63,8 @@ def without_template(column: Slot) -> Iterator[Slot]:
     values = [entry.value for entry in column.entries]
     if column.many or column.variety < 3 or max(map(len, values)) > LONGEST_SPLIT:
         yield column
+        if not column.many and all(map(SHAPES["price"].fullmatch, values)):
+            yield from amounts(column)
         return
     separator, size = shared_separator(values)
     if separator not in DIVIDERS:
@@ -83,13 +87,21 @@ def amounts(column: Slot) -> Iterator[Slot]:
         units = Counter(form.sub(r"\g<before>\g<after>", each[0]) for each in found if each)
         is_shared = max(units.values(), default=0) >= SHARED * len(found)
         if is_shared and (form is MOMENT or "" not in units):
+            is_price = SIGN.search(units.most_common(1)[0][0]) is not None
             for name in ("amount",) if form is AMOUNT else ("date", "time"):
                 entries = [
                     entry._replace(value=each[name])
                     for entry, each in zip(column.entries, found, strict=True)
                     if each
                 ]
-                yield replace(column, entries=entries, is_part=True, suffix=name)
+                yield replace(column, entries=entries, is_part=True, suffix=name, is_price=is_price)
+            if is_price:
+                signs = [
+                    entry._replace(value=sign[0])
+                    for entry in column.entries
+                    if (sign := SIGN.search(entry.value))
+                ]
+                yield replace(column, entries=signs, is_part=True, suffix="currency", is_price=True)
 
 
 def rewritten(column: Slot, change: Callable[[str], str]) -> Slot:

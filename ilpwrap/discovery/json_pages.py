@@ -73,11 +73,12 @@ def main_list(document: IndexedDocument) -> list[Json]:
     return next((each for each, size in inner if len(each) > 1 and 2 * size > total), [])
 
 
-def json_labels(documents: Sequence[IndexedDocument], most: int) -> list[Label]:
+def json_labels(documents: Sequence[IndexedDocument], most: int, many: bool | None) -> list[Label]:
     """`most` bounds the columns."""
     lists = {document: main_list(document) for document in documents}
     fullest = max(documents, key=lambda each: len(lists[each]))
-    if is_listing := 2 * sum(map(bool, lists.values())) >= len(documents):
+    is_listing = 2 * sum(map(bool, lists.values())) >= len(documents) if many is None else many
+    if is_listing:
         nodes = spread(lists[fullest], MOST_COMPARED)
     else:
         nodes = [json_tops(each.root, "json", each)[0] for each in documents]
@@ -85,14 +86,14 @@ def json_labels(documents: Sequence[IndexedDocument], most: int) -> list[Label]:
     counts = Counter(path for columns in records.values() for path in columns)
     kept, taken = dict(counts.most_common(most)), set[str]()
     names = {p: unique(as_name(" ".join(p[-2:])) or "value", taken) for p in counts if p in kept}
-    many = {p for columns in records.values() for p, found in columns.items() if found[0].index}
+    plural = {p for columns in records.values() for p, found in columns.items() if found[0].index}
 
     def labelled(node: Json) -> Record:
         record: Record = {PICKED: {}}
         for path in filter(records[node].__contains__, names):
             values, places = (list(map(read, records[node][path])) for read in (json_text, address))
-            record[names[path]] = values if path in many else values[0]
-            record[PICKED][names[path]] = places if path in many else places[0]
+            record[names[path]] = values if path in plural else values[0]
+            record[PICKED][names[path]] = places if path in plural else places[0]
         return record | ({BOUNDS: address(node)} if is_listing else {})
 
     firsts = (next(node for node in nodes if path in records[node]) for path in names)

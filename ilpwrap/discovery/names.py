@@ -55,7 +55,9 @@ def stated_name(column: Slot, record: SurveyScope) -> str:
     """The name that the page gives the value for people or programs to read, if it does."""
     entry, top = column.first, record.parts[0]
     if isinstance(node := entry.piece.node, Json):
-        return as_name(" ".join(entry.path[1:][-2:]))
+        return as_name(" ".join(entry.path[2:][-2:]))
+    if entry.path[:1] == ("meta",) and entry.piece.path == entry.path:
+        return as_name(entry.path[1].rpartition(":")[2].rpartition(".")[2])
     near = list(holders(column, record))
     stated = [entry.cue, *(p.element.attr("itemprop") or "" for p in near[:2] if p is not top)]
     if record.survey.document.root.tag != "html":  # in a feed, tags are names

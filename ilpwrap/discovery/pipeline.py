@@ -10,7 +10,7 @@ from typing import cast
 from ilpwrap.containers import within_budget
 from ilpwrap.discovery.json_pages import by_api, data_size, is_mostly_markup, json_labels
 from ilpwrap.discovery.labels import labels_of, schema_of
-from ilpwrap.discovery.plan import Plan, plan_of
+from ilpwrap.discovery.plan import Plan, plans_of
 from ilpwrap.errors import IlpwrapError, LabelError
 from ilpwrap.learner.pages import documents_of, first_by_content
 from ilpwrap.learner.pipeline import Options, learn_wrapper
@@ -24,7 +24,7 @@ from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import json_script
 from ilpwrap.wrapper.columns import with_columns
 
-MOST_COLUMNS = 32  # of each kind of record
+MOST_COLUMNS = 30  # of each kind of record
 MOST_GROUPED = 60  # pages
 MOST_COMPARED = 12
 LEAST_COMPARED = 3
@@ -47,6 +47,7 @@ def discover_wrapper(
     options: Options | None = None,
     group: int = 1,
     most_columns: int = MOST_COLUMNS,
+    many: bool | None = None,
 ) -> Discovery:
     """`group` counts the layouts from 1. Raises IlpwrapError if the pages show no data."""
     options = options or Options()
@@ -77,9 +78,11 @@ def discover_wrapper(
         raise IlpwrapError(f"there is no layout {group}: the pages have {len(groups)}.")
     chosen = groups[group - 1]
     if chosen in apis:
-        learning = json_learning(chosen[:MOST_LEARNED], most_columns, options)
+        learning = json_learning(chosen[:MOST_LEARNED], most_columns, many, options)
     else:
-        learning = markup_learning([survey_of[each] for each in chosen], most_columns, options)
+        learning = markup_learning(
+            [survey_of[each] for each in chosen], most_columns, many, options
+        )
     if learning is None:
         raise IlpwrapError(
             f"found no records in {chosen[0].page.name}, and no text that varies from "
@@ -89,17 +92,23 @@ def discover_wrapper(
     return Discovery(learning, names, problems, drop_unlearned(learning))
 
 
-def json_learning(replies: list[IndexedDocument], most: int, options: Options) -> Learning | None:
+def json_learning(
+    replies: list[IndexedDocument], most: int, many: bool | None, options: Options
+) -> Learning | None:
     try:
-        return learn_wrapper(json_labels(replies, most), [each.page for each in replies], options)
+        return learn_wrapper(
+            json_labels(replies, most, many), [each.page for each in replies], options
+        )
     except LabelError:
         return None
 
 
-def markup_learning(surveys: list[Survey], most: int, options: Options) -> Learning | None:
-    plan = plan_of(first_few(surveys, COMPARED_PIECES, MOST_COMPARED), most)
+def markup_learning(
+    surveys: list[Survey], most: int, many: bool | None, options: Options
+) -> Learning | None:
+    plans = plans_of(compared(surveys), most, many)
     others = [each.document.page for each in first_few(surveys, LEARNED_PIECES, MOST_LEARNED)]
-    return best_learning(plan, others, options) if plan.columns or plan.lists else None
+    return best_learning(plans[0], others, options) if plans else None
 
 
 def best_learning(plan: Plan, others: list[Page], options: Options) -> Learning | None:
@@ -132,6 +141,10 @@ def agreement(plan: Plan, learning: Learning) -> float:
         if (page := plan.records[entry.record].survey.document.page) in found
     )
     return 2 * (read & planned).total() / max(1, read.total() + planned.total())
+
+
+def compared(surveys: list[Survey]) -> list[Survey]:
+    return first_few(surveys, COMPARED_PIECES, MOST_COMPARED)
 
 
 def first_few(surveys: list[Survey], pieces: int, most: int) -> list[Survey]:

@@ -11,26 +11,26 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import ceil
+from math import ceil, log
 from statistics import mean, median
 
 from ilpwrap.containers import spread
 from ilpwrap.discovery.affixes import trimmed
 from ilpwrap.discovery.entries import Entry, entries
+from ilpwrap.discovery.features import column_features, is_schema_org, is_title
 from ilpwrap.discovery.lists import RecordList, TextWeights, listings
-from ilpwrap.discovery.names import SUFFIXES, class_name, list_name, name_of, stated_name, unique
-from ilpwrap.discovery.slots import Slot, merged, slots_of, with_plain_lines
-from ilpwrap.page.paths import tag_of
-from ilpwrap.page.survey import Piece, Survey, SurveyScope
+from ilpwrap.discovery.names import SUFFIXES, list_name, name_of, stated_name, unique
+from ilpwrap.discovery.slots import Slot, merged, passages, slots_of, with_plain_lines
+from ilpwrap.learner.weights import Features, chance, present, score
+from ilpwrap.page.survey import Part, Piece, Survey, SurveyScope
 from ilpwrap.page.tables import is_header
 
 LISTING_SHARE = 0.45  # of the pages' data, in a list that is all that they are for
-INNER_SHARE = 0.2
-LISTING_FACTS = 3  # the most labelled values that a listing has outside its list
-LISTING_REST = 14  # likewise, of all values
+MOST_LISTS = 2  # that are weighed
+INNER = "as a part, "  # starts the features of a list inside the page's own record
 SHORTEST_LIST = 2.2  # on average
-LONG_LIST = 20
 DEEPEST = 3
+LEAST_CHANCE = 0.02  # that a user wants a column, for it to be proposed
 NOISE = re.compile(
     r"(?:generated|rendered|loaded|served|executed|took|processed)\b.{0,30}\d"
     r"|\b(?:request|session|trace|ray|visitor)[ _-]?id\b|csrf|nonce|server time|©"
@@ -48,37 +48,76 @@ class Plan:
     lists: dict[str, Plan] = field(default_factory=dict)
     many: bool = True
     is_list_first: bool = False  # its list is what the page is mostly for
+    features: Features = field(default_factory=dict)  # as what the pages are about
 
     @cached_property
     def is_run(self) -> bool:
         return any(len(record.parts) > 1 for record in self.records)
 
 
-def plan_of(surveys: Sequence[Survey], most: int) -> Plan:
-    """`most` bounds the columns of each kind of record."""
+def plans_of(surveys: Sequence[Survey], most: int, many: bool | None = None) -> list[Plan]:
+    """What the pages may be about, the likeliest first. `most` bounds each record's columns."""
     weights, pages = TextWeights(surveys), [SurveyScope(each, (each.top,)) for each in surveys]
     found = listings(pages, weights)
-    main = next((each for each in found if not is_frame(each, pages)), None)
-    if main is None:
-        return page_plan(pages, None, most)
-    share = main.mass / sum(map(weights.mass, pages))
-    listing = outer_plan(main, found, most) or record_plan(main.records, weights, most)
-    if not listing.columns:
-        return page_plan(pages, None, most)
-    page = page_plan(pages, listing, most)
-    own = [column for column in page.columns.values() if column.variety > 1 and not column.is_part]
-    facts = len({column.first.cue for column in own} - {""})
-    is_long = len(main.records) >= LONG_LIST * len(pages) and main.width > 3
-    is_most = share >= (INNER_SHARE if is_long else LISTING_SHARE)
-    rest = LISTING_REST * (1 if facts > 1 else 2 if share < 0.75 else 3)
-    is_most = is_most and (main.width > 1 or len(own) < 3 or share > 0.75)
-    if not page.columns or (is_most and facts <= LISTING_FACTS and len(own) <= rest):
-        return listing
-    if share < INNER_SHARE or not is_regular(listing):
-        return page_plan(pages, None, most)
-    page.lists[unique(list_name(listing.records), set(page.columns))] = listing
-    page.is_list_first = share >= LISTING_SHARE
-    return page
+    lists = [each for each in found if not is_frame(each, pages)] or (found if many else [])
+    cards = cards_of(found)
+    plans = [page_plan(pages, None, cards, most)]
+    for main in lists[:MOST_LISTS]:
+        listing = outer_plan(main, found, most) or record_plan(main.records, weights, most)
+        if not listing.columns:
+            continue
+        around = page_plan(pages, listing, cards, most)
+        share = main.mass / sum(map(weights.mass, pages))
+        own = list_features(main, share, main.score / lists[0].score, len(pages))
+        listing.features = own | rest_features(around, listing, cards)
+        plans.append(listing)
+        if around.columns and is_regular(listing):
+            around.lists[unique(list_name(listing.records), set(around.columns))] = listing
+            around.is_list_first = share >= LISTING_SHARE
+            around.features = {f"{INNER}{name}": value for name, value in own.items()}
+            plans.append(around)
+    wanted = (plan for plan in plans if plan.columns and many in (None, plan.many))
+    return sorted(wanted, key=lambda plan: -score("subject", plan.features))
+
+
+def cards_of(lists: Sequence[RecordList]) -> set[Part]:
+    """What is inside the records that link to other items, such as those of a carousel."""
+    linked = (
+        record
+        for each in lists
+        if each.width > 1
+        for record in each.records
+        if any(piece.kind == "href" for piece in record.pieces)
+    )
+    return {piece.holder for record in linked for piece in record.pieces}
+
+
+def list_features(main: RecordList, share: float, rank: float, pages: int) -> Features:
+    shown = {record.survey for record in main.records}
+    found: Features = {
+        "bias": 1,
+        "much of the page": share,
+        "more records": log(len(main.records) / len(shown)) / 2,
+        "narrow records": 1 / max(1, main.width),
+        "a lesser list": 1 - rank,
+        "missing on some pages": 1 - len(shown) / pages,
+    }
+    return present(found)
+
+
+def rest_features(around: Plan, listing: Plan, cards: set[Part]) -> Features:
+    """Whether the page has an item of its own, beside the list."""
+    varied = (c for c in around.columns.values() if 2 * c.variety > len(c.values))
+    own = [column for column in varied if column.first.piece.holder not in cards]
+    shown = [column for column in own if column.first.piece.kind != "json" and not column.is_part]
+    found: Features = {
+        "the page has values of its own": log(1 + len(shown)) / 2,
+        "the page has labelled facts": log(1 + len({each.first.cue for each in shown} - {""})),
+        "the page has its own heading": any(map(is_title, own)),
+        "the page has schema.org data": any(map(is_schema_org, own)),
+        "ragged records": not is_regular(listing),
+    }
+    return present(found)
 
 
 def is_frame(listing: RecordList, pages: list[SurveyScope]) -> bool:
@@ -89,18 +128,29 @@ def is_frame(listing: RecordList, pages: list[SurveyScope]) -> bool:
     return len(lengths) == len(pages) > 3 and set(lengths.values()) in ({2}, {3})
 
 
-def page_plan(pages: list[SurveyScope], inner: Plan | None, most: int) -> Plan:
+def page_plan(pages: list[SurveyScope], inner: Plan | None, cards: set[Part], most: int) -> Plan:
+    chances = {c: chance("column", features) for c, features in page_columns(pages, inner, cards)}
+    likely = sorted((c for c in chances if chances[c] >= LEAST_CHANCE), key=lambda c: -chances[c])
+    return Plan(pages, named(likely, pages, most), many=False)
+
+
+def page_columns(
+    pages: list[SurveyScope], inner: Plan | None, cards: set[Part]
+) -> list[tuple[Slot, Features]]:
     taken = pieces_of(inner)
     contents = [
         [p for p in page.pieces if not p.is_navigation and p not in taken] for page in pages
     ]
     found = list(entries(pages, contents))
     for number, page in enumerate(pages):
-        found += [Entry(number, each, each.text, each.path) for each in page.survey.json_pieces()]
+        found += [Entry(number, p, p.text, p.path) for p in page.survey.stated_pieces]
     least = max(min(2, len(pages)), ceil(0.3 * len(pages)))
     columns = [c for c in columns_of(found, least, are_pages=True) if is_page_data(c, pages)]
-    columns.sort(key=lambda column: -prominence(column, pages))
-    return Plan(pages, named(columns, pages, most), many=False)
+    columns += [c for c in passages(contents, least) if c.variety > 1 or len(pages) == 1]
+    twins = Counter(tuple(column.values.items()) for column in columns)
+    return [
+        (c, column_features(c, pages, twins[tuple(c.values.items())] - 1, cards)) for c in columns
+    ]
 
 
 def record_plan(
@@ -190,8 +240,7 @@ def pieces_of(plan: Plan | None) -> set[Piece]:
 
 def columns_of(found: list[Entry], least: int, are_pages: bool) -> list[Slot]:
     columns = merged(slots_of(with_plain_lines(found), least, are_pages))
-    parts = (part for column in columns for part in trimmed(column))
-    return [part for part in parts if not (are_pages and part.suffix)]
+    return [part for column in columns for part in trimmed(column)]
 
 
 def is_page_data(column: Slot, pages: list[SurveyScope]) -> bool:
@@ -204,36 +253,8 @@ def is_page_data(column: Slot, pages: list[SurveyScope]) -> bool:
         return False
     if len(pages) == 1:
         return is_stated or is_title(column)
-    return column.variety > 1 or bool(first.cue and first.piece.kind == "text")
-
-
-def is_title(column: Slot) -> bool:
-    return "h1" in map(tag_of, column.first.piece.path[-3:])
-
-
-def prominence(column: Slot, pages: list[SurveyScope]) -> float:
-    """A page's main values are named, short, always there, and near its title."""
-    first, piece = column.first, column.first.piece
-    distances = [
-        abs(found[0].piece.holder.start - pages[at].survey.title_place)
-        for at, found in column.by_record.items()
-    ]
-    is_named = piece.kind != "json" and bool(class_name(piece.holder))
-    return (
-        2.0 * is_title(column)
-        + 1.3 * (bool(stated_name(column, pages[first.record])) or 0.7 * first.follows_cue)
-        + 0.4 * is_named
-        + 1.5 * len(column.values) / len(pages)
-        + 0.5 * column.variety / len(column.values)
-        + 2.0 / (1 + median(distances) / 60)
-        - 1.5 * (piece.kind in SUFFIXES)
-        - 0.5 * (piece.kind == "json")
-        - 1.5 * column.is_part
-        - 1.0 * (column.variety == 1)
-        - 1.0 * (piece.path[-1] == "title")
-        - 0.5 * (mean(len(entry.value) for entry in column.entries) > 200)
-        - 0.1 * min(10, len(column.entries) / len(column.values) - 1)
-    )
+    is_labelled = bool(first.cue) and first.piece.kind == "text"
+    return column.variety > 1 or is_labelled or is_schema_org(column) or column.suffix == "currency"
 
 
 def named(columns: list[Slot], records: list[SurveyScope], most: int) -> dict[str, Slot]:
@@ -268,6 +289,8 @@ def repeats(column: Slot, other: Slot, records: list[SurveyScope]) -> bool:
     same = sum(other.values.get(at) == values for at, values in column.values.items())
     if same < 0.95 * len(column.values):
         return False
+    if column.suffix == "currency":
+        return True
     # Two columns of a table may agree by chance.
     names = {stated_name(each, records[each.first.record]) for each in (column, other)}
     return column.variety > 2 or len(names - {""}) < 2

@@ -12,11 +12,14 @@ from ilpwrap.discovery.entries import Entry
 from ilpwrap.page.columns import Column, line_up
 from ilpwrap.page.cues import as_cue
 from ilpwrap.page.paths import tag_of
-from ilpwrap.page.survey import Piece
+from ilpwrap.page.places import TEXT
+from ilpwrap.page.survey import Part, Piece, is_worded
+from ilpwrap.page.texts import BLOCKS, text
 
 MOST_PLACES = 6  # values of one path that are told apart by their order
 LONGEST_LIST = 30
 REGULAR = 0.75
+PASSAGES = ("p", "li")
 ONE_VALUE = frozenset({"a", "h1", "h2", "h3", "h4", "td"})
 
 
@@ -27,6 +30,9 @@ class Slot(Column[Entry]):
     hint: str = ""  # a text of the template that may name it
     is_part: bool = False  # cut out of another column
     suffix: str = ""  # which part
+    is_numbered: bool = False  # only its order tells it from others
+    is_passage: bool = False
+    is_price: bool = False  # its amount, or its currency
 
     @cached_property
     def values(self) -> dict[int, tuple[str, ...]]:
@@ -59,6 +65,22 @@ def slots_of(entries: Iterable[Entry], least: int, are_pages: bool) -> list[Slot
         for c in resolved(group, least, are_pages)
     ]
     return wholes_or_parts([each for each in columns if len(each.by_record) >= least])
+
+
+def passages(contents: Sequence[list[Piece]], least: int) -> list[Slot]:
+    """The paragraphs of a text, or the items of a list, each whole whatever markup it has."""
+    found: dict[Part, Entry] = {}
+    for number, pieces in enumerate(contents):
+        for piece in pieces:
+            block: Part | None = piece.holder
+            while block and block.element.tag not in BLOCKS:
+                block = block.parent
+            if block and block not in found and block.element.tag in PASSAGES and is_worded(piece):
+                whole = Piece(block.node, TEXT, text(block.node), block.path, block, piece.line)
+                found[block] = Entry(number, whole, whole.text, block.path)
+    groups = line_up(found.values(), lambda entry: [entry.path[-3:]]).values()
+    columns = (Slot(entries, many=True, is_passage=True) for entries in groups)
+    return [c for c in columns if least <= len(c.by_record) <= len(c.entries) / 2]
 
 
 def resolved(entries: list[Entry], least: int, are_pages: bool) -> Iterator[Slot]:
@@ -107,7 +129,7 @@ def by_order(column: Slot) -> Iterator[Slot]:
             yield replace(column, many=True)
         return
     for at in range(min(length, MOST_PLACES)):
-        yield Slot([row[at] for row in rows if len(row) > at])
+        yield Slot([row[at] for row in rows if len(row) > at], is_numbered=length > 1)
 
 
 def is_list(rows: Sequence[list[Entry]]) -> bool:

@@ -1,11 +1,12 @@
 """A record from the `name=value` pairs of the command line."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from ilpwrap.errors import LabelError
-from ilpwrap.labels.names import MANY, check_shapes, parse_name
+from ilpwrap.labels.names import MANY, FieldName, check_shapes, parse_name
 from ilpwrap.labels.validation import as_type, check_field_name
-from ilpwrap.schema import Record, Value
+from ilpwrap.schema import Field, FieldType, Record, Value
 
 WHERE = "the command line"
 _Given = dict[tuple[str, ...], list[Value | None]]  # each name's values, in order
@@ -60,3 +61,23 @@ def _records(given: _Given, step: str) -> list[Record]:
         for row in zip(*given.values(), strict=True)
         if any(value is not None for value in row)
     ]
+
+
+def schema_from_names(names: str) -> Field:
+    """Such as "title,price:number,authors[],tracks[].title"."""
+    given = [parse_name(name, WHERE) for name in names.split(",") if name.strip()]
+    if not given:
+        raise LabelError(f"{WHERE}: name at least one field, as in title,price:number.")
+    check_shapes((each.path for each in given), WHERE)
+    return Field("page", "record", fields=_fields(given))
+
+
+def _fields(given: Sequence[FieldName]) -> tuple[Field, ...]:
+    found = []
+    for step in dict.fromkeys(each.path[0] for each in given):
+        check_field_name(name := step.removesuffix(MANY), WHERE)
+        own = [FieldName(each.path[1:], each.type) for each in given if each.path[0] == step]
+        inner = _fields(own) if own[0].path else ()
+        kind = "record" if inner else cast(FieldType, own[0].type or "text")
+        found.append(Field(name, kind, step.endswith(MANY), fields=inner))
+    return tuple(found)

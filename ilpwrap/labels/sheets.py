@@ -9,7 +9,7 @@ from typing import Any
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.cells import PAGE_COLUMNS, Converted, SheetCell, SheetRow, csv_rows, xlsx_rows
 from ilpwrap.labels.names import MANY, FieldName, check_shapes, parse_name
-from ilpwrap.labels.validation import as_type, check_keys
+from ilpwrap.labels.validation import FROM_EXTRACT, as_type, check_keys
 from ilpwrap.schema import Record
 
 ABSENT = "(none)"  # an empty cell only says "not labelled", which is never a false claim
@@ -69,7 +69,7 @@ def _column(cell: SheetCell, where: str) -> FieldName | None:
     name = ".".join(column.path)
     if name in PAGE_COLUMNS:
         return column._replace(path=("page",))
-    if name.startswith("_") and name != "_doubts":
+    if name.startswith("_") and name not in FROM_EXTRACT:
         check_keys([name], _SETTINGS, where)
     return column
 
@@ -115,7 +115,8 @@ def _take_settings(entries: list[_Entry]) -> dict[str, Any]:
     """Remove what one page's rows say of the page itself. Any one row may say it."""
     said: dict[str, tuple[Any, str]] = {}
     for entry in entries:
-        entry.values.pop(("_doubts",), None)
+        for name in FROM_EXTRACT:
+            entry.values.pop((name,), None)
         for name in _SETTINGS:
             if (value := entry.values.pop((name,), None)) is None:
                 continue

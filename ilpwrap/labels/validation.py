@@ -12,7 +12,7 @@ from ilpwrap.limits import LABEL_DEPTH, LABEL_EXPONENT
 from ilpwrap.schema import Record, Value
 
 DATE = "_date"  # JSON has no dates, so a file holds one as {"_date": "2024-03-05"}
-_FROM_EXTRACT = ("_page", "_doubts")
+FROM_EXTRACT = ("_page", "_doubts", "_site")
 
 
 def checked_data(data: object, where: str) -> Record | list[Record]:
@@ -112,7 +112,7 @@ def _record(given: Mapping[Any, Any], where: str, depth: int) -> Record:
             record[name] = _rejected(value, where)
         elif name == BOUNDS:
             record[name] = _bounds(value, where)
-        elif name not in _FROM_EXTRACT:
+        elif name not in FROM_EXTRACT:
             check_field_name(name, where)
             record[name] = _value(value, name, where, depth)
     for name in record.get(PICKED, ()):

@@ -9,8 +9,20 @@ from pathlib import Path
 from typing import Literal
 
 # A field's rule; a second clause; whether a field is right; a node as a record, before and after
-# the fields are known; a record's rule.
-Model = Literal["field", "fallback", "confidence", "anchor", "read_anchor", "record"]
+# the fields are known; a record's rule; a field's values on a site with no labels, and its list; a
+# value that `discover` may propose, and what it takes the pages to be about.
+Model = Literal[
+    "field",
+    "fallback",
+    "confidence",
+    "anchor",
+    "read_anchor",
+    "record",
+    "placement",
+    "layout",
+    "column",
+    "subject",
+]
 Features = dict[str, float]
 
 FILE = Path(__file__).with_name("weights.toml")

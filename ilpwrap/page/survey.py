@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -16,7 +15,7 @@ from ilpwrap.page.boilerplate import is_navigation
 from ilpwrap.page.cue_styles import is_set_as_cue
 from ilpwrap.page.cues import LETTER, LONGEST_CUE
 from ilpwrap.page.document import Document, Once
-from ilpwrap.page.embedded import json_pieces
+from ilpwrap.page.embedded import json_pieces, types_of
 from ilpwrap.page.nodes import HIDDEN, Dom, Json, Node, Scope, holder, lineage, parts
 from ilpwrap.page.paths import StepPath, named_step, tag_of
 from ilpwrap.page.places import TEXT, Place, attribute_places, json_places
@@ -164,15 +163,32 @@ class Survey:
         found = tuple(self.part_of[node] for node in parts(scope) if node in self.part_of)
         return SurveyScope(self, found) if found else None
 
-    def json_pieces(self) -> Iterator[Piece]:
-        """What the page states about itself in JSON."""
+    @cached_property
+    def stated_pieces(self) -> list[Piece]:
+        """What the page states about itself, in JSON and in <meta> tags."""
+        found = []
         for script in inside(self.document.root, 'script[type*="json" i]'):
             for source, top in json_pieces(script, "", self.document):
                 for place in islice(json_places(top), MOST_JSON_VALUES):
-                    keys = [each.key for each in lineage(place.node) if isinstance(each, Json)]
-                    if keys[0][:1] not in "@_":
-                        path = (source, *filter(None, keys[::-1]))
-                        yield Piece(place.node, place.source, place.text, path, self.top, 0)
+                    if (path := (source, *typed_path(place.node)))[-1][:1] not in "@_":
+                        found.append(Piece(place.node, place.source, place.text, path, self.top, 0))
+        for meta in inside(self.document.root, "meta[content]"):
+            if (name := meta.attr("property") or meta.attr("name")) and meta in self.part_of:
+                part, path = self.part_of[meta], ("meta", name)
+                for place in attribute_places(meta, ("content",)):
+                    found.append(Piece(meta, place.source, place.text, path, part, 0))
+        return [piece for piece in found if piece.text]
+
+
+def typed_path(node: Node) -> StepPath:
+    """The schema.org type of the outermost object that has one, and the keys below that."""
+    down = [each for each in lineage(node) if isinstance(each, Json)][::-1]
+    for at, each in enumerate(down):
+        if type(each.value) is dict and "@type" in each.value:
+            return "".join(types_of(each.value)[:1]), *(
+                inner.key for inner in down[at + 1 :] if inner.key
+            )
+    return "", *(each.key for each in down if each.key)
 
 
 class SurveyScope(NamedTuple):

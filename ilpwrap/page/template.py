@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
 from math import ceil
+from typing import cast
 
 from turbohtml import Element
 
@@ -35,6 +36,16 @@ def marks(root: Element) -> Counter[str]:
         elif is_shown_text(node) and len(shown := collapse(node.text)) <= LONGEST_MARK:
             found[">" + shown] += 1
     return found
+
+
+def names(root: Element) -> set[str]:
+    """The page's classes and ids, as marks. It is far quicker than `marks`."""
+    classes, ids = (set(cast(list[str], root.xpath(path))) for path in ("//@class", "//@id"))
+    return {"." + name for name in " ".join(classes).split()} | {"#" + name for name in ids}
+
+
+def is_name(mark: str) -> bool:
+    return mark[:1] in (".", "#")
 
 
 def json_marks(root: Element) -> Counter[str]:
@@ -70,7 +81,7 @@ def has_template(page: Collection[str], template: Collection[str]) -> bool:
 
 def shows_template(root: Element, template: Collection[str]) -> bool:
     """As `has_template`, but a page that has enough of the classes and ids is not walked."""
-    named = (mark for mark in template if mark[:1] in (".", "#") and mark.isprintable())
+    named = (mark for mark in template if is_name(mark) and mark.isprintable())
     selectors = {
         mark: f"[{'id=' if mark[0] == '#' else 'class~='}{css_string(mark[1:])}]" for mark in named
     }

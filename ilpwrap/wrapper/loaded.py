@@ -40,6 +40,7 @@ class Outcome:
     failed: bool = False
     withheld: list[Record] | None = None  # what the rules read, if the template turned it away
     is_unrelated: bool = False  # it is another API's reply, in an archive of all that was fetched
+    site: str | None = None  # the wrapper that read it, of a folder of them
 
 
 class LoadedWrapper:
@@ -68,6 +69,10 @@ class LoadedWrapper:
         return self.program.schema
 
     @property
+    def name(self) -> str:
+        return self.program.name
+
+    @property
     def reads_json(self) -> bool:
         return "json_page" in self.program.unfolds
 
@@ -82,10 +87,10 @@ class LoadedWrapper:
     def save(self, path: str | PathLike[str]) -> None:
         write_text(Path(path), str(self))
 
-    def read(self, page: Page) -> Outcome:
+    def read(self, page: Page, root: Element | None = None) -> Outcome:
         """The page's records, and what is wrong with them."""
         try:
-            return self.read_document(self.document(page))
+            return self.read_document(self.document(page, root))
         except PageError as error:
             return Outcome(page.name, problems=[str(error)], failed=True)
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from turbohtml import Element
+
 from ilpwrap.errors import PageError
 from ilpwrap.schema import Record
 from ilpwrap.sources.garbled import drop_garbled
@@ -26,12 +28,12 @@ class StrictWrapper(LoadedWrapper):
     def __reduce__(self) -> tuple[object, ...]:
         return StrictWrapper, (self.plain,)
 
-    def read(self, page: Page) -> Outcome:
-        outcome = self.plain.read(page)
+    def read(self, page: Page, root: Element | None = None) -> Outcome:
+        outcome = self.plain.read(page, root)
         if outcome.failed:
             return outcome
         try:
-            document = self.document(page)
+            document = self.document(page, root)
             compared = self.witnesses.compare(document)
         except PageError as error:
             return Outcome(page.name, problems=[str(error)], failed=True)

@@ -71,6 +71,9 @@ def test_detail_pages_give_named_columns_and_nothing_of_the_template():
         {
             "name": phrase(7),
             "price": "£27.50",
+            "price_amount": "27.50",
+            "price_currency": "£",
+            "weight_amount": "9",
             "maker": f"{phrase(57)} Ltd",
             "colour": "heath",
             "weight": "9 kg",
@@ -168,3 +171,34 @@ def test_a_feed_is_named_by_its_tags():
     items = "".join(f"<item><title>{phrase(n)}</title><link>/{n}</link></item>" for n in range(5))
     feed = f'<?xml version="1.0"?><rss><channel>{items}</channel></rss>'
     assert Wrapper(discovered(feed)).extract(feed)[1] == {"title": phrase(1), "link": "/1"}
+
+
+def with_carousel(n):
+    cards = "".join(
+        f"<li class=card><a href='/l/{at}'>{phrase(at + 100)}</a><b>£{at}.00</b>"
+        for at in range(n * 6, n * 6 + 6)
+    )
+    return lamp(n).replace("</main>", f"<h2>Recently viewed</h2><ul>{cards}</ul></main>")
+
+
+def test_a_carousel_does_not_hide_the_pages_own_item():
+    [record] = Wrapper(discovered(*map(with_carousel, range(6)))).extract(with_carousel(7))
+    assert (record["name"], record["price"], record["sku"]) == (phrase(7), "£27.50", "L-259")
+
+
+@pytest.mark.parametrize(("option", "count"), [("--one", 1), ("--many", 6)])
+def test_the_user_says_what_a_page_is(tmp_path, option, count):
+    saved(tmp_path / "pages", {n: with_carousel(n) for n in range(6)})
+    run("discover", tmp_path / "pages", option, "-o", tmp_path / "w.pl")
+    assert len(ilpwrap.load(tmp_path / "w.pl").extract(with_carousel(7))) == count
+
+
+def test_schema_org_objects_are_told_apart_by_their_types():
+    def page(n):
+        graph = [{"@type": "WebSite", "url": "/"}, {"@type": "Event", "location": phrase(n + 9)}]
+        graph.insert(n % 2, {"@type": "Person", "location": phrase(n + 30)})
+        stated = json.dumps({"@graph": graph})
+        return framed(f'<h1>{phrase(n)}</h1><script type="application/ld+json">{stated}</script>')
+
+    [record] = Wrapper(discovered(*map(page, range(6)))).extract(page(7))
+    assert {record["location"], record["location_2"]} == {phrase(16), phrase(37)}

@@ -20,13 +20,13 @@ from designs import (
 )
 
 from ilpwrap import Wrapper
-from ilpwrap.drift.repair.likeness import name_likeness, name_of
-from ilpwrap.drift.repair.pipeline import repair
+from ilpwrap.drift.repair import repair
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import Label
 from ilpwrap.learner.pipeline import learn_wrapper
 from ilpwrap.logic.reader import read_clauses
 from ilpwrap.sources.page import Page
+from ilpwrap.transfer.likeness import name_likeness, name_of
 from ilpwrap.wrapper.loaded import LoadedWrapper
 
 
@@ -40,13 +40,13 @@ def learned_from(html, data):
 
 
 def left_empty(result):
-    return [".".join(each.path) for each in result.verdicts if each.failure]
+    return [".".join(each.path) for each in result.findings if each.failure]
 
 
 @pytest.mark.parametrize(
     ("one", "other"),
     [("recipeIngredient", "Recipe ingredients:"), ("Vert. meters", "vertical_meters"),
-     ("og:title", "headline"), ("ISBN-13", "isbn"), ("Größe", "größe")],
+     ("og:title", "Title"), ("ISBN-13", "isbn"), ("Größe", "größe")],
 )  # fmt: skip
 def test_names_that_are_one(one, other):
     assert name_likeness(name_of(one), name_of(other)) == 1

@@ -48,7 +48,7 @@ def test_repair_mends_the_books(books, tmp_path):
     result = run("repair", books, NEW / "pages", "--labels", OLD / "labels.jsonl", "-o", new)
     assert result.exit_code == 0
     assert "\n+% price: " in result.stdout
-    assert "matches the old label of the same item" in result.stderr
+    assert "title, 99% sure: 'The Salt Road'" in result.stderr
     for line in map(json.loads, (NEW / "truth.jsonl").read_text("utf-8").splitlines()):
         assert ilpwrap.load(new).extract(NEW / line["page"]) == [line["data"]]
     assert run("check", new, NEW / "pages").exit_code == 0

@@ -3,6 +3,7 @@ import pickle
 import pytest
 from designs import (
     PLANTS,
+    core,
     detail_wrapper,
     listing_wrapper,
     new_detail,
@@ -16,6 +17,8 @@ from ilpwrap import Wrapper
 from ilpwrap.drift.check import check
 from ilpwrap.drift.watch import Watch, chance_of
 from ilpwrap.errors import IlpwrapWarning, WrapperError
+from ilpwrap.labels.label import Label
+from ilpwrap.learner.pipeline import learn_wrapper
 from ilpwrap.logic.reader import read_clauses
 from ilpwrap.page.shapes import shape_of
 from ilpwrap.sources.page import Page
@@ -109,6 +112,18 @@ def test_unread_records_are_not_taken_for_no_results(listing):
 @pytest.mark.parametrize("price", ["", "Ask in the shop", "$1.00"])
 def test_a_field_that_changes_inside_the_old_template(details, price):
     assert drifted(details, pages(old_detail, [p | {"price": price} for p in PLANTS])) == {"price"}
+
+
+def test_a_redesign_that_keeps_the_frame_and_breaks_one_field_of_four():
+    found = pages(old_detail, PLANTS[:8])
+    wrapper = learn_wrapper([Label(found[0], core(PLANTS[0]))], found).wrapper
+
+    def redesigned(plant):
+        facts = "<tr><th>Height (cm):<td>{height}<tr><th>Grower:<td>{grower}"
+        body = f"<h1>{{name}}</h1><div class=buy><b>{{price}}</b></div><table>{facts}</table>"
+        return old_frame(plant["name"], body.format(**plant))
+
+    assert drifted(wrapper, pages(redesigned, PLANTS[10:13])) == {"price"}
 
 
 def test_a_redesign_late_in_a_big_run(details):

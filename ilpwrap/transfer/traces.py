@@ -1,4 +1,4 @@
-"""What the old pages show of each field: where else its values stood, and under what names."""
+"""What the labelled pages show of each field: where else its values stood, and under what names."""
 
 from __future__ import annotations
 
@@ -6,11 +6,19 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from math import inf
 from statistics import median_high
+from typing import TypeVar
 
 from ilpwrap.containers import spread
-from ilpwrap.drift.repair.candidates import (
+from ilpwrap.labels.validation import as_list, as_text
+from ilpwrap.learner.formats import language_of
+from ilpwrap.logic.terms import Clause
+from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.survey import is_in_navigation
+from ilpwrap.schema import Field, FieldPath, Record, Value, values_at
+from ilpwrap.transfer.candidates import (
     ColumnReading,
     Cut,
     OldClause,
@@ -22,22 +30,20 @@ from ilpwrap.drift.repair.candidates import (
     usual_cuts,
     wanted_in,
 )
-from ilpwrap.drift.repair.columns import CandidateScope, PlaceColumn, ScopeColumns, repeated_scopes
-from ilpwrap.drift.repair.items import matched, old_records, scope_text
-from ilpwrap.drift.repair.likeness import Name, is_distinctive, likeness, name_of, plain, tokens
-from ilpwrap.labels.validation import as_text
-from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.places import Call
-from ilpwrap.page.shapes import Likeness, pattern_of
-from ilpwrap.page.survey import is_in_navigation
-from ilpwrap.schema import Field, FieldPath, Record, Value, values_at
+from ilpwrap.transfer.columns import CandidateScope, PlaceColumn, ScopeColumns, repeated_scopes
+from ilpwrap.transfer.items import matched, old_records, page_tokens, scope_text
+from ilpwrap.transfer.likeness import Name, is_distinctive, likeness, name_of, plain
+from ilpwrap.transfer.properties import form_of, property_of
 from ilpwrap.wrapper.engine.combine import record_scopes
-from ilpwrap.wrapper.profile import Profile, profile_of, read_profiles
 from ilpwrap.wrapper.program import Program
 
 HELD = 0.65  # the likeness from which a column counts as having held the values
+SHARPNESS = 4  # a place that nearly had the value says far less than one that had it
 BY_CHANCE = 0.3  # how far to trust a place that has a short value, and that no clause reads
 GROWTH = 6  # how many times longer a record's text may have become
+K = TypeVar("K")
+
+LONGEST_UNKNOWN = 400  # characters, of a value of which there is no example
 MOST_LAYOUTS = 8
 MOST_KNOWN = 200  # old values, whose words and forms are noted
 MOST_SIBLINGS = 60
@@ -47,44 +53,44 @@ MOST_UNITS = 8  # that are looked at, of those matched and again of the rest
 @dataclass
 class Trace:
     of: Field
-    profile: Profile
-    values: list[Value]
-    clauses: list[OldClause]
-    types: list[Call]
+    held: list[list[Value]]  # its values in each labelled record
+    old: list[Clause] = field(default_factory=list)  # the site's own rules for it, if it has a past
+    clauses: list[OldClause] = field(default_factory=list)  # those, with their runners-up
     cuts: list[Cut] = field(default_factory=list)
-    names: dict[tuple[str, Name], tuple[float, str]] = field(default_factory=dict)  # by kind
-    other_names: set[tuple[str, Name]] = field(
-        default_factory=set
-    )  # of places that did not hold it
-    words: dict[str, float] = field(default_factory=dict)  # of markup, by how well each marks it
-    kinds: dict[str, float] = field(default_factory=dict)  # how exactly each kind of place held it
-    distances: list[int] = field(default_factory=list)  # as Sheet.distance gives them
+    # Each of these says, for each page that was studied, how far to trust a clue.
+    names: list[dict[Name, float]] = field(default_factory=list)
+    words: list[dict[str, float]] = field(default_factory=list)  # of markup
+    kinds: list[dict[str, float]] = field(default_factory=list)  # of the places that held it
+    other_names: set[Name] = field(default_factory=set)  # of places that did not hold it
+    distances: list[int] = field(default_factory=list)  # as ScopeColumns.distance gives them
     was_aside: bool = False
+    was_cut: bool = False  # out of a longer text, wherever a page showed it
 
     @cached_property
-    def looks(self) -> Likeness:
-        return Likeness(map(as_text, spread(self.values, 40)))
+    def values(self) -> list[Value]:
+        return [value for values in self.held for value in values]
 
     @cached_property
-    def known(self) -> set[str]:
-        return set(map(plain, self.values))
+    def texts(self) -> list[str]:
+        return list(map(as_text, spread(self.values, MOST_KNOWN)))
 
     @cached_property
-    def vocabulary(self) -> Counter[str]:
-        return tokens(" ".join(map(as_text, spread(self.values, MOST_KNOWN))))
+    def filled(self) -> float:
+        return sum(map(bool, self.held)) / len(self.held) if self.held else 1.0
 
     @cached_property
-    def forms(self) -> set[str]:
-        forms = (pattern_of(as_text(value)) for value in spread(self.values, MOST_KNOWN))
-        return {form for form in forms if "9" in form and len(form) > 1}
+    def forms(self) -> Counter[str]:
+        return Counter(map(form_of, self.texts))
 
     def readings(self, sheet: ScopeColumns) -> list[ColumnReading]:
         around = old_value_cuts(sheet, wanted_in(sheet, self.of))
-        cuts = dict.fromkeys([*usual_cuts(self.of, self.profile.shapes), *self.cuts, *around])
+        forms = {*self.forms, *property_of(self.of.name).forms}
+        cuts = list(dict.fromkeys([*usual_cuts(self.of, forms), *self.cuts, *around]))
+        types = type_steps(self.old, self.of, language_of(sheet.document.root))
+        longest = max(map(len, self.texts), default=LONGEST_UNKNOWN)
+        columns = self.columns(sheet)
         return [
-            *column_readings(
-                sheet, self.columns(sheet), self.of, list(cuts), self.types, self.profile
-            ),
+            *column_readings(sheet, columns, self.of, cuts, types, longest, self.filled),
             *clause_readings(sheet, self.of, self.clauses),
         ]
 
@@ -93,13 +99,14 @@ class Trace:
         columns = sheet.columns(self.of.many)
         if len(sheet.units) > 1:
             return columns
-        words = name_of(self.of.name).union(*(name for _, name in self.names))
+        words = name_of(self.of.name).union(*chain(*self.names))
         wanted = set(map(as_text, wanted_in(sheet, self.of).get(0, ())))
         return [
             each
             for each in columns
             if each.siblings <= MOST_SIBLINGS
             or len(each.places) > 1
+            or each.kind == "meta"
             or each.places[0].text in wanted
             or not words.isdisjoint(each.label)
         ]
@@ -115,54 +122,68 @@ class Trace:
         best: dict[str, float] = {}
         for each, alike in readings:
             best[each.kind] = max(best.get(each.kind, 0), alike)
+        shown = [each for each, alike in readings if each.kind == "shown" and alike == 1]
+        self.was_cut |= bool(shown) and all(each.cut.steps for each in shown)
+        for clues in (self.names, self.words, self.kinds):
+            clues.append({})
         for each, alike in readings:
             if each.column and alike >= max(HELD, best[each.kind] - 0.05):
                 is_sure = not read.isdisjoint(each.nodes) or (is_telling and not each.cut.steps)
-                self.note(sheet, each, alike * (1 if is_sure else 0.7 if is_telling else BY_CHANCE))
-                self.kinds[each.kind] = max(self.kinds.get(each.kind, 0), alike)
-            elif alike < HELD / 2:
-                names = (name for name, sure in each.names.items() if sure >= 0.9)
-                self.other_names.update((each.kind, name_of(name)) for name in names)
+                self.note(
+                    sheet,
+                    each,
+                    alike**SHARPNESS * (1 if is_sure else 0.7 if is_telling else BY_CHANCE),
+                )
+                raise_to(self.kinds[-1], each.kind, alike**SHARPNESS)
+            elif alike < HELD / 2 and self.old:
+                self.other_names.update(name_of(n) for n, sure in each.names.items() if sure >= 0.9)
 
     def note(self, sheet: ScopeColumns, holder: ColumnReading, trust: float) -> None:
         assert holder.column
         column, first = holder.column, holder.column.places[0]
-        if holder.cut not in self.cuts and trust > BY_CHANCE:
+        if holder.cut not in self.cuts and trust > BY_CHANCE and (self.old or holder.cut.name):
             self.cuts.append(holder.cut)
         for name, sure in holder.names.items():
-            key = holder.kind, name_of(name)
-            self.names[key] = max(self.names.get(key, (0, "")), (trust * sure, name))
+            raise_to(self.names[-1], name_of(name), trust * sure)
         for word, sure in column.markup.items():
             share = min(1.0, 3 * len(column.places) * sure / max(sheet.markup[word], sure))
-            self.words[word] = max(self.words.get(word, 0), trust * sure * share)
+            raise_to(self.words[-1], word, trust * sure * share)
         if trust > BY_CHANCE and (distance := sheet.distance(column)) is not None:
             self.distances.append(distance)
         self.was_aside |= is_in_navigation(first.node, sheet.document)
 
 
-class Traces:
-    """A trace for each field, from the old wrapper and its labelled pages."""
+def raise_to(clues: dict[K, float], clue: K, trust: float) -> None:
+    clues[clue] = max(clues.get(clue, 0), trust)
 
-    def __init__(self, program: Program, labelled: Sequence[list[Record]]) -> None:
-        self.program = program
+
+class Traces:
+    """A trace for each field. `program` is the site's own wrapper, if it has a past."""
+
+    def __init__(
+        self,
+        schema: Field,
+        labelled: Sequence[Record | list[Record]],
+        program: Program | None = None,
+    ) -> None:
+        self.schema, self.program = schema, program
         self.fields: dict[FieldPath, Trace] = {}
-        self.lengths: dict[FieldPath, int] = {}  # of an old record's text
-        self.least_text = inf  # the length of the shortest old page's text
-        self.texts: set[str] = set()  # of the old pages, among which are the template's
-        profiles = read_profiles(program)
-        for path, of in program.schema.leaves():
-            key = program.record_name(path[:-1]), of.name
-            self.fields[path] = Trace(
-                of,
-                profiles[path] if profiles[path].pages[0] else profile_of(labelled, path),
-                values_at(list(labelled), path),
-                old_clauses(program, *key),
-                type_steps(program.fields.get(key, ()), of),
-            )
+        self.lengths: dict[FieldPath, int] = {}  # of a labelled record's text
+        self.least_text = inf  # the length of the shortest labelled page's text
+        self.texts: set[str] = set()  # of the labelled pages, among which are their templates'
+        self.tokens: Counter[str] = Counter()  # likewise
+        for path, of in schema.leaves():
+            holders = values_at(list(labelled), path[:-1])
+            held = [as_list(each[of.name]) for each in holders if of.name in each]
+            trace = self.fields[path] = Trace(of, held)
+            if program:
+                key = program.record_name(path[:-1]), of.name
+                trace.old, trace.clauses = program.fields.get(key, []), old_clauses(program, *key)
 
     def study(self, document: IndexedDocument, data: Record | list[Record]) -> None:
         self.least_text = min(self.least_text, len(document.texts.text))
-        schema = self.program.schema
+        schema = self.schema
+        self.tokens.update(page_tokens(document))
         page = [CandidateScope(document.root, {schema.name: data})]
         self.study_record(document, schema, (), page)
 
@@ -220,6 +241,8 @@ class Traces:
     def by_clauses(
         self, document: IndexedDocument, path: FieldPath, outers: list[CandidateScope]
     ) -> list[list[CandidateScope]]:
+        if self.program is None:
+            return []
         name, found = self.program.record_name(path), []
         for clause in old_clauses(self.program, name, None)[:2]:
             units = []

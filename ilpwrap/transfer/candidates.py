@@ -3,36 +3,46 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ilpwrap.drift.repair.columns import PlaceColumn, ScopeColumns
 from ilpwrap.labels.validation import as_list
+from ilpwrap.learner.formats import usual_number_format
 from ilpwrap.learner.locate import breaks_word, spans
 from ilpwrap.learner.readings import cuts_around
 from ilpwrap.learner.rule import cut
 from ilpwrap.logic.terms import Clause, Struct
 from ilpwrap.page.cue_styles import LEADING_CUE
 from ilpwrap.page.document import Document
-from ilpwrap.page.nodes import Json, Node, tag_name
+from ilpwrap.page.nodes import Node
 from ilpwrap.page.places import Call, Place
 from ilpwrap.schema import Field, Value
+from ilpwrap.transfer.columns import PlaceColumn, ScopeColumns
+from ilpwrap.vocabulary.dates import usual_order
 from ilpwrap.vocabulary.proposals import Excerpt
 from ilpwrap.wrapper.engine.clause import CompiledClause, NotCompilable, compile_clause
 from ilpwrap.wrapper.engine.combine import field_output
-from ilpwrap.wrapper.profile import Profile
 from ilpwrap.wrapper.program import Program
 
 LONGEST_AROUND = 200  # characters beside a value that is cut out
 MOST_AFFIXES = 6
+MOST_WORDS = 4  # on average, in the pieces of a text that is a list
 MACHINE_TYPES = {
     "number": Call("to_number", ("1234.5",)),
     "date": Call("to_date", ("ymd", "en")),
     "url": Call("to_url"),
 }
-SEPARATORS = (", ", " / ", " | ", "; ")
+SEPARATORS = (", ", ",", " / ", " | ", "; ")
+# The cuts that find a value of each form in a longer text.
+FORM_CUTS = {
+    "amount": [Call("token", ("number", 1))],
+    "price": [Call("token", ("price", 1))],
+    "currency": [Call("token", ("currency", 1))],
+    "code": [Call("token", ("code", 1))],
+    "date": [Call("pattern", (shape,)) for shape in ("A 9, 9", "9 A 9", "9/9/9", "9-9-9", "9.9.9")],
+}
 
 
 class Cut(NamedTuple):
@@ -41,6 +51,7 @@ class Cut(NamedTuple):
 
 
 AFTER_CUE = Cut((Call("delimited", (":", "")),))
+TITLE_CUTS = [Cut((Call("until", (mark,)),)) for mark in (" | ", " - ", " – ")]
 
 
 class OldClause(NamedTuple):
@@ -59,16 +70,8 @@ class ColumnReading:
 
     @property
     def kind(self) -> str:
-        return self.column.places[0].medium if self.column else "clause"
-
-    @property
-    def is_shown(self) -> bool:
-        if self.column:
-            return self.kind == "shown"
-        return not any(
-            isinstance(node, Json) or tag_name(node) in ("meta", "title", "script")
-            for node in self.nodes
-        )
+        """Of its places: shown, title, meta, link, image, attribute, ld+json, json or clause."""
+        return self.column.kind if self.column else "clause"
 
     @property
     def names(self) -> dict[str, float]:
@@ -102,13 +105,22 @@ def old_clauses(program: Program, record: str, name: str | None) -> list[OldClau
     return found
 
 
-def type_steps(clauses: Sequence[Clause], of: Field) -> list[Call]:
-    """How the old rules read its type, and then how a machine writes it."""
+def type_steps(clauses: Sequence[Clause], of: Field, language: str) -> list[Call]:
+    """How any old rules read its type, how the language writes it, and how a machine does."""
     if of.type not in MACHINE_TYPES:
         return []
     last = MACHINE_TYPES[of.type]
     goals = (goal for clause in clauses for goal in clause.body if goal.name == last.name)
-    return list(dict.fromkeys([*(Call(g.name, g.args[1:-1]) for g in goals), last]))
+    usual: dict[str, list[tuple[str, ...]]] = {
+        "number": [(usual_number_format(language) or "1,234.5",)],
+        "date": [
+            (order, language[:2] or "en")
+            for order in (usual_order(language), "dmy", "mdy")
+            if order
+        ],
+    }
+    spoken = (Call(last.name, each) for each in usual.get(of.type, ()))
+    return list(dict.fromkeys([*(Call(g.name, g.args[1:-1]) for g in goals), *spoken, last]))
 
 
 def wanted_in(sheet: ScopeColumns, of: Field) -> dict[int, list[Value]]:
@@ -141,13 +153,16 @@ def cut_between(excerpt: Excerpt) -> Cut | None:
     return Cut(steps, name if any(map(str.isalpha, name)) else "") if steps else None
 
 
-def usual_cuts(of: Field, shapes: Sequence[str]) -> list[Cut]:
+def usual_cuts(of: Field, forms: Collection[str]) -> list[Cut]:
+    """`forms` are those that the field's values may have."""
     cuts = [Cut(), AFTER_CUE]
-    if of.type == "text" and len(shapes) == 1 and shapes[0] in ("number", "price"):
-        cuts.append(Cut((Call("token", (shapes[0], 1)),)))
-    if of.many:
+    if of.many and "prose" not in forms:
         splits = [Call("split", (separator,)) for separator in SEPARATORS]
         cuts += [Cut((*each.steps, split)) for each in cuts[:2] for split in splits]
+    if of.type == "text":
+        cuts += [
+            Cut((step,)) for form, steps in FORM_CUTS.items() if form in forms for step in steps
+        ]
     return cuts
 
 
@@ -157,17 +172,18 @@ def column_readings(
     of: Field,
     cuts: Sequence[Cut],
     types: Sequence[Call],
-    profile: Profile,
+    longest: int,
+    filled: float,
 ) -> Iterator[ColumnReading]:
-    document, (filled, records) = sheet.document, profile.filled
-    longest = 5 * max(profile.length[1], 20) * (1 + 10 * of.many) + LONGEST_AROUND
-    fewest = 0.4 * len(sheet.units) * filled / max(records, 1)
+    """Values are up to `longest` characters, and that share of the records is `filled`."""
+    document, fewest = sheet.document, 0.4 * len(sheet.units) * filled
+    longest = 5 * max(longest, 20) * (1 + 10 * of.many) + LONGEST_AROUND
     for column in columns:
         first = column.places[0]
         if len(first.text) > longest or len(column.cells) < fewest:
             continue
         seen: list[dict[int, list[Value]]] = []
-        for each in cuts:
+        for each in (*cuts, *TITLE_CUTS * (column.kind == "title")):
             if each.steps and not applies(each, column):
                 continue
             values = {
@@ -189,11 +205,17 @@ def applies(each: Cut, column: PlaceColumn) -> bool:
         or all(last.constants[0] not in s.text for s in column.places)
     ):
         return False
+    if last.name == "split" and first.text.count(" ") > MOST_WORDS * (
+        first.text.count(last.constants[0]) + 1
+    ):
+        return False
     if each.steps[0] == AFTER_CUE.steps[0]:
         return first.medium == "shown" and bool(LEADING_CUE.match(first.text))
     if each.steps[0].name == "delimited":
         return all(mark in first.text for mark in each.steps[0].constants)
-    return last.name != "token" or len(first.text) < 60
+    if last.name in ("token", "pattern"):
+        return column.kind == "shown" and len(first.text) < (60 if len(column.cells) == 1 else 300)
+    return True
 
 
 def read(place: Place, each: Cut, types: Sequence[Call], document: Document) -> list[Value]:

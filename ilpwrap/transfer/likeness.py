@@ -8,15 +8,13 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from ilpwrap.labels.validation import as_text
+from ilpwrap.learner.place_features import STEM
 from ilpwrap.page.equality import fold
 from ilpwrap.page.names import name_words
 from ilpwrap.schema import Value
 
-STEM = 4  # letters, so that "Vert." is "Vertical"
 NEARLY = 0.9  # the most for values that are not the same
 TOKEN = re.compile(r"[\u2e80-\U0010ffff]|\d+(?:[.,]\d+)*|[^\W\d_\u2e80-\U0010ffff]+")
-# What schema.org, Open Graph and Dublin Core call the same thing.
-SYNONYMS = {"headline": "title", "description": "summary", "creator": "author", "byline": "author"}
 NAMESPACES = frozenset({"og", "twitter", "dc", "dcterms"})
 
 Name = frozenset[str]
@@ -27,7 +25,7 @@ Values = Mapping[int, Sequence[Value]]  # by the number of a record
 def name_of(text: str) -> Name:
     """The stems of its words: "recipeIngredient" and "Recipe ingredients:" are one name."""
     words = [word for word in name_words(text) if not word.isdigit()]
-    stems = (SYNONYMS.get(word, word)[:STEM] for word in words if word not in NAMESPACES)
+    stems = (word.removesuffix("s")[:STEM] for word in words if word not in NAMESPACES)
     return frozenset(stems) or frozenset(text.split())
 
 

@@ -6,19 +6,21 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from ilpwrap.drift.repair.likeness import name_of
 from ilpwrap.page import cues as cues
 from ilpwrap.page import tables
 from ilpwrap.page.document import Cache, Document, Once
-from ilpwrap.page.embedded import json_type
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Json, Node, ancestors, holder, is_shown_text, parent
 from ilpwrap.page.places import Place
 from ilpwrap.page.texts import attribute
 from ilpwrap.page.tree import classes, markers, text_inside
+from ilpwrap.transfer.likeness import name_of
+from ilpwrap.transfer.properties import HEADLINE
 
 NAMING_ATTRIBUTES = ("itemprop", "property", "aria-label", "data-label", "data-title", "data-th")
-HEADLINE = "headline"  # the name of the main heading
+# Keys that only say how an object's value is written, so that the object's own key names it.
+PLAIN_KEYS = ("name", "url", "text", "value", "contentUrl")
+TOPS = ("", "@graph", "mainEntity")
 FADING = 0.7  # of an element's words, with each larger element around it
 CUE_SURENESS = (1.0, 0.935, 0.805, 0.74, 0.35)  # by CueStyle
 FAINTEST = 0.2
@@ -42,6 +44,8 @@ def names_of(place: Place, document: IndexedDocument, many: bool) -> Clues:
     names: Clues = {}
     if element.closest(MAIN_HEADING) is not None:
         names[HEADLINE] = 0.9
+    if place.attribute == "datetime" or element.tag == "time":
+        names["date"] = 0.7
     if many:
         names[cues.heading(node, document) or ""] = 0.8
     label = cues.label(node, document)
@@ -54,11 +58,16 @@ def names_of(place: Place, document: IndexedDocument, many: bool) -> Clues:
 
 
 def json_name(node: Json) -> str:
-    """Its key, after that of its object or, at the top, after the object's type."""
     above = node.parent.key if node.parent else ""
-    if not above or above in ("@graph", "mainEntity"):
-        above = "".join(json_type(node)[:1])
-    return f"{above}.{node.key}".lstrip(".")
+    return above if node.key in PLAIN_KEYS and above not in TOPS else node.key
+
+
+def json_standing(node: Json) -> tuple[int, int]:
+    """How many keys the outermost thing that holds it has, and how deep inside that it is."""
+    line = [node, *ancestors(node)]
+    depth = next((at for at, each in enumerate(line) if at and each.key in TOPS), len(line) - 1)
+    thing = line[depth].value
+    return len(thing) if type(thing) is dict else 0, depth - 1
 
 
 def markup_of(place: Place, document: IndexedDocument) -> Clues:

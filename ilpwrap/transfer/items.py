@@ -9,8 +9,6 @@ from dataclasses import replace
 from turbohtml import Element
 
 from ilpwrap.containers import pair_off, spread
-from ilpwrap.drift.repair.columns import CandidateScope
-from ilpwrap.drift.repair.likeness import is_distinctive, plain, tokens
 from ilpwrap.labels.validation import as_list, as_text
 from ilpwrap.page.document import Cache, Document, Once
 from ilpwrap.page.equality import fold
@@ -18,6 +16,8 @@ from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Json, Scope, parts
 from ilpwrap.page.tree import text_inside
 from ilpwrap.schema import Field, Record, Value, values_at
+from ilpwrap.transfer.columns import CandidateScope
+from ilpwrap.transfer.likeness import is_distinctive, plain, tokens
 
 MOST_RECORDS = 60  # of the old ones, that are looked for
 MOST_SEARCHED = 500  # units
@@ -31,9 +31,14 @@ def leaf_values(record: Record, of: Field) -> list[list[Value]]:
     return [found for path, _ in of.leaves() if (found := values_at(record, path))]
 
 
-def title_of(document: IndexedDocument) -> str:
+def title_of(document: Document) -> str:
     title = document.root.select_one("title")
     return "" if title is None else title.text
+
+
+@Once
+def title_text(document: Document) -> str:
+    return plain(title_of(document))
 
 
 def share_in(text: str, words: Counter[str]) -> float:

@@ -13,25 +13,27 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from ilpwrap.containers import spread
-from ilpwrap.drift.repair.clues import Clues, markup_of, names_of, texts_between
-from ilpwrap.drift.repair.likeness import Name, name_of
 from ilpwrap.page import cues as cues
 from ilpwrap.page import tables
 from ilpwrap.page.columns import Column, line_up
 from ilpwrap.page.document import Document
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.names import steady_classes
-from ilpwrap.page.nodes import Json, Node, Scope, ancestors, parts
+from ilpwrap.page.nodes import Json, Node, Scope, ancestors, holder, parts, tag_name
 from ilpwrap.page.paths import named_step, plain_step
 from ilpwrap.page.places import Place, places_in
 from ilpwrap.page.repeats import repeats
 from ilpwrap.page.survey import survey_of
 from ilpwrap.page.tables import is_header
+from ilpwrap.page.texts import attribute
 from ilpwrap.page.tree import position
 from ilpwrap.schema import Record
+from ilpwrap.transfer.clues import Clues, json_standing, markup_of, names_of, texts_between
+from ilpwrap.transfer.likeness import Name, name_of
 
 MOST_SAMPLED = 5  # places of a column, whose clues are the column's
 SHARED = 0.6
+ATTRIBUTE_KINDS = {"href": "link", "src": "image", "data-src": "image"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,15 @@ class PlaceColumn(Column[PlaceEntry]):
     @cached_property
     def places(self) -> list[Place]:
         return [each.place for each in self.entries]
+
+    @cached_property
+    def kind(self) -> str:
+        place = self.first.place
+        if isinstance(place.node, Json):
+            return "ld+json" if "ld+json" in attribute(place.node.host, "type").lower() else "json"
+        if tag_name(place.node) == "meta":
+            return "meta"
+        return ATTRIBUTE_KINDS.get(place.attribute, place.medium)
 
     @cached_property
     def names(self) -> Clues:
@@ -112,6 +123,15 @@ class ScopeColumns:
             mass.update(markup_of(place, self.document))
         return mass
 
+    @cached_property
+    def largest_thing(self) -> int:
+        """The most keys of any outermost object in its JSON-LD."""
+        stated = (c.first.place.node for c in self.columns(False) if c.kind == "ld+json")
+        return (
+            max((json_standing(node)[0] for node in stated if isinstance(node, Json)), default=0)
+            or 1
+        )
+
     def outliers(self, column: PlaceColumn) -> set[int]:
         """The units whose place has other markup than in most, and may be a neighbour."""
         routes = {n: self.route(cell[0].node, n)[1] for n, cell in column.cells.items()}
@@ -158,6 +178,8 @@ class ScopeColumns:
         yield classed
         if isinstance(node, Json):
             return
+        if many and place.medium == "attribute":
+            yield tags, attribute(holder(node), "property") or attribute(holder(node), "name")
         if not many:
             yield tags, cues.label(node, document)
             yield tags, tables.column(node, document)

@@ -1,0 +1,71 @@
+"""What speaks for a column, and for a plan, as features of the fitted models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import log
+from statistics import mean, median
+
+from ilpwrap.containers import spread
+from ilpwrap.discovery.names import SUFFIXES, class_name, stated_name
+from ilpwrap.discovery.slots import Slot
+from ilpwrap.learner.weights import Features, present
+from ilpwrap.page.paths import tag_of
+from ilpwrap.page.survey import Part, SurveyScope
+from ilpwrap.transfer.properties import UNKNOWN, property_of
+
+
+def is_title(column: Slot) -> bool:
+    return "h1" in map(tag_of, column.first.piece.path[-3:])
+
+
+def is_schema_org(column: Slot) -> bool:
+    return column.first.piece.kind == "json" and bool(column.first.path[1])
+
+
+def column_features(
+    column: Slot, records: Sequence[SurveyScope], twins: int, cards: set[Part]
+) -> Features:
+    """Of a page's own value. `twins` are the other columns that have the same values."""
+    first, piece = column.first, column.first.piece
+    is_shown = piece.kind != "json" and piece.holder.element.tag != "meta"
+    distance = median(
+        abs(found[0].piece.holder.start - records[at].survey.title_place)
+        for at, found in column.by_record.items()
+    )
+    name, own_class = stated_name(column, records[first.record]), class_name(piece.holder)
+    length = mean(len(entry.value) for entry in spread(column.entries, 50))
+    is_schema = is_schema_org(column)
+    found: Features = {
+        "bias": 1,
+        "the main heading": is_title(column),
+        "named by a cue": bool(first.cue),
+        "named by the template": first.follows_cue,
+        "named in the markup": bool(name) and not first.cue and is_shown,
+        "named in a class": is_shown and bool(own_class),
+        "named by a public vocabulary": property_of(name or own_class) is not UNKNOWN,
+        "in JSON-LD": is_schema,
+        "in other JSON": piece.kind == "json" and not is_schema,
+        "deep in JSON": piece.kind == "json" and max(0, len(first.path) - 3) / 2,
+        "in a meta tag": not is_shown and piece.kind != "json",
+        "several places have it": log(1 + twins),
+        "missing on some pages": 1 - len(column.values) / len(records),
+        "the same on some pages": 1 - column.variety / len(column.values),
+        "the same on every page": column.variety == 1 < len(column.values),
+        "far from the title": is_shown and distance / (distance + 40),
+        "before the title": is_shown
+        and piece.holder.start < records[first.record].survey.title_place,
+        "in a card of another item": piece.holder in cards,
+        "a link or a picture": piece.kind in SUFFIXES,
+        "cut out of another": column.is_part,
+        "the page's title": piece.path[-1] == "title",
+        "long": length > 200,
+        "very short": length < 3,
+        "one of several alike": column.is_numbered,
+        "holds a passage": column.is_passage,
+        "much text": column.many and log(1 + length * len(column.entries) / len(records) / 100),
+        "a number without its unit": column.suffix == "amount" and not column.is_price,
+        "holds a part of a price": column.is_price,
+        "holds a list": column.many,
+    }
+    return present(found)

@@ -1,1 +1,0 @@
-"""Labelling a redesigned site from its old labels."""

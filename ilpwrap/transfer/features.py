@@ -1,0 +1,350 @@
+"""Features of what a field could be on a page with no label.
+
+As in LSD (Doan, Domingos and Levy, 2000), names, the words of values and their forms each have a
+say, and fitted weights combine them. Places that give the same values pool their evidence.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from math import log, log1p
+from statistics import median
+
+from turbohtml import Element
+
+from ilpwrap.containers import LazyDict, spread
+from ilpwrap.labels.validation import as_text
+from ilpwrap.learner.value_features import Looks, flaws, mean
+from ilpwrap.learner.weights import Features, present, score
+from ilpwrap.page.boilerplate import HIDDEN
+from ilpwrap.page.cues import COLONS
+from ilpwrap.page.nodes import Json, Node, holder
+from ilpwrap.page.paths import path_of
+from ilpwrap.page.shapes import pattern_of
+from ilpwrap.page.survey import is_in_navigation
+from ilpwrap.page.texts import BLOCKS, NOT_INLINE
+from ilpwrap.schema import FieldPath, Value
+from ilpwrap.transfer.candidates import AFTER_CUE, ColumnReading, wanted_in
+from ilpwrap.transfer.clues import json_standing
+from ilpwrap.transfer.columns import PlaceColumn, ScopeColumns
+from ilpwrap.transfer.items import title_text
+from ilpwrap.transfer.likeness import (
+    is_distinctive,
+    likeness,
+    name_likeness,
+    name_of,
+    plain,
+    tokens,
+)
+from ilpwrap.transfer.properties import HEADLINE, form_of, property_of
+from ilpwrap.transfer.traces import Traces
+
+MOST_JUDGED = 6  # values of one option
+MOST_OPTIONS = 150  # that get all of their features, of those that seem best by their names
+SAME = 0.6  # the likeness from which two readings say the same
+STATED = ("ld+json", "meta")  # the kinds of place in which a page speaks to programs
+NUMBER = re.compile(r"\d+")
+MOST_ODDS = 3  # the logarithm of the most that one word says
+
+
+@dataclass(eq=False)
+class Option:
+    """Values that a field could have, by unit, and the readings that give them."""
+
+    values: dict[int, list[Value]]
+    readings: list[ColumnReading]
+    features: Features
+    name: str = ""  # the best that the page has for it
+    probability: float = 0.0
+
+    @cached_property
+    def places(self) -> set[Hashable]:
+        """What the same places have in common on other pages of the site."""
+        columns = [(each.column, each.cut) for each in self.readings if each.column]
+        return {(path_of(c.first.place.node, 3), *c.names, cut) for c, cut in columns}
+
+    @cached_property
+    def score(self) -> float:
+        return score("placement", self.features)
+
+
+class Judge:
+    """Of one field, in the units of one sheet."""
+
+    def __init__(
+        self, traces: Traces, path: FieldPath, sheet: ScopeColumns, is_common: Callable[[str], bool]
+    ) -> None:
+        self.traces, self.sheet, self.is_common = traces, sheet, is_common
+        self.trace = trace = traces.fields[path]
+        self.known_by = "labels" if trace.values else "its name"
+        self.property, self.name = property_of(trace.of.name), name_of(trace.of.name)
+        self.synonyms = [name_of(each) for each in self.property.names]
+        self.others = [name_of(other[-1]) for other in traces.fields if other != path]
+        self.numbers = NUMBER.findall(trace.of.name)
+        self.is_list = len(sheet.units) > 1
+        self.looks, self.vocabulary = Looks(trace.texts), tokens(" ".join(trace.texts))
+        self.patterns = {each for each in map(pattern_of, trace.texts) if "9" in each}
+        self.known = set(map(plain, trace.values))
+        self.wanted = wanted_in(sheet, trace.of)
+        self.of_name, self.of_text = LazyDict(self.name_features), LazyDict(self.text_features)
+        # Where no field is called a title, any that is not known may be the thing's name.
+        has_title = any(HEADLINE in property_of(each[-1]).names for each in traces.fields)
+        self.is_title = HEADLINE in self.property.names
+        self.may_be_title = self.is_title or not (has_title or self.property.names or trace.values)
+        self.is_first = path == next(iter(traces.fields))
+
+    @property
+    def nothing(self) -> Features:
+        """Of the option that the field is not there."""
+        found = {
+            f"nothing, by {self.known_by}": 1,
+            "nothing, after a redesign": bool(self.traces.program),
+            "nothing, in a list": self.is_list,
+            "nothing, as elsewhere": 1 - self.trace.filled,
+            "nothing, of a known property": bool(self.property.names),
+        }
+        return present(found)
+
+    def options(self) -> list[Option]:
+        groups: dict[Hashable, list[ColumnReading]] = defaultdict(list)
+        for reading in self.trace.readings(self.sheet):
+            groups[tuple((at, *values) for at, values in reading.values.items())].append(reading)
+        twins: dict[Hashable, list[ColumnReading]] = defaultdict(list)
+        for readings in groups.values():
+            twins[unstopped(readings[0])] += readings
+        found = [self.option(each, twins[unstopped(each[0])]) for each in groups.values()]
+        found.sort(key=lambda each: -score("placement", each.features))
+        for each in found[:MOST_OPTIONS]:
+            each.features |= self.surroundings(each)
+        return found[:MOST_OPTIONS]
+
+    def option(self, readings: list[ColumnReading], twins: list[ColumnReading]) -> Option:
+        """`twins` are the readings, and those that differ from them only by full stops."""
+        values, found, name = readings[0].values, dict[str, float](), (0.0, "")
+        for reading in twins:
+            for feature, value, text in self.evidence(reading):
+                found[feature] = max(found.get(feature, 0), value)
+                name = max(name, (value, text)) if text else name
+        kinds = {each.kind for each in readings}
+        held = [max(page.get(kind, 0) for kind in kinds) for page in self.trace.kinds]
+        own: Features = {
+            "several kinds of place have it": log(len(kinds)),
+            "several places have it": log(len(readings)),
+            "in no kind of place that had it": 1 - sum(held) / len(held) if held else 0,
+            "not shown, as it was": "shown" not in kinds and self.was_in("shown"),
+            "only cut out": not self.trace.was_cut
+            and all(each.cut.steps and each.cut != AFTER_CUE for each in readings),
+            "only in a script": kinds == {"json"},
+            "only in an attribute": kinds == {"attribute"},
+            "only in the title": kinds == {"title"},
+        }
+        first = as_text(next(iter(values.values()))[0])
+        own["its own name"] = bool(name[1]) and name_of(first) == name_of(name[1])
+        return Option(values, readings, found | present(own) | self.value_features(values), name[1])
+
+    def was_in(self, kind: str) -> float:
+        return sum(page.get(kind, 0) == 1 for page in self.trace.kinds) / (
+            len(self.trace.kinds) or 1
+        )
+
+    def evidence(self, reading: ColumnReading) -> Iterator[tuple[str, float, str]]:
+        """What speaks for one reading, with the name that it rests on."""
+        if reading.clause:
+            yield f"an old {reading.clause.role} reads it", 1, ""
+        if (column := reading.column) is None:
+            return
+        where = reading.kind if reading.kind in (*STATED, "json") else "the page"
+        trust = self.was_in(reading.kind) if self.trace.kinds else 1.0
+        standing = 1.0
+        if isinstance(node := column.first.place.node, Json):
+            size, depth = json_standing(node)
+            standing = min(size / self.sheet.largest_thing, 1) / (1 + max(0, depth - 1))
+        for text, sure in reading.names.items():
+            for feature, value in self.of_name[text].items():
+                yield feature.format(where), value * sure * standing, text
+                if feature == "named as in labels" and reading.kind in STATED:
+                    yield "named as in labels, in stated data", value * sure * standing, text
+                if feature.endswith("{}"):
+                    yield "named so", value * sure, text
+                    yield (
+                        "named so, in a kind of place that had it",
+                        value * sure * trust * standing,
+                        text,
+                    )
+        if reading.kind == "shown" and reading.names.get(HEADLINE):
+            yield (
+                f"the main heading, for {'a' if self.is_title else 'a possible'} title",
+                self.may_be_title,
+                "",
+            )
+        if where == "the page":
+            yield from ((feature, value, "") for feature, value in self.markup(column).items())
+
+    def name_features(self, text: str) -> Features:
+        name, pages = name_of(text), self.trace.names
+        if (numbers := NUMBER.findall(text)) and self.numbers and numbers != self.numbers:
+            return {}  # as "ISBN-10" is to "isbn_13"
+        own = name_likeness(name, self.name)
+        meant = max((name_likeness(name, each) for each in self.synonyms), default=0)
+        seen = [
+            max((t * name_likeness(name, old) ** 2 for old, t in p.items()), default=0)
+            for p in pages
+        ]
+        rival = max((name_likeness(name, each) for each in self.others), default=0)
+        found: Features = {
+            "named so in {}": max(own, meant),
+            "named just so": max(own, meant) == 1,
+            "named as the field itself": own,
+            "named as in labels": sum(seen) / len(seen) if seen else 0,
+            "has another field's name": max(0, rival - max(own, meant)),
+            "has the name of something else": name in self.trace.other_names and not any(seen),
+        }
+        return present(found)
+
+    def markup(self, column: PlaceColumn) -> Features:
+        markup, pages = column.markup, self.trace.words
+        names = (self.name, *self.synonyms)
+        seen = [sum(sorted(sure * p.get(w, 0) for w, sure in markup.items())[-3:]) for p in pages]
+        found = {
+            "marked up so": max(sum(markup.get(w, 0) for w in name) / len(name) for name in names),
+            "marked up as in labels": (alike := sum(seen) / len(seen) if seen else 0),
+            "marked up as before the redesign": alike * bool(self.traces.program),
+        }
+        return present(found)
+
+    def value_features(self, values: dict[int, list[Value]]) -> Features:
+        trace, every = self.trace, [value for each in values.values() for value in each]
+        texts = list(map(as_text, spread(every, MOST_JUDGED)))
+        found = dict(mean([self.of_text[text] for text in texts]))
+        if self.wanted:
+            same = likeness(values, self.wanted)
+            found |= {"the old value": same == 1, "nearly the old value": max(0, same - 0.3)}
+        if trace.of.many:
+            count, counts = len(every) / len(values), [len(each) for each in trace.held if each]
+            if counts:
+                found["another number of values"] = abs(log(count / median(counts)))
+            is_body = self.property.forms == ("prose",) or 2 * trace.forms["prose"] > len(
+                trace.texts
+            )
+            is_long = median(counts) > 2 if counts else is_body or not self.property.names
+            size = log1p(sum(len(as_text(value)) for value in every) / len(values) / 100)
+            found[f"more values, by {self.known_by}"], found["much text"] = (
+                log(min(count, 12)) * is_long,
+                size * is_body * is_long,
+            )
+            found["one value for a list"] = count == 1 and is_long
+            found["too many values"] = max(0, log(count / 12)) * (not is_body)
+            found["repeated values"] = 1 - len(set(every)) / len(every) if not self.is_list else 0
+        if self.is_list:
+            variety = len({tuple(each) for each in values.values()}) / len(values)
+            found["few units have it"] = max(0, trace.filled - len(values) / len(self.sheet.units))
+            found["the same in many units"] = (1 - variety) * (
+                len(self.known) / len(trace.values) if trace.values else 1
+            )
+        return present(found)
+
+    def text_features(self, text: str) -> Features:
+        trace, form, own = self.trace, form_of(text), plain(text)
+        forms, is_text = self.property.forms, trace.of.type == "text"
+        found: Features = {
+            "zero": not text.strip("0.,"),
+            "a cue": text.endswith(COLONS),
+            f"a form that its range allows, by {self.known_by}": is_text and form in forms,
+            f"a form that its range forbids, by {self.known_by}": is_text
+            and bool(forms)
+            and form not in forms,
+            "an address, unasked": form in ("url", "image") and not (forms or trace.values),
+            "in the page's title, for a title": self.is_title
+            and not self.is_list
+            and own in (title := title_text(self.sheet.document))
+            and len(own) / len(title),
+            "longer, for a title in a list": self.is_list
+            and (self.is_title or (self.may_be_title and self.is_first))
+            and log(min(len(text), 60) / 60) / 3 + 1,
+            "a code, for a field that is not known": not (forms or trace.values or self.is_first)
+            and form in ("code", "amount"),
+            "no word or number": not any(map(str.isalnum, text))
+            and form not in (*forms, *trace.forms),
+            "a long text, unasked": not (trace.values or "prose" in forms or trace.of.many)
+            and max(0, log(len(text) / 80)) * (form not in ("url", "image")),
+        }
+        if not self.is_list and is_distinctive(text) and own not in self.known:
+            found["on the other pages too" + ", for a title" * self.is_title] = self.is_common(own)
+        if not trace.values:
+            return present(found | dict.fromkeys(flaws(text), 1.0))
+        found |= {
+            "a labelled value": own in self.known,
+            "the form of the labels": trace.forms[form] / trace.forms.total(),
+            "a form that no label has": form not in trace.forms,
+            "the pattern of a label": pattern_of(text[:40]) in self.patterns,
+            "the words of the labels": self.word_odds(text),
+        }
+        return present(found) | self.looks[text]
+
+    def word_odds(self, text: str) -> float:
+        """Naive Bayes: how much likelier its words are in the labels than on their pages."""
+        own, every = self.vocabulary, self.traces.tokens
+        words: Counter[str] = tokens(text[:300])
+        if not (shared := words.keys() & own.keys()):
+            return 0.0
+        scale = every.total() / own.total()
+        odds = (log(1 + scale * (own[w] - 0.5) / (every[w] + 1)) for w in sorted(shared))
+        return sum(min(each, MOST_ODDS) for each in odds) / MOST_ODDS / len(words)
+
+    def surroundings(self, option: Option) -> Features:
+        """What speaks against all of an option's places. It is dearer to work out."""
+        columns = [each.column for each in option.readings if each.column][:MOST_JUDGED]
+        shown = [each for each in columns if each.kind not in (*STATED, "json", "title")]
+        if not shown:
+            return {}
+        trace, sheet, is_stated = self.trace, self.sheet, len(shown) < len(columns)
+        firsts = [each.first.place.node for each in shown]
+        distances = [at for each in shown if (at := sheet.distance(each)) is not None]
+        moves = [
+            abs(log1p(abs(at)) - log1p(abs(was))) for at in distances for was in trace.distances
+        ]
+        named = max(option.features.get(n, 0) for n in ("named so", "named as in labels"))
+        is_item = all(each.siblings > len(each.places) / len(each.cells) for each in shown)
+        found: Features = {
+            "in a menu": not (is_stated or trace.was_aside)
+            and all(is_in_navigation(node, sheet.document) for node in firsts),
+            "out of sight": not is_stated and all(holder(node).closest(HIDDEN) for node in firsts),
+            "one of several alike": not is_stated
+            and not self.is_list
+            and not trace.of.many
+            and log(min(min(each.siblings for each in shown), 20)) * (1 - named),
+            "struck out": all(holder(node).closest("del,s,strike") for node in firsts),
+            "a part of its line": not (is_stated or trace.was_cut)
+            and min(map(rest_of_line, firsts)) * (1 + trace.of.many),
+            "holds several blocks": not is_stated and all(map(holds_blocks, firsts)),
+            "links alone": trace.of.many
+            and not is_stated
+            and all(holder(node).closest("a") for node in firsts)
+            and "name" not in (*self.property.forms, *trace.forms),
+            "only a part of a list": trace.of.many and is_item and not is_stated,
+            "places that differ": min(len(sheet.outliers(c)) / len(c.cells) for c in shown),
+            "elsewhere than in labels": min(moves, default=0) * (not is_stated),
+            "far from the main heading": not (is_stated or self.is_list or trace.of.many)
+            and log1p(min(map(abs, distances), default=0)) / 3,
+        }
+        return present(found)
+
+
+def unstopped(reading: ColumnReading) -> Hashable:
+    return tuple((at, *(str(v).rstrip(".") for v in own)) for at, own in reading.values.items())
+
+
+def rest_of_line(node: Node) -> float:
+    """The share of the text in its block that is not its own."""
+    block = holder(node).closest(",".join(BLOCKS))
+    whole = len("".join(block.text.split())) if block is not None else 0
+    return max(0, 1 - len("".join(node.text.split())) / whole) if whole and node.text else 0.0
+
+
+def holds_blocks(node: Node) -> bool:
+    inner = node.select(NOT_INLINE)[:20] if type(node) is Element else []
+    return sum(bool(each.text.strip()) for each in inner) > 1

@@ -1,0 +1,134 @@
+"""A folder of wrappers as one: each page goes to the wrapper of its site."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from turbohtml import Element
+
+from ilpwrap.errors import PageError, WrapperError
+from ilpwrap.page.template import LEAST_SHARE, is_name, marks, names
+from ilpwrap.page.unfolding import unfolded
+from ilpwrap.schema import Field, Record
+from ilpwrap.sources.page import Page
+from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome, load_wrapper
+from ilpwrap.wrapper.strict import StrictWrapper
+
+SITE = "_site"
+FITTING_SHARE = 2 * LEAST_SHARE  # of a template: other sites have a few of its marks by chance
+
+
+class Router:
+    """`wrappers` are by the names that `_site` gives."""
+
+    def __init__(self, wrappers: Mapping[str, LoadedWrapper], name: str = "wrappers") -> None:
+        self.wrappers, self.name = wrappers, name
+        self.schema = united({site: each.schema for site, each in wrappers.items()})
+        self.sites_with: dict[str, list[str]] = defaultdict(list)
+        self.sites_at: dict[str | None, list[str]] = defaultdict(list)
+        self.unnamed: Counter[str] = Counter()  # the marks that only a walk of the page shows
+        for site, wrapper in wrappers.items():
+            if not wrapper.template and not wrapper.site:
+                raise WrapperError(
+                    f"{wrapper.name}: it has no template and no site by which to know its pages. "
+                    "Learn it again, or move it out of the folder."
+                )
+            self.sites_at[host_of(wrapper.site)].append(site)
+            for mark in wrapper.template:
+                self.sites_with[mark].append(site)
+                self.unnamed[site] += not is_name(mark)
+        self.sites_at.pop(None, None)
+        # Most pages are then parsed once.
+        usual = Counter((each.program.parser, each.program.unfolds) for each in wrappers.values())
+        self.parser, self.unfolds = usual.most_common(1)[0][0]
+        if any(each.reads_json for each in wrappers.values()):
+            self.unfolds |= {"json_page"}
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.wrappers.values()))
+
+    def read(self, page: Page) -> Outcome:
+        try:
+            root = unfolded(page, self.parser, self.unfolds)
+            wrapper = self.wrappers[site := self.site_of(page, root)]
+        except PageError as error:
+            return Outcome(page.name, problems=[str(error)], failed=True)
+        is_same = (wrapper.program.parser, wrapper.program.unfolds) == (self.parser, self.unfolds)
+        outcome = wrapper.read(page, root if is_same else None)
+        outcome.records = [{SITE: site, **widened(each, self.schema)} for each in outcome.records]
+        outcome.site = site
+        return outcome
+
+    def site_of(self, page: Page, root: Element) -> str:
+        """Raises PageError. A page of a wrapper's own host needs less of its template."""
+        own = self.sites_at.get(host_of(page.url), [])
+        shares = self.shares(names(root))
+        fitting = [site for site, share in shares.items() if share >= FITTING_SHARE]
+        if len(fitting) != 1 or (own and own != fitting):
+            shares = self.shares(set(marks(root)), is_whole=True)
+            fitting = own or [site for site, share in shares.items() if share >= FITTING_SHARE]
+        if not fitting:
+            raise PageError(f"{page.name}: it fits none of the wrappers in {self.name}.")
+        most = max(shares.get(site, 0) for site in fitting)
+        best = sorted(site for site in fitting if shares.get(site, 0) == most)
+        if len(best) > 1:
+            raise PageError(
+                f"{page.name}: it fits {' and '.join(best)} equally. Extract it with one of them."
+            )
+        return best[0]
+
+    def shares(self, found: set[str], is_whole: bool = False) -> dict[str, float]:
+        """Of each template that has any of these marks. Unless `is_whole`, of its names alone."""
+        shared = self.sites_with.keys() & found
+        counts = Counter(site for mark in shared for site in self.sites_with[mark])
+        sizes = {site: len(self.wrappers[site].template) for site in counts}
+        if not is_whole:  # where a template has few names, they settle nothing
+            sizes = {s: max(size - self.unnamed[s], size // 2) for s, size in sizes.items()}
+        return {site: count / sizes[site] for site, count in counts.items()}
+
+
+def load_router(folder: Path, engine: str = "compiled", strict: bool = False) -> Router:
+    files = [file for file in sorted(folder.glob("*.pl")) if not file.name.startswith(".")]
+    if not files:
+        raise WrapperError(f"{folder}: it is a folder, and holds no wrapper (*.pl).")
+    wrappers = {file.stem: load_wrapper(file, engine=engine) for file in files}
+    if strict:
+        wrappers = {site: StrictWrapper(each) for site, each in wrappers.items()}
+    return Router(wrappers, str(folder))
+
+
+def host_of(url: str | None) -> str | None:
+    return (urlsplit(url or "").hostname or "").removeprefix("www.") or None
+
+
+def united(fields: Mapping[str, Field]) -> Field:
+    """One field that can hold what each site's does."""
+    (site, first), *others = fields.items()
+    for other, field in others:
+        if field.type != first.type:
+            raise WrapperError(
+                f"{first.name} has the type {first.type} in {site}, but {field.type} in {other}. "
+                "Give it one type, or rename one of them with `ilpwrap columns`."
+            )
+    inner: dict[str, dict[str, Field]] = defaultdict(dict)
+    for site, field in fields.items():
+        for each in field.fields:
+            inner[each.name][site] = each
+    many = any(field.many for field in fields.values())
+    return replace(first, many=many, required=False, fields=tuple(map(united, inner.values())))
+
+
+def widened(record: Record, schema: Field) -> Record:
+    """With every field of the schema, in its order, and a list where another site has several."""
+    found: Record = {}
+    for field in schema.fields:
+        value = record.get(field.name)
+        values = value if type(value) is list else [] if value is None else [value]
+        if field.fields:
+            values = [widened(each, field) for each in values]
+        found[field.name] = values if field.many else next(iter(values), None)
+    return found | {name: value for name, value in record.items() if name not in found}
