@@ -29,7 +29,7 @@ from ilpwrap.page.survey import is_in_navigation
 from ilpwrap.page.texts import BLOCKS, NOT_INLINE
 from ilpwrap.schema import FieldPath, Value
 from ilpwrap.transfer.candidates import AFTER_CUE, ColumnReading, wanted_in
-from ilpwrap.transfer.clues import json_standing
+from ilpwrap.transfer.clues import Clues, json_standing
 from ilpwrap.transfer.columns import PlaceColumn, ScopeColumns
 from ilpwrap.transfer.items import title_text
 from ilpwrap.transfer.likeness import (
@@ -208,12 +208,18 @@ class Judge:
     def markup(self, column: PlaceColumn) -> Features:
         markup, pages = column.markup, self.trace.words
         names = (self.name, *self.synonyms)
-        seen = [sum(sorted(sure * p.get(w, 0) for w, sure in markup.items())[-3:]) for p in pages]
+
+        def alike(words: Clues) -> float:
+            each = (sorted(sure * p.get(w, 0) for w, sure in words.items())[-3:] for p in pages)
+            return sum(map(sum, each)) / (len(pages) or 1)
+
         found = {
             "marked up so": max(sum(markup.get(w, 0) for w in name) / len(name) for name in names),
-            "marked up as in labels": (alike := sum(seen) / len(seen) if seen else 0),
-            "marked up as before the redesign": alike * bool(self.traces.program),
+            "marked up as in labels": alike(markup),
         }
+        if self.traces.program:  # a site's own class names say more than its tags
+            named = {word: sure for word, sure in markup.items() if not word.startswith("<")}
+            found["marked up as before the redesign"] = alike(named)
         return present(found)
 
     def value_features(self, values: dict[int, list[Value]]) -> Features:

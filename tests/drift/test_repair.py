@@ -92,7 +92,7 @@ def test_the_old_price_of_the_same_item_is_not_the_new_one():
     assert Wrapper(result.wrapper).extract(design(PLANTS[0]))[0]["price"] == "$12.99"
 
 
-def test_json_that_held_the_values_leads_to_the_shown_ones():
+def test_json_that_held_the_values_makes_the_shown_ones_the_best_guess():
     def script(steps):
         data = {"@type": "Recipe", "recipeInstructions": [s.rstrip(".") for s in steps]}
         return f'<script type="application/ld+json">{json.dumps(data)}</script>'
@@ -107,7 +107,8 @@ def test_json_that_held_the_values_leads_to_the_shown_ones():
     html = new_frame(
         "Pears", f"<ol>{items('li', tips)}</ol><div>{items('p', new)}</div>", script(new)
     )
-    assert Wrapper(repaired(learned, [Page("p", html)]).wrapper).extract(html) == [{"method": new}]
+    [finding] = repaired(learned, [Page("p", html)]).findings
+    assert finding.verdict.best.values == {0: new}
 
 
 def test_types_and_nested_records_stay():
