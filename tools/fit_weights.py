@@ -73,6 +73,10 @@ EITHER = (
     "same place",
     "another attribute",
     "holds its like",
+    "holds a list",
+    "holds a passage",
+    "holds a part of a price",
+    "holds several blocks",
     "named",
     "the rule never reads",
 )
@@ -119,7 +123,7 @@ def sign(name: str) -> int:
     name = name.removeprefix(INNER)
     return (
         0
-        if name in EITHER or name.startswith(("nothing", "holds "))
+        if name in EITHER or name.startswith("nothing")
         else 1
         if name.startswith(FAVOURABLE)
         else -1
