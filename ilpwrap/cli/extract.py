@@ -85,7 +85,7 @@ def command(
     extra: tuple[str, ...] = (DOUBTS, "_page") if strict else ("_page",)
     if Path(wrapper_file).is_dir():
         wrapper, extra = load_router(Path(wrapper_file), engine, strict), (SITE, *extra)
-        if any(each.reads_json for each in wrapper.wrappers.values()):
+        if wrapper.reads_json:
             reading = replace(reading, wanted="either")
     else:
         wrapper = load_wrapper(wrapper_file, engine=engine)

@@ -40,7 +40,7 @@ def repair(
     news = placed_again(wrapper, labels, unlabelled, problems, progress)
     options = Options(parser=wrapper.program.parser, schema=wrapper.schema, progress=progress)
     relearning = Relearning(news, unlabelled, options)
-    learning = relearning.settled(wrapper.program)
+    learning = relearning.settled()
     sound = {
         path
         for path in sound_parts(wrapper, spread(unlabelled, MOST_CHECKED))

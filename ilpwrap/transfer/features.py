@@ -41,7 +41,7 @@ from ilpwrap.transfer.likeness import (
     tokens,
 )
 from ilpwrap.transfer.properties import HEADLINE, form_of, property_of
-from ilpwrap.transfer.traces import Traces
+from ilpwrap.transfer.traces import Traces, raise_to
 
 MOST_JUDGED = 6  # values of one option
 MOST_OPTIONS = 150  # that get all of their features, of those that seem best by their names
@@ -127,7 +127,7 @@ class Judge:
         values, found, name = readings[0].values, dict[str, float](), (0.0, "")
         for reading in twins:
             for feature, value, text in self.evidence(reading):
-                found[feature] = max(found.get(feature, 0), value)
+                raise_to(found, feature, value)
                 name = max(name, (value, text)) if text else name
         kinds = {each.kind for each in readings}
         held = [max(page.get(kind, 0) for kind in kinds) for page in self.trace.kinds]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import log
 
 from ilpwrap.containers import spread
@@ -40,7 +41,7 @@ class Verdict:
     def best(self) -> Option:
         return self.options[0]
 
-    @property
+    @cached_property
     def confidence(self) -> float:
         """That the best is the field, or says nearly the same."""
         likely = (each for each in self.options if each.probability > 0.01)

@@ -20,7 +20,6 @@ from ilpwrap.transfer.likeness import list_likeness, plain
 from ilpwrap.transfer.placement import Placement, Placer, Verdict
 from ilpwrap.transfer.traces import Traces
 from ilpwrap.wrapper.loaded import LoadedWrapper
-from ilpwrap.wrapper.program import Program
 
 AGREED = 0.9
 SURE = 0.9  # the confidence with which a page may overrule the rule that another page gave
@@ -115,8 +114,7 @@ class Relearning:
         except LabelError:
             return None
 
-    def settled(self, old: Program | None = None) -> Learning | None:
-        """`old` is the site's earlier wrapper, if it has one."""
+    def settled(self) -> Learning | None:
         for path in self.paths:
             for page in self.sure(path)[:1]:
                 page.labelled.add(path)
@@ -125,11 +123,7 @@ class Relearning:
             learning = self.learn()
         if [path for path in self.paths if self.give_up(wrapper_of(learning), path)]:
             learning = self.learn()
-        if (
-            learning
-            and old
-            and [page for page in self.news if self.label_whole(learning.wrapper, page)]
-        ):
+        if learning and [page for page in self.news if self.label_whole(learning.wrapper, page)]:
             learning = self.learn() or learning
         return learning
 

@@ -45,7 +45,8 @@ class Router:
         # Most pages are then parsed once.
         usual = Counter((each.program.parser, each.program.unfolds) for each in wrappers.values())
         self.parser, self.unfolds = usual.most_common(1)[0][0]
-        if any(each.reads_json for each in wrappers.values()):
+        self.reads_json = any(each.reads_json for each in wrappers.values())
+        if self.reads_json:
             self.unfolds |= {"json_page"}
 
     def __str__(self) -> str:
