@@ -14,6 +14,7 @@ from ilpwrap.learner.score import Candidate
 from ilpwrap.learner.weights import terms
 from ilpwrap.logic.terms import Atom, Clause, Struct, Var
 from ilpwrap.schema import FieldPath
+from ilpwrap.sources.links import host_of
 from ilpwrap.sources.redaction import redact
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.english import english
@@ -37,6 +38,9 @@ def opening(
     if site and any(field.type == "url" for _, field in top.field.leaves()):
         comment = "Links on a page that has no address of its own start from here."
         clauses.append(replace(fact("site", redact(site)), comment=comment))
+    elif host := host_of(site):
+        comment = "In a folder of wrappers, this one reads no page of another host."
+        clauses.append(replace(fact("site", f"https://{host}/"), comment=comment))
     return clauses
 
 

@@ -74,6 +74,14 @@ def base_url(
     return (base and resolve(base.attr("href") or "", url)) or url
 
 
+def host_of(url: str | None) -> str | None:
+    """Without "www.", which names the same site."""
+    from ada_url import URL
+
+    host = URL(url).hostname if url and URL.can_parse(url) else ""
+    return host.removeprefix("www.") or None
+
+
 def query_codec(page: Page) -> str:
     """The codec in which a browser sends the queries of the page's links."""
     content = page.content

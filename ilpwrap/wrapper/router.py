@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from turbohtml import Element
 
@@ -14,6 +13,7 @@ from ilpwrap.errors import PageError, WrapperError
 from ilpwrap.page.template import LEAST_SHARE, is_name, marks, names
 from ilpwrap.page.unfolding import unfolded
 from ilpwrap.schema import Field, Record
+from ilpwrap.sources.links import base_url, host_of
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome, load_wrapper
 from ilpwrap.wrapper.strict import StrictWrapper
@@ -28,6 +28,7 @@ class Router:
     def __init__(self, wrappers: Mapping[str, LoadedWrapper], name: str = "wrappers") -> None:
         self.wrappers, self.name = wrappers, name
         self.schema = united({site: each.schema for site, each in wrappers.items()})
+        self.hosts = {site: host_of(each.site) for site, each in wrappers.items()}
         self.sites_with: dict[str, list[str]] = defaultdict(list)
         self.sites_at: dict[str | None, list[str]] = defaultdict(list)
         self.unnamed: Counter[str] = Counter()  # the marks that only a walk of the page shows
@@ -37,7 +38,7 @@ class Router:
                     f"{wrapper.name}: it has no template and no site by which to know its pages. "
                     "Learn it again, or move it out of the folder."
                 )
-            self.sites_at[host_of(wrapper.site)].append(site)
+            self.sites_at[self.hosts[site]].append(site)
             for mark in wrapper.template:
                 self.sites_with[mark].append(site)
                 self.unnamed[site] += not is_name(mark)
@@ -66,7 +67,8 @@ class Router:
 
     def site_of(self, page: Page, root: Element) -> str:
         """Raises PageError. A page of a wrapper's own host needs less of its template."""
-        own = self.sites_at.get(host_of(page.url), [])
+        host = host_of(base_url(root, page.url))
+        own = self.sites_at.get(host, [])
         shares = self.shares(names(root))
         fitting = [site for site, share in shares.items() if share >= FITTING_SHARE]
         if len(fitting) != 1 or (own and own != fitting):
@@ -74,8 +76,14 @@ class Router:
             fitting = own or [site for site, share in shares.items() if share >= FITTING_SHARE]
         if not fitting:
             raise PageError(f"{page.name}: it fits none of the wrappers in {self.name}.")
-        most = max(shares.get(site, 0) for site in fitting)
-        best = sorted(site for site in fitting if shares.get(site, 0) == most)
+        # Sites that are built with one theme have one template.
+        if not (kin := [site for site in fitting if not is_elsewhere(host, self.hosts[site])]):
+            raise PageError(
+                f"{page.name}: it looks like {fitting[0]}, but is from {host}, and not from "
+                f"{self.hosts[fitting[0]]}. If both are one site, extract it with that wrapper."
+            )
+        most = max(shares.get(site, 0) for site in kin)
+        best = sorted(site for site in kin if shares.get(site, 0) == most)
         if len(best) > 1:
             raise PageError(
                 f"{page.name}: it fits {' and '.join(best)} equally. Extract it with one of them."
@@ -102,8 +110,11 @@ def load_router(folder: Path, engine: str = "compiled", strict: bool = False) ->
     return Router(wrappers, str(folder))
 
 
-def host_of(url: str | None) -> str | None:
-    return (urlsplit(url or "").hostname or "").removeprefix("www.") or None
+def is_elsewhere(host: str | None, other: str | None) -> bool:
+    """Whether both are known, and neither is the other or a part of its domain."""
+    if host is None or other is None:
+        return False
+    return not (f".{host}".endswith(f".{other}") or f".{other}".endswith(f".{host}"))
 
 
 def united(fields: Mapping[str, Field]) -> Field:

@@ -101,6 +101,21 @@ def test_a_page_that_fits_none_is_named_and_the_rest_are_one_table(tmp_path):
     assert counts == [("new", 4), ("old", 4)]
 
 
+@pytest.mark.parametrize(
+    ("host", "site"), [("www.old.example", "old"), ("m.old.example", "old"), ("bold.example", None)]
+)
+def test_another_site_with_the_same_theme_is_not_taken_for_a_known_one(tmp_path, host, site):
+    def at(host, plant):
+        return f'<link rel=canonical href="https://{host}/p">{old_detail(plant)}'
+
+    learn_both(tmp_path)
+    ilpwrap.learn([(at("old.example", PLANTS[0]), core(PLANTS[0]))]).save("w/old.pl")
+    (tmp_path / "other.html").write_text(at(host, PLANTS[5]))
+    result = run("extract w other.html")
+    assert [row["_site"] for row in rows(result)] == [site] * bool(site)
+    assert ("is from bold.example, and not from old.example" in result.stderr) == (not site)
+
+
 def test_two_wrappers_of_one_template_are_not_chosen_between(tmp_path):
     learn_both(tmp_path)
     ilpwrap.load("w/old.pl").save("w/twin.pl")
