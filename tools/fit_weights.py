@@ -36,10 +36,10 @@ PRIORS: dict[Model, tuple[float, float]] = {
     "anchor": (3, 0.3),
     "read_anchor": (3, 0.3),
     "record": (1.5, 0.5),
-    "placement": (1, 0.5),
+    "placement": (1.3, 5),
     "layout": (1, 0.5),
     "column": (1, 1),
-    "subject": (1.5, 0.3),
+    "subject": (1.5, 1),
 }
 # Few sites cannot be trusted with a weight's sign. A feature counts against an option, unless
 # its name starts with one of these.
@@ -52,7 +52,7 @@ FAVOURABLE = (
         "several places",
         "an old",
         "the old",
-        "nearly the old",
+        "nearly the",
         "the main heading",
         "a form that its range allows",
     ),
@@ -63,12 +63,16 @@ FAVOURABLE = (
         "a code, for",
         "the form of",
         "the pattern of",
+        "shown and stated",
+        "a key of the item",
+        "a fact that",
     ),
     *("the words of", "more values", "much ", "fields are placed", "more records"),
     *("in the item's object", "on a translation", "other fields are silent"),
 )
 EITHER = (
     "bias",
+    "in the breadcrumbs",
     "records",
     "same place",
     "another attribute",
@@ -80,6 +84,8 @@ EITHER = (
     "named",
     "the rule never reads",
 )
+NOTHING = "nothing"  # starts the features of a field's having no place
+LOOSE = 0.1  # the firmness for those: they are intercepts, so no prior knows their size
 HEADER = "# Written by tools/fit_weights.py. Do not edit.\n"
 
 BySite = dict[str, list[Choice]]
@@ -123,7 +129,7 @@ def sign(name: str) -> int:
     name = name.removeprefix(INNER)
     return (
         0
-        if name in EITHER or name.startswith("nothing")
+        if name in EITHER or name.startswith(NOTHING)
         else 1
         if name.startswith(FAVOURABLE)
         else -1
@@ -135,7 +141,8 @@ def fit(sites: BySite, model: Model) -> Features:
     own = [each for found in sites.values() for each in found if each.model == model]
     names = sorted({name for each in own for option in each.options for name in option})
     column = {name: at for at, name in enumerate(names)}
-    size, firmness = PRIORS[model]
+    size, firmest = PRIORS[model]
+    firmness = np.array([LOOSE if name.startswith(NOTHING) else firmest for name in names])
     prior = np.array([size * sign(name) for name in names], dtype=float)
     used = [each for each in own if len(set(each.worths)) > 1]
     options = [option for each in used for option in each.options]
@@ -153,7 +160,7 @@ def fit(sites: BySite, model: Model) -> Features:
         powers = np.exp(scores - np.maximum.reduceat(scores, starts)[owner])
         every, good = np.add.reduceat(powers, starts), np.add.reduceat(powers * credit, starts)
         slope = weight[owner] * powers * (1 / every[owner] - credit / good[owner])
-        total = weight @ np.log(every / good) + firmness * away @ away / 2
+        total = weight @ np.log(every / good) + (firmness * away) @ away / 2
         return total, matrix.T @ slope + firmness * away
 
     bounds = [({1: 0}.get(sign(name)), {-1: 0}.get(sign(name))) for name in names]

@@ -12,7 +12,7 @@ from ilpwrap.discovery.slots import Slot
 from ilpwrap.learner.weights import Features, present
 from ilpwrap.page.paths import tag_of
 from ilpwrap.page.survey import Part, SurveyScope
-from ilpwrap.transfer.properties import UNKNOWN, property_of
+from ilpwrap.transfer.properties import UNKNOWN, form_of, property_of
 
 
 def is_title(column: Slot) -> bool:
@@ -23,12 +23,17 @@ def is_schema_org(column: Slot) -> bool:
     return column.first.piece.kind == "json" and bool(column.first.path[1])
 
 
+def is_stated(column: Slot) -> bool:
+    piece = column.first.piece
+    return piece.kind == "json" or piece.holder.element.tag == "meta"
+
+
 def column_features(
-    column: Slot, records: Sequence[SurveyScope], twins: int, cards: set[Part]
+    column: Slot, records: Sequence[SurveyScope], twins: Sequence[Slot], cards: set[Part]
 ) -> Features:
-    """Of a page's own value. `twins` are the other columns that have the same values."""
+    """Of a page's own value. `twins` are the columns that have the same values, with itself."""
     first, piece = column.first, column.first.piece
-    is_shown = piece.kind != "json" and piece.holder.element.tag != "meta"
+    is_shown = not is_stated(column)
     distance = median(
         abs(found[0].piece.holder.start - records[at].survey.title_place)
         for at, found in column.by_record.items()
@@ -48,7 +53,14 @@ def column_features(
         "in other JSON": piece.kind == "json" and not is_schema,
         "deep in JSON": piece.kind == "json" and max(0, len(first.path) - 3) / 2,
         "in a meta tag": not is_shown and piece.kind != "json",
-        "several places have it": log(1 + twins),
+        "several places have it": log(len(twins)),
+        "shown and stated": len(set(map(is_stated, twins))) > 1,
+        "an address of no picture": form_of(first.value) == "url",
+        "in the breadcrumbs": piece.is_navigation,
+        "a key of the item itself": is_schema and len(first.path) == 3,
+        "a fact that the template names": is_shown
+        and (bool(first.cue) or first.follows_cue)
+        and column.variety > 1,
         "missing on some pages": 1 - len(column.values) / len(records),
         "the same on some pages": 1 - column.variety / len(column.values),
         "the same on every page": column.variety == 1 < len(column.values),

@@ -67,7 +67,7 @@ def main_list(document: IndexedDocument) -> list[Json]:
     tops = json_tops(document.root, "json", document)
     objects = [node for top in tops for node in json_below(top) if type(node.value) is dict]
     items = (node for node in objects if node.index or (node.parent is None and tops[1:]))
-    lists = line_up(items, lambda node: [path_of(node)]).values()  # type: ignore[type-var]
+    lists = line_up(items, lambda node: [path_of(node)]).values()
     total = len(values_in(document))
     inner = ((each, sum(bool(json_text(n)) for e in each for n in json_below(e))) for each in lists)
     return next((each for each, size in inner if len(each) > 1 and 2 * size > total), [])

@@ -22,6 +22,8 @@ from ilpwrap.discovery.lists import RecordList, TextWeights, listings
 from ilpwrap.discovery.names import SUFFIXES, list_name, name_of, stated_name, unique
 from ilpwrap.discovery.slots import Slot, merged, passages, slots_of, with_plain_lines
 from ilpwrap.learner.weights import Features, chance, present, score
+from ilpwrap.page.boilerplate import BREADCRUMBS
+from ilpwrap.page.columns import line_up
 from ilpwrap.page.survey import Part, Piece, Survey, SurveyScope
 from ilpwrap.page.tables import is_header
 
@@ -82,13 +84,7 @@ def plans_of(surveys: Sequence[Survey], most: int, many: bool | None = None) -> 
 
 def cards_of(lists: Sequence[RecordList]) -> set[Part]:
     """What is inside the records that link to other items, such as those of a carousel."""
-    linked = (
-        record
-        for each in lists
-        if each.width > 1
-        for record in each.records
-        if any(piece.kind == "href" for piece in record.pieces)
-    )
+    linked = filter(has_link, (r for each in lists if each.width > 1 for r in each.records))
     return {piece.holder for record in linked for piece in record.pieces}
 
 
@@ -103,6 +99,10 @@ def list_features(main: RecordList, share: float, rank: float, pages: int) -> Fe
         "missing on some pages": 1 - len(shown) / pages,
     }
     return present(found)
+
+
+def has_link(record: SurveyScope) -> bool:
+    return any(piece.kind == "href" for piece in record.pieces)
 
 
 def rest_features(around: Plan, listing: Plan, cards: set[Part]) -> Features:
@@ -138,19 +138,20 @@ def page_columns(
     pages: list[SurveyScope], inner: Plan | None, cards: set[Part]
 ) -> list[tuple[Slot, Features]]:
     taken = pieces_of(inner)
-    contents = [
-        [p for p in page.pieces if not p.is_navigation and p not in taken] for page in pages
-    ]
+    contents = [[p for p in page.pieces if is_content(p) and p not in taken] for page in pages]
     found = list(entries(pages, contents))
     for number, page in enumerate(pages):
         found += [Entry(number, p, p.text, p.path) for p in page.survey.stated_pieces]
     least = max(min(2, len(pages)), ceil(0.3 * len(pages)))
     columns = [c for c in columns_of(found, least, are_pages=True) if is_page_data(c, pages)]
     columns += [c for c in passages(contents, least) if c.variety > 1 or len(pages) == 1]
-    twins = Counter(tuple(column.values.items()) for column in columns)
-    return [
-        (c, column_features(c, pages, twins[tuple(c.values.items())] - 1, cards)) for c in columns
-    ]
+    twins = line_up(columns, lambda column: [tuple(column.values.items())])
+    return [(c, column_features(c, pages, twins[tuple(c.values.items())], cards)) for c in columns]
+
+
+def is_content(piece: Piece) -> bool:
+    """Breadcrumbs are navigation, but say what kind of item the page is about."""
+    return not piece.is_navigation or piece.holder.element.closest(BREADCRUMBS) is not None
 
 
 def record_plan(
@@ -262,9 +263,11 @@ def named(columns: list[Slot], records: list[SurveyScope], most: int) -> dict[st
     in_json = [column for column in columns if column.first.piece.kind == "json"]
     shown = [column for column in columns if column not in in_json]
     kept: list[Slot] = []
-    for column in columns:
-        rivals = kept + shown if column in in_json else kept
-        if len(kept) < most and not any(repeats(column, other, records) for other in rivals):
+    for each in columns:
+        if len(kept) == most:
+            break
+        column = next((c for c in shown if each in in_json and repeats(each, c, records)), each)
+        if column not in kept and not any(repeats(column, other, records) for other in kept):
             kept.append(column)
     kept.sort(key=lambda column: (column in in_json, place(column, records)))
     taken: set[str] = set()

@@ -13,6 +13,7 @@ from ilpwrap.page.nodes import Json, Node, ancestors
 NAVIGATION_TAGS = ("nav", "aside", "footer")
 ADVERT = re.compile(r"(?<![a-z])(?:ads?|advert[a-z]*|sponsor[a-z]*|anzeige|werbung)(?![a-z])", re.I)
 HIDDEN = '.hide, .hidden, .d-none, [hidden], [style*="display:none"], [style*="display: none"]'
+BREADCRUMBS = "[class*=crumb i], [id*=crumb i], [aria-label*=crumb i]"
 NAVIGATION = re.compile(
     r"(?:^|[\W_])(?:\w*nav(?:bar|igation)?|(?:main|top|sub|side)menu|\w*footer|(?:bread)?crumbs?"
     r"|pagination|pager|cookies?|sidebar|advert\w*|ads?|facets?|contentinfo)(?:$|[\W_])",

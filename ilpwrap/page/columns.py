@@ -15,6 +15,7 @@ class InRecord(Protocol):
 
 
 C = TypeVar("C", bound=InRecord)
+T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
 
@@ -34,9 +35,9 @@ class Column(Generic[C]):
         return self.entries[0]
 
 
-def line_up(entries: Iterable[C], keys: Callable[[C], Iterable[K]]) -> dict[K, list[C]]:
+def line_up(entries: Iterable[T], keys: Callable[[T], Iterable[K]]) -> dict[K, list[T]]:
     """The entries that share each key. One with several keys is in several columns."""
-    groups: dict[K, list[C]] = defaultdict(list)
+    groups: dict[K, list[T]] = defaultdict(list)
     for entry in entries:
         for key in keys(entry):
             groups[key].append(entry)

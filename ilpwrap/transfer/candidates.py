@@ -48,9 +48,11 @@ FORM_CUTS = {
 class Cut(NamedTuple):
     steps: tuple[Call, ...] = ()
     name: str = ""  # the words that it cuts at, which say what the value is
+    is_tidying: bool = False  # it takes off a cue or a bullet, and leaves the value whole
 
 
-AFTER_CUE = Cut((Call("delimited", (":", "")),))
+AFTER_CUE = Cut((Call("delimited", (":", "")),), is_tidying=True)
+BULLET = re.compile(r"[-*•·–\u25a0-\u25ff\u2610-\u2612\u2713-\u2718](?= )")
 TITLE_CUTS = [Cut((Call("until", (mark,)),)) for mark in (" | ", " - ", " – ")]
 
 
@@ -183,7 +185,7 @@ def column_readings(
         if len(first.text) > longest or len(column.cells) < fewest:
             continue
         seen: list[dict[int, list[Value]]] = []
-        for each in (*cuts, *TITLE_CUTS * (column.kind == "title")):
+        for each in (*cuts, *own_cuts(column)):
             if each.steps and not applies(each, column):
                 continue
             values = {
@@ -196,6 +198,13 @@ def column_readings(
                 yield ColumnReading(
                     values, frozenset(place.node for place in column.places), column, each
                 )
+
+
+def own_cuts(column: PlaceColumn) -> list[Cut]:
+    if column.kind == "title":
+        return TITLE_CUTS
+    bullet = BULLET.match(column.places[0].text)
+    return [Cut((Call("delimited", (f"{bullet[0]} ", "")),), is_tidying=True)] if bullet else []
 
 
 def applies(each: Cut, column: PlaceColumn) -> bool:

@@ -28,13 +28,14 @@ from ilpwrap.page.shapes import pattern_of
 from ilpwrap.page.survey import is_in_navigation
 from ilpwrap.page.texts import BLOCKS, NOT_INLINE
 from ilpwrap.schema import FieldPath, Value
-from ilpwrap.transfer.candidates import AFTER_CUE, ColumnReading, wanted_in
+from ilpwrap.transfer.candidates import BULLET, ColumnReading, wanted_in
 from ilpwrap.transfer.clues import Clues, json_standing
 from ilpwrap.transfer.columns import PlaceColumn, ScopeColumns
 from ilpwrap.transfer.items import title_text
 from ilpwrap.transfer.likeness import (
     is_distinctive,
     likeness,
+    list_likeness,
     name_likeness,
     name_of,
     plain,
@@ -45,6 +46,7 @@ from ilpwrap.transfer.traces import Traces, raise_to
 
 MOST_JUDGED = 6  # values of one option
 MOST_OPTIONS = 150  # that get all of their features, of those that seem best by their names
+MOST_RIVALS = 25  # that each of those is compared with
 SAME = 0.6  # the likeness from which two readings say the same
 STATED = ("ld+json", "meta")  # the kinds of place in which a page speaks to programs
 NUMBER = re.compile(r"\d+")
@@ -118,9 +120,12 @@ class Judge:
             twins[unstopped(readings[0])] += readings
         found = [self.option(each, twins[unstopped(each[0])]) for each in groups.values()]
         found.sort(key=lambda each: -score("placement", each.features))
-        for each in found[:MOST_OPTIONS]:
+        kept = found[:MOST_OPTIONS]
+        for each in kept:
             each.features |= self.surroundings(each)
-        return found[:MOST_OPTIONS]
+        if not self.is_list:
+            compare(kept, self.trace.of.many)
+        return kept
 
     def option(self, readings: list[ColumnReading], twins: list[ColumnReading]) -> Option:
         """`twins` are the readings, and those that differ from them only by full stops."""
@@ -136,8 +141,11 @@ class Judge:
             "several places have it": log(len(readings)),
             "in no kind of place that had it": 1 - sum(held) / len(held) if held else 0,
             "not shown, as it was": "shown" not in kinds and self.was_in("shown"),
+            "not in JSON-LD, as it was": "ld+json" not in kinds and self.was_in("ld+json"),
+            "stated, as it never was": "shown" not in kinds
+            and self.was_in("shown") * (1 - max(map(self.was_in, STATED))),
             "only cut out": not self.trace.was_cut
-            and all(each.cut.steps and each.cut != AFTER_CUE for each in readings),
+            and all(each.cut.steps and not each.cut.is_tidying for each in readings),
             "only in a script": kinds == {"json"},
             "only in an attribute": kinds == {"attribute"},
             "only in the title": kinds == {"title"},
@@ -198,6 +206,7 @@ class Judge:
         found: Features = {
             "named so in {}": max(own, meant),
             "named just so": max(own, meant) == 1,
+            "named so, with its number": bool(self.numbers) and numbers == self.numbers and own,
             "named as the field itself": own,
             "named as in labels": sum(seen) / len(seen) if seen else 0,
             "has another field's name": max(0, rival - max(own, meant)),
@@ -259,6 +268,7 @@ class Judge:
         found: Features = {
             "zero": not text.strip("0.,"),
             "a cue": text.endswith(COLONS),
+            "after a bullet": bool(BULLET.match(text)),
             f"a form that its range allows, by {self.known_by}": is_text and form in forms,
             f"a form that its range forbids, by {self.known_by}": is_text
             and bool(forms)
@@ -295,7 +305,7 @@ class Judge:
         """Naive Bayes: how much likelier its words are in the labels than on their pages."""
         own, every = self.vocabulary, self.traces.tokens
         words: Counter[str] = tokens(text[:300])
-        if not (shared := words.keys() & own.keys()):
+        if not (shared := {word for word in words.keys() & own.keys() if word.isalpha()}):
             return 0.0
         scale = every.total() / own.total()
         odds = (log(1 + scale * (own[w] - 0.5) / (every[w] + 1)) for w in sorted(shared))
@@ -323,6 +333,10 @@ class Judge:
             and not self.is_list
             and not trace.of.many
             and log(min(min(each.siblings for each in shown), 20)) * (1 - named),
+            "a heading, for no title": not (is_stated or self.may_be_title or self.is_list)
+            and all(holder(node).closest("h2,h3,h4,h5,h6") for node in firsts),
+            "on a control": not is_stated
+            and all(holder(node).closest("label,button,select") for node in firsts),
             "struck out": all(holder(node).closest("del,s,strike") for node in firsts),
             "a part of its line": not (is_stated or trace.was_cut)
             and min(map(rest_of_line, firsts)) * (1 + trace.of.many),
@@ -338,6 +352,28 @@ class Judge:
             and log1p(min(map(abs, distances), default=0)) / 3,
         }
         return present(found)
+
+
+def compare(options: list[Option], many: bool) -> None:
+    """Adds what the likeliest options say of each other one."""
+    likeliest = sorted(options, key=lambda each: -score("placement", each.features))[:MOST_RIVALS]
+    for option in options:
+        own, found = option.values[0], dict[str, float]()
+        for rival in (each for each in likeliest if each is not option):
+            theirs = rival.values[0]
+            if many and option.name and option.name == rival.name and set(own) < set(theirs):
+                found["a part of a list of the same name"] = 1
+            if not many and is_start_of(as_text(own[0]), as_text(theirs[0])):
+                found["the start of a longer passage"] = 1
+            named = rival.features.get("named so in ld+json", 0)
+            if named and (alike := list_likeness(own, theirs)) > SAME:
+                raise_to(found, "nearly the same as in JSON-LD", named * alike)
+        option.features |= found
+
+
+def is_start_of(text: str, other: str) -> bool:
+    start = text.rstrip(".… ")
+    return len(start) > 80 and other.startswith(start) and 3 < len(other) - len(start) < 2000
 
 
 def unstopped(reading: ColumnReading) -> Hashable:

@@ -16,6 +16,7 @@ from ilpwrap.labels.validation import as_list, as_text
 from ilpwrap.learner.formats import language_of
 from ilpwrap.logic.terms import Clause
 from ilpwrap.page.index import IndexedDocument
+from ilpwrap.page.nodes import parts
 from ilpwrap.page.survey import is_in_navigation
 from ilpwrap.schema import Field, FieldPath, Record, Value, values_at
 from ilpwrap.transfer.candidates import (
@@ -215,12 +216,13 @@ class Traces:
                 ]
             ]
 
-        def size(units: list[CandidateScope]) -> float:
-            """Much text, in many parts that are none too small."""
-            return float(len(units) * min(usual_length(units, document), 2000) ** 1.1)
+        def size(units: list[CandidateScope]) -> tuple[bool, float]:
+            """Outside the menus, and much text in many parts that are none too small."""
+            is_menu = is_in_navigation(parts(units[0].scope)[0], document)
+            return not is_menu, len(units) * min(usual_length(units, document), 2000) ** 1.1
 
         distinct: dict[Hashable, list[CandidateScope]] = {}
-        longest = GROWTH * (self.lengths.get(path, inf) + 60)
+        longest = GROWTH * (self.lengths.get(path, inf) + 60) if self.program else inf
         found = [
             units
             for units in repeated_scopes(outers, document)
