@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test demo experiments prolog
+.PHONY: test demo experiments prolog chromium
 
-test: .venv/tools prolog
+test: .venv/tools prolog chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -36,3 +36,11 @@ prolog:
 		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
 		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq swi-prolog-nox; \
 	else echo "Install SWI-Prolog 9 from https://www.swi-prolog.org, then try again."; exit 1; fi
+
+chromium: .venv/tools
+	@$(BIN)/python -c 'from ilpwrap.sources.browser import find_browser; find_browser()' 2>/dev/null || \
+	if command -v brew >/dev/null; then brew install --cask google-chrome; \
+	elif command -v apt-get >/dev/null; then \
+		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq chromium; \
+	else echo "Install Chromium or Chrome, then try again."; exit 1; fi

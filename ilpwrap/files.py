@@ -1,8 +1,9 @@
-"""Writing a file whole or not at all."""
+"""Reading a file that a person saved, and writing one whole or not at all."""
 
 from __future__ import annotations
 
 import errno
+import json
 import os
 import re
 import stat
@@ -20,6 +21,23 @@ if sys.platform != "win32":
 # Names here stand for open descriptors, even when the shell has pointed one at a plain file.
 _DESCRIPTOR_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 _LOCK_NAME = re.compile(r"\..*\.ilpwrap-[0-9a-f]{12}\.lock", re.DOTALL)
+
+
+def read_bytes(path: Path, failure: type[IlpwrapError] = IlpwrapError) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise failure(f"{path}: cannot be read: {error.strerror}.") from None
+
+
+def read_text(path: Path, failure: type[IlpwrapError] = IlpwrapError) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a BOM, and with LF for every line end."""
+    content = read_bytes(path, failure)
+    try:
+        return re.sub(r"\r+\n?", "\n", content.decode(json.detect_encoding(content)))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise failure(f"{path}:{line}: this is not UTF-8. Save the file as UTF-8.") from None
 
 
 def is_stream(path: Path) -> bool:

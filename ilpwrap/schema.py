@@ -13,6 +13,8 @@ Record = dict[str, Any]
 FieldType = Literal["text", "number", "date", "url", "record"]
 FieldPath = tuple[str, ...]
 Value = str | Decimal | date
+# Columns beside a wrapper's fields: whose a record is, and what became of it and when.
+SITE, CHANGE, SEEN = "_site", "_change", "_seen"
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.schema import Field, Record
 from ilpwrap.sources.content import Skipped
 from ilpwrap.sources.source import Source
+from ilpwrap.sources.url_lists import is_sitemap
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.router import Router
 
@@ -25,7 +26,9 @@ class Result(NamedTuple):
 
 
 class Numbers(NamedTuple):
-    counts: Counter[str]  # pages, failed, troubled (has a problem), barren (no record), skipped
+    counts: Counter[
+        str
+    ]  # pages, failed, troubled (has a problem), barren (no record), skipped, partial
     records: Counter[str]  # by the prefix of their fields: "", "tracks."
     empty: Counter[str]  # by dotted name
 
@@ -49,6 +52,8 @@ class Tally:
         """Whatever goes wrong with one page is that page's failure, and stops no other."""
         try:
             outcome = self.wrapper.read(page := source.read())
+            if outcome.failed and is_sitemap(page.content):
+                raise PageError(f"{page.name}: this is a sitemap. Give it with --sitemap.")
             self.watch.see(outcome, page)
         except Skipped as skipped:
             self.counts["skipped"] += 1
@@ -62,6 +67,8 @@ class Tally:
         except Exception as error:
             return self.fail(source.name, f"{source.name}: ilpwrap failed on it with {error!r}.")
         self.counts["skipped" if outcome.is_unrelated else "pages"] += 1
+        if page.is_partial:
+            self.counts["partial"] += 1
         if outcome.failed or outcome.problems:
             self.counts["failed" if outcome.failed else "troubled"] += 1
         if outcome.records:
@@ -97,6 +104,11 @@ class Tally:
     def has_problems(self) -> bool:
         return bool(self.counts["failed"] or self.counts["troubled"])
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether its pages gave all that they have."""
+        return not (self.has_problems or self.counts["partial"])
+
     def summary(self) -> str:
         counts = self.counts
         parts = [plural(counts["pages"], "page"), plural(self.records[""], "record")]
@@ -107,6 +119,7 @@ class Tally:
                 ("failed", "page", "failed"),
                 ("troubled", "page", "with a problem"),
                 ("barren", "page", "with no record"),
+                ("partial", "page", "still growing at the last scroll or click"),
                 ("skipped", "file", "skipped"),
             )
             if counts[name]

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from ilpwrap.batch.tally import plural
 from ilpwrap.cli.output import Destination, deliver, output_options
 from ilpwrap.cli.page_options import fetching_options
+from ilpwrap.cli.site_options import Sites, site_options
 from ilpwrap.cli.terminal import say
 from ilpwrap.files import is_stream
 from ilpwrap.sources.content import is_url
 from ilpwrap.sources.links import absolute_url
-from ilpwrap.sources.options import FetchOptions, ReadOptions
-from ilpwrap.sources.redaction import without_userinfo
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.redaction import redact, without_userinfo
 from ilpwrap.wrapper.loaded import load_wrapper
 
 if TYPE_CHECKING:
@@ -33,7 +36,7 @@ def field_and_wrapper(ctx: click.Context, param: object, given: tuple[str, ...])
 
 
 @click.command("crawl")
-@click.argument("url")
+@click.argument("addresses", metavar="[URL]...", nargs=-1)
 @click.option(
     "-w", "--wrapper", "wrapper_file", required=True, metavar="W.pl", help="The listings' wrapper."
 )
@@ -64,27 +67,10 @@ def field_and_wrapper(ctx: click.Context, param: object, given: tuple[str, ...])
     metavar="N",
     help="Read at most N listings, each with its detail pages.",
 )
-@click.option(
-    "--delay",
-    type=click.FloatRange(min=0),
-    default=FetchOptions().delay,
-    show_default=True,
-    metavar="SECONDS",
-    help="The least time between requests to one host.",
-)
-@click.option(
-    "--concurrency",
-    type=click.IntRange(1, 16),
-    default=1,
-    show_default=True,
-    metavar="N",
-    help="Requests to one host at a time.",
-)
-@click.option("--allow-host", multiple=True, metavar="HOST", help="Also follow links to this host.")
-@click.option("--ignore-robots", is_flag=True, help="Do not obey robots.txt.")
 @fetching_options
+@site_options
 def command(
-    url: str,
+    addresses: tuple[str, ...],
     wrapper_file: str,
     next_: tuple[str, ...],
     follow: dict[str, str],
@@ -94,38 +80,48 @@ def command(
     depth_first: bool,
     max_depth: int | None,
     max_pages: int | None,
-    delay: float,
-    concurrency: int,
-    allow_host: tuple[str, ...],
-    ignore_robots: bool,
+    sites: Sites,
     reading: ReadOptions,
 ) -> None:
     """Extract a live site, following its next links and each record's detail page.
 
     \b
     ilpwrap crawl https://example.com/books -w list.pl --follow link=book.pl -o books.csv
+    ilpwrap crawl 'https://example.com/?p={1..50}' -w list.pl -o all.db --history --key link
+    ilpwrap crawl --sitemap https://example.com --match '/book/*' -w book.pl -o books.csv
     """
     from ilpwrap.crawl.route import Route
-    from ilpwrap.crawl.site import Manners, open_site
-    from ilpwrap.crawl.walk import Reach, Walk
+    from ilpwrap.crawl.site import open_site
+    from ilpwrap.crawl.walk import Reach
+    from ilpwrap.crawl.walks import Walks
 
-    if not is_url(url) or not (start := absolute_url(url.partition("#")[0], None)):
-        raise click.UsageError("URL must be a whole address, starting with https:// or http://.")
-    if until_seen and not output.key:
+    if not (addresses or sites.has_starts):
+        raise click.UsageError("Give a URL to start from, or --urls or --sitemap.")
+    starts, typed = sites.starts(addresses)
+    given = [*(start for url in typed for start in starts.of(url)), *starts.listed]
+    given = [start._replace(url=whole_address(start.url)) for start in given]
+    if until_seen and not (output.key and output.mode == "append"):
         raise click.UsageError("--until-seen needs --append and --key, to tell what is new.")
     route = Route(
         load_wrapper(wrapper_file),
         next_,
         {name: load_wrapper(file) for name, file in follow.items()},
     )
-    manners = Manners(delay, concurrency, not ignore_robots, allow_host)
+    named = [*(start.url for start in given), *starts.sitemaps]
     reach = Reach(depth_first, max_depth, max_pages, until_seen, appending=bool(output.key))
     with (
-        store_beside(output.path, resume) as store,
-        open_site(start, store, manners, reading) as site,
+        store_beside(output.path, resume, reading) as store,
+        open_site(named, store, sites.manners, reading) as site,
     ):
-        walk = Walk(without_userinfo(start), route, site, reach)
-        status = deliver(walk.results, route.tallies, output, route.schema)
+        bare = (start._replace(url=without_userinfo(start.url)) for start in given)
+        walk = Walks(chain(bare, starts.mapped(site)), route, site, reach)
+        status = deliver(
+            walk.results, route.tallies, output, route.schema, reached_all=walk.reached_all
+        )
+        for note in starts.notes():
+            say(note)
+        if store.unchanged:
+            say(f"{plural(store.unchanged, 'page')} had not changed since the last crawl.")
         if walk.reasons:
             say(f"Stopped because {', and '.join(walk.reasons)}.")
         store.needed = walk.unfinished
@@ -133,17 +129,30 @@ def command(
     raise SystemExit(status or int(walk.incomplete))
 
 
+def whole_address(url: str) -> str:
+    if not is_url(url) or not (whole := absolute_url(url.partition("#")[0], None)):
+        raise click.UsageError(
+            f"{redact(url)} must be a whole address, starting with https:// or http://. "
+            "For a file of URLs, use --urls."
+        )
+    return whole
+
+
 @contextmanager
-def store_beside(output: Path | None, resume: bool) -> Iterator[PageStore]:
+def store_beside(output: Path | None, resume: bool, reading: ReadOptions) -> Iterator[PageStore]:
     from ilpwrap.crawl.store import PageStore
 
     path = None if output is None or is_stream(output) else Path(f"{output}.crawl")
     if resume and path is None:
         raise click.UsageError("--resume needs the -o FILE of the crawl that was cut short.")
-    if path and resume != path.exists():
-        reason = "there is no" if resume else "only --resume uses the pages in"
+    # What a script draws may change while its page does not. And an unchanged page is not saved.
+    is_conditional = not (reading.fetch.render or reading.fetch.save)
+    store = PageStore(
+        path, resume=resume, reading=(reading.encoding or "") if is_conditional else None
+    )
+    if resume != store.could_resume:
+        reason = "there is no crawl to resume in" if resume else "only --resume uses the pages in"
         say(f"Starting afresh: {reason} {path}.")
-    store = PageStore(path, resume=resume)
     try:
         yield store
     finally:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -15,19 +16,23 @@ from ilpwrap.batch.tally import Tally, alarms_of
 from ilpwrap.cli.output import Destination, deliver, output_options, sum_up
 from ilpwrap.cli.page_options import reading_options
 from ilpwrap.cli.progress import Progress
+from ilpwrap.cli.site_options import Sites, site_options
 from ilpwrap.cli.terminal import say
+from ilpwrap.schema import SITE
+from ilpwrap.sources.content import is_url
 from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.source import Source
 from ilpwrap.wrapper.engine.choice import ENGINES
 from ilpwrap.wrapper.loaded import LoadedWrapper, load_wrapper
-from ilpwrap.wrapper.router import SITE, Router, load_router
+from ilpwrap.wrapper.router import Router, load_router
 from ilpwrap.wrapper.strict import DOUBTS, StrictWrapper
 from ilpwrap.writers import FORMATS
 
 
 @click.command("extract")
 @click.argument("wrapper_file", metavar="WRAPPER")
-@click.argument("pages", nargs=-1, required=True)
+@click.argument("pages", nargs=-1)
 @output_options
 @click.option(
     "-j",
@@ -55,6 +60,7 @@ from ilpwrap.writers import FORMATS
 )
 @click.option("--resume", is_flag=True, help="Go on with a cluster's run that was cut short.")
 @reading_options
+@site_options
 def command(
     wrapper_file: str,
     pages: tuple[str, ...],
@@ -64,6 +70,7 @@ def command(
     engine: str,
     scheduler: str | None,
     resume: bool,
+    sites: Sites,
     reading: ReadOptions,
 ) -> None:
     """Extract the records of pages: files, folders, globs, archives or URLs.
@@ -74,13 +81,16 @@ def command(
     ilpwrap extract books.pl saved/ -o books.csv
     ilpwrap extract books.pl saved/ -o books.db --append --key isbn
     ilpwrap extract shops/ saved/ -o all.db
+    ilpwrap extract books.pl --urls watched.txt -o prices.csv --history --key isbn
     """
+    if not (pages or sites.has_starts):
+        raise click.UsageError("Give PAGES, or --urls or --sitemap.")
+    if scheduler and sites.has_starts:
+        raise click.UsageError("--scheduler takes no --urls or --sitemap. Give the URLs as PAGES.")
     if resume and not scheduler:
         raise click.UsageError("--resume needs --scheduler. On one machine, use --append --key.")
     if scheduler and (output.name is None or output.key or jobs):
-        raise click.UsageError(
-            "--scheduler needs -o FOLDER, and takes neither --append nor --jobs."
-        )
+        raise click.UsageError("--scheduler needs -o FOLDER, and takes neither --key nor --jobs.")
     wrapper: LoadedWrapper | Router
     extra: tuple[str, ...] = (DOUBTS, "_page") if strict else ("_page",)
     if Path(wrapper_file).is_dir():
@@ -94,16 +104,40 @@ def command(
     tally = Tally(wrapper)
     if scheduler:
         raise SystemExit(on_cluster(scheduler, tally, pages, output, extra, reading, resume))
-    sources = find_pages(pages, reading)
-    status = deliver(
-        lambda writer: read_all(sources, tally, jobs),
-        {"": tally},
-        output,
-        wrapper.schema,
-        extra,
-        total=lambda: count_pages(pages, reading),
-    )
+    is_live = sites.has_starts or any(map(is_url, pages))
+    with fetched(pages, sites, reading) if is_live else nullcontext() as live:
+        sources = live or find_pages(pages, reading)
+        status = deliver(
+            lambda writer: read_all(sources, tally, jobs or (1 if is_live else None)),
+            {"": tally},
+            output,
+            wrapper.schema,
+            extra,
+            total=lambda: None if sites.has_starts else count_pages(pages, reading),
+            reached_all=lambda: tally.is_whole,
+        )
     raise SystemExit(status)
+
+
+@contextmanager
+def fetched(pages: Sequence[str], sites: Sites, reading: ReadOptions) -> Iterator[Iterator[Source]]:
+    from ilpwrap.crawl.ahead import fetched_ahead
+    from ilpwrap.crawl.site import open_site
+    from ilpwrap.crawl.starts import Start
+
+    starts, pages = sites.starts(pages)
+    typed = {name: starts.of(name) for name in pages if is_url(name)}
+    named = [start.url for start in chain(*typed.values(), starts.listed)] + starts.sitemaps
+    manners = (
+        sites.manners if sites.is_paced or starts.are_many else replace(sites.manners, delay=0)
+    )
+    with open_site(named, None, manners, reading) as site:
+        given: Iterator[Start | Source] = chain.from_iterable(
+            typed.get(name) or find_pages([name], reading) for name in pages
+        )
+        yield fetched_ahead(chain(given, starts.listed, starts.mapped(site)), site)
+    for note in starts.notes():
+        say(note)
 
 
 def on_cluster(

@@ -12,8 +12,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -26,10 +27,15 @@ from ilpwrap.errors import IlpwrapWarning
 from ilpwrap.schema import Field, Record
 from ilpwrap.sources.storage import is_remote
 from ilpwrap.wrapper.loaded import LoadedWrapper
+from ilpwrap.wrapper.program import NEXT_NAMES
 from ilpwrap.wrapper.router import Router
-from ilpwrap.writers import FORMATS, Writer, open_writer
+from ilpwrap.writers import FORMATS, Mode, Writer, open_writer
+
+if TYPE_CHECKING:
+    from ilpwrap.writers.changes import Changes
 
 _TABLE_ROWS = 200
+_SHOWN_CHARACTERS = 60
 _FLUSH_SECONDS = 0.1
 
 OPTIONS = (
@@ -40,10 +46,16 @@ OPTIONS = (
     ),
     click.option("--append", is_flag=True, help="Add only the records that the file lacks."),
     click.option(
+        "--update", is_flag=True, help="Replace the records that changed, and add new ones."
+    ),
+    click.option(
+        "--history", is_flag=True, help="Add a row for each record that is new, changed or gone."
+    ),
+    click.option(
         "--key",
         multiple=True,
         metavar="FIELDS",
-        help="The fields that identify a record for --append, with commas between.",
+        help="The fields that identify a record for those three, with commas between.",
     ),
 )
 
@@ -52,7 +64,8 @@ OPTIONS = (
 class Destination:
     name: str | None
     format: str | None
-    key: tuple[str, ...]
+    key: tuple[str, ...] = ()
+    mode: Mode = "append"
 
     @property
     def path(self) -> Path | None:
@@ -72,9 +85,13 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_output(*args: Any, output: str | None, **options: Any) -> Any:
         names = (name.strip() for given in options.pop("key") for name in given.split(","))
         key = tuple(filter(None, names))
-        if options.pop("append") != bool(key):
-            raise click.UsageError("--append and --key go together, as in --append --key isbn.")
-        chosen = Destination(None if output == "-" else output, options.pop("format"), key)
+        modes = [mode for mode in get_args(Mode) if options.pop(mode)]
+        if len(modes) > 1:
+            raise click.UsageError("Give only one of --append, --update and --history.")
+        if bool(modes) != bool(key):
+            given = f"--{modes[0]}" if modes else "--append, --update or --history"
+            raise click.UsageError(f"{given} and --key go together, as in --update --key isbn.")
+        chosen = Destination(None if output == "-" else output, options.pop("format"), key, *modes)
         return command(*args, output=chosen, **options)
 
     for option in reversed(OPTIONS):
@@ -112,10 +129,12 @@ def deliver(
     schema: Field,
     extra: Sequence[str] = ("_page",),
     total: Callable[[], int | None] = lambda: None,
+    reached_all: Callable[[], bool] | None = None,
 ) -> int:
     """Write what a run yields, sum it up, and give the exit status.
 
     `tallies` are those that the run fills, each under the words that start its summary.
+    `reached_all` says afterwards whether a record that the run did not meet is surely gone.
     """
     # A service manager stops a run with this signal, and no draft may stay behind.
     with suppress(ValueError):  # outside the main thread
@@ -127,7 +146,14 @@ def deliver(
     with (
         _warnings_said() as warned,
         open_writer(
-            output.path, output.format, schema, key=output.key, extra=extra, marks=marks
+            output.path,
+            output.format,
+            schema,
+            key=output.key,
+            mode=output.mode,
+            ignored=NEXT_NAMES,
+            extra=extra,
+            marks=marks,
         ) as writer,
     ):
         with (
@@ -151,6 +177,8 @@ def deliver(
         alarms = alarms_of(tallies)
         if is_suspect(tallies):
             diverted = writer.divert()
+        else:
+            writer.is_complete = reached_all is not None and reached_all()
     if writer.pipe_closed:
         # The reader has all that it wants. The status is for the pages that were read.
         for alarm in (alarms := alarms_of(tallies)):
@@ -159,6 +187,9 @@ def deliver(
     status = sum_up(tallies, alarms)
     if diverted:
         say(f"{output.name} is left as it was. The records are in {diverted}.")
+    elif writer.changes:
+        _say_changes(writer.changes, output)
+        status = status or int(bool(writer.changes.counts["clashing"]))
     elif output.key:
         say(_appended(writer))
     return status or int(bool(warned))
@@ -185,16 +216,45 @@ def _appended(writer: Writer) -> str:
     )
 
 
+def _say_changes(changes: Changes, output: Destination) -> None:
+    counts = changes.counts
+    kinds = ["new", "changed", *["gone"] * (output.mode == "history"), "unchanged"]
+    say(f"{output.name}: {', '.join(f'{counts[kind]:,} {kind}' for kind in kinds)}.")
+    for key, field, old, new in changes.shown:
+        same = sum(takewhile(bool, map(str.__eq__, old, new)))
+        say(f"  {key}: {field} {_excerpt(old, same)} -> {_excerpt(new, same)}")
+    if counts["unmet"]:
+        say(
+            f"{plural(counts['unmet'], 'record')} did not turn up. None is marked as gone, "
+            "since this run may not have reached all that there is."
+        )
+    if counts["clashing"]:
+        say(
+            f"Left out {plural(counts['clashing'], 'record')} with the key of an earlier one, "
+            "but other values. Add a field to --key."
+        )
+
+
+def _excerpt(text: str, same: int) -> str:
+    """A long text from shortly before it differs."""
+    start = max(0, same - _SHOWN_CHARACTERS // 3) * (same > _SHOWN_CHARACTERS // 2)
+    end = start + _SHOWN_CHARACTERS
+    return "…" * bool(start) + text[start:end] + "…" * (len(text) > end) if text else "(empty)"
+
+
 @contextmanager
 def _warnings_said() -> Iterator[set[type[Warning]]]:
     """A writer warns of a value that its format cannot hold. Say that as any other problem."""
     warned: set[type[Warning]] = set()
+    told: set[str] = set()
     show = warnings.showwarning
 
     def said(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
         if issubclass(category, IlpwrapWarning):
             warned.add(category)
-            say(str(message))
+            if str(message) not in told:
+                told.add(str(message))
+                say(str(message))
         else:
             show(message, category, *where, **more)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,9 +13,10 @@ from ilpwrap.cli.terminal import say
 from ilpwrap.errors import PageError
 from ilpwrap.labels.label import Label
 from ilpwrap.sources.content import Skipped
+from ilpwrap.sources.cookie_file import read_cookies
 from ilpwrap.sources.json_pages import is_json
 from ilpwrap.sources.locations import find_pages
-from ilpwrap.sources.options import FetchOptions, ReadOptions
+from ilpwrap.sources.options import FetchOptions, ReadOptions, Rendering
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.source import Source
 
@@ -37,6 +39,26 @@ OPTIONS = (
         metavar="'NAME: VALUE'",
         help="Send this with requests, to the site that you name only. May be repeated.",
     ),
+    click.option(
+        "--cookies",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="Send the cookies in this cookies.txt, each to its own site.",
+    ),
+    click.option("--render", is_flag=True, help="Fetch through Chromium, which runs the scripts."),
+    click.option(
+        "--scroll",
+        type=click.IntRange(min=0),
+        default=0,
+        metavar="N",
+        help="Render, and scroll to the end up to N times, while that loads more.",
+    ),
+    click.option(
+        "--click",
+        multiple=True,
+        metavar="TEXT",
+        help="Render, and click this button while that loads more. May be repeated.",
+    ),
     click.option("--proxy", metavar="URL", help="Fetch through this proxy."),
     click.option(
         "--timeout",
@@ -58,7 +80,19 @@ def fetching_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_reading(*args: Any, **options: Any) -> Any:
-        fetch = FetchOptions(options.pop("header"), options.pop("proxy"), options.pop("timeout"))
+        more = Rendering(options.pop("scroll"), options.pop("click"))
+        cookies = options.pop("cookies")
+        fetch = FetchOptions(
+            options.pop("header"),
+            options.pop("proxy"),
+            options.pop("timeout"),
+            cookies=read_cookies(cookies) if cookies else (),
+            render=more if options.pop("render") or more != Rendering() else None,
+        )
+        if fetch.render:
+            from ilpwrap.sources.browser import find_browser
+
+            find_browser()  # before any page is fetched
         reading = ReadOptions(options.pop("encoding"), options.pop("base_url", None), fetch)
         return command(*args, reading=reading, **options)
 

@@ -17,6 +17,7 @@ from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.redaction import redact, without_userinfo
 from ilpwrap.sources.snapshots import save_page
+from ilpwrap.sources.url_lists import numbered
 
 OFFERED = 10
 
@@ -41,7 +42,9 @@ def saved_locally(
     """
     if not any(map(is_url, names)):
         return list(names)
-    copies = saved_copies(folder) if reuse else {}
+    names = [each for name in names for each in (numbered(name) if is_url(name) else [name])]
+    # An earlier copy may be the empty shell for which --render is now given.
+    copies = saved_copies(folder) if reuse and not reading.fetch.render else {}
     fetched: dict[str, Page] = {}
     paths: dict[str, str] = {}
     for url in dict.fromkeys(filter(is_url, names)):

@@ -15,22 +15,25 @@ from ilpwrap.sources.redaction import redact
 
 
 class Bounds:
-    """The start host and those allowed beside it, and with `robots` their robots.txt."""
+    """Some hosts, given by name or by URL, and with `robots` their robots.txt."""
 
-    def __init__(self, start: str, hosts: Iterable[str], fetcher: Fetcher, *, robots: bool) -> None:
-        self._hosts = {_host(url if is_url(url) else f"//{url}") for url in (start, *hosts)}
+    def __init__(self, hosts: Iterable[str], fetcher: Fetcher, *, robots: bool) -> None:
+        self._hosts = {host_and_port(url if is_url(url) else f"//{url}") for url in hosts}
         self._fetcher, self._robots = fetcher, robots
 
     def refusal(self, url: str, source: str | None = None) -> str | None:
         """Why a URL, linked from `source`, is not fetched. Raises if robots.txt cannot be had."""
         if not is_url(url):
             return "it is not an http or https address"
-        if (host := _host(url)) not in self._hosts:
+        if (host := host_and_port(url)) not in self._hosts:
             return f"it is on another host (to allow that, add --allow-host {host})"
         elsewhere = source and urlsplit(source).hostname != urlsplit(url).hostname
         resolve = self._fetcher.hosts.addresses
         if source and elsewhere and (reason := guard.refusal(source, url, resolve)):
             return reason
+        return self.forbidding(url)
+
+    def forbidding(self, url: str) -> str | None:
         try:
             if self._robots and not robots_for(url, self._fetcher).allows(url):
                 return "robots.txt forbids it"
@@ -39,7 +42,7 @@ class Bounds:
         return None
 
 
-def _host(url: str) -> str:
-    """A host and its port. `www.` makes no other host of it."""
+def host_and_port(url: str) -> str:
+    """`www.` makes no other host."""
     host = urlsplit(url).netloc.rpartition("@")[2].lower().removeprefix("www.")
     return re.sub(":(80|443)$", "", host)

@@ -17,14 +17,17 @@ def robots_for(url: str, fetcher: Fetcher) -> Robots:
     A missing file allows everything. One that cannot be had allows nothing, and raises.
     """
     host = fetcher.hosts.at(url)
-    if host.robots is None:
-        try:
-            robots = Robots(fetcher.download(urljoin(without_userinfo(url), "/robots.txt")).body)
-            host.robots, host.crawl_delay = robots, robots.delay
-        except PageError as error:
-            status = error.status if isinstance(error, StatusError) else 0
-            is_missing = 400 <= status < 500 and status != 429
-            host.robots = Robots(b"") if is_missing else str(error)
+    with host.getting_robots:
+        if host.robots is None:
+            try:
+                robots = Robots(
+                    fetcher.download(urljoin(without_userinfo(url), "/robots.txt")).body
+                )
+                host.robots, host.crawl_delay = robots, robots.delay
+            except PageError as error:
+                status = error.status if isinstance(error, StatusError) else 0
+                is_missing = 400 <= status < 500 and status != 429
+                host.robots = Robots(b"") if is_missing else str(error)
     if isinstance(host.robots, str):
         raise PageError(f"{host.robots} Without it, no more pages are fetched.")
     return host.robots

@@ -60,9 +60,13 @@ def sample_pages(
             return "it is on another site"
         if _ACTION.search("?".join(urlsplit(url)[2:4])):
             return "it looks like an action"
-        return None if robots.allows(url) else "robots.txt forbids it"
+        return forbid(url)
 
-    fetcher = Fetcher(site, options, refuse=refuse, delay=pace)
+    def forbid(url: str) -> str | None:
+        is_forbidden = guard.same_site(home, url) and not robots.allows(url)
+        return "robots.txt forbids it" if is_forbidden else None
+
+    fetcher = Fetcher(site, options, delay=pace).within(refuse, forbid)
     root = parse(page)
     survey, texts = Survey(Document(page, root)), {hash(root.text)}
     frontier = _Frontier(home)

@@ -1,19 +1,23 @@
-"""A site's pages: from the store if they are there, else downloaded within the crawl's bounds."""
+"""A site's pages: from the store if they are there, else downloaded within the run's bounds."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import httpx
 
 from ilpwrap.crawl.bounds import Bounds
-from ilpwrap.crawl.downloads import Downloads
+from ilpwrap.crawl.downloads import Backlog, Downloads
+from ilpwrap.crawl.manners import Manners
 from ilpwrap.crawl.store import PageStore
 from ilpwrap.errors import PageError
 from ilpwrap.sources.content import Skipped
+from ilpwrap.sources.exchange import NOT_MODIFIED, Validators
 from ilpwrap.sources.fetch import Fetcher
 from ilpwrap.sources.hosts import HOSTS, Hosts
 from ilpwrap.sources.options import ReadOptions
@@ -23,31 +27,30 @@ from ilpwrap.sources.responses import StatusError
 from ilpwrap.sources.source import Source
 
 
-@dataclass(frozen=True)
-class Manners:
-    delay: float = 0.5
-    concurrency: int = 1
-    robots: bool = True
-    hosts: tuple[str, ...] = ()  # beside the start host
+class Arrival(NamedTuple):
+    take: Callable[[], Page]
+    validators: Validators | None = None
+    is_unchanged: bool = False
 
 
 class PageRequest(Source):
     """A page on its way. Once it is read, it has the `page` or the `error`."""
 
-    __slots__ = ("_get", "error", "page", "stored")
+    __slots__ = ("arrival", "error", "page", "stored")
 
-    def __init__(self, url: str, get: Callable[[], Page], *, stored: bool = False) -> None:
-        self.name, self._get, self.stored = url, get, stored
+    def __init__(self, url: str, arrival: Future[Arrival], *, stored: bool = False) -> None:
+        self.name, self.arrival, self.stored = url, arrival, stored
         self.page: Page | None = None
         self.error: PageError | None = None
 
     @property
     def is_gone(self) -> bool:
-        return isinstance(self.error, StatusError) and self.error.status in (404, 410)
+        error = self.arrival.exception()
+        return isinstance(error, StatusError) and error.status in (404, 410)
 
     def read(self) -> Page:
         try:
-            self.page = self._get()
+            self.page = self.arrival.result().take()
         except PageError as error:
             self.error = error
             raise
@@ -56,42 +59,49 @@ class PageRequest(Source):
 
 @dataclass(frozen=True)
 class LiveSite:
-    store: PageStore
+    """With no store it is no crawl, and a URL that the user named is fetched wherever it leads."""
+
+    store: PageStore | None
     bounds: Bounds
+    fetcher: Fetcher  # that knows no bounds
+    bounded: Fetcher
     downloads: Downloads
+    backlog: Backlog
 
     def request(self, url: str, source: str | None) -> PageRequest:
         """Start getting a URL that the page `source` links to."""
-        if url in self.store:
-            return PageRequest(url, lambda: self.store.get(url), stored=True)
-        try:
-            if reason := self.bounds.refusal(url, source):
-                raise Skipped(f"{redact(url)}: not followed, as {reason}.")
-        except PageError as error:
-            return PageRequest(url, _raising(error))
-        return PageRequest(url, self.downloads.queue(url).result)
+        if self.store and url in self.store:
+            arrival: Future[Arrival] = Future()
+            arrival.set_result(Arrival(partial(self.store.get, url)))
+            return PageRequest(url, arrival, stored=True)
+        known = self.store.validators(url) if self.store else None
+        return PageRequest(url, self.downloads.queue(url, partial(self._get, url, source, known)))
 
-
-def _raising(error: PageError) -> Callable[[], Page]:
-    def get() -> Page:
-        raise error
-
-    return get
+    def _get(self, url: str, source: str | None, known: Validators | None) -> Arrival:
+        fetcher = self.bounded if self.store or source else self.fetcher
+        if fetcher is self.bounded and (reason := self.bounds.refusal(url, source)):
+            raise Skipped(f"{redact(url)}: not followed, as {reason}.")
+        got = fetcher.download(url, known)
+        if self.store and got.status == NOT_MODIFIED:
+            return Arrival(partial(self.store.get, url), known, is_unchanged=True)
+        validators = Validators(redact(got.url), got.conditions) if got.conditions else None
+        return Arrival(self.backlog.hold(fetcher.page_of(url, got)), validators)
 
 
 @contextmanager
 def open_site(
-    start: str,
-    store: PageStore,
+    named: Iterable[str],
+    store: PageStore | None,
     manners: Manners,
     reading: ReadOptions,
     *,
     hosts: Hosts = HOSTS,
     transport: httpx.BaseTransport | None = None,
 ) -> Iterator[LiveSite]:
-    fetcher = partial(
-        Fetcher, start, reading, delay=manners.delay, hosts=hosts, transport=transport
-    )
-    bounds = Bounds(start, manners.hosts, fetcher(), robots=manners.robots)
-    with closing(Downloads(fetcher(refuse=bounds.refusal).page, manners.concurrency)) as downloads:
-        yield LiveSite(store, bounds, downloads)
+    """`named` are the URLs that the user gave."""
+    named = list(named)
+    fetcher = Fetcher(named, reading, delay=manners.delay, hosts=hosts, transport=transport)
+    bounds = Bounds([*named, *manners.hosts], fetcher, robots=manners.robots)
+    bounded = fetcher.within(bounds.refusal, bounds.forbidding)
+    with closing(Backlog()) as backlog, closing(Downloads(manners.concurrency)) as downloads:
+        yield LiveSite(store, bounds, fetcher, bounded, downloads, backlog)

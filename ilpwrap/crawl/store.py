@@ -1,6 +1,7 @@
 """The pages that a crawl has read, and what it has left out of the output.
 
-Resuming walks the site again, and finds the pages here.
+Resuming walks the site again, and finds the pages here. A later crawl finds those that it
+may ask for only if they have changed.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import Any
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import explaining
+from ilpwrap.sources.exchange import Validators
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.redaction import redact, without_userinfo
 
@@ -28,10 +30,14 @@ def key_of(url: str) -> str:
 
 
 class PageStore:
-    """With no `path`, it lives in a temporary file and ends with the run."""
+    """With no `path`, it lives in a temporary file and ends with the run.
 
-    def __init__(self, path: Path | None, *, resume: bool) -> None:
-        self.path = path
+    `reading` stands for how pages are read. With None, no validators are kept.
+    """
+
+    def __init__(self, path: Path | None, *, resume: bool, reading: str | None = "") -> None:
+        self.path, self._reading = path, reading if path else None
+        self.unchanged = 0  # pages that the server did not send again
         self.needed = True  # for resuming
         if path is not None:
             with explaining(path):
@@ -45,10 +51,19 @@ class PageStore:
         self._run("PRAGMA secure_delete = ON")
         if self._has("page") and not self._has("gaps"):
             self._migrate()
-        if not resume:
-            self._run("DROP TABLE IF EXISTS page")
         self._run("CREATE TABLE IF NOT EXISTS page (url TEXT PRIMARY KEY, final, encoding, body)")
         self._run("CREATE TABLE IF NOT EXISTS gaps (key TEXT)")
+        if not self._run("SELECT 1 FROM pragma_table_info('page') WHERE name = 'run'"):
+            self._run("BEGIN")
+            self._run("ALTER TABLE page ADD run INTEGER DEFAULT 0")
+            self._run("ALTER TABLE page ADD validators")
+            self._run("ALTER TABLE page ADD is_partial")
+            self._run("CREATE INDEX by_run ON page (url, run, validators)")
+            self._run("COMMIT")
+        (self._number,) = self._run("PRAGMA user_version")  # of the run whose pages are fresh
+        self.could_resume = self._has_fresh_pages()
+        if not resume:
+            self._end_run()
         self.earlier_gaps = self._gaps()
         self._run("INSERT INTO gaps VALUES (?)", UNREAD)  # in case this run is killed
 
@@ -61,26 +76,57 @@ class PageStore:
         self._run("COMMIT")
 
     def __contains__(self, url: str) -> bool:
-        return self._run("SELECT 1 FROM page WHERE url = ?", key_of(url)) is not None
+        query = "SELECT 1 FROM page WHERE url = ? AND run = ?"
+        return self._run(query, key_of(url), self._number) is not None
+
+    def validators(self, url: str) -> Validators | None:
+        row = self._run("SELECT validators FROM page WHERE url = ?", key_of(url))
+        if not (row and row[0]):
+            return None
+        reading, address, headers = json.loads(row[0])
+        return Validators(address, tuple(map(tuple, headers))) if reading == self._reading else None
 
     def get(self, url: str) -> Page:
-        query = "SELECT final, encoding, body FROM page WHERE url = ?"
-        final, encoding, body = self._run(query, key_of(url))
-        return Page(url, zlib.decompress(body), final, encoding)
+        query = "SELECT final, encoding, body, is_partial FROM page WHERE url = ?"
+        final, encoding, body, is_partial = self._run(query, key_of(url))
+        return Page(url, zlib.decompress(body), final, encoding, is_partial=bool(is_partial))
 
-    def put(self, url: str, page: Page) -> None:
+    def put(self, url: str, page: Page, validators: Validators | None = None) -> None:
         assert isinstance(page.content, bytes)
-        row = key_of(url), page.url, page.encoding, zlib.compress(page.content, 1)
-        self._run("INSERT OR IGNORE INTO page VALUES (?, ?, ?, ?)", *row)
+        is_kept = self._reading is not None
+        noted = json.dumps([self._reading, *validators]) if validators and is_kept else None
+        row = key_of(url), page.url, page.encoding, zlib.compress(page.content, 1), self._number
+        self._run(
+            "INSERT OR REPLACE INTO page VALUES (?, ?, ?, ?, ?, ?, ?)", *row, noted, page.is_partial
+        )
+
+    def confirm(self, url: str) -> None:
+        """The server says that an earlier run's page has not changed."""
+        self.unchanged += 1
+        self._run("UPDATE page SET run = ? WHERE url = ?", self._number, key_of(url))
 
     def close(self) -> bool:
-        """Whether the file stays. A run that read no page has made no gap of its own."""
-        has_run = self.earlier_gaps or self._run("SELECT 1 FROM page LIMIT 1")
-        keep = bool(has_run and (self.needed or self._gaps()))
+        """Whether there is a run to resume. One that read no page has made no gap of its own."""
+        has_run = self.earlier_gaps or self._has_fresh_pages()
+        is_open = bool(has_run and (self.needed or self._gaps()))
+        keep = is_open or self._run("SELECT 1 FROM page WHERE validators IS NOT NULL")
+        if keep and not is_open:
+            if has_run:
+                self._run("DELETE FROM page WHERE run != ?", self._number)
+            self._run("DELETE FROM gaps")
+            self._end_run()
         self._database.close()
         if self.path and not keep:
             self.path.unlink(missing_ok=True)
-        return keep and self.path is not None
+        return is_open and self.path is not None
+
+    def _end_run(self) -> None:
+        self._number += 1
+        self._run(f"PRAGMA user_version = {self._number}")
+        self._run("DELETE FROM page WHERE validators IS NULL")
+
+    def _has_fresh_pages(self) -> bool:
+        return self._run("SELECT 1 FROM page WHERE run = ?", self._number) is not None
 
     def _migrate(self) -> None:
         """0.1.0 kept URLs whole, and left its file only if it had not got everything."""

@@ -8,14 +8,19 @@ from __future__ import annotations
 
 import hashlib
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from ilpwrap.batch.tally import Result, Tally, plural
+from ilpwrap.containers import distinct
 from ilpwrap.crawl.pager import unfollowed_pager
 from ilpwrap.crawl.route import Detail, Route
-from ilpwrap.crawl.site import LiveSite, PageRequest
+from ilpwrap.crawl.site import Arrival, LiveSite, PageRequest
+from ilpwrap.crawl.starts import Series, Start
 from ilpwrap.crawl.store import UNREAD, key_of
 from ilpwrap.schema import Record, values_at
 from ilpwrap.sources.hosts import Paused
@@ -26,6 +31,8 @@ from ilpwrap.writers import Writer
 
 EMPTY_IN_A_ROW = 3  # listings with no record, after which a pager counts as endless
 _REQUESTS_AHEAD = 16
+
+Steps = Iterator[Result | Future[Arrival]]  # a future is a page that the walk has to wait for
 
 
 @dataclass(frozen=True)
@@ -39,61 +46,79 @@ class Reach:
 
 class Visit(NamedTuple):
     url: str
-    source: str | None
-    depth: int
-    empty_before: int
+    source: str | None = None
+    series: Series | None = None
+    depth: int = 0
+    empty_before: int = 0
 
 
 class Walk:
-    def __init__(self, start: str, route: Route, site: LiveSite, reach: Reach) -> None:
+    """Of one host's start URLs."""
+
+    def __init__(self, starts: list[Start], route: Route, site: LiveSite, reach: Reach) -> None:
+        assert site.store
         self.reasons: dict[str, None] = {}  # why it went no further, in order
-        self.unfinished = True  # whether resuming, perhaps with a higher limit, could get more
+        self.cut_short = self.broke_off = False
         self.incomplete = False  # whether the site has more than could be reached
+        self.left_some = False  # whether it passed by listings that may have records
         self.gaps = {UNREAD}  # what the output lacks after this run
-        self._route, self._site, self._reach = route, site, reach
-        self._frontier = deque([Visit(start, None, 0, 0)])
-        self._queued = {start}
-        self._listing = start  # the URL of the one being read, with any token
+        self._route, self._site, self._store, self._reach = route, site, site.store, reach
+        visits = distinct((Visit(*start) for start in starts), lambda visit: visit.url)
+        self._frontier = deque(visits[::-1] if reach.depth_first else visits)
+        self._queued = {visit.url for visit in visits}
+        self._asked: dict[str, PageRequest] = {}  # listings, ahead of their turn
+        self._listing = ""  # the URL of the one being read, with any token
         self._contents: set[bytes] = set()
         self._counted: set[tuple[int, str]] = set()
         self._missed: dict[tuple[int, str], bool] = {}  # and whether another try might get it
-        self._owed = set(site.store.earlier_gaps)  # those not passed yet
-        self._cut_short = self._broke_off = self._is_refused = self._left_listing = False
+        self._owed = set(self._store.earlier_gaps)  # those not passed yet
+        self._is_refused = self._left_listing = False
 
-    def results(self, writer: Writer) -> Generator[Result, None, None]:
+    def steps(self, writer: Writer) -> Steps:
         """The records, as soon as each has its details, and the messages about every page."""
         pages, reach = 0, self._reach
         while self._frontier and not self._is_refused:
             if pages == reach.max_pages:
                 self._stop(f"the limit of {plural(pages, 'listing')} was reached", cut_short=True)
                 break
-            pages += 1
+            self._ask_ahead(pages)
             step = self._frontier.pop() if reach.depth_first else self._frontier.popleft()
-            yield from self._visit(step, writer)
+            if step.series and step.series.has_ended:
+                continue
+            pages += 1
+            request = self._asked.pop(step.url, None) or self._site.request(step.url, step.source)
+            yield from _arrived(request)
+            for due in step.series.due(request) if step.series else [request]:
+                yield from self._visit(step, due, writer)
         if self._is_refused:
             self._stop("the site wants a pause (try later, with a longer --delay)", cut_short=True)
-        if self._broke_off or self._is_refused:
-            self._route.tally.other_alarms.append("The crawl broke off, so records are missing.")
-        failed = any(tally.counts["failed"] for tally in self._route.tallies.values())
-        self.unfinished = self._cut_short or failed
+            self.broke_off = True
         self.gaps = {key_of(url) for (_, url), may_come in self._missed.items() if may_come}
-        # After an alarm, the records may have gone to another file than the output.
-        alarmed = any(tally.alarms() for tally in self._route.tallies.values())
-        if self._cut_short or self._left_listing or self.incomplete or alarmed:
+        if self.cut_short or self._left_listing or self.incomplete:
             self.gaps.add(UNREAD)
+
+    def _ask_ahead(self, pages: int) -> None:
+        """Only where the order of requests stays the same, and none could prove needless."""
+        reach = self._reach
+        if self._route.details or reach.depth_first or reach.until_seen:
+            return
+        most = min(_REQUESTS_AHEAD, reach.max_pages - pages if reach.max_pages else _REQUESTS_AHEAD)
+        for step in islice(self._frontier, most):
+            if step.url not in self._asked and not (step.series and step.series.has_ended):
+                self._asked[step.url] = self._site.request(step.url, step.source)
 
     def _stop(self, reason: str, *, cut_short: bool = False) -> None:
         self.reasons[reason] = None
-        self._cut_short |= cut_short
+        self.cut_short |= cut_short
 
-    def _visit(self, step: Visit, writer: Writer) -> Iterator[Result]:
-        request = self._site.request(step.url, step.source)
+    def _visit(self, step: Visit, request: PageRequest, writer: Writer) -> Steps:
         result, failed = self._read(request, self._route.tally)
         yield result._replace(records=[])
         if failed or request.page is None:
             self._stop("a listing " + ("failed" if failed else "could not be followed"))
-            self._broke_off |= failed and step.depth > 0 and not request.is_gone
+            self.broke_off |= failed and step.depth > 0 and not request.is_gone
             self._left_listing |= failed and not (request.is_gone and step.depth)
+            self.left_some |= step.depth > 0 or step.source is None
             return
         page, self._listing = request.page, step.url
         self._queued.add(page.url or step.url)
@@ -118,6 +143,9 @@ class Walk:
         # That a listing is seen says nothing of the later ones while an earlier run left a gap.
         if self._reach.until_seen and content and all_seen and not (self._owed or request.stored):
             self._stop("a listing had nothing new")
+            self.left_some = True
+            if step.series:
+                step.series.has_ended = True
         elif (empty := 0 if content else step.empty_before + 1) >= EMPTY_IN_A_ROW:
             self._stop(f"{EMPTY_IN_A_ROW} listings in a row had no records")
         else:
@@ -134,22 +162,27 @@ class Walk:
             self._stop(f"the depth limit of {step.depth} was reached", cut_short=True)
         else:
             self._queued.update(fresh)
-            steps = [Visit(url, page.url, step.depth + 1, step.empty_before) for url in fresh]
+            steps = [Visit(url, page.url, None, step.depth + 1, step.empty_before) for url in fresh]
             self._frontier += steps[::-1] if self._reach.depth_first else steps
 
     def _last_page(self, step: Visit, page: Page) -> Iterator[Result]:
+        if step.series or (step.source and not step.depth and not self._route.next):
+            return  # the numbers or the sitemap lead to the other pages
         words, kind = unfollowed_pager(parse(page)) or ("", None)
         # Once links have led here, a script that says "next" is a pager's dead end.
         if kind is None or (step.depth and kind != "link"):
             self._stop("there was no next page" if self._route.next else "no field is a next link")
             return
         if kind != "link":
-            advice = f"is a {kind}, which a crawl cannot follow. Save those pages from a browser"
+            advice = (
+                f"is a {kind}, which a crawl cannot follow. If it adds to the page, use --click"
+            )
         elif self._route.next:
             advice = "is a link that the wrapper does not read. Label this page too"
         else:
             advice = "is not followed. To follow it, label its address as the field 'next'"
         self.incomplete |= kind != "link" or bool(self._route.next)
+        self.left_some = True
         self._stop(f"the pager is a {kind} that was not followed")
         yield Result(page.name, [], [f"{page.name}: the pager {words!r} {advice}."])
 
@@ -183,7 +216,7 @@ class Walk:
         url = _without_fragment(absolute_url(holder[detail.path[-1]] or "", None))
         return None if url in (page.url, self._listing) else url
 
-    def _with_details(self, items: list[tuple[Record, Record]], page: Page) -> Iterator[Result]:
+    def _with_details(self, items: list[tuple[Record, Record]], page: Page) -> Steps:
         details = list(enumerate(self._route.details))
         upcoming = self._detail_links(items, page)
         requests: dict[tuple[int, str], PageRequest] = {}
@@ -197,12 +230,14 @@ class Walk:
                         if self._is_refused:
                             return
                         self._request_ahead(requests, upcoming, page)
+                        if request := requests.get((number, url)):
+                            yield from _arrived(request)
                         found = self._detail((number, url), requests, page)
                         records = found.records
                         messages += found.messages
                         whole &= not self._missed.get((number, url), False)
                     detail.merge(holder, records)
-            # A record that is appended is never updated, so it waits for a run that gets it whole.
+            # Half a record would stay so, or count as a change. It waits for a later run.
             if self._reach.appending and not whole:
                 yield Result(page.name, [], [*messages, "Its record is left for the next run."])
             else:
@@ -229,7 +264,7 @@ class Walk:
         if link in self._missed:
             return Result(url, [], [])
         if link in self._counted:
-            return Result(url, tally.wrapper.read(self._site.store.get(url)).records, [])
+            return Result(url, tally.wrapper.read(self._store.get(url)).records, [])
         self._counted.add(link)
         request = requests.pop(link, None) or self._site.request(url, page.url)
         result, failed = self._read(request, tally)
@@ -244,13 +279,22 @@ class Walk:
         failed = tally.counts["failed"] > failures
         self._is_refused |= isinstance(request.error, Paused)
         if request.page and not failed and not request.stored:
-            self._site.store.put(request.location, request.page)
+            _, validators, is_unchanged = request.arrival.result()
+            if is_unchanged:
+                self._store.confirm(request.location)
+            else:
+                self._store.put(request.location, request.page, validators)
         return result, failed
 
 
+def _arrived(request: PageRequest) -> Steps:
+    if not request.arrival.done():
+        yield request.arrival
+
+
 def _resolver(page: Page) -> Callable[[str], str | None]:
-    resolve = link_resolver(page, parse(page))
-    return lambda link: None if link.lstrip().startswith("#") else _without_fragment(resolve(link))
+    resolver = cache(lambda: link_resolver(page, parse(page)))  # it takes a parse
+    return lambda link: None if link.lstrip()[:1] == "#" else _without_fragment(resolver()(link))
 
 
 def _without_fragment(url: str | None) -> str | None:

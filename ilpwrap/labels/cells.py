@@ -14,7 +14,7 @@ from typing import Any
 
 from ilpwrap import limits
 from ilpwrap.errors import LabelError, MissingDependency
-from ilpwrap.labels.jsonfile import read_bytes, read_text
+from ilpwrap.files import read_bytes, read_text
 
 PAGE_COLUMNS = ("page", "_page")
 _EXCEL_DIGITS = 15  # it turns any later digits into zeros
@@ -33,7 +33,7 @@ SheetRow = tuple[int, list[SheetCell]]  # with its line
 
 
 def csv_rows(path: Path) -> list[SheetRow]:
-    text = read_text(path)
+    text = read_text(path, LabelError)
     # The separator is the one that makes a header with a page column.
     for separator in ",;\t|":
         rows = _from_header(_split(text, separator, path, strict=False))
@@ -49,7 +49,7 @@ def xlsx_rows(path: Path) -> list[SheetRow]:
         raise MissingDependency.extra("xlsx", "Reading labels from an xlsx file") from None
     from zipfile import ZipFile
 
-    content = io.BytesIO(read_bytes(path))
+    content = io.BytesIO(read_bytes(path, LabelError))
     try:
         if sum(member.file_size for member in ZipFile(content).infolist()) > limits.SHEET_BYTES:
             raise ValueError(f"it unpacks to more than {limits.SHEET_BYTES >> 20} MiB")

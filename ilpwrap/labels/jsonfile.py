@@ -7,30 +7,14 @@ from decimal import Decimal
 from pathlib import Path
 
 from ilpwrap.errors import LabelError
+from ilpwrap.files import read_text
 
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 
 
-def read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise LabelError(f"{path}: cannot be read: {error.strerror}.") from None
-
-
-def read_text(path: Path) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a BOM, and with LF for every line end."""
-    content = read_bytes(path)
-    try:
-        return re.sub(r"\r+\n?", "\n", content.decode(json.detect_encoding(content)))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise LabelError(f"{path}:{line}: this is not UTF-8. Save the file as UTF-8.") from None
-
-
 def json_values(path: Path) -> Iterator[tuple[str, object]]:
     """Each value of JSON Lines, of one array, or of a run of values, with its "file:line"."""
-    text = read_text(path).rstrip()
+    text = read_text(path, LabelError).rstrip()
     decoder = json.JSONDecoder(
         object_pairs_hook=_object, parse_float=Decimal, parse_int=Decimal, strict=False
     )

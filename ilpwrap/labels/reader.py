@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ilpwrap.errors import LabelError, PageError
+from ilpwrap.files import read_text
 from ilpwrap.labels.arguments import WHERE, record_from_pairs
-from ilpwrap.labels.jsonfile import json_values, read_text
+from ilpwrap.labels.jsonfile import json_values
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.merge import merged
 from ilpwrap.labels.validation import check_keys, checked_data
@@ -64,7 +65,7 @@ def _lines(path: Path) -> Iterable[tuple[str, Any]]:
         raise LabelError(f"{path}: this is a page. Give its labels after it: title='Dune'.")
     # Excel saves "Unicode Text" as .txt, and so does Notepad whatever the text is.
     if suffix in (".csv", ".tsv", ".tab", ".xlsx") or (
-        suffix == ".txt" and not read_text(path).lstrip().startswith(("{", "["))
+        suffix == ".txt" and not read_text(path, LabelError).lstrip().startswith(("{", "["))
     ):
         from ilpwrap.labels.sheets import sheet_lines
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from ilpwrap.errors import LabelError
-from ilpwrap.labels.jsonfile import read_text
+from ilpwrap.files import read_text
 from ilpwrap.labels.label import REJECTED, Label
 from ilpwrap.labels.validation import (
     as_date,
@@ -34,7 +34,7 @@ def read_schema(path: str | os.PathLike[str]) -> Field:
     import tomllib
 
     try:
-        table = tomllib.loads(read_text(Path(path)))
+        table = tomllib.loads(read_text(Path(path), LabelError))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise LabelError(f"{path}: not a valid TOML schema: {error}.") from None
     try:

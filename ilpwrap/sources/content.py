@@ -31,6 +31,10 @@ _NOT_PAGES = re.compile(
 _MARKUP = re.compile(
     rb"\A[\s\0\xef\xbb\xbf\xfe\xff]*<|^\s?<(?i:html|!doctype html|body)\b", re.MULTILINE
 )
+# Perhaps after a heading and comments.
+_URL_LIST = re.compile(
+    rb"(?i)[\s\xef\xbb\xbf\xfe\xff]*+(?:[\w\" ]++[\r\n]++)?(?:#[^\r\n]*+\s++)*+\"?https?://[^<>]*+\Z"
+)
 _XML = (".xhtml", ".xht", ".xml", ".xhtml.gz", ".xml.gz")
 _SAVED_FROM = re.compile(rb"<!-- saved from url=\(\d+\)(https?://[!-~]+) -->")
 _MHTML = re.compile(rb"(?i)(?:[\w-]+:.*\n(?:[ \t].*\n)*)*content-type:\s*multipart/related")
@@ -52,6 +56,10 @@ def other_kind(head: bytes) -> str | None:
 
 def looks_like_page(head: bytes) -> bool:
     return bool(_MARKUP.search(head) or _MHTML.match(head)) and not other_kind(head)
+
+
+def is_url_list(content: bytes) -> bool:
+    return bool(_URL_LIST.match(content[:HEAD_BYTES].replace(b"\0", b"")))
 
 
 def is_page_type(content_type: str) -> bool:
@@ -157,6 +165,8 @@ def make_page(
         raise PageError(f"{name}: this is a Safari web archive. Save the page as Page Source.")
     if head.startswith(b"WARC/"):
         raise PageError(f"{name}: this is a WARC archive. Give it as a file named .warc(.gz).")
+    if is_url_list(head):
+        raise PageError(f"{name}: this is a list of URLs, not a page. Give it with --urls.")
     if not (head.strip() or content.strip()) or content == b"\xef\xbb\xbf":
         raise PageError(f"{name}: the page is empty.")
     charset = encoding or (charset_of(content_type) if content_type else None)

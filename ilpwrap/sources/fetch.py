@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-import threading
 import time
-from base64 import b64encode
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from copy import copy
 from dataclasses import dataclass
-from typing import TypeVar
 
 import httpx
 
 from ilpwrap import limits
-from ilpwrap.errors import IlpwrapError, PageError
+from ilpwrap.errors import PageError
 from ilpwrap.sources import guard, transport
 from ilpwrap.sources.content import Skipped, decode_body, is_page_type, make_page, too_large
-from ilpwrap.sources.cookies import Cookies
+from ilpwrap.sources.credentials import Credentials
+from ilpwrap.sources.exchange import NOT_MODIFIED, Ask, Download, Validators
 from ilpwrap.sources.hosts import HOSTS, Hosts, Paused, retry_after
-from ilpwrap.sources.links import absolute_url
-from ilpwrap.sources.options import USER_AGENT, FetchOptions, ReadOptions
+from ilpwrap.sources.links import absolute_url, are_related, host_of
+from ilpwrap.sources.options import USER_AGENT, ReadOptions
 from ilpwrap.sources.page import Page
-from ilpwrap.sources.redaction import redact
-from ilpwrap.sources.responses import StatusError
+from ilpwrap.sources.redaction import redact, without_userinfo
+from ilpwrap.sources.responses import Forbidden, StatusError
+from ilpwrap.sources.snapshots import save_page
+from ilpwrap.threads import in_background
 
-T = TypeVar("T")
+Refusal = Callable[[str], str | None]  # gives the reason not to fetch a URL, if there is one
 
 _HEADERS = {
     "User-Agent": USER_AGENT,
@@ -33,14 +33,8 @@ _HEADERS = {
     "Accept-Encoding": "gzip, deflate, br",
 }
 _WORTH_RETRYING = {408, 425, 429, 500, 502, 503, 504}
+_ANSWERS_TO_SCRIPTS = {400, 401, 404, 405, 409, 410, 422}  # which a page may well expect
 _MEDIA = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
-
-
-@dataclass(frozen=True)
-class Download:
-    url: str  # after redirects
-    content_type: str
-    body: bytes
 
 
 @dataclass
@@ -49,10 +43,27 @@ class _Job:
 
     name: str
     deadline: float
+    ask: Ask
 
     @property
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
+
+    def is_trusted(self, url: httpx.URL) -> bool:
+        """A page's scripts may use the user's cookies and headers only on the page's own site."""
+        page = self.ask.page
+        return page is None or are_related(host_of(page) or "", host_of(str(url)) or "")
+
+    def may_repeat(self, url: httpx.URL) -> bool:
+        return self.ask.method == "GET" and self.is_trusted(url)
+
+    def takes(self, response: httpx.Response) -> bool:
+        """Whether it is the answer, and neither a redirect nor a failure."""
+        status = response.status_code
+        if status == NOT_MODIFIED:
+            return self.ask.validators is not None
+        is_for_script = not self.ask.is_navigation and status in _ANSWERS_TO_SCRIPTS
+        return response.is_success or is_for_script
 
 
 def fetch_page(url: str, options: ReadOptions) -> Page:
@@ -60,57 +71,80 @@ def fetch_page(url: str, options: ReadOptions) -> Page:
 
 
 class Fetcher:
-    """Fetches URLs. Only `site`, the URL that the user named, gets their headers and login.
+    """Fetches URLs. Only `sites`, the URLs that the user named, get their headers and logins.
 
-    `refuse` gives a reason not to follow a redirect to a URL, or None. Requests to one host start
-    at least `delay` seconds apart.
+    Requests to one host start at least `delay` seconds apart.
     """
 
     def __init__(
         self,
-        site: str,
+        sites: str | Iterable[str],
         options: ReadOptions,
         *,
-        refuse: Callable[[str], str | None] = lambda url: None,
         delay: float = 0.0,
         hosts: Hosts = HOSTS,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
         self.hosts = hosts
-        self._options = options.fetch
-        self._encoding = options.encoding
-        self._refuse, self._delay, self._transport = refuse, delay, transport
-        self._headers = _user_headers(options.fetch)
-        self._cookies = Cookies()
-        try:
-            self._site = httpx.URL(site)
-        except (httpx.InvalidURL, UnicodeError):
-            self._site = httpx.URL()
-        self._headers.update(_login(self._site))
+        self._options, self._encoding = options.fetch, options.encoding
+        self._delay, self._transport = delay, transport
+        self._credentials = Credentials([sites] if isinstance(sites, str) else sites, options.fetch)
+        self._refuse: Refusal = lambda url: None
+        self._forbid: Refusal = lambda url: None
+        self._proxies: dict[tuple[str, bytes], str | None] = {}
+        self._assets: dict[str, Download] = {}
+
+    def within(self, refuse: Refusal, forbid: Refusal) -> Fetcher:
+        """With the same cookies. `refuse` judges redirects, and `forbid` what a page loads."""
+        bounded = copy(self)
+        bounded._refuse, bounded._forbid = refuse, forbid
+        return bounded
 
     def page(self, url: str) -> Page:
-        got = self.download(url)
-        return make_page(
-            redact(url),
-            got.body,
-            url=got.url,
-            encoding=self._encoding,
-            content_type=got.content_type,
-        )
+        return self.page_of(url, self.download(url))
 
-    def download(self, url: str) -> Download:
+    def page_of(self, url: str, got: Download) -> Page:
+        name, options = redact(url), self._options
+        page = make_page(
+            name, got.body, url=got.url, encoding=self._encoding, content_type=got.content_type
+        )
+        if options.render and "html" in got.content_type.lower():
+            from ilpwrap.sources.render import render  # isort: skip
+            from ilpwrap.sources.relay import Relay
+
+            cookies = self._credentials.cookies.of_site(host_of(got.url) or "")
+            page = render(name, Relay(got, self.relay, self._assets), cookies, options)
+        if options.save:
+            save_page(page, options.save)
+        return page
+
+    def download(self, url: str, validators: Validators | None = None) -> Download:
         """Raises PageError, or its subclass StatusError for an answer such as 404."""
-        name = redact(url)
-        job = _Job(name, time.monotonic() + self._options.deadline)
+        return self._answer(Ask(url, validators=validators))
+
+    def relay(self, ask: Ask) -> Download:
+        """A page's own request may go where a redirect from it could. A 404 is an answer."""
+        assert ask.page
+        if reason := self._refusal(ask.page, ask):
+            raise Forbidden(f"{redact(ask.url).partition('?')[0]}: not fetched, as {reason}.")
+        return self._answer(ask)
+
+    def _refusal(self, source: str, ask: Ask) -> str | None:
+        refuse = self._refuse if ask.is_navigation else self._forbid
+        return guard.refusal(source, ask.url, self.hosts.addresses) or refuse(ask.url)
+
+    def _answer(self, ask: Ask) -> Download:
+        name = redact(ask.url)
+        job = _Job(name, time.monotonic() + self._options.deadline, ask)
         try:
-            return self._follow(httpx.URL(url), job)
+            return self._follow(httpx.URL(ask.url), job)
         except TimeoutError:
             raise PageError(f"{name}: not fetched within {self._options.deadline:g} s.") from None
         except httpx.HTTPError as error:
             raise PageError(f"{name}: {self._explain(error)}.") from error
         except (httpx.InvalidURL, ValueError, OverflowError) as error:
             # The reason may quote a piece of a password.
-            reason = f" ({str(error).rstrip('.')})" if name == url else ""
+            reason = f" ({str(error).rstrip('.')})" if name == ask.url else ""
             raise PageError(f"{name}: this is not a valid URL{reason}.") from None
 
     def _follow(self, url: httpx.URL, job: _Job) -> Download:
@@ -118,15 +152,17 @@ class Fetcher:
             raise httpx.InvalidURL("it has no host")
         for _ in range(limits.FETCH_REDIRECTS + 1):
             response, body = self._get_retrying(url, job)
-            if response.is_success:
-                address = str(url.copy_with(userinfo=b"", fragment=None))
-                return Download(address, response.headers.get("content-type", ""), body)
+            if not response.has_redirect_location:
+                headers = dict(response.headers.items())
+                if "set-cookie" in headers:
+                    headers["set-cookie"] = "\n".join(response.headers.get_list("set-cookie"))
+                return Download(_address(url), response.status_code, headers, body)
             location = response.headers["location"]
             target = absolute_url(location, str(url))
             if target is None:
                 raise PageError(f"{job.name}: it redirects to something that is no URL.")
-            reason = guard.refusal(str(url), target, self.hosts.addresses)
-            if reason := reason or self._refuse(target):
+            job.ask = job.ask.redirected(target, response.status_code)
+            if reason := self._refusal(str(url), job.ask):
                 shown = redact(target)
                 raise PageError(f"{job.name}: the redirect to {shown} is not followed: {reason}.")
             url = httpx.URL(target)
@@ -139,15 +175,16 @@ class Fetcher:
         while True:
             job.deadline += host.wait(job.name, self._delay, job.seconds_left)
             wait = self._options.backoff * 2**attempt
-            last = attempt >= self._options.retries
+            last = attempt >= self._options.retries or not job.may_repeat(url)
             try:
-                response, body = _within(job.seconds_left, lambda: self._get(url, job))
+                # httpx's time-outs start again with each byte, so only a watcher ends a slow drip.
+                response, body = in_background(lambda: self._get(url, job)).result(job.seconds_left)
             except httpx.TransportError as error:
                 if last or transport.is_lasting(error) or wait >= job.seconds_left:
                     raise
             else:
                 status = response.status_code
-                if response.is_success or response.has_redirect_location:
+                if job.takes(response) or response.has_redirect_location:
                     host.note(status)
                     return response, body
                 asked = retry_after(response.headers.get("retry-after", ""))
@@ -161,23 +198,30 @@ class Fetcher:
             attempt += 1
 
     def _get(self, url: httpx.URL, job: _Job) -> tuple[httpx.Response, bytes]:
-        request = self._request(url)
-        response = transport.send(request, self._options.proxy, self.hosts, self._transport)
+        request = self._request(url, job)
+        if (place := (url.scheme, url.netloc)) not in self._proxies:
+            self._proxies[place] = self._options.proxy or transport.usual_proxy(url)
+        response = transport.send(request, self._proxies[place], self.hosts, self._transport)
         with closing(response):
-            self._cookies.keep(request, response)
-            return response, self._body(response, job) if response.is_success else b""
+            if job.is_trusted(url):
+                self._credentials.cookies.keep(request, response)
+            has_body = job.takes(response) and response.status_code != NOT_MODIFIED
+            return response, self._body(response, job) if has_body else b""
 
-    def _request(self, url: httpx.URL) -> httpx.Request:
-        headers = httpx.Headers(_HEADERS, encoding="utf-8")
-        if guard.same_site(str(self._site), str(url)):
-            headers.update(self._headers)
-        headers.update(_login(url))
-        url = url.copy_with(userinfo=b"")
-        lines = [line for line in headers.raw if line[0].lower() != b"cookie"]
-        if cookie := self._cookies.header(url, list(map(str.encode, headers.get_list("cookie")))):
-            lines.append((b"Cookie", cookie))
-        timeout = httpx.Timeout(self._options.timeout).as_dict()
-        return httpx.Request("GET", url, headers=lines, extensions={"timeout": timeout})
+    def _request(self, url: httpx.URL, job: _Job) -> httpx.Request:
+        ask, headers = job.ask, httpx.Headers(_HEADERS, encoding="utf-8")
+        if ask.headers:
+            headers.update(dict(ask.headers))
+        if ask.validators and ask.validators.url == redact(_address(url)):
+            headers.update(dict(ask.validators.headers))
+        lines = self._credentials.add_to(headers, url) if job.is_trusted(url) else headers.raw
+        return httpx.Request(
+            ask.method,
+            url.copy_with(userinfo=b"") if url.userinfo else url,
+            headers=lines,
+            content=ask.body,
+            extensions={"timeout": httpx.Timeout(self._options.timeout).as_dict()},
+        )
 
     def _body(self, response: httpx.Response, job: _Job) -> bytes:
         name = job.name
@@ -208,30 +252,5 @@ class Fetcher:
         return f"the connection broke ({detail})"
 
 
-def _within(seconds: float, work: Callable[[], T]) -> T:
-    """httpx's time-outs start again with each byte, so only a watcher can end a slow drip."""
-    result: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return result.result(seconds)
-
-
-def _login(url: httpx.URL) -> dict[str, str]:
-    if not url.userinfo:
-        return {}
-    pair = f"{url.username}:{url.password}".encode()
-    return {"Authorization": f"Basic {b64encode(pair).decode()}"}
-
-
-def _user_headers(options: FetchOptions) -> httpx.Headers:
-    # The message leaves the value out, as it is often a secret.
-    for name, value in options.headers:
-        if not (name.isascii() and name.strip() and f"{name}{value.strip()}".isprintable()):
-            raise IlpwrapError(f"The header {name!r} has a character that HTTP does not allow.")
-    return httpx.Headers([(n.strip(), v.strip()) for n, v in options.headers], encoding="utf-8")
+def _address(url: httpx.URL) -> str:
+    return without_userinfo(str(url)).partition("#")[0]

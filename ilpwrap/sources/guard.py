@@ -43,11 +43,13 @@ def may_move(old: list[str], new: list[str]) -> bool:
 
 def same_site(named: str, url: str) -> bool:
     """Whether `url` has the scheme, host and port of `named`, or is its upgrade to https."""
-    first, second = origin(named), origin(url)
-    if first is None or second is None:
-        return False
-    host = first[1]
-    return first == second or (first, second) == (("http", host, 80), ("https", host, 443))
+    return origin(url) in origins_of_site(named)
+
+
+def origins_of_site(named: str) -> list[Origin]:
+    if (own := origin(named)) is None:
+        return []
+    return [own, ("https", own[1], 443)] if (own[0], own[2]) == ("http", 80) else [own]
 
 
 def origin(url: str) -> Origin | None:

@@ -29,6 +29,7 @@ class Host:
 
     def __init__(self) -> None:
         self.robots: Robots | str | None = None  # or why it could not be had
+        self.getting_robots = threading.Lock()
         self.crawl_delay = 0.0
         self._last_request = self._paused_until = -math.inf
         self._status = self._refusals = 0
@@ -73,17 +74,18 @@ class Hosts:
         self._resolve = resolve
         self._hosts: dict[guard.Origin | None, Host] = {}
         self._addresses: dict[str, tuple[list[str], float]] = {}
-        self._lookup = threading.Lock()
+        self._lookups: dict[str, threading.Lock] = {}  # by name, so a slow one holds up no other
 
     def at(self, url: str) -> Host:
-        return self._hosts.setdefault(guard.origin(url), Host())
+        origin = guard.origin(url)
+        return self._hosts.get(origin) or self._hosts.setdefault(origin, Host())
 
     def addresses(self, name: str) -> list[str]:
         """Both the guard and the connection use these, so what is checked is what is reached.
 
         A name may move, but not from public addresses to private ones, nor the other way.
         """
-        with self._lookup:
+        with self._lookups.setdefault(name, threading.Lock()):
             known, expiry = self._addresses.get(name, (None, -math.inf))
             if known and time.monotonic() < expiry:
                 return known
@@ -95,7 +97,7 @@ class Hosts:
 
     def prefer(self, name: str, address: str) -> None:
         """Try the address that answered first from now on."""
-        with self._lookup:
+        with self._lookups[name]:
             known, expiry = self._addresses[name]
             self._addresses[name] = sorted(known, key=lambda each: each != address), expiry
 

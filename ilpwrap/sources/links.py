@@ -82,6 +82,11 @@ def host_of(url: str | None) -> str | None:
     return host.removeprefix("www.") or None
 
 
+def are_related(host: str, other: str) -> bool:
+    """Whether one host is the other, or is in its domain."""
+    return f".{host}".endswith(f".{other}") or f".{other}".endswith(f".{host}")
+
+
 def query_codec(page: Page) -> str:
     """The codec in which a browser sends the queries of the page's links."""
     content = page.content

@@ -92,7 +92,7 @@ def read_page(
     else:
         source = _member(name, options) or FileSource(name, options)
     page = source.read()
-    return Page(page.name, page.content, url, page.encoding) if url else page
+    return replace(page, url=url) if url else page
 
 
 def find_pages(arguments: Iterable[str], options: ReadOptions = _DEFAULTS) -> Iterator[Source]:
@@ -154,7 +154,9 @@ def _or_why_not(name: str, sources: Iterator[Source], what: str) -> Iterator[Sou
 def _expand(name: str, options: ReadOptions) -> Iterator[Source]:
     path = Path(name)
     if is_url(name):
-        yield UrlSource(name, options)
+        from ilpwrap.sources.url_lists import numbered
+
+        yield from (UrlSource(url, options) for url in numbered(name))
     elif storage.is_remote(name):
         yield from _remote(name, options)
     elif name == STDIN:

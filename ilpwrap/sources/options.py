@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from ilpwrap import limits
 from ilpwrap.sources.content import is_page_type
 from ilpwrap.sources.json_pages import is_json_type
 
+if TYPE_CHECKING:
+    from ilpwrap.sources.cookie_file import SavedCookie
+
 USER_AGENT = "ilpwrap"
+
+
+@dataclass(frozen=True, slots=True)
+class Rendering:
+    scrolls: int = 0
+    clicks: tuple[str, ...] = ()  # the words on controls that load more
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +32,9 @@ class FetchOptions:
     backoff: float = 0.5  # seconds before the first retry; it doubles
     delay: float = 0.5  # seconds between the requests of a sample or a crawl
     max_bytes: int = limits.PAGE_BYTES
+    cookies: tuple[SavedCookie, ...] = ()
+    render: Rendering | None = None
+    save: Path | None = None  # a folder for a copy of each page
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,10 @@ class StatusError(PageError):
         return error
 
 
+class Forbidden(PageError):
+    """robots.txt forbids what a page's script asks for."""
+
+
 def page_from_response(response: Any) -> Page:
     """Raises PageError for an error's page, and TypeError for what is no response."""
     if hasattr(response, "status_code") and hasattr(response, "content"):

@@ -19,6 +19,10 @@ class Robots:
         return self._rules.can_fetch(url, USER_AGENT)
 
     @property
+    def sitemaps(self) -> list[str]:
+        return list(self._rules.sitemaps)
+
+    @property
     def delay(self) -> float:
         """The seconds that the site wants between requests."""
         return self._rules.crawl_delay(USER_AGENT) or 0.0

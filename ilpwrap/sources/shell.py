@@ -39,7 +39,10 @@ def why_not_the_page(root: Element) -> str | None:
     if is_source_view(root):
         return "this is a browser's view of a page's source. Save the page itself."
     if is_script_shell(root):
-        return "the page is only a shell that JavaScript fills. Save it from a browser."
+        return (
+            "the page is only a shell that JavaScript fills. "
+            "Fetch it with --render, or save it from a browser."
+        )
     return None
 
 

@@ -19,7 +19,7 @@ def send(
 ) -> httpx.Response:
     """The response, with its body unread."""
     name = request.url.raw_host.decode("ascii")
-    if proxy := proxy or _usual_proxy(request.url):
+    if proxy:
         return (mock or _pool(proxy, "", os.getpid())).handle_request(request)
     pool = mock or _pool(None, name, os.getpid())
     failure: httpx.TransportError = httpx.ConnectError(f"no address was found for {name}")
@@ -27,8 +27,9 @@ def send(
         # The Host header, and the name that the certificate must bear, stay those of the URL.
         pinned = httpx.Request(
             request.method,
-            request.url.copy_with(host=address),
+            request.url if address == name else request.url.copy_with(host=address),
             headers=request.headers,
+            stream=request.stream,
             extensions={**request.extensions, "sni_hostname": name},
         )
         try:
@@ -51,7 +52,7 @@ def is_lasting(error: BaseException | None) -> bool:
     return False
 
 
-def _usual_proxy(url: httpx.URL) -> str | None:
+def usual_proxy(url: httpx.URL) -> str | None:
     proxies = getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     return proxy if proxy and not any(map(proxy_bypass, (url.host, url.netloc.decode()))) else None

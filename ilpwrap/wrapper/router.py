@@ -12,13 +12,12 @@ from turbohtml import Element
 from ilpwrap.errors import PageError, WrapperError
 from ilpwrap.page.template import LEAST_SHARE, is_name, marks, names
 from ilpwrap.page.unfolding import unfolded
-from ilpwrap.schema import Field, Record
-from ilpwrap.sources.links import base_url, host_of
+from ilpwrap.schema import SITE, Field, Record
+from ilpwrap.sources.links import are_related, base_url, host_of
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome, load_wrapper
 from ilpwrap.wrapper.strict import StrictWrapper
 
-SITE = "_site"
 FITTING_SHARE = 2 * LEAST_SHARE  # of a template: other sites have a few of its marks by chance
 
 
@@ -77,7 +76,7 @@ class Router:
         if not fitting:
             raise PageError(f"{page.name}: it fits none of the wrappers in {self.name}.")
         # Sites that are built with one theme have one template.
-        if not (kin := [site for site in fitting if not is_elsewhere(host, self.hosts[site])]):
+        if not (kin := [site for site in fitting if self.may_be_at(site, host)]):
             raise PageError(
                 f"{page.name}: it looks like {fitting[0]}, but is from {host}, and not from "
                 f"{self.hosts[fitting[0]]}. If both are one site, extract it with that wrapper."
@@ -89,6 +88,10 @@ class Router:
                 f"{page.name}: it fits {' and '.join(best)} equally. Extract it with one of them."
             )
         return best[0]
+
+    def may_be_at(self, site: str, host: str | None) -> bool:
+        own = self.hosts[site]
+        return not host or not own or are_related(host, own)
 
     def shares(self, found: set[str], is_whole: bool = False) -> dict[str, float]:
         """Of each template that has any of these marks. Unless `is_whole`, of its names alone."""
@@ -108,13 +111,6 @@ def load_router(folder: Path, engine: str = "compiled", strict: bool = False) ->
     if strict:
         wrappers = {site: StrictWrapper(each) for site, each in wrappers.items()}
     return Router(wrappers, str(folder))
-
-
-def is_elsewhere(host: str | None, other: str | None) -> bool:
-    """Whether both are known, and neither is the other or a part of its domain."""
-    if host is None or other is None:
-        return False
-    return not (f".{host}".endswith(f".{other}") or f".{other}".endswith(f".{host}"))
 
 
 def united(fields: Mapping[str, Field]) -> Field:

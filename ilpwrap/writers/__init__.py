@@ -1,5 +1,5 @@
 """Records to files."""
 
-from ilpwrap.writers.writer import FORMATS, Writer, open_writer
+from ilpwrap.writers.writer import FORMATS, Mode, Writer, open_writer
 
-__all__ = ["FORMATS", "Writer", "open_writer"]
+__all__ = ["FORMATS", "Mode", "Writer", "open_writer"]

@@ -6,20 +6,23 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.schema import Field, FieldPath, Record
-from ilpwrap.writers.sink import Names, Sink, check_columns
+from ilpwrap.writers.sink import Names, Sink, Stored, check_columns
 from ilpwrap.writers.values import as_text, dumps
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
 
 CsvRow = dict[FieldPath, str]
+T = TypeVar("T", CsvRow, list[str])
 
 # Apostrophes count too, so that taking one off always gives the text back.
 _FORMULA = re.compile(r"'*[\s\0]*[-=+@＝＋－＠]")
@@ -35,7 +38,7 @@ def _guard(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
 
 
-def _unguard(cell: str) -> str:
+def unguard(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _guard(cell[1:]) == cell else cell
 
 
@@ -67,9 +70,46 @@ def _rows(record: Record, schema: Field, path: FieldPath) -> list[CsvRow]:
     return [own | row for row in inner] or [own]
 
 
+def _record(rows: list[CsvRow], schema: Field, path: FieldPath) -> Record:
+    """Undo `_rows`. Every value is text."""
+    record: Record = {}
+    for field in schema.fields:
+        below = (*path, field.name)
+        if field.type != "record":
+            text = unguard(rows[0][below])
+            record[field.name] = items_in(text) if field.many else text or None
+        elif field.many:
+            own = [(*below, *at) for at, _ in field.leaves()]
+            outer = [at for at in own if not _in_list(at[len(below) :], field)]
+            filled = (row for row in rows if any(row[at] for at in own))
+            groups = _grouped(filled, outer, is_nested=outer != own)
+            record[field.name] = [_record(group, field, below) for group in groups]
+        else:
+            record[field.name] = _record(rows, field, below)
+    return record
+
+
+def items_in(cell: str) -> list[str]:
+    return [item.replace("\\|", "|") for item in cell.split(" | ")] if cell else []
+
+
+def _grouped(rows: Iterable[T], outer: Sequence[Any], *, is_nested: bool) -> Iterator[list[T]]:
+    """The rows of each record: those that have the same `outer` cells around an inner list."""
+    if not is_nested:
+        return ([row] for row in rows)
+    return (list(group) for _, group in groupby(rows, itemgetter(*outer) if outer else type))
+
+
 def _in_list(path: FieldPath, schema: Field) -> bool:
     field = next(field for field in schema.fields if field.name == path[0])
     return field.type == "record" and (field.many or _in_list(path[1:], field))
+
+
+def _of_width(rows: Iterator[list[str]], width: int) -> Iterator[list[str]]:
+    for row in rows:
+        if len(row) != width:
+            raise csv.Error(f"the row has {len(row)} cells, and the header {width}")
+        yield row
 
 
 class CsvSink(Sink):
@@ -92,14 +132,14 @@ class CsvSink(Sink):
             self.stream.write(codecs.BOM_UTF8)
         self._write_rows([list(self._columns)])
 
-    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[object]]:
+    def stored(self, old: Path, key: Key) -> Iterator[Stored]:
         csv.field_size_limit(max(csv.field_size_limit(), limits.PAGE_BYTES))
         with old.open(encoding="utf-8-sig", newline="") as file:
             reader = csv.reader(file, strict=True)
             try:
                 self._line_end = "\r\n" if file.readline().endswith("\r\n") else "\n"
                 file.seek(0)
-                yield from self._keys_in(filter(any, reader), old, key)
+                yield from self._records_in(filter(any, reader), old, key)
             except UnicodeDecodeError:
                 raise IlpwrapError(
                     f"Cannot append to {old}: it is not UTF-8. Save it as 'CSV UTF-8'."
@@ -108,26 +148,44 @@ class CsvSink(Sink):
                 raise IlpwrapError(
                     f"Cannot append to {old}, line {reader.line_num}: {error}."
                 ) from None
-        self.copy(old, self._line_end.encode())
 
-    def _keys_in(
-        self, rows: Iterator[list[str]], old: Path, key: Key
-    ) -> Iterator[Sequence[object]]:
+    def _records_in(self, rows: Iterator[list[str]], old: Path, key: Key) -> Iterator[Stored]:
         header = next(rows, [])
         if len(header) == 1 < len(self._columns) and re.search("[;\t]", header[0]):
             raise csv.Error("it has semicolons or tabs between its cells. Save it with commas")
         check_columns(old, header, self._columns)
         self._columns = {name: self._columns[name] for name in header}
-        places = [list(self._columns.values()).index(path) for path in key.paths]
-        for row in rows:
-            if len(row) != len(header):
-                raise csv.Error(f"the row has {len(row)} cells, and the header {len(header)}")
-            yield [_unguard(row[place]) for place in places]
+        paths = list(self._columns.values())
+        places = list(map(paths.index, key.paths))
+        outer = [at for at, path in enumerate(paths) if not _in_list(path, self._record)]
+        rows = _of_width(rows, len(header))
+        for group in _grouped(rows, outer, is_nested=len(outer) < len(paths)):
+            yield [tuple([unguard(row[place]) for place in places]) for row in group], group
+
+    def record(self, stored: list[list[str]]) -> Record:
+        paths = self._columns.values()
+        return _record([dict(zip(paths, row, strict=True)) for row in stored], self._record, ())
+
+    def as_stored(self, record: Record) -> Record:
+        return self.record(list(self._cells([record])))
+
+    def go_on(self, old: Path) -> None:
+        self.copy(old, self._line_end.encode())
+
+    def rewrite(self, old: Path, key: Key, revised: Mapping[int, list[Record]]) -> None:
+        self.start(old)
+        super().rewrite(old, key, revised)
+
+    def keep(self, stored: list[list[str]]) -> None:
+        self._write_rows(stored)
 
     def write(self, records: list[Record]) -> None:
+        self._write_rows(self._cells(records))
+
+    def _cells(self, records: list[Record]) -> Iterator[list[str]]:
         paths = self._columns.values()
         rows = (row for record in records for row in _rows(record, self._record, ()))
-        self._write_rows([row.get(path, "") for path in paths] for row in rows)
+        return ([row.get(path, "") for path in paths] for row in rows)
 
     def _write_rows(self, rows: Iterable[list[str]]) -> None:
         text = io.StringIO()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,31 +12,43 @@ import msgspec.json
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.schema import Field, Record
-from ilpwrap.writers.sink import Sink, check_columns
+from ilpwrap.writers.sink import Sink, Stored, check_columns
 from ilpwrap.writers.values import _encoder, _mended, encode_json
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
 
+_decoder = msgspec.json.Decoder(dict[str, Any], float_hook=Decimal)
+
 
 class JsonLinesSink(Sink):
-    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[object]]:
-        decoder = msgspec.json.Decoder(dict[str, Any], float_hook=Decimal)
+    def stored(self, old: Path, key: Key) -> Iterator[Stored]:
+        checked: object = None
+        is_flat = not any(field.fields for field in self.schema.fields)
         with old.open("rb") as lines:
             for number, line in enumerate(lines, 1):
                 if not (line := line.removeprefix(codecs.BOM_UTF8).strip()):
                     continue
-                where = f"{old}, line {number}"
                 try:
-                    record = decoder.decode(line)
+                    record = _decoder.decode(line)
                 except (msgspec.DecodeError, UnicodeDecodeError) as error:
                     raise IlpwrapError(
-                        f"Cannot append to {where}: it is not a record in JSON ({error}). "
-                        "Mend the line, or write to a new file."
+                        f"Cannot append to {old}, line {number}: it is not a record in JSON "
+                        f"({error}). Mend the line, or write to a new file."
                     ) from error
-                _check_fields(where, record, self.schema)
-                yield from key.values_in(record)
+                if not (is_flat and record.keys() == checked):
+                    _check_fields(f"{old}, line {number}", record, self.schema)
+                    checked = record.keys()
+                yield key.values_in(record), line
+
+    def record(self, stored: bytes) -> Record:
+        return _decoder.decode(stored)
+
+    def go_on(self, old: Path) -> None:
         self.copy(old, b"\n")
+
+    def keep(self, stored: bytes) -> None:
+        self.stream.write(stored + b"\n")
 
     def write(self, records: list[Record]) -> None:
         try:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 from ilpwrap.errors import IlpwrapError
@@ -41,9 +43,14 @@ class Key:
         for values in keys:
             self._add(self._texts(values))
 
-    def values_in(self, record: Record) -> Iterator[list[Any]]:
-        for part in self._parts(record, self.lists):
-            yield [value_at(part, path) for path in self.paths]
+    def values_in(self, record: Record) -> list[tuple[str, ...]]:
+        return [
+            tuple([as_text(value_at(part, path)) for path in self.paths])
+            for part in self.parts(record)
+        ]
+
+    def texts_of(self, part: Record) -> list[str]:
+        return self._texts([value_at(part, path) for path in self.paths])
 
     def holds(self, record: Record) -> bool:
         query = "SELECT 1 FROM seen WHERE key = ?"
@@ -60,26 +67,33 @@ class Key:
             return _with(record, path, new) if new else None
         if depth < len(self.lists):
             # An outer record with an empty list is new only if its own part of the key is.
-            texts = self._texts(next(self.values_in(_with(record, self.lists[depth], None))))
+            texts = self._texts(self.values_in(_with(record, self.lists[depth], None))[0])
             return record if self._add(texts) else None
-        texts = self._texts([value_at(record, path) for path in self.paths])
-        if not any(texts):
+        if not any(texts := self.texts_of(record)):
             # Nothing says that it was seen, and to drop it could lose data.
             self.keyless += 1
             return record
         return record if self._add(texts) else None
 
-    def _parts(self, record: Record, lists: list[FieldPath]) -> Iterator[Record]:
+    def parts(self, record: Record) -> list[Record]:
         """The record once for each inner record, which stands in the place of its list."""
-        if not lists:
-            yield record
-            return
-        for item in value_at(record, lists[0]) or [None]:
-            yield from self._parts(_with(record, lists[0], item), lists[1:])
+        parts = [record]
+        for path in self.lists:
+            parts = [_with(p, path, item) for p in parts for item in value_at(p, path) or [None]]
+        return parts
+
+    def joined(self, parts: list[Record]) -> list[Record]:
+        """Undo `parts`: neighbours that have the same around their inner records share it."""
+        for path in reversed(self.lists):
+            parts = [
+                _with(outer, path, [item for part in group if (item := value_at(part, path))])
+                for outer, group in groupby(parts, partial(_with, path=path, value=None))
+            ]
+        return parts
 
     def _texts(self, values: Sequence[Any]) -> list[str]:
         texts = map(as_text, values)
-        return [_number(t) if n else t for t, n in zip(texts, self._numeric, strict=True)]
+        return [number_text(t) if n else t for t, n in zip(texts, self._numeric, strict=True)]
 
     def _add(self, texts: list[str]) -> bool:
         try:
@@ -89,7 +103,7 @@ class Key:
         return added.rowcount == 1
 
 
-def _number(text: str) -> str:
+def number_text(text: str) -> str:
     """One spelling for 9.9 and 9.90."""
     try:
         return str(Decimal(text).normalize(_EXACT))

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from ilpwrap.controls import escape_controls, unicode_escape
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import publish
-from ilpwrap.schema import Field, Record
+from ilpwrap.schema import CHANGE, SEEN, Field, Record
 from ilpwrap.writers.values import whole_characters
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
 
 SQLITE_HEADER = b"SQLite format 3\0"
+
+# A record in a file: the values of each key in it, and the record in the format's own form.
+Stored = tuple[Sequence[tuple[Hashable, ...]], Any]
 
 
 class Sink:
@@ -42,17 +46,49 @@ class Sink:
     def check_target(self, target: Path, *, appending: bool) -> None:
         """Refuse a file that exists, if writing to it would lose more than earlier records."""
         with target.open("rb") as file:
-            if file.read(len(SQLITE_HEADER)) == SQLITE_HEADER:
-                raise IlpwrapError(
-                    f"Cannot write {target}: it is a database. "
-                    "Use --format sqlite, or name another file."
-                )
+            first = file.readline(2**20)
+        if first.startswith(SQLITE_HEADER):
+            raise IlpwrapError(
+                f"Cannot write {target}: it is a database. "
+                "Use --format sqlite, or name another file."
+            )
+        names = {name.strip(b'"') for name in re.split(rb"[,:\s]", first)}
+        if CHANGE not in self.extra and {CHANGE.encode(), SEEN.encode()} <= names:
+            raise IlpwrapError(
+                f"Cannot write {target}: it is a history. "
+                "Add to it with --history, or name another file."
+            )
 
     def start(self, draft: Path | None) -> None:
         """Begin a new output. `draft` is the file behind the stream, if there is one."""
 
-    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[object]]:
-        """Go on from the file `old`, and yield the key's values for each record in it."""
+    def reopen(self, draft: Path) -> None:
+        """Begin an output that is to hold the records of an earlier one too."""
+
+    def stored(self, old: Path, key: Key) -> Iterator[Stored]:
+        """The records of an earlier output. One with other columns is refused."""
+        raise NotImplementedError
+
+    def record(self, stored: Any) -> Record:
+        raise NotImplementedError
+
+    def as_stored(self, record: Record) -> Record:
+        """The record as it would be read back."""
+        return record
+
+    def go_on(self, old: Path) -> None:
+        """Keep all that `stored` has read."""
+        raise NotImplementedError
+
+    def rewrite(self, old: Path, key: Key, revised: Mapping[int, list[Record]]) -> None:
+        """As `go_on`, but with other records in the place of those with these numbers."""
+        for number, (_, stored) in enumerate(self.stored(old, key)):
+            if number in revised:
+                self.write(revised[number])
+            else:
+                self.keep(stored)
+
+    def keep(self, stored: Any) -> None:
         raise NotImplementedError
 
     def write(self, records: list[Record]) -> None:

@@ -8,16 +8,18 @@ from __future__ import annotations
 
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from decimal import Decimal
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import publish
 from ilpwrap.schema import Field, FieldPath, Record
-from ilpwrap.writers.sink import Names, Sink, check_columns
+from ilpwrap.writers.sink import Names, Sink, Stored, check_columns
 from ilpwrap.writers.values import as_text, dumps, value_at
 
 if TYPE_CHECKING:
@@ -50,6 +52,8 @@ class _Table:
             self.columns[()] = ("value", field)
         self.column_names = [*own, *(name for name, _ in self.columns.values())]
         self.insert = f"INSERT INTO {self.sql} VALUES ({','.join('?' * len(self.column_names))})"
+        cells = ", ".join(map(_quoted, ["_id", *self.column_names[len(own) :]]))
+        self.select = f"SELECT {cells} FROM {self.sql} WHERE {own[-1]} = ? ORDER BY _id"
 
     def _add_fields(self, record: Field, above: FieldPath, tables: Names, columns: Names) -> None:
         for field in record.fields:
@@ -129,11 +133,31 @@ class _Table:
 
     def add(self, database: sqlite3.Connection, item: Any, *parent_id: int) -> None:
         self.last_id += 1
+        self.put(database, item, self.last_id, *parent_id)
+
+    def put(self, database: sqlite3.Connection, item: Any, *ids: int) -> None:
         values = [_sql_value(value_at(item, path)) for path in self.columns]
-        database.execute(self.insert, (self.last_id, *parent_id, *values))
+        database.execute(self.insert, (*ids, *values))
         for child in self.children:
             for inner in value_at(item, child.path[len(self.path) :]) or ():
-                child.add(database, inner, self.last_id)
+                child.add(database, inner, ids[0])
+
+    def read(self, database: sqlite3.Connection, number: int) -> list[Any]:
+        """Undo `put`: the row with this `_id` or, in a list's table, those with this parent."""
+        items = []
+        for row_id, *cells in database.execute(self.select, (number,)).fetchall():
+            values = dict(zip(self.columns, map(python_value, cells), strict=True))
+            for child in self.children:
+                values[child.path[len(self.path) :]] = child.read(database, row_id)
+            items.append(_nested(values))
+        return items
+
+    def clear_lists(self, database: sqlite3.Connection, ids: str) -> None:
+        """Delete what belongs to the rows whose `_id` this query gives."""
+        for child in self.children:
+            rows = f"FROM main.{child.sql} WHERE _parent IN ({ids})"
+            child.clear_lists(database, f"SELECT _id {rows}")
+            database.execute(f"DELETE {rows}")
 
     def columns_in(self, database: sqlite3.Connection) -> list[str]:
         query = "SELECT name FROM pragma_table_info(?, 'main')"
@@ -151,6 +175,22 @@ def _sql_value(value: object) -> object:
     return None if value is None else as_text(value)
 
 
+def python_value(cell: object) -> object:
+    return Decimal(repr(cell)) if isinstance(cell, int | float) else cell
+
+
+def _nested(values: dict[FieldPath, Any]) -> Any:
+    record: Record = {}
+    for path, value in values.items():
+        if not path:
+            return value
+        holder = record
+        for name in path[:-1]:
+            holder = holder.setdefault(name, {})
+        holder[path[-1]] = value
+    return record
+
+
 @contextmanager
 def _explaining(path: object) -> Iterator[None]:
     try:
@@ -165,11 +205,12 @@ class SqliteSink(Sink):
         record = Field(schema.name, "record", fields=(*schema.fields, *map(Field, extra)))
         self._root = _Table(record, schema.name or "records", Names(), (), None)
         self._draft: sqlite3.Connection | None = None
-        self._appending = False
+        self._old: sqlite3.Connection | None = None
+        self._appending = self._revising = False
 
     def check_target(self, target: Path, *, appending: bool) -> None:
         with _explaining(target), closing(sqlite3.connect(target, timeout=30)) as database:
-            if not (appending and self._root.columns_in(database)):  # or `resume` checks it
+            if not (appending and self._root.columns_in(database)):  # or `stored` checks it
                 self._check_tables(database, target)
 
     def start(self, draft: Path | None) -> None:
@@ -180,18 +221,42 @@ class SqliteSink(Sink):
             for table in self._root.family():
                 table.create(self._draft, self.marks)
 
-    def resume(self, draft: Path, old: Path, key: Key) -> Iterator[Sequence[object]]:
+    def reopen(self, draft: Path) -> None:
         self.start(draft)
         self._appending = True
-        with _explaining(old), closing(sqlite3.connect(old)) as database:
+
+    def stored(self, old: Path, key: Key) -> Iterator[Stored]:
+        """A record's own form is its `_id`."""
+        with _explaining(old):
+            database = self._old = self._old or sqlite3.connect(old, timeout=30)
             if not self._root.columns_in(database):
                 return
             for table in self._root.family():
                 where = f"{old}, table {table.name}"
                 check_columns(where, table.columns_in(database), table.column_names)
                 (last,) = database.execute(f"SELECT max(_id) FROM {table.sql}").fetchone()
-                table.last_id = last or 0
-            yield from database.execute(self._key_query(key))
+                table.last_id = max(table.last_id, last or 0)
+            for row_id, rows in groupby(database.execute(self._key_query(key)), itemgetter(0)):
+                yield [row[1:] for row in rows], row_id
+
+    def record(self, stored: int) -> Record:
+        assert self._old is not None
+        with _explaining("the database"):
+            record: Record = self._root.read(self._old, stored)[0]
+        return record
+
+    def go_on(self, old: Path) -> None:
+        """The old rows stay where they are."""
+
+    def rewrite(self, old: Path, key: Key, revised: Mapping[int, list[Record]]) -> None:
+        """A row keeps its `_id`, to which the user's tables may refer."""
+        assert self._draft is not None
+        self._revising = True
+        for number, (_, row_id) in enumerate(self.stored(old, key)):
+            if records := revised.get(number):
+                with _explaining("the database"):
+                    self._root.put(self._draft, records[0], row_id)
+                self.write(records[1:])
 
     def _key_query(self, key: Key) -> str:
         tables = [table for table in self._root.family() if table.path in [(), *key.lists]]
@@ -205,9 +270,8 @@ class SqliteSink(Sink):
             for table in tables
             if table.parent
         )
-        return (
-            f"SELECT {', '.join(columns[path] for path in key.paths)} FROM {self._root.sql}{joins}"
-        )
+        root, cells = self._root.sql, ", ".join(columns[path] for path in key.paths)
+        return f"SELECT {root}._id, {cells} FROM {root}{joins} ORDER BY 1"
 
     def write(self, records: list[Record]) -> None:
         assert self._draft is not None
@@ -222,8 +286,8 @@ class SqliteSink(Sink):
         self.release()
 
     def release(self) -> None:
-        if self._draft:
-            self._draft.close()
+        for database in filter(None, (self._draft, self._old)):
+            database.close()
 
     def publish(self, draft: Path, target: Path) -> None:
         if not target.exists():
@@ -234,15 +298,19 @@ class SqliteSink(Sink):
             database.execute("BEGIN IMMEDIATE")
             if not self._appending:
                 self._check_tables(database, target)  # again, now that nothing can change them
+            if self._revising and self._root.columns_in(database):
+                self._root.clear_lists(database, f"SELECT _id FROM draft.{self._root.sql}")
             for table in self._root.family():
                 if not table.columns_in(database):
                     table.create(database, self.marks)
                 elif not self._appending:
                     table.recreate(database, self.marks)
                 columns = ", ".join(map(_quoted, table.column_names))
+                values = ", ".join(f"excluded.{_quoted(name)}" for name in table.column_names)
+                upsert = f" WHERE true ON CONFLICT (_id) DO UPDATE SET ({columns}) = ({values})"
                 database.execute(
                     f"INSERT INTO main.{table.sql} ({columns}) "
-                    f"SELECT {columns} FROM draft.{table.sql}"
+                    f"SELECT {columns} FROM draft.{table.sql}{upsert * self._revising}"
                 )
             database.commit()
 

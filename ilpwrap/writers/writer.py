@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from itertools import count, islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NoReturn
+from typing import IO, TYPE_CHECKING, Literal, NoReturn
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import cannot_write, draft_for, explaining, is_stream
-from ilpwrap.schema import Field, Record
+from ilpwrap.schema import CHANGE, SEEN, SITE, Field, Record
 from ilpwrap.writers.sink import Sink
 
 if TYPE_CHECKING:
+    from ilpwrap.writers.changes import Changes
     from ilpwrap.writers.keys import Key
+
+Mode = Literal["append", "update", "history"]  # what a key is for
 
 # Each format's module and class, imported when it is chosen.
 _SINKS = {
@@ -40,13 +43,23 @@ _BATCH = 1000
 class Writer:
     """Takes records for one output. `open_writer` makes it."""
 
-    def __init__(self, sink: Sink, path: Path | None, key: Key | None, *, replaces: bool) -> None:
+    def __init__(
+        self,
+        sink: Sink,
+        path: Path | None,
+        key: Key | None,
+        changes: Changes | None,
+        *,
+        replaces: bool,
+    ) -> None:
         self.path = path  # where the records will be; None is standard output
         self.written = 0
         self.seen_before = 0  # records left out because their key was there already
         self.pipe_closed = False
+        self.changes = changes
+        self.is_complete = False  # whether the run has met every record that there is
         self._sink = sink
-        self._key = key
+        self._key = None if changes else key
         self._replaces = replaces
         self._diverted: Path | None = None
 
@@ -56,7 +69,18 @@ class Writer:
         return self._key.keyless if self._key else 0
 
     def write(self, records: Iterable[Record]) -> None:
-        remaining = iter(records if self._key is None else self._unseen(records, self._key))
+        if changes := self.changes:
+            records = (each for record in records for each in changes.take(record))
+        self._put(records if self._key is None else self._unseen(records, self._key))
+
+    def finish(self) -> None:
+        if self.changes:
+            self._put(self.changes.rest(is_complete=self.is_complete))
+        self._sink.finish()
+        self._sink.stream.flush()
+
+    def _put(self, records: Iterable[Record]) -> None:
+        remaining = iter(records)
         while batch := list(islice(remaining, _BATCH)):
             try:
                 self._sink.write(batch)
@@ -105,12 +129,15 @@ def open_writer(
     schema: Field,
     *,
     key: Sequence[str] = (),
+    mode: Mode = "append",
+    ignored: Collection[str] = (),
     extra: Sequence[str] = ("_page",),
     marks: Sequence[str] = (),
 ) -> Iterator[Writer]:
     """Write records to `path`, which changes only if the block ends well, or to standard output.
 
-    With a `key`, records that the file does not hold yet are added to it. `extra` names the
+    With a `key`, the file's records stay, and `mode` says what becomes of one whose key it holds.
+    A difference in the `ignored` fields is no change. `extra` names the
     columns beyond the schema's. `marks` are words that identify the wrapper: a table that was
     written with none of them is not replaced. When a pipe's reader goes away, the block ends
     there with no error, and the writer's `pipe_closed` is set.
@@ -118,11 +145,15 @@ def open_writer(
     format = format or _format_of(path)
     sink_type = _sink_type(format)
     target = None if path is None or is_stream(path) else path
-    if key and sink_type.resume is Sink.resume:
+    if key and sink_type.stored is Sink.stored:
         raise IlpwrapError(f"Cannot append to {format}. Use csv, jsonl or sqlite.")
     if target is None and (key or format == "sqlite"):
         raise IlpwrapError(f"{'Appending' if key else 'SQLite'} needs a file. Name one with -o.")
     where = path or "the output"
+    if mode == "history":
+        extra = (*extra, CHANGE, SEEN)
+    if key and mode != "append" and SITE in extra and SITE not in key:
+        key = (SITE, *key)  # two sites may number their records alike
 
     with ExitStack() as stack:
         draft = stack.enter_context(draft_for(target)) if target else None
@@ -137,11 +168,17 @@ def open_writer(
             if target and before:
                 sink.check_target(target, appending=bool(key))
             keys = _open_key(key, schema, extra, stack) if key else None
+            changes = _changes(mode, sink, keys, ignored) if keys else None
             if keys and draft and target and before and target.stat().st_size:
-                keys.remember(sink.resume(draft, target, keys))
+                sink.reopen(draft)
+                if changes:
+                    changes.load(target)
+                else:
+                    keys.remember(each for own, _ in sink.stored(target, keys) for each in own)
+                    sink.go_on(target)
             else:
                 sink.start(draft)
-        writer = Writer(sink, path, keys, replaces=before is not None)
+        writer = Writer(sink, path, keys, changes, replaces=before is not None)
         try:
             yield writer
         except BrokenPipeError:
@@ -150,8 +187,7 @@ def open_writer(
         if not writer.pipe_closed:
             try:
                 with explaining(where):
-                    sink.finish()
-                    stream.flush()
+                    writer.finish()
             except BrokenPipeError:
                 writer.pipe_closed = True
         if writer.pipe_closed and path is None:
@@ -222,6 +258,16 @@ def _open_key(names: Sequence[str], schema: Field, extra: Sequence[str], stack: 
     key = Key(names, schema, extra)
     stack.callback(key.close)
     return key
+
+
+def _changes(mode: Mode, sink: Sink, key: Key, ignored: Collection[str]) -> Changes | None:
+    from ilpwrap.writers.changes import History, Update
+
+    return (
+        None
+        if mode == "append"
+        else {"update": Update, "history": History}[mode](sink, key, ignored)
+    )
 
 
 def _version(path: Path | None) -> tuple[int, int] | None:

@@ -45,7 +45,8 @@ def test_every_option_that_writes_is_tried_here():
         if isinstance(option, click.Option)
         and ("-o" in option.opts or isinstance(option.type, click.Path))
     }
-    assert found == set(WRITING)
+    # The first is read. The second is a folder, whose files are named by their content.
+    assert {each for each in found if not each.endswith(("--cookies", "--save"))} == set(WRITING)
 
 
 @pytest.mark.parametrize("link", [None, os.symlink, os.link])

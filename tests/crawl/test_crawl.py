@@ -5,14 +5,16 @@ import re
 import shlex
 import signal
 import threading
+from functools import partial
 from pathlib import Path
 
 import httpx
 import pytest
 
 from ilpwrap.crawl import downloads
+from ilpwrap.crawl.manners import Manners
 from ilpwrap.crawl.pager import unfollowed_pager
-from ilpwrap.crawl.site import Manners, open_site
+from ilpwrap.crawl.site import open_site
 from ilpwrap.crawl.store import PageStore
 from ilpwrap.errors import PageError
 from ilpwrap.sources.hosts import Hosts
@@ -260,7 +262,7 @@ def test_a_public_host_cannot_lead_to_a_private_one():
         return httpx.Response(302, headers={"Location": "http://inner.example/"})
 
     with open_site(
-        "http://shop.example/",
+        ["http://shop.example/"],
         PageStore(None, resume=False),
         Manners(delay=0, robots=False, hosts=("inner.example",)),
         ReadOptions(),
@@ -281,8 +283,9 @@ def test_hosts_are_fetched_side_by_side_and_each_in_turn():
         assert url.endswith("fast/") or release.wait(60)
         return Page(url, b"x")
 
-    queue = downloads.Downloads(fetch, 1)
-    first, second, other = map(queue.queue, ["http://slow/1", "http://slow/2", "http://fast/"])
+    queue = downloads.Downloads(1)
+    urls = "http://slow/1", "http://slow/2", "http://fast/"
+    first, second, other = (queue.queue(url, partial(fetch, url)) for url in urls)
     assert other.result(60).name == "http://fast/"
     assert "http://slow/2" not in asked
     release.set()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ilpwrap.errors import LabelError
-from ilpwrap.labels.jsonfile import read_text
+from ilpwrap.files import read_text
 from ilpwrap.labels.label import BOUNDS, Label
 from ilpwrap.labels.reader import read_labels
 from ilpwrap.labels.schemas import infer_schema, typed_labels
@@ -52,7 +52,7 @@ class LabelStore:
             raise LabelError(f"{path}: there is no folder {path.parent}. Create it first.")
         self.path, self.on_disk = path, self.stamp(path)
         self.drafts: Drafts = {}
-        if path.exists() and read_text(path).strip():
+        if path.exists() and read_text(path, LabelError).strip():
             reading = reading or ReadOptions()
             for each in read_labels(path, encoding=reading.encoding, base_url=reading.base_url):
                 self.drafts[each.page.content] = Draft(each.page, {"": each.data}, each.complete)

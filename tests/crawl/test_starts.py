@@ -1,0 +1,198 @@
+"""Lists of URLs, numbered series, sitemaps and cookies."""
+
+import gzip
+import threading
+from pathlib import Path
+
+import httpx
+import pytest
+
+from ilpwrap.crawl import downloads
+from ilpwrap.crawl.manners import Manners
+from ilpwrap.crawl.site import open_site
+from ilpwrap.crawl.starts import Starts, read_urls
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.sources.cookie_file import read_cookies
+from ilpwrap.sources.cookies import Cookies
+from ilpwrap.sources.hosts import Hosts
+from ilpwrap.sources.options import ReadOptions
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.url_lists import matcher, numbered
+from tests.server import reply, serve
+from tests.small_site import book, column, ilpwrap, titles
+
+
+@pytest.fixture(
+    params=[("crawl", "-w", "book.pl"), ("extract", "book.pl")], ids=["crawl", "extract"]
+)
+def read(request, shop):
+    shop.routes |= {f"/b/{number}": reply(book(number)) for number in range(1, 5)}
+    return lambda *options: ilpwrap(*request.param, "--delay", 0, *options)
+
+
+def found(done):
+    return column(done.stdout, "title")
+
+
+def sitemap(kind, urls):
+    top = {"url": "urlset", "sitemap": "sitemapindex"}[kind]
+    picture = "<i:image xmlns:i='i'><i:loc>http://127.0.0.1/b/picture</i:loc></i:image>"
+    entries = "".join(f"<{kind}><loc>\n{url} </loc>{picture}</{kind}>" for url in urls)
+    namespace = "http://www.sitemaps.org/schemas/sitemap/0.9"
+    return f"\n<?xml version='1.0'?><{top} xmlns='{namespace}'>{entries}</{top}>".encode()
+
+
+@pytest.mark.parametrize(
+    ("url", "wanted"),
+    [
+        ("/{8..10}", "/8 /9 /10"),
+        ("/{09..10}", "/09 /10"),
+        ("?o={0..50..25}&q={x}", "?o=0&q={x} ?o=25&q={x} ?o=50&q={x}"),
+        ("/{2..1}/{0..1}.html", "/2/0.html /2/1.html /1/0.html /1/1.html"),
+    ],
+)
+def test_numbers(url, wanted):
+    assert numbered(url) == wanted.split()
+
+
+def test_too_many_numbers_are_refused():
+    with pytest.raises(IlpwrapError, match="more than"):
+        numbered("http://a.example/{1..99999}/{1..99999}")
+
+
+@pytest.mark.parametrize(
+    "pattern", ["/b/", "/b/*", "*/b/*.html", r"/b/\d+", r"/b/\d*\.h", "b/.*l$"]
+)
+def test_patterns(pattern):
+    assert matcher(pattern)("http://a/b/12.html") and not matcher(pattern)("http://a/blog.html")
+
+
+def test_a_series_may_end_early_but_has_no_gaps(shop, read):
+    done = read(shop.url("/b/{1..7}"))
+    assert (found(done), done.returncode) == (titles(range(1, 5)), 0)
+    assert f"ends before {shop.url('/b/5')}" in done.stderr
+    del shop.routes["/b/2"]
+    done = read(shop.url("/b/{1..7}"))
+    assert (found(done), done.returncode) == (titles([1, 3, 4]), 1)
+
+
+def test_typed_urls_and_a_file_of_them(shop, read):
+    text = f'url\r\n# mine\r\n"{shop.url("/b/3")}"\r\n\r\n {shop.url("/b/{1..2}")} \r\n'
+    Path("urls.txt").write_text(text, encoding="utf-16", newline="")
+    assert found(read(shop.url("/b/4"), "--urls", "urls.txt")) == titles([4, 3, 1, 2])
+    done = ilpwrap("extract", "book.pl", "urls.txt")
+    assert "a list of URLs" in done.stderr and "drift" not in done.stderr
+
+
+def test_a_line_that_is_no_url_is_named(tmp_path):
+    (tmp_path / "urls").write_text("www.a.example/1\nhttp://a.example/2")
+    with pytest.raises(IlpwrapError, match=r"urls:1: .* is no URL"):
+        read_urls(str(tmp_path / "urls"))
+
+
+def test_sitemaps_are_found_through_robots_txt(shop, read):
+    robots = f"User-agent: *\nDisallow: /b/4\nSitemap: {shop.url('/index.xml')}"
+    index = map(shop.url, ["/1.xml.gz", "/2.txt", "/index.xml"])
+    first = sitemap("url", map(shop.url, ["/b/1", "/about", "/b/2"]))
+    shop.routes |= {
+        "/robots.txt": reply(robots),
+        "/index.xml": reply(sitemap("sitemap", index)),
+        "/1.xml.gz": reply(gzip.compress(first), headers={"Content-Type": "application/gzip"}),
+        "/2.txt": reply("\n".join(map(shop.url, ["/b/2", "/b/3", "/b/4"]))),
+    }
+    for options in (["--sitemap", shop.url()], [shop.url()], ["--sitemap", shop.url("/index.xml")]):
+        done = read(*options, "--match", "/b/*")
+        assert (found(done), done.returncode) == (titles([1, 2, 3]), 0)
+    assert not {"/about", "/b/4"} & set(shop.paths)
+    assert "None of the 5 URLs matches" in read(shop.url(), "--match", "/c/").stderr
+    assert "Give it with --sitemap" in read(shop.url("/index.xml")).stderr
+
+
+def test_a_sitemap_that_fails_makes_nothing_gone(shop, read):
+    shop.routes["/sitemap.xml"] = reply(sitemap("sitemap", map(shop.url, ["/1.xml", "/2.xml"])))
+    shop.routes["/1.xml"] = reply(sitemap("url", map(shop.url, ["/b/1", "/b/2"])))
+    whole = sitemap("url", [shop.url("/b/3")])
+    options = "--sitemap", shop.url(), "-o", "h.jsonl", "--history", "--key", "title"
+    for body, rows in ((whole, 3), (whole[:-30], 3), (sitemap("url", []), 4)):
+        shop.routes["/2.xml"] = reply(body)
+        read(*options)
+        assert column(Path("h.jsonl").read_text(), "_change") == [*["new"] * 3, "gone"][:rows]
+
+
+def test_a_sitemap_leads_to_no_private_address():
+    """No socket is opened: both the resolver and the transport are stubs."""
+    asked = []
+
+    def answer(request):
+        asked.append(request.headers["Host"])
+        index = sitemap("sitemap", ["http://inner.example/sitemap.xml"])
+        return httpx.Response(200, stream=httpx.ByteStream(index))
+
+    starts = Starts([], ["http://shop.example/sitemap.xml"], None)
+    hosts = Hosts({"shop.example": ["93.184.216.34"], "inner.example": ["10.0.0.5"]}.get)
+    mocks = {"hosts": hosts, "transport": httpx.MockTransport(answer)}
+    with open_site(starts.sitemaps, None, Manners(0), ReadOptions(), **mocks) as site:
+        [refused] = starts.mapped(site)
+    assert "private address" in str(refused.error) and asked == ["shop.example"]
+
+
+def test_a_slow_host_holds_up_no_other(shop, read):
+    passed = threading.Event()
+    shop.routes["/b/1"] = lambda handler: reply(book(int(passed.wait(30))))(handler)
+    with serve() as other:
+        other.routes = {f"/{number}": reply(book(number)) for number in range(5, 45)}
+        other.routes["/45"] = lambda handler: (passed.set(), reply(book(45))(handler))
+        done = read(shop.url("/b/{1..4}"), other.url("/{5..45}"))
+    assert sorted(found(done)) == sorted(titles(range(1, 46)))
+
+
+def test_pages_that_wait_long_go_to_disk(monkeypatch):
+    monkeypatch.setattr(downloads, "_HELD_BYTES", 3)
+    backlog, pages = downloads.Backlog(), [Page(f"{n}", b"<p>%d" % n) for n in range(4)]
+    for _ in range(2):
+        takers = list(map(backlog.hold, pages))
+        assert [take() for take in reversed(takers)] == pages[::-1]
+    backlog.close()
+
+
+def test_a_login_from_a_cookie_file(shop, read):
+    line = "#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\té=1"
+    Path("cookies.txt").write_text(f"# Netscape HTTP Cookie File\n\n{line}\n", encoding="utf-8")
+    assert found(read(shop.url("/b/1"), "--cookies", "cookies.txt")) == titles([1])
+    assert shop.requests[-1][1]["Cookie"].encode("latin-1").decode() == "sid=é=1"
+
+
+JAR = """\
+.shop.example\tTRUE\t/\tFALSE\t4102444800.5\twide\t1
+shop.example\tFALSE\t/\tTRUE\t\tsecure\t2
+shop.example    FALSE   /a  FALSE   0   inner   3 4
+shop.example\tFALSE\t/\tFALSE\t1000\told\t5
+localhost:8000\tFALSE\t/\tFALSE\t0\tlocal\t
+"""
+
+
+@pytest.mark.parametrize(
+    ("url", "wanted"),
+    [
+        ("https://shop.example/", "secure=2; wide=1"),
+        ("http://shop.example/a/b", "inner=3 4; wide=1"),
+        ("https://www.shop.example/a", "wide=1"),
+        ("https://workshop.example/", ""),
+        ("http://localhost:8000/", "local="),
+    ],
+)
+def test_each_cookie_goes_to_its_own_site(tmp_path, url, wanted):
+    (tmp_path / "c").write_text(JAR, encoding="utf-8-sig", newline="\r\n")
+    header = Cookies(read_cookies(tmp_path / "c")).header(httpx.URL(url), []).decode()
+    assert "; ".join(sorted(header.split("; "))) == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('[{"a": "hunter2"}]', "JSON"), ("a=hunter2", ":1: "), (JAR.split("\n")[3], "expired")],
+)
+def test_what_is_no_cookie_file_is_named_but_not_shown(tmp_path, text, cause):
+    (tmp_path / "c").write_text(text)
+    with pytest.raises(IlpwrapError, match=cause) as raised:
+        read_cookies(tmp_path / "c")
+    assert "hunter2" not in str(raised.value)
