@@ -30,14 +30,20 @@ def read_bytes(path: Path, failure: type[IlpwrapError] = IlpwrapError) -> bytes:
         raise failure(f"{path}: cannot be read: {error.strerror}.") from None
 
 
-def read_text(path: Path, failure: type[IlpwrapError] = IlpwrapError) -> str:
+def read_text(
+    path: Path, failure: type[IlpwrapError] = IlpwrapError, encoding: str | None = None
+) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a BOM, and with LF for every line end."""
     content = read_bytes(path, failure)
     try:
-        return re.sub(r"\r+\n?", "\n", content.decode(json.detect_encoding(content)))
+        return re.sub(r"\r+\n?", "\n", content.decode(encoding or json.detect_encoding(content)))
+    except LookupError:
+        raise failure(f"There is no encoding named {encoding!r}.") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise failure(f"{path}:{line}: this is not UTF-8. Save the file as UTF-8.") from None
+        raise failure(
+            f"{path}:{line}: this is not {encoding or 'UTF-8'}. Save the file as UTF-8."
+        ) from None
 
 
 def is_stream(path: Path) -> bool:

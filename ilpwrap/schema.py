@@ -15,6 +15,7 @@ FieldPath = tuple[str, ...]
 Value = str | Decimal | date
 # Columns beside a wrapper's fields: whose a record is, and what became of it and when.
 SITE, CHANGE, SEEN = "_site", "_change", "_seen"
+NEXT_NAMES = ("next", "next_page", "next_url", "next_link")  # of a field that links to more pages
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ _LOG.touch()
 sys.path.insert(0, _OFFLINE)
 os.environ[import_module("loopback_only").LOG] = str(_LOG)
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [_OFFLINE, os.getenv("PYTHONPATH")]))
+os.environ["XDG_CACHE_HOME"] = _FOLDER.name  # for the indexes of `search`
 # A proxy on the loopback would carry a request out.
 for _name in [name for name in os.environ if name.lower().endswith("_proxy")]:
     del os.environ[_name]

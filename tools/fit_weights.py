@@ -14,6 +14,7 @@ from typing import get_args
 
 import numpy as np
 from choices import Choice, choices
+from pairings import PAIRS, join_choices
 from placements import like_choices, repair_choices
 from proposals import discovery_choices
 from scipy.optimize import minimize
@@ -25,7 +26,7 @@ from ilpwrap.evaluate.sites import TRUTH, read_truth, shown_fields
 from ilpwrap.labels.label import Label
 from ilpwrap.learner.weights import FILE, WEIGHTS, Features, Model
 
-TASKS = ("rules", "transfer", "discovery")
+TASKS = ("rules", "transfer", "discovery", "joins")
 FOLDS = 5
 SMALLEST = 0.02
 # For each model, the size that a weight is drawn towards, and how hard. Chosen by cross-validation.
@@ -40,10 +41,13 @@ PRIORS: dict[Model, tuple[float, float]] = {
     "layout": (1, 0.5),
     "column": (1, 1),
     "subject": (1.5, 1),
+    "pair": (1.5, 4),
+    "duplicate": (1.5, 2),
 }
 # Few sites cannot be trusted with a weight's sign. A feature counts against an option, unless
 # its name starts with one of these.
 FAVOURABLE = (
+    *("alike", "as alike", "ahead of"),
     *("confirmed by", "in JSON-LD", "in the main heading", "typed for machines", "marker"),
     *("named in", "named by", "delimiter is a cue", "word with a colon", "beside a"),
     *("how its values look", "odds of", "score of", "test of a name"),
@@ -92,6 +96,8 @@ BySite = dict[str, list[Choice]]
 
 
 def site_choices(folder: Path, turns: int, tasks: Collection[str]) -> list[Choice]:
+    if (folder / PAIRS).exists():
+        return join_choices(folder) if "joins" in tasks else []
     site = read_truth(folder / TRUTH)
     later = read_truth(folder.with_name("after") / TRUTH) if folder.name == "before" else []
     found = rule_choices(site, later, turns) if "rules" in tasks else []
@@ -142,7 +148,8 @@ def fit(sites: BySite, model: Model) -> Features:
     names = sorted({name for each in own for option in each.options for name in option})
     column = {name: at for at, name in enumerate(names)}
     size, firmest = PRIORS[model]
-    firmness = np.array([LOOSE if name.startswith(NOTHING) else firmest for name in names])
+    loose = (NOTHING, "bias") if model in ("pair", "duplicate") else NOTHING
+    firmness = np.array([LOOSE if name.startswith(loose) else firmest for name in names])
     prior = np.array([size * sign(name) for name in names], dtype=float)
     used = [each for each in own if len(set(each.worths)) > 1]
     options = [option for each in used for option in each.options]
@@ -201,7 +208,7 @@ def main() -> None:
         folders = {
             file.parent.relative_to(top.parent).as_posix(): file.parent
             for top in args.sets
-            for file in sorted(top.rglob(TRUTH))
+            for file in sorted([*top.rglob(TRUTH), *top.rglob(PAIRS)])
         }
         with ProcessPoolExecutor() as pool:
             found = pool.map(

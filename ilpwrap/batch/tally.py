@@ -13,6 +13,7 @@ from ilpwrap.schema import Field, Record
 from ilpwrap.sources.content import Skipped
 from ilpwrap.sources.source import Source
 from ilpwrap.sources.url_lists import is_sitemap
+from ilpwrap.wording import plural
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.router import Router
 
@@ -137,10 +138,6 @@ class Tally:
                     self.empty[prefix + name] += value != 0
                 elif field.fields:
                     self._count(value if field.many else [value], field, f"{prefix}{name}.")
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def alarms_of(tallies: Mapping[str, Tally]) -> list[str]:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ilpwrap.batch.tally import plural
 from ilpwrap.cli.output import Destination, deliver, output_options
 from ilpwrap.cli.page_options import fetching_options
 from ilpwrap.cli.site_options import Sites, site_options
@@ -20,6 +19,7 @@ from ilpwrap.sources.content import is_url
 from ilpwrap.sources.links import absolute_url
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.redaction import redact, without_userinfo
+from ilpwrap.wording import plural
 from ilpwrap.wrapper.loaded import load_wrapper
 
 if TYPE_CHECKING:

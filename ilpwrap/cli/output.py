@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -18,32 +18,25 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from ilpwrap.batch.tally import Result, Tally, alarms_of, is_suspect, plural
-from ilpwrap.cli.file_kinds import FileKind
-from ilpwrap.cli.gate import file_option
+from ilpwrap.batch.tally import Result, Tally, alarms_of, is_suspect
 from ilpwrap.cli.progress import Progress
-from ilpwrap.cli.terminal import print_table, say
+from ilpwrap.cli.table_output import format_options
+from ilpwrap.cli.terminal import TerminalTable, say
 from ilpwrap.errors import IlpwrapWarning
-from ilpwrap.schema import Field, Record
+from ilpwrap.schema import NEXT_NAMES, Field
 from ilpwrap.sources.storage import is_remote
+from ilpwrap.wording import plural
 from ilpwrap.wrapper.loaded import LoadedWrapper
-from ilpwrap.wrapper.program import NEXT_NAMES
 from ilpwrap.wrapper.router import Router
-from ilpwrap.writers import FORMATS, Mode, Writer, open_writer
+from ilpwrap.writers import Mode, Writer, open_writer
 
 if TYPE_CHECKING:
     from ilpwrap.writers.changes import Changes
 
-_TABLE_ROWS = 200
 _SHOWN_CHARACTERS = 60
 _FLUSH_SECONDS = 0.1
 
 OPTIONS = (
-    click.option(
-        "--format",
-        type=click.Choice(FORMATS),
-        help="By default JSON Lines, or a table on a terminal.",
-    ),
     click.option("--append", is_flag=True, help="Add only the records that the file lacks."),
     click.option(
         "--update", is_flag=True, help="Replace the records that changed, and add new ones."
@@ -96,30 +89,7 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     for option in reversed(OPTIONS):
         option(with_output)
-    about = "Write here, in the format of its extension."
-    return file_option("-o", "--output", kind=FileKind.DATABASE, metavar="FILE", help=about)(
-        with_output
-    )
-
-
-class TerminalTable:
-    """Records on a terminal, a block at a time, so that memory stays bounded."""
-
-    def __init__(self, schema: Field, extra: Sequence[str]) -> None:
-        self._names = [*(field.name for field in schema.fields), *extra]
-        self._rows: list[list[Any]] = []
-
-    def write(self, records: Iterable[Record]) -> None:
-        self._rows += ([record.get(name) for name in self._names] for record in records)
-
-    @property
-    def is_full(self) -> bool:
-        return len(self._rows) >= _TABLE_ROWS
-
-    def show(self) -> None:
-        if self._rows:
-            print_table(self._names, self._rows, stderr=False)
-        self._rows = []
+    return format_options(with_output)
 
 
 def deliver(

@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from ilpwrap.batch.tally import Tally, plural
+from ilpwrap.batch.tally import Tally
 from ilpwrap.cli.terminal import console
+from ilpwrap.wording import plural
 
 if TYPE_CHECKING:
     import rich.progress

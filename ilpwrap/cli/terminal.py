@@ -13,6 +13,10 @@ from ilpwrap.sources.redaction import redact_in
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from ilpwrap.schema import Field, Record
+
+_TABLE_ROWS = 200
+
 
 def harmless(text: str) -> str:
     return escape_controls(text, lambda character: ascii(character)[1:-1])
@@ -54,6 +58,26 @@ def print_table(
     for row in rows:
         table.add_row(*(Text(harmless(shown(cell))) for cell in row))
     console(stderr).print(table)
+
+
+class TerminalTable:
+    """Records on a terminal, a block at a time, so that memory stays bounded."""
+
+    def __init__(self, schema: Field, extra: Sequence[str]) -> None:
+        self._names = [*(field.name for field in schema.fields), *extra]
+        self._rows: list[list[Any]] = []
+
+    def write(self, records: Iterable[Record]) -> None:
+        self._rows += ([record.get(name) for name in self._names] for record in records)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._rows) >= _TABLE_ROWS
+
+    def show(self) -> None:
+        if self._rows:
+            print_table(self._names, self._rows, stderr=False)
+        self._rows = []
 
 
 @contextmanager

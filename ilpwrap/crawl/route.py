@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 
 from ilpwrap.batch.tally import Tally
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.schema import Field, FieldPath, Record, values_at
+from ilpwrap.schema import NEXT_NAMES, Field, FieldPath, Record, values_at
 from ilpwrap.wrapper.loaded import LoadedWrapper
-from ilpwrap.wrapper.program import NEXT_NAMES
 from ilpwrap.writers.keys import find_field
 from ilpwrap.writers.sink import Names
 

@@ -15,7 +15,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from ilpwrap.batch.tally import Result, Tally, plural
+from ilpwrap.batch.tally import Result, Tally
 from ilpwrap.containers import distinct
 from ilpwrap.crawl.pager import unfollowed_pager
 from ilpwrap.crawl.route import Detail, Route
@@ -27,6 +27,7 @@ from ilpwrap.sources.hosts import Paused
 from ilpwrap.sources.links import absolute_url, link_resolver
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
+from ilpwrap.wording import plural
 from ilpwrap.writers import Writer
 
 EMPTY_IN_A_ROW = 3  # listings with no record, after which a pager counts as endless

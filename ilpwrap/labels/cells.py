@@ -4,11 +4,11 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
-from itertools import dropwhile
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,9 @@ from ilpwrap.errors import LabelError, MissingDependency
 from ilpwrap.files import read_bytes, read_text
 
 PAGE_COLUMNS = ("page", "_page")
+SEPARATORS = ",;\t|"
+_SAMPLED_ROWS = 50
+_MOST_TITLES = 5
 _EXCEL_DIGITS = 15  # it turns any later digits into zeros
 
 
@@ -35,7 +38,7 @@ SheetRow = tuple[int, list[SheetCell]]  # with its line
 def csv_rows(path: Path) -> list[SheetRow]:
     text = read_text(path, LabelError)
     # The separator is the one that makes a header with a page column.
-    for separator in ",;\t|":
+    for separator in SEPARATORS:
         rows = _from_header(_split(text, separator, path, strict=False))
         if len(next(rows, (0, []))[1]) > 1:
             return list(_from_header(_split(text, separator, path, strict=True)))
@@ -43,10 +46,59 @@ def csv_rows(path: Path) -> list[SheetRow]:
 
 
 def xlsx_rows(path: Path) -> list[SheetRow]:
+    sheets = _sheets(path, _from_header)
+    if len(sheets) > 1:
+        raise LabelError(f"{path}: the sheets {', '.join(sheets)} all hold labels. Keep one.")
+    if not sheets:
+        raise _no_header(path)
+    return sheets.popitem()[1]
+
+
+def table_rows(path: Path, text: str | None) -> list[SheetRow]:
+    """Of a sheet with any columns: of CSV, whose `text` is given, or else of xlsx."""
+
+    def evenness(separator: str) -> tuple[float, int]:
+        rows = list(islice(_filled(_split(head, separator, path, strict=False)), _SAMPLED_ROWS))
+        widths = [len(cells) for _, cells in _below_titles(iter(rows))] or [0]
+        # One column is the reading of last resort, and none if the first line has a separator.
+        trust = 1 if widths[0] > 1 else 0.5 * set(SEPARATORS).isdisjoint(head.partition("\n")[0])
+        return trust * widths.count(widths[0]) / len(widths), widths[0]
+
+    if text is None:
+        sheets = _sheets(path, _below_titles)
+        if len(sheets) > 1:
+            raise LabelError(f"{path}: the sheets {', '.join(sheets)} all hold rows. Keep one.")
+        rows = next(iter(sheets.values()), [])
+    else:
+        csv.field_size_limit(max(csv.field_size_limit(), limits.PAGE_BYTES))
+        head = text[: 2**20]
+        rows = list(_below_titles(_split(text, max(SEPARATORS, key=evenness), path, strict=True)))
+    if not rows:
+        raise LabelError(f"{path}: it is empty. It needs a header, and a row for each record.")
+    return rows
+
+
+def _below_titles(rows: Iterator[SheetRow]) -> Iterator[SheetRow]:
+    """A title, or a note, fills one cell above a header that fills several."""
+    first = list(islice(rows := _filled(rows), _SAMPLED_ROWS))
+    wide = [at for at, (_, cells) in enumerate(first) if sum(map(bool, cells)) > 1]
+    start = (
+        wide[0] if wide and wide[0] <= _MOST_TITLES and 2 * len(wide) > len(first) - wide[0] else 0
+    )
+    return chain(first[start:], rows)
+
+
+def _filled(rows: Iterator[SheetRow]) -> Iterator[SheetRow]:
+    return (row for row in rows if any(row[1]))
+
+
+def _sheets(
+    path: Path, from_header: Callable[[Iterator[SheetRow]], Iterator[SheetRow]]
+) -> dict[str, list[SheetRow]]:
     try:
         import openpyxl
     except ImportError:
-        raise MissingDependency.extra("xlsx", "Reading labels from an xlsx file") from None
+        raise MissingDependency.extra("xlsx", "Reading an xlsx file") from None
     from zipfile import ZipFile
 
     content = io.BytesIO(read_bytes(path, LabelError))
@@ -55,18 +107,13 @@ def xlsx_rows(path: Path) -> list[SheetRow]:
             raise ValueError(f"it unpacks to more than {limits.SHEET_BYTES >> 20} MiB")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-            sheets = {
+            return {
                 sheet.title: rows
                 for sheet in book.worksheets
-                if sheet.sheet_state == "visible" and (rows := list(_from_header(_rows(sheet))))
+                if sheet.sheet_state == "visible" and (rows := list(from_header(_rows(sheet))))
             }
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
         raise LabelError(f"{path}: cannot be read as xlsx: {error}. Save it as CSV.") from None
-    if len(sheets) > 1:
-        raise LabelError(f"{path}: the sheets {', '.join(sheets)} all hold labels. Keep one.")
-    if not sheets:
-        raise _no_header(path)
-    return sheets.popitem()[1]
 
 
 def _no_header(path: Path) -> LabelError:
@@ -80,7 +127,7 @@ def _from_header(rows: Iterator[SheetRow]) -> Iterator[SheetRow]:
         names = [cell.lower() for cell in row[1] if cell and isinstance(cell, str)]
         return len(names) < 2 or not any(name in PAGE_COLUMNS for name in names)
 
-    return (row for row in dropwhile(is_above, rows) if any(row[1]))
+    return _filled(dropwhile(is_above, rows))
 
 
 def _split(text: str, separator: str, path: Path, *, strict: bool) -> Iterator[SheetRow]:

@@ -12,9 +12,9 @@ from ilpwrap.files import read_text
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 
 
-def json_values(path: Path) -> Iterator[tuple[str, object]]:
+def json_values(path: Path, text: str | None = None) -> Iterator[tuple[str, object]]:
     """Each value of JSON Lines, of one array, or of a run of values, with its "file:line"."""
-    text = read_text(path, LabelError).rstrip()
+    text = (read_text(path, LabelError) if text is None else text).rstrip()
     decoder = json.JSONDecoder(
         object_pairs_hook=_object, parse_float=Decimal, parse_int=Decimal, strict=False
     )

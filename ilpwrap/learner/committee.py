@@ -17,9 +17,9 @@ from ilpwrap.learner.weights import Features, chance, present
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.nodes import Node, is_dom, lineage
 from ilpwrap.page.paths import named_step, path_of
+from ilpwrap.schema import NEXT_NAMES
 from ilpwrap.wrapper.engine.clause import compile_clause
 from ilpwrap.wrapper.engine.combine import Output, field_output
-from ilpwrap.wrapper.program import NEXT_NAMES
 
 MOST_ELSEWHERE = 2  # rivals that are run on the records outside the ranking's sample
 NEAREST_HOLDERS = 4

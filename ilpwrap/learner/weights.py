@@ -10,7 +10,8 @@ from typing import Literal
 
 # A field's rule; a second clause; whether a field is right; a node as a record, before and after
 # the fields are known; a record's rule; a field's values on a site with no labels, and its list; a
-# value that `discover` may propose, and what it takes the pages to be about.
+# value that `discover` may propose, and what it takes the pages to be about; two rows that
+# `join` may pair, where a row has few partners and where it may have any number.
 Model = Literal[
     "field",
     "fallback",
@@ -22,6 +23,8 @@ Model = Literal[
     "layout",
     "column",
     "subject",
+    "pair",
+    "duplicate",
 ]
 Features = dict[str, float]
 

@@ -18,14 +18,14 @@ from ilpwrap.logic.writer import write_clause
 from ilpwrap.page.document import Document
 from ilpwrap.page.template import shows_template
 from ilpwrap.page.unfolding import unfolded
-from ilpwrap.schema import Field, Record, values_at
+from ilpwrap.schema import NEXT_NAMES, Field, Record, values_at
 from ilpwrap.sources.garbled import drop_garbled
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.engine.choice import make_engine
 from ilpwrap.wrapper.engine.misfits import misfits
 from ilpwrap.wrapper.engine.readings import RecordReading
 from ilpwrap.wrapper.profile import read_profiles
-from ilpwrap.wrapper.program import NEXT_NAMES, Program
+from ilpwrap.wrapper.program import Program
 
 MOST_MISFITS = 3
 

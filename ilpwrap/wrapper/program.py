@@ -25,7 +25,6 @@ ADDED = frozenset(
     "grouped_column".split()
 )
 RULES = {"record": 3, "field": 5, "witness": 5}
-NEXT_NAMES = ("next", "next_page", "next_url", "next_link")  # of a field that links to more pages
 # Facts about the site, and rules that are only shown. `site` resolves links, and `template` turns
 # away a foreign page; the rest decides no value.
 # `region` is of release 0.1.0, and is kept but not used.

@@ -29,7 +29,7 @@ _DOUBTS = "_doubts"  # the column that --strict adds, to the same wrapper's reco
 _MARKS = re.compile(r" /\* ilpwrap ([\w ]+) \*/(?=\)$)")  # ends a table's statement
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
@@ -40,7 +40,7 @@ class _Table:
         self, field: Field, name: str, names: Names, path: FieldPath, parent: _Table | None
     ) -> None:
         self.name = names.claim(f"_{name}" if name.lower().startswith("sqlite_") else name)
-        self.sql = _quoted(self.name)
+        self.sql = quoted(self.name)
         self.path, self.parent = path, parent
         self.last_id = 0
         self.columns: dict[FieldPath, tuple[str, Field]] = {}  # by their path within a row
@@ -52,7 +52,7 @@ class _Table:
             self.columns[()] = ("value", field)
         self.column_names = [*own, *(name for name, _ in self.columns.values())]
         self.insert = f"INSERT INTO {self.sql} VALUES ({','.join('?' * len(self.column_names))})"
-        cells = ", ".join(map(_quoted, ["_id", *self.column_names[len(own) :]]))
+        cells = ", ".join(map(quoted, ["_id", *self.column_names[len(own) :]]))
         self.select = f"SELECT {cells} FROM {self.sql} WHERE {own[-1]} = ? ORDER BY _id"
 
     def _add_fields(self, record: Field, above: FieldPath, tables: Names, columns: Names) -> None:
@@ -86,13 +86,13 @@ class _Table:
     def create(self, database: sqlite3.Connection, marks: Sequence[str]) -> None:
         # A number's column has no type: NUMERIC would round what a float cannot hold.
         columns = (
-            _quoted(name) + ("" if field.type == "number" else " TEXT")
+            quoted(name) + ("" if field.type == "number" else " TEXT")
             for name, field in self.columns.values()
         )
         database.execute(self.definition(columns, marks))
         if self.parent:
             database.execute(
-                f"CREATE INDEX {_quoted(f'{self.name}._parent')} ON {self.sql} (_parent)"
+                f"CREATE INDEX {quoted(f'{self.name}._parent')} ON {self.sql} (_parent)"
             )
 
     def is_ours_in(self, database: sqlite3.Connection) -> bool:
@@ -105,7 +105,7 @@ class _Table:
         if {name for name, _ in found} - {_DOUBTS} != set(self.column_names) - {_DOUBTS}:
             return False
         fields = found[2:] if self.parent else found[1:]
-        columns = (_quoted(name) + (" TEXT" if type else "") for name, type in fields)
+        columns = (quoted(name) + (" TEXT" if type else "") for name, type in fields)
         query = "SELECT 1 FROM main.sqlite_master WHERE sql = ?"
         definition = self.definition(columns, self.marks_in(database))
         return bool(database.execute(query, (definition,)).fetchall())
@@ -261,7 +261,7 @@ class SqliteSink(Sink):
     def _key_query(self, key: Key) -> str:
         tables = [table for table in self._root.family() if table.path in [(), *key.lists]]
         columns = {
-            (*table.path, *path): f"{table.sql}.{_quoted(name)}"
+            (*table.path, *path): f"{table.sql}.{quoted(name)}"
             for table in tables
             for path, (name, _) in table.columns.items()
         }
@@ -305,8 +305,8 @@ class SqliteSink(Sink):
                     table.create(database, self.marks)
                 elif not self._appending:
                     table.recreate(database, self.marks)
-                columns = ", ".join(map(_quoted, table.column_names))
-                values = ", ".join(f"excluded.{_quoted(name)}" for name in table.column_names)
+                columns = ", ".join(map(quoted, table.column_names))
+                values = ", ".join(f"excluded.{quoted(name)}" for name in table.column_names)
                 upsert = f" WHERE true ON CONFLICT (_id) DO UPDATE SET ({columns}) = ({values})"
                 database.execute(
                     f"INSERT INTO main.{table.sql} ({columns}) "

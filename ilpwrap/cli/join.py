@@ -1,0 +1,118 @@
+"""`ilpwrap join`."""
+
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING
+
+import click
+
+from ilpwrap.cli.table_output import encoding_option, format_options, write_rows
+from ilpwrap.cli.terminal import say
+from ilpwrap.mediate.tables import Table, read_table
+from ilpwrap.wording import plural
+
+if TYPE_CHECKING:
+    from ilpwrap.mediate.join.joining import Join
+    from ilpwrap.mediate.join.matching import Pair
+
+PARTNERS = ("one-to-one", "many-to-one", "one-to-many", "many-to-many")
+_SHOWN_PAIRS = 3
+_SHOWN_COLUMNS = 8
+_SHOWN_CHARACTERS = 60
+
+
+@click.command("join")
+@click.argument("left")
+@click.argument("right", required=False)
+@format_options
+@click.option(
+    "--on",
+    multiple=True,
+    metavar="COLUMNS",
+    help="Compare only these, as in title,maker=brand. title:2 gives a weight.",
+)
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    metavar="SCORE",
+    help="The least _score of a pair. By default, that which promises the best F1.",
+)
+@click.option(
+    "--partners",
+    type=click.Choice(PARTNERS),
+    help="With many-to-one, several left rows may share a right one. By default, as it seems.",
+)
+@click.option("--keep-unmatched", is_flag=True, help="Also write left rows that have no partner.")
+@click.option("--id", "identifier", metavar="COLUMN", help="It names a row, and is not compared.")
+@click.option(
+    "--pairs", is_flag=True, help="Write only left, right and score: ids, or row numbers."
+)
+@encoding_option
+def command(
+    left: str,
+    right: str | None,
+    output: str | None,
+    format: str | None,
+    on: tuple[str, ...],
+    threshold: float | None,
+    partners: str | None,
+    keep_unmatched: bool,
+    identifier: str | None,
+    pairs: bool,
+    encoding: str | None,
+) -> None:
+    """Pair the rows of two tables that stand for the same thing, or group one table's duplicates.
+
+    \b
+    ilpwrap join shop.csv reviews.jsonl -o joined.csv
+    ilpwrap join all.db -o grouped.csv
+    """
+    from ilpwrap.mediate.join.joining import join_tables
+
+    if right is None and (partners or keep_unmatched):
+        raise click.UsageError("--partners and --keep-unmatched need two tables.")
+    tables = [read_table(name, encoding) for name in filter(None, (left, right))]
+    columns = [name for given in on for name in given.split(",") if name.strip()]
+    join = join_tables(tables, columns, identifier, threshold, partners)
+    write_rows(*(join.pairs() if pairs else join.rows(keep_unmatched)), output, format)
+    report(join)
+
+
+def report(join: Join) -> None:
+    found, sizes = join.matching, [len(table.records) for table in join.tables]
+    if names := [f"{a if a == b else f'{a}={b}'}:{weight:.2f}" for a, b, weight in found.columns]:
+        columns = ",".join(names[:_SHOWN_COLUMNS]) + ",…" * (len(names) > _SHOWN_COLUMNS)
+        partners = f" --partners {found.partners}" * len(sizes[1:])
+        say(f"Used --on {shlex.quote(columns)} --threshold {found.threshold}{partners}")
+    if sizes[1:]:
+        paired = [len({pair[side] for pair in found.pairs}) for side in (0, 1)]
+        say(
+            f"{plural(len(found.pairs), 'pair')}, of {paired[0]:,} of {sizes[0]:,} left rows "
+            f"and {paired[1]:,} of {sizes[1]:,} right ones."
+        )
+    else:
+        groups = [len(group) for group in found.groups if group[1:]]
+        rows = f"{sum(groups):,} of {plural(sizes[0], 'row')}"
+        say(f"{rows} are in {plural(len(groups), 'group')} of duplicates.")
+    _show(join, "The least sure:", sorted(found.pairs, key=lambda pair: pair.score))
+    _show(join, "The nearest that fell short:", found.refused)
+
+
+def _show(join: Join, heading: str, pairs: list[Pair]) -> None:
+    ours, theirs = (
+        [a for a, _, _ in join.matching.columns],
+        [b for _, b, _ in join.matching.columns],
+    )
+    if pairs:
+        say(heading)
+    for left, right, score in pairs[:_SHOWN_PAIRS]:
+        texts = _brief(join.tables[0], left, ours), _brief(join.tables[-1], right, theirs)
+        say(f"  {score:.2f}  {'  |  '.join(texts)}")
+
+
+def _brief(table: Table, row: int, columns: list[str]) -> str:
+    one = Table(table.name, [table.records[row]])
+    cells = (one.texts(table.column(name))[0] for name in columns)
+    text = " ".join(", ".join(filter(None, cells)).split())
+    return text[:_SHOWN_CHARACTERS] + "…" * (len(text) > _SHOWN_CHARACTERS)

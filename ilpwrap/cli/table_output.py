@@ -1,0 +1,50 @@
+"""Where the mediator's commands put their rows."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ilpwrap.cli.file_kinds import FileKind
+from ilpwrap.cli.gate import file_option
+from ilpwrap.cli.terminal import TerminalTable
+from ilpwrap.schema import Field, Record
+from ilpwrap.writers import FORMATS, open_writer
+
+Command = Callable[..., Any]
+
+encoding_option = click.option("--encoding", help="That of a CSV file, if it is not Unicode.")
+
+
+def format_options(command: Command) -> Command:
+    """Add -o and --format to a command, which is then given `output` and `format`."""
+    about = "By default JSON Lines, or a table on a terminal."
+    command = click.option("--format", type=click.Choice(FORMATS), help=about)(command)
+    about = "Write here, in the format of its extension."
+    return file_option("-o", "--output", kind=FileKind.DATABASE, metavar="FILE", help=about)(
+        command
+    )
+
+
+def is_for_eyes(output: str | None, format: str | None) -> bool:
+    return output in (None, "-") and format is None and sys.stdout.isatty()
+
+
+def write_rows(
+    schema: Field, records: Iterable[Record], output: str | None, format: str | None
+) -> None:
+    if is_for_eyes(output, format):
+        table = TerminalTable(schema, ())
+        for record in records:
+            table.write([record])
+            if table.is_full:
+                table.show()
+        table.show()
+        return
+    path = None if output is None or output == "-" else Path(output)
+    with open_writer(path, format, schema, extra=()) as writer:
+        writer.write(records)

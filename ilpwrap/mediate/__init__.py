@@ -1,0 +1,1 @@
+"""Joining, searching and querying what was gathered. It knows tables, and no HTML."""

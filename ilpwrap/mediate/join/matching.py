@@ -1,0 +1,146 @@
+"""From two tables' columns to the pairs that match, or from one table's to its groups."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from ilpwrap.containers import pair_off
+from ilpwrap.learner.weights import WEIGHTS
+from ilpwrap.mediate.join.candidates import Candidates, Chosen, Columns
+from ilpwrap.mediate.join.features import Partners, described
+from ilpwrap.mediate.join.vectors import Array
+
+LEAST_THRESHOLD = 0.25  # where hardly anything matches, the likeliest pairs are still wrong
+
+
+class Pair(NamedTuple):
+    left: int
+    right: int
+    score: float  # the probability that they match
+
+
+@dataclass
+class Matching:
+    pairs: list[Pair] = field(default_factory=list)  # for one table, those that made its groups
+    refused: list[Pair] = field(default_factory=list)  # the best of those under the threshold
+    groups: list[list[int]] = field(default_factory=list)  # of one table, with every row
+    columns: list[tuple[str, str, float]] = field(default_factory=list)  # with their weights
+    threshold: float = 0.5
+    partners: Partners = field(default_factory=lambda: Partners(False, False))
+
+    def in_groups(self) -> Iterator[Pair]:
+        """Every two rows of a group. Those that only others link get the group's least score."""
+        scores = {(left, right): score for left, right, score in self.pairs}
+        least: dict[int, float] = defaultdict(lambda: 1.0)
+        for left, right, score in self.pairs:
+            least[left], least[right] = min(least[left], score), min(least[right], score)
+        for group in self.groups:
+            usual = min(least.get(row, 1.0) for row in group)
+            yield from (Pair(*rows, scores.get(rows, usual)) for rows in combinations(group, 2))
+
+
+def distinct_rows(table: Columns) -> tuple[Columns, list[list[int]]]:
+    """Equal rows would be each other's rivals. Each stands once, with the numbers of them all."""
+    numbers: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for number, row in enumerate(zip(*table.values(), strict=True)):
+        if any(row):
+            numbers[row].append(number)
+    return dict(zip(table, zip(*numbers, strict=True), strict=False)), list(numbers.values())
+
+
+def match(
+    left: Columns,
+    right: Columns | None = None,
+    chosen: Chosen = (),
+    threshold: float | None = None,
+    partners: Partners | None = None,
+) -> Matching:
+    (ours, our_rows), (theirs, their_rows) = distinct_rows(left), distinct_rows(right or left)
+    result, scored = Matching(), list[Pair]()
+    if our_rows and their_rows:
+        found = Candidates(ours, None if right is None else theirs, chosen)
+        result.columns = [(c.left.name, c.right.name, c.weight) for c in found.columns]
+        scored, result.partners = _scored(found, partners)
+    chances = np.array([pair.score for pair in scored])
+    result.threshold = best_threshold(chances) if threshold is None else threshold
+    taken = [pair for pair in scored if pair.score >= result.threshold]
+    result.refused = [
+        Pair(our_rows[a][0], their_rows[b][0], score) for a, b, score in scored[len(taken) :][:20]
+    ]
+    if right is None:
+        groups = _grouped(scored, len(our_rows), result.threshold)
+        group_of = {row: at for at, group in enumerate(groups) for row in group}
+        result.pairs = [
+            Pair(our_rows[a][0], our_rows[b][0], score)
+            for a, b, score in taken
+            if group_of[a] == group_of[b]
+        ]
+        result.groups = [sorted(n for row in group for n in our_rows[row]) for group in groups]
+        return result
+    result.pairs = [
+        Pair(*rows, score)
+        for a, b, score in _within(taken, result.partners)
+        for rows in product(our_rows[a], their_rows[b])
+    ]
+    result.pairs = sorted(_within(result.pairs, partners) if partners else result.pairs)
+    return result
+
+
+def _scored(found: Candidates, partners: Partners | None) -> tuple[list[Pair], Partners]:
+    """The likeliest first."""
+    if not len(found.lefts):
+        return [], partners or Partners(False, False)
+    model, pairs, features, partners = described(found, partners)
+    odds = sum(WEIGHTS[model].get(name, 0.0) * values for name, values in features.items())
+    chances = np.round(1 / (1 + np.exp(-odds)), 3)
+    order = np.argsort(-odds, kind="stable")
+    order = order[chances[order] > 0]
+    columns = found.lefts[pairs][order], found.rights[pairs][order], chances[order]
+    return list(map(Pair, *(each.tolist() for each in columns))), partners
+
+
+def best_threshold(chances: Array) -> float:
+    """That with the highest expected F1, of probabilities in falling order."""
+    if not len(chances):
+        return 0.5
+    expected = 2 * np.cumsum(chances) / (np.arange(1, len(chances) + 1) + chances.sum())
+    return max(LEAST_THRESHOLD, round(float(expected.max()) / 2, 2))
+
+
+def _within(pairs: list[Pair], partners: Partners) -> list[Pair]:
+    """Best first, less those whose row has all the partners that it may."""
+    # A row that may have several stands for another one each time.
+    offers = {
+        ((pair.left, at * partners.right), (pair.right, at * partners.left)): pair
+        for at, pair in enumerate(pairs)
+    }
+    return [offers[each] for each in pair_off(offers)]
+
+
+def _grouped(scored: list[Pair], rows: int, threshold: float) -> list[list[int]]:
+    """Two groups merge if their known pairs match on average, so one weak link makes no chain."""
+    links: list[dict[int, tuple[float, int]]] = [{} for _ in range(rows)]
+    for left, right, score in scored:
+        links[left][right] = links[right][left] = score, 1
+    groups, group_of = {row: [row] for row in range(rows)}, list(range(rows))
+    for left, right, score in scored:
+        if score < threshold:
+            break
+        small, large = sorted((group_of[left], group_of[right]), key=lambda each: len(groups[each]))
+        if small == large or links[small][large][0] < threshold * links[small][large][1]:
+            continue
+        for other, (total, count) in links[small].items():
+            del links[other][small]
+            if other != large:
+                known = links[large].get(other, (0.0, 0))
+                links[large][other] = links[other][large] = total + known[0], count + known[1]
+        for row in groups[small]:
+            group_of[row] = large
+        groups[large] += groups.pop(small)
+    return list(groups.values())

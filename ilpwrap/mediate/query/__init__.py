@@ -1,0 +1,1 @@
+"""Answering a goal from described sources, as the Information Manifold does."""

@@ -1,0 +1,176 @@
+"""A sources file. It is data: reading it runs nothing, and opens no source."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from itertools import chain
+from pathlib import Path
+
+from ilpwrap.containers import LazyDict
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.logic.reader import read_clauses, read_file
+from ilpwrap.logic.terms import Clause, Struct, Term, Var, variables
+from ilpwrap.mediate.query.conjunction import (
+    Argument,
+    Conjunction,
+    Literal,
+    conjunction_of,
+    spelled,
+)
+
+INPUT = re.compile(r"\{(?!\d+\.\.)([^{}]+)\}")  # in a URL; {1..5} is a series
+_USAGE = 'source(Name, file("a.csv") or url("https://…", "w.pl"), [column=Variable, …]) :- Body'
+
+
+@dataclass(eq=False)
+class Source:
+    """Every row satisfies the body. That says nothing of the things that it has no row for."""
+
+    name: str
+    path: Path  # of the table or, with a URL, of the wrapper
+    url: str | None
+    columns: list[tuple[str, Argument]]
+    body: Conjunction
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys(INPUT.findall(self.url or "")))
+
+
+@dataclass(eq=False)
+class Goal:
+    body: Conjunction
+    keys: dict[str, Argument]  # of an answer
+
+
+@dataclass
+class Catalogue:
+    sources: list[Source] = field(default_factory=list)
+    above: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    disjoint: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+
+    def __post_init__(self) -> None:
+        self.lineage = LazyDict(self._lineage)
+
+    def _lineage(self, name: str) -> list[str]:
+        """A class, and all that it is a subclass of."""
+        found = [name]
+        for each in found:
+            found += (above for above in self.above.get(each, ()) if above not in found)
+        return found
+
+    def implied(self, literals: Iterable[Literal]) -> list[Literal]:
+        every = (
+            Literal(name, each.args)
+            for each in literals
+            for name in (self.lineage[each.name] if len(each.args) == 1 else [each.name])
+        )
+        return list(dict.fromkeys(every))
+
+    def clash(self, classes: Iterable[str]) -> tuple[str, str] | None:
+        """Two that nothing can be at once. `classes` come with all above them."""
+        own = set(classes)
+        pairs = ((a, b) for a in own & self.disjoint.keys() for b in self.disjoint[a] & own)
+        return min(pairs, default=None)
+
+    def goal(self, text: str) -> Goal:
+        text = text.strip().removeprefix("?-").strip()
+        clauses = read_clauses(f"goal :- {text.removesuffix('.')} .", "the goal")
+        if len(clauses) != 1:
+            raise IlpwrapError("the goal: put commas between its parts, and no full stop.")
+        body = conjunction_of(clauses[0].body, "the goal")
+        known = {each.indicator for s in self.sources for each in self.implied(s.body.literals)}
+        known |= {f"{name}/1" for name in chain(*self.above.values(), self.above, self.disjoint)}
+        for literal in body.literals:
+            if literal.indicator not in known:
+                near = get_close_matches(literal.indicator, sorted(known), 3) or sorted(known)[:20]
+                raise IlpwrapError(
+                    f"the goal: no source speaks of {literal.indicator}. "
+                    f"There is {', '.join(near)}."
+                )
+        if not body.literals:
+            raise IlpwrapError("the goal: it asks for nothing that a source could give.")
+        for each in body.soft:
+            if each.name == "matches" and isinstance(each.args[1], Var):
+                raise IlpwrapError('the goal: write the words to match, as in matches(T, "fog").')
+        named = dict.fromkeys(variables(clauses[0].body))
+        keys = {v.name: body.resolved(v) for v in named if not v.name.startswith("_")}
+        compared = (v for each in (*body.soft, *body.tests) for v in each.variables)
+        _check_bound(body, [*keys.values(), *body.bounds, *compared], "the goal")
+        return Goal(body, keys)
+
+
+def read_catalogue(path: Path) -> Catalogue:
+    return catalogue_of(read_file(path), path)
+
+
+def catalogue_of(clauses: Sequence[Clause], path: Path) -> Catalogue:
+    catalogue, names = Catalogue(), set()
+    for clause in clauses:
+        head, where = clause.head, f"{path}:{clause.line}"
+        classes = [str(arg) for arg in head.args if isinstance(arg, str) and not clause.body]
+        if head.indicator == "source/3":
+            catalogue.sources.append(source := _source(clause, path.parent, where))
+            if source.name in names:
+                raise IlpwrapError(f"{where}: another source is named {source.name} too.")
+            names.add(source.name)
+        elif head.indicator == "subclass/2" and len(classes) == 2:
+            catalogue.above[classes[0]].append(classes[1])
+        elif head.indicator == "disjoint/2" and len(classes) == 2:
+            catalogue.disjoint[classes[0]].add(classes[1])
+        else:
+            raise IlpwrapError(
+                f"{where}: a sources file holds only subclass(a, b), disjoint(a, b) and {_USAGE}."
+            )
+    return catalogue
+
+
+def _source(clause: Clause, folder: Path, where: str) -> Source:
+    name, place, given = clause.head.args
+    texts = [str(arg) for arg in getattr(place, "args", ()) if isinstance(arg, str)]
+    kind = place.indicator if isinstance(place, Struct) and len(texts) == len(place.args) else ""
+    if not (isinstance(name, str) and kind in ("file/1", "url/2") and isinstance(given, tuple)):
+        raise IlpwrapError(f"{where}: write {_USAGE}.")
+    body = conjunction_of(clause.body, where)
+    if body.soft or not body.literals:
+        raise IlpwrapError(f"{where}: say what each row of {name} is, without similar or matches.")
+    columns = [(column, body.resolved(variable)) for column, variable in _columns(given, where)]
+    url = texts[0] if kind == "url/2" else None
+    source = Source(str(name), folder / texts[-1], url, columns, body)
+    # A value must never choose the host.
+    if url is not None and not re.match(r"(?i)https?://[^/?#{}]+(?:[/?]|$)", url):
+        raise IlpwrapError(
+            f"{where}: the URL must start with https:// or http:// and a fixed host."
+        )
+    if missing := [each for each in source.inputs if each not in dict(columns)]:
+        raise IlpwrapError(f"{where}: its URL has {{{missing[0]}}}, so list {missing[0]}=Variable.")
+    _check_bound(body, [arg for _, arg in columns if arg not in body.bounds], where)
+    return source
+
+
+def _columns(given: tuple[Term, ...], where: str) -> list[tuple[str, Var]]:
+    columns = []
+    for each in given:
+        column, variable = (
+            each.args if isinstance(each, Struct) and each.indicator == "=/2" else (0, 0)
+        )
+        if not (isinstance(column, str) and isinstance(variable, Var)):
+            raise IlpwrapError(
+                f"{where}: write each column as name=Variable, or as 'Unit Price'=Variable."
+            )
+        columns += [(str(column), variable)] * (variable.name != "_")
+    return columns
+
+
+def _check_bound(body: Conjunction, args: Iterable[Argument], where: str) -> None:
+    """A variable that stands in no literal is most likely misspelled."""
+    given = {variable for each in body.literals for variable in each.variables}
+    for arg in args:
+        if isinstance(arg, Var) and arg not in given:
+            raise IlpwrapError(
+                f"{where}: {spelled(arg)} stands in no literal, such as price(C, P)."
+            )

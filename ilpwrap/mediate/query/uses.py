@@ -1,0 +1,161 @@
+"""The ways in which one source can answer a part of a goal.
+
+They are MiniCon's descriptions (Pottinger and Halevy, 2001): where a goal's variable meets one that
+the source does not show, that same row has to answer every literal that has it.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from ilpwrap.logic.terms import Var
+from ilpwrap.mediate.query.catalogue import Catalogue, Goal, Source
+from ilpwrap.mediate.query.comparisons import Bound, can_hold, implies
+from ilpwrap.mediate.query.conjunction import Argument, Literal, spelled
+
+Links = frozenset[tuple[Argument, Argument]]  # the goal's arguments, each with the source's
+Knowledge = dict[Argument, tuple[frozenset[str], frozenset[Bound]]]  # classes and bounds
+
+
+@dataclass(frozen=True, eq=False)
+class Use:
+    source: Source
+    covered: frozenset[int]  # the numbers of the goal's literals
+    links: list[tuple[Argument, Argument]]
+    inputs: dict[str, Argument]  # for the URL's {names}: a constant, or a variable of the goal
+    knows: Knowledge
+
+    @cached_property
+    def needs(self) -> frozenset[Var]:
+        return frozenset(arg for arg in self.inputs.values() if isinstance(arg, Var))
+
+
+class Matcher:
+    def __init__(self, catalogue: Catalogue, goal: Goal) -> None:
+        self._catalogue, self._body = catalogue, goal.body
+        self._having: dict[Argument, list[int]] = defaultdict(list)
+        for number, literal in enumerate(goal.body.literals):
+            for variable in literal.variables:
+                self._having[variable].append(number)
+        compared = (v for each in (*goal.body.tests, *goal.body.soft) for v in each.variables)
+        self.needed = {*goal.keys.values(), *compared}  # whose values must be known
+        self._classes = _classes_in(catalogue.implied(goal.body.literals))
+
+    def uses(self, source: Source) -> list[Use] | str:
+        """Or why it has none."""
+        implied = self._catalogue.implied(source.body.literals)
+        offers: dict[str, list[Literal]] = defaultdict(list)
+        for each in implied:
+            offers[each.indicator].append(each)
+        own = {arg for each in implied for arg in each.variables}
+        hidden = own - {arg for _, arg in source.columns}
+        found: dict[tuple[frozenset[int], Links], Use | None] = {}
+        reasons: list[str] = []
+        for number, literal in enumerate(self._body.literals):
+            if literal.indicator in offers:
+                for key in self._closed(
+                    frozenset(), frozenset(), [number], offers, hidden, reasons
+                ):
+                    if key not in found:
+                        use = self._use(source, *key, hidden, _classes_in(implied))
+                        found[key] = use if isinstance(use, Use) else None
+                        reasons[:0] = [use] if isinstance(use, str) else []
+        uses = list(filter(None, found.values()))
+        if uses and source.body.is_false:
+            return "its description can never hold"
+        return uses or next(iter(reasons), "it speaks of nothing in the goal")
+
+    def _closed(
+        self,
+        covered: frozenset[int],
+        links: Links,
+        pending: list[int],
+        offers: dict[str, list[Literal]],
+        hidden: set[Var],
+        reasons: list[str],
+    ) -> Iterator[tuple[frozenset[int], Links]]:
+        if not pending:
+            yield covered, links
+            return
+        number, *rest = pending
+        literal = self._body.literals[number]
+        if literal.indicator not in offers:
+            reasons.append(f"it does not say {literal}")
+        for offer in offers.get(literal.indicator, ()):
+            more = links | set(zip(literal.args, offer.args, strict=True))
+            unseen = {ours: theirs for ours, theirs in more if theirs in hidden}
+            if any(
+                ours in unseen
+                and (unseen[ours] != theirs or ours in self.needed or ours not in self._having)
+                for ours, theirs in more
+            ):
+                reasons.append(f"it does not show the values of {literal}")
+                continue
+            done = covered | {number}
+            due = sorted({*rest, *(n for each in unseen for n in self._having[each])} - done)
+            yield from self._closed(done, more, due, offers, hidden, reasons)
+
+    def _use(
+        self,
+        source: Source,
+        covered: frozenset[int],
+        links: Links,
+        hidden: set[Var],
+        classes: dict[Argument, set[str]],
+    ) -> Use | str:
+        ordered = sorted(links, key=repr)
+        knows: Knowledge = {}
+        for ours, theirs in ordered:
+            stated = _bounds(theirs, source.body.bounds)
+            asked = _bounds(ours, self._body.bounds)
+            before = knows.get(ours, (frozenset(), frozenset()))
+            kinds = frozenset({*self._classes[ours], *classes[theirs], *before[0]})
+            bounds = frozenset({*stated, *asked, *before[1]})
+            if clash := self._catalogue.clash(kinds):
+                return f"nothing is both {clash[0]} and {clash[1]}"
+            if not can_hold(bounds):
+                return f"it has {_said(theirs, stated)}, and the goal wants {_said(ours, asked)}"
+            if theirs in hidden and not all(implies(stated, each) for each in asked):
+                return f"it does not show whether {_said(ours, asked)}"
+            if isinstance(ours, Var):
+                knows[ours] = kinds, bounds
+        inputs = {}
+        for name in source.inputs:
+            own = dict(source.columns)[name]
+            given = (
+                [ours for ours, theirs in ordered if theirs == own]
+                if isinstance(own, Var)
+                else [own]
+            )
+            if not given:
+                return f"it needs {{{name}}}, which the goal does not give"
+            inputs[name] = self._typed(min(given, key=lambda arg: isinstance(arg, Var)))
+        return Use(source, covered, ordered, inputs, knows)
+
+    def _typed(self, arg: Argument) -> Argument:
+        """A site's search is asked for the words that a variable has to match."""
+        for each in self._body.soft:
+            if isinstance(arg, Var) and arg in each.args and len(each.variables) == 1:
+                return next(other for other in each.args if other != arg)
+        return arg
+
+
+def _classes_in(literals: list[Literal]) -> dict[Argument, set[str]]:
+    classes = defaultdict(set)
+    for name, args in literals:
+        if len(args) == 1:
+            classes[args[0]].add(name)
+    return classes
+
+
+def _bounds(arg: Argument, bounds: dict[Var, list[Bound]]) -> list[Bound]:
+    return bounds.get(arg, []) if isinstance(arg, Var) else [Bound("=", arg)]
+
+
+def _said(arg: Argument, bounds: list[Bound]) -> str:
+    if not isinstance(arg, Var):
+        return spelled(arg)
+    return ", ".join(f"{spelled(arg)} {sign} {spelled(constant)}" for sign, constant in bounds)

@@ -1,0 +1,1 @@
+"""Ranking records by how well they answer a few typed words."""

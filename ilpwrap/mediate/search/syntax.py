@@ -1,0 +1,135 @@
+"""What a person types, as a query. Nothing is an error: what is no syntax is words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+from typing import Literal
+
+from ilpwrap.mediate.search.terms import STOP_WORDS, words_in
+from ilpwrap.mediate.words import UNSPACED
+
+DEEPEST = 8  # brackets within these are left out
+_TOKEN = re.compile(r'[()]|["“”„][^"“”„]*["“”„]|[^\s()"“”„:]+:?')
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """One word, or several in a row."""
+
+    words: tuple[str, ...]
+    columns: tuple[int, ...] = ()  # by default any
+    is_prefix: bool = False
+    is_quoted: bool = False
+
+
+@dataclass(frozen=True)
+class Group:
+    """In a "list", plain words only rank the records, unless it has nothing else."""
+
+    kind: Literal["list", "AND", "OR", "NOT"]
+    parts: tuple[Query, ...]
+
+
+Query = Phrase | Group
+
+
+def parse(text: str, columns_named: Callable[[str], tuple[int, ...]]) -> Group:
+    return _Parser(text, columns_named).sequence()
+
+
+def is_plain(query: Query) -> bool:
+    return isinstance(query, Phrase) and not (query.columns or query.is_quoted)
+
+
+def wanted(query: Query) -> Iterator[Phrase]:
+    """What a record gains by having."""
+    if isinstance(query, Phrase):
+        yield query
+    elif query.kind != "NOT":
+        for part in query.parts:
+            yield from wanted(part)
+
+
+class _Parser:
+    def __init__(self, text: str, columns_named: Callable[[str], tuple[int, ...]]) -> None:
+        self._columns_named, self._tokens, depth = columns_named, list[str](), 0
+        for token in _TOKEN.findall(text):
+            if token == "(":
+                depth += 1
+            if token not in "()" or 0 < depth <= DEEPEST:
+                self._tokens.append(token)
+            if token == ")":
+                depth = max(0, depth - 1)
+        self._tokens.reverse()
+
+    def sequence(self) -> Group:
+        parts: list[Query] = []
+        while self._tokens and not self._skip(")"):
+            if (part := self._joined("OR")) is None:
+                continue
+            is_aside = (
+                isinstance(part, Group) and part.kind == "list" and all(map(is_plain, part.parts))
+            )
+            parts += part.parts if isinstance(part, Group) and is_aside else _loosened(part)
+        telling = [part for part in parts if not _is_stop_word(part)]
+        has_others = any(next(wanted(part), None) for part in telling)
+        return Group("list", tuple(telling if has_others else parts))
+
+    def _joined(self, kind: Literal["AND", "OR"]) -> Query | None:
+        parts: list[Query | None] = []
+        while not parts or self._skip(kind):
+            parts.append(self._joined("AND") if kind == "OR" else self._negated())
+        found = tuple(filter(None, parts))
+        return Group(kind, found) if len(found) > 1 else next(iter(found), None)
+
+    def _negated(self) -> Query | None:
+        is_negated = False
+        while len(self._tokens) > 1 and self._skip("NOT"):
+            is_negated = not is_negated
+        part = self._operand()
+        return Group("NOT", (part,)) if part and is_negated else part
+
+    def _operand(self) -> Query | None:
+        columns: tuple[int, ...] = ()
+        if len(self._tokens) > 1 and self._tokens[-1].endswith(":"):
+            columns = self._columns_named(self._tokens[-1][:-1])
+            del self._tokens[len(self._tokens) - bool(columns) :]
+        if not self._tokens or self._tokens[-1] == ")":
+            return None
+        if (token := self._tokens.pop()) == "(":
+            group = self.sequence()
+            return _within(group, columns) if group.parts else None
+        words = tuple(words_in(token))
+        return Phrase(words, columns, token[-1] == "*", token[0] in '"“”„') if words else None
+
+    def _skip(self, token: str) -> bool:
+        return self._tokens[-1:] == [token] and bool(self._tokens.pop())
+
+
+def _within(query: Query, columns: tuple[int, ...]) -> Query:
+    if not columns:
+        return query
+    if isinstance(query, Phrase):
+        return replace(query, columns=columns)
+    kind = "OR" if query.kind == "list" and all(map(is_plain, query.parts)) else query.kind
+    return Group(kind, tuple(_within(part, columns) for part in query.parts))
+
+
+def _loosened(query: Query) -> list[Query]:
+    """ "heat-proof" is two words. In a script without spaces, any two characters may be one."""
+    if not isinstance(query, Phrase) or not is_plain(query) or query.is_prefix:
+        return [query]
+    found: list[Query] = []
+    for is_unspaced, run in groupby(query.words, lambda word: bool(_UNSPACED.match(word))):
+        words = list(run)
+        found += map(Phrase, pairwise(words) if is_unspaced and words[1:] else zip(words))
+    return found
+
+
+def _is_stop_word(query: Query) -> bool:
+    is_word = isinstance(query, Phrase) and is_plain(query) and not query.is_prefix
+    return is_word and isinstance(query, Phrase) and query.words[0] in STOP_WORDS

@@ -1,0 +1,155 @@
+"""A table: whatever `extract` writes, or a spreadsheet from elsewhere."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from ilpwrap.errors import IlpwrapError
+from ilpwrap.mediate.readers import records_in
+from ilpwrap.schema import NEXT_NAMES, Field, FieldPath, FieldType, Record, values_at
+from ilpwrap.writers.keys import find_field
+from ilpwrap.writers.values import as_text
+
+SCORE = "_score"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    records: list[Record]
+    header: Sequence[str] = ()  # the columns, where the file names them
+
+    @cached_property
+    def schema(self) -> Field:
+        return Field("records", "record", True, fields=_fields(self.records, self.header))
+
+    @property
+    def columns(self) -> list[FieldPath]:
+        """Those that hold data, unlike `_page`."""
+        return [path for path, _ in self.schema.leaves() if not path[0].startswith("_")]
+
+    def column(self, name: str) -> FieldPath:
+        return column_in(self.schema, name, self.name)
+
+    def texts(self, path: FieldPath) -> list[str]:
+        """A cell for each record, with all of a list's values."""
+        if len(path) == 1:
+            cells = [record.get(path[0]) for record in self.records]
+            return [cell if type(cell) is str else text_of(cell) for cell in cells]
+        return [text_of(values_at(record, path)) for record in self.records]
+
+    def by_inner(self, name: str) -> Table:
+        """A row for each record of that list, with the fields around it."""
+        rows = [{**row, name: inner} for row in self.records for inner in _listed(row.get(name))]
+        return replace(self, records=rows)
+
+    def fitted(self) -> list[Record]:
+        """The records with every field of the schema, in the shape that it says."""
+        return [_fitted(record, self.schema) for record in self.records]
+
+
+def read_table(
+    path: str | os.PathLike[str], encoding: str | None = None, *, whole: bool = False
+) -> Table:
+    header, records = records_in(Path(path), encoding)
+    table = Table(os.fspath(path), records, header)
+    return table if whole else unwrapped(table)
+
+
+def unwrapped(table: Table) -> Table:
+    """Listings that hold only a pager and one list give that list's records, as in a crawl."""
+    first = table.records[0] if table.records else {}
+    own = [name for name in first if name not in NEXT_NAMES and not name.startswith("_")]
+    if len(own) != 1 or type(first[own[0]]) is not list:
+        return table
+    if not all(field.fields for field in table.schema.fields if field.name == own[0]):
+        return table
+    rows = [
+        inner | {name: value for name, value in record.items() if name.startswith("_")}
+        for record in table.records
+        for inner in _listed(record.get(own[0]))
+    ]
+    return Table(table.name, rows)
+
+
+def column_in(schema: Field, name: str, table: str) -> FieldPath:
+    """By its dotted path or its own name. Letter case and spaces matter only where they must."""
+
+    def plain(text: str) -> str:
+        return "_".join(text.casefold().split())
+
+    fields = dict(schema.leaves())
+    for spell in (str, plain):
+        dotted = {path: spell(".".join(path)) for path in fields}
+        whole = [path for path in fields if dotted[path] == spell(name)]
+        found = whole or [path for path in fields if dotted[path].endswith(f".{spell(name)}")]
+        if len(found) == 1:
+            return found[0]
+    try:
+        return find_field(name, fields, "column")
+    except IlpwrapError as error:
+        raise IlpwrapError(f"{table}: {error}") from None
+
+
+def rows_of(record: Any, paths: Sequence[FieldPath]) -> Iterator[dict[FieldPath, Any]]:
+    """The values at these paths, in a row for each member of the lists on the way."""
+    if type(record) is list:
+        for each in record or [None]:
+            yield from rows_of(each, paths)
+        return
+    if () in paths or type(record) is not dict:
+        yield {path: None if path else record for path in paths}
+        return
+    names = list(dict.fromkeys(path[0] for path in paths))
+    inner = (rows_of(record.get(name), [p[1:] for p in paths if p[0] == name]) for name in names)
+    for rows in product(*inner):
+        yield {(n, *p): v for n, row in zip(names, rows, strict=True) for p, v in row.items()}
+
+
+def text_of(value: Any) -> str:
+    if type(value) is dict:
+        value = list(value.values())
+    return " ".join(filter(None, map(text_of, value))) if type(value) is list else as_text(value)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if type(value) is list else [] if value is None else [value]
+
+
+def _fields(records: Iterable[Record], header: Sequence[str] = ()) -> tuple[Field, ...]:
+    columns: dict[str, list[Any]] = {name: [] for name in header}
+    for record in records:
+        for name, value in record.items():
+            columns.setdefault(name, []).append(value)
+    return tuple(_field(name, values) for name, values in columns.items())
+
+
+def _field(name: str, values: list[Any]) -> Field:
+    kinds = set(map(type, values))
+    if many := list in kinds:
+        values = [each for value in values for each in _listed(value)]
+        kinds = set(map(type, values))
+    kinds.discard(type(None))
+    if kinds == {dict} and (fields := _fields(filter(None, values))):
+        return Field(name, "record", many, fields=fields)
+    kind: FieldType = "number" if kinds and kinds <= {Decimal, int} else "text"
+    return Field(name, kind, many)
+
+
+def _fitted(record: Record, schema: Field) -> Record:
+    fitted = {}
+    for field in schema.fields:
+        values = _listed(record.get(field.name))
+        if field.fields:
+            values = [_fitted(each, field) for each in values if each is not None]
+        elif field.type == "number":
+            values = [None if each is None else Decimal(each) for each in values]
+        fitted[field.name] = values if field.many else next(iter(values), None)
+    return fitted

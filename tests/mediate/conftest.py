@@ -1,0 +1,20 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from ilpwrap.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """The command line, in a folder of its own. Its result has the `rows` that it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        lines = result.stdout.splitlines()
+        result.rows = [json.loads(line) for line in lines if line.startswith("{")]
+        return result
+
+    return invoke
