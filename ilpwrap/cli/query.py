@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from dataclasses import replace
 from pathlib import Path
 
@@ -90,6 +91,7 @@ def command(
         return
     if not (sources and goal):
         raise click.UsageError("Give a sources file and a goal, or --describe.")
+    gc.set_threshold(100_000)  # a quarter of the time went on looking for cycles
     catalogue = read_catalogue(Path(sources))
     files = (str(file_and_table(source.path)[0]) for source in catalogue.sources)
     if output and Path(output).is_file() and is_input(Path(output), files):
@@ -103,8 +105,8 @@ def command(
     answers = ordered(answers, [name.strip() for name in (order or "").split(",") if name.strip()])
     shown = replace(answers, records=answers.records[:top])
     write_rows(shown.schema, shown.fitted(), output, format)
-    for problem in reader.problems:
-        say(problem)
     hint = " No source can answer this goal; --plan says why." * (not planning.plans)
     say(f"{plural(len(answers.records), 'answer')}.{hint}")
+    for problem in reader.problems:
+        say(problem)
     raise SystemExit(bool(reader.problems))

@@ -89,6 +89,12 @@ def test_a_row_that_belies_its_description(run, dealer):
     assert "cost is 30000 in a row, and not < 10000" in ask(run, "year(_, Y)").stderr
 
 
+def test_a_cell_that_is_not_one_number_is_named(run, dealer):
+    Path("budget.csv").write_text("name,year,cost\nSwan,2019 or 2020,1\nRook,n/a,1\nJay,2018,1")
+    result = ask(run, "year(_, Y), Y > 2000")
+    assert [row["Y"] for row in result.rows] == [2018] and "'2019 or 2020'" in result.stderr
+
+
 def test_a_metasearch_asks_its_hosts_side_by_side(run, dealer):
     both = threading.Barrier(2)
 

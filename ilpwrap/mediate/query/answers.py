@@ -115,6 +115,9 @@ class _Run:
                     self._values.setdefault((variable, found[variable][0]), found[variable][1])
                 keys = [found[variable][0] for variable in part.variables]
                 self._database.execute(insert, (*keys, use.source.name))
+            for column, text in rows.unread.items() if rows else ():
+                problem = f"some cells of {column}, such as {text[:40]!r}, are not one number."
+                self._reader.fail(use.source, f"{problem} They satisfy no comparison.")
 
     def _fresh(self, use: Use, given: list[dict[Var, str]]) -> Iterator[Inputs]:
         for values in given:

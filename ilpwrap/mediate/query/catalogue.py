@@ -83,6 +83,8 @@ class Catalogue:
         if len(clauses) != 1:
             raise IlpwrapError("the goal: put commas between its parts, and no full stop.")
         body = conjunction_of(clauses[0].body, "the goal")
+        if not self.sources:
+            raise IlpwrapError("The sources file describes no source. Draft one with --describe.")
         known = {each.indicator for s in self.sources for each in self.implied(s.body.literals)}
         known |= {f"{name}/1" for name in chain(*self.above.values(), self.above, self.disjoint)}
         for literal in body.literals:

@@ -72,9 +72,9 @@ class Reader(ExitStack):
         try:
             yield
         except IlpwrapError as error:
-            self._fail(source, error)
+            self.fail(source, error)
 
-    def _fail(self, source: Source, problem: object) -> None:
+    def fail(self, source: Source, problem: object) -> None:
         self.problems[f"{source.name}: {problem}"] = None
 
     def _rows(self, source: Source, urls: dict[str, Inputs]) -> Rows:
@@ -97,9 +97,7 @@ class Reader(ExitStack):
             columns = {n: table.column(n) if is_known else (n,) for n, _ in source.columns}
             rows = Rows(source, table.records, columns)
         if breach := rows.breach():
-            self._fail(
-                source, f"{breach}. Mend its description, or other goals will miss its rows."
-            )
+            self.fail(source, f"{breach}. Mend its description, or other goals will miss its rows.")
         return rows
 
     def _live_columns(self, source: Source) -> dict[str, FieldPath]:
@@ -146,7 +144,7 @@ class Reader(ExitStack):
                     result = self._tallies[source].read(Loaded(request.page or request.read()))
                     records = [{**record, "_page": result.page} for record in result.records]
                     for message in result.messages:
-                        self._fail(source, message)
+                        self.fail(source, message)
             self._records[source, url] = records
         return self._records[source, url]
 

@@ -34,6 +34,7 @@ class Rows:
         self, source: Source, records: Sequence[Record], columns: Mapping[str, FieldPath]
     ) -> None:
         self._source, self._records, self._columns = source, records, columns
+        self.unread: dict[str, str] = {}  # by column, a cell with digits that is not one number
         self._numbers: dict[FieldPath, dict[str, Decimal]] = LazyDict(
             lambda path: numbers_of(self._texts(path))
         )
@@ -52,6 +53,8 @@ class Rows:
             return None
         if as_number:
             number = self._numbers[path].get(text)
+            if number is None and any(map(str.isdigit, text)):
+                self.unread.setdefault(path[-1], text)
             return None if number is None else (key_of(number), number)
         # A CSV's 9.90 is a database's 9.9.
         is_number = isinstance(value, str) and self._is_plain[path]
