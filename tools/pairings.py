@@ -22,7 +22,7 @@ from ilpwrap.schema import Record
 PAIRS = "pairs.csv"  # with the ids of left.csv and right.csv, or twice those of left.csv
 MOST_CHOICES = 2500
 MOST_TOGETHER = 5000  # rows
-MOST_COPIED = 30  # rows, of a table that is also joined with a copy of itself
+MOST_COPIED = 100  # rows, of a table that is also joined with a copy of itself
 MATCHES = 60  # that a join counts as, whatever its size
 SMALL = (40, 8, 8)  # pairs, in the small tables that are cut from each set
 

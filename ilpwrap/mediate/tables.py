@@ -107,7 +107,7 @@ def rows_of(record: Any, paths: Sequence[FieldPath]) -> Iterator[dict[FieldPath,
     if () in paths or type(record) is not dict:
         yield {path: None if path else record for path in paths}
         return
-    flat = {path: record.get(path[0]) for path in paths if len(path) == 1}
+    flat: dict[FieldPath, Any] = {path: record.get(path[0]) for path in paths if len(path) == 1}
     if len(flat) == len(paths) and list not in map(type, flat.values()):
         yield flat
         return
