@@ -20,8 +20,9 @@ from ilpwrap.sources.garbled import drop_garbled
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.sources.redaction import redact
-from ilpwrap.wrapper.engine.clause import NotCompilable, compile_clause
+from ilpwrap.wrapper.engine.clause import compile_clause
 from ilpwrap.wrapper.engine.module import module_source
+from ilpwrap.wrapper.engine.plan import NotCompilable
 from ilpwrap.wrapper.english import english
 from ilpwrap.wrapper.loaded import LoadedWrapper, has_value
 from ilpwrap.wrapper.program import Program

@@ -15,8 +15,8 @@ from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Node, Scope, tag_name
 from ilpwrap.page.tree import inside, text_inside
 from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.wrapper.engine.clause import is_selectable
-from ilpwrap.wrapper.engine.shortcuts import clue_for
+from ilpwrap.wrapper.engine.finders import clue_for
+from ilpwrap.wrapper.engine.selectors import is_selectable
 from ilpwrap.wrapper.engine.text_search import near
 
 Picks = tuple[tuple[Node, ...], ...]  # for each item, its nodes in the order of the generator

@@ -5,8 +5,9 @@ from dataclasses import replace
 from ilpwrap.learner.result import Learning
 from ilpwrap.logic.terms import Clause
 from ilpwrap.schema import Record
-from ilpwrap.wrapper.engine.clause import NotCompilable, compile_clause
+from ilpwrap.wrapper.engine.clause import compile_clause
 from ilpwrap.wrapper.engine.combine import record_scopes
+from ilpwrap.wrapper.engine.plan import NotCompilable
 from ilpwrap.wrapper.profile import Profile, as_fact, extremes, parts_of, profile_of, text_length
 
 

@@ -22,8 +22,9 @@ from ilpwrap.schema import Field, Value
 from ilpwrap.transfer.columns import PlaceColumn, ScopeColumns
 from ilpwrap.vocabulary.dates import usual_order
 from ilpwrap.vocabulary.proposals import Excerpt
-from ilpwrap.wrapper.engine.clause import CompiledClause, NotCompilable, compile_clause
+from ilpwrap.wrapper.engine.clause import CompiledClause, compile_clause
 from ilpwrap.wrapper.engine.combine import field_output
+from ilpwrap.wrapper.engine.plan import NotCompilable
 from ilpwrap.wrapper.program import Program
 
 LONGEST_AROUND = 200  # characters beside a value that is cut out

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.wrapper.engine.clause import NotCompilable
 from ilpwrap.wrapper.engine.compiled import CompiledEngine, Engine
+from ilpwrap.wrapper.engine.plan import NotCompilable
 from ilpwrap.wrapper.program import Program
 
 ENGINES = ("compiled", "prolog")

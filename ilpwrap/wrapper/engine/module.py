@@ -12,9 +12,12 @@ from ilpwrap.page.nodes import runs
 from ilpwrap.schema import Field, FieldPath, Value
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.wrapper.engine.clause import function_source, loop_lines
 from ilpwrap.wrapper.engine.combine import every_value, one_value
+from ilpwrap.wrapper.engine.finders import Searches
+from ilpwrap.wrapper.engine.plan import Plan, Step, plan_of
 from ilpwrap.wrapper.engine.scopes import Scopes
-from ilpwrap.wrapper.engine.shortcuts import QuickCompiler, Searches
+from ilpwrap.wrapper.engine.shortcuts import quickened
 from ilpwrap.wrapper.program import Program
 
 
@@ -74,34 +77,22 @@ def splits(clause: Clause) -> Iterator[Split]:
             yield Split(Clause(start, body[:size]), Clause(head, body[size:]), (kind, of))
 
 
-class RestCompiler(QuickCompiler):
-    """Compiles the rest of a clause, to take what its start has found in place of a scope."""
-
-    def __init__(self, split: Split, uses: dict[str, Callable[..., object]]) -> None:
-        super().__init__(split.rest, uses)
-        node, handed = split.start.head.args[-2:]
-        pairs = (
-            [(handed, "node")]
-            if split.kinds[1] != "string"
-            else [(node, "node"), (handed, "shown")]
-        )
-        for (variable, name), kind in zip(pairs, split.kinds, strict=False):
-            assert isinstance(variable, Var)
-            self.names[variable], self.kinds[variable] = name, kind
-        self.emit("for node, shown in scope:")
-        self.loops = 1
+def rest_plan(split: Split, found: str) -> Plan:
+    """The rest of a clause, which takes what its start has `found` in place of a scope."""
+    (node, handed), (kind, of) = split.start.head.args[-2:], split.kinds
+    given = (
+        {node: ("node", kind), handed: ("shown", of)} if of == "string" else {handed: ("node", of)}
+    )
+    plan = quickened(plan_of(split.rest, given))
+    generator = split.start.body[0]
+    plan.steps.insert(0, Step("each", generator, VOCABULARY[generator.name], found, "node, shown"))
+    return plan
 
 
-class ClauseReader(NamedTuple):
-    compiler: QuickCompiler
-    given: str  # the variable that it reads from: the scope, or what a shared start found
-
-    @property
-    def is_one_walk(self) -> bool:
-        """Whether it is a loop that gives all of its readings, once each and in document order."""
-        compiler = self.compiler
-        is_loop = compiler.lines[0].lstrip().startswith("for ")
-        return is_loop and compiler.is_ordered and CUT not in compiler.clause.body
+def is_one_walk(plan: Plan) -> bool:
+    """Whether it is a loop that gives all of its readings, once each and in document order."""
+    is_loop = bool(plan.steps) and plan.steps[0].action == "each"
+    return is_loop and plan.is_ordered and not plan.only_first
 
 
 class ModuleWriter:
@@ -135,7 +126,7 @@ class ModuleWriter:
         ]
         function = self.new_name("all", name)
         opening = [
-            f"def {function}(outer, document):",
+            f"def {function}(scope, document):",
             "    found = []",
             *(f"    {line}" for line in self.scope_lines(name)),
         ]
@@ -152,58 +143,44 @@ class ModuleWriter:
         return function
 
     def scope_lines(self, name: str) -> list[str]:
-        """They find the `scopes` of the records in `outer`."""
-        own = [
-            ClauseReader(QuickCompiler(clause, self.uses).compile(), "outer")
-            for clause in self.program.records.get(name, ())
-        ]
-        if len(own) == 1 and own[0].is_one_walk:
-            lines = ["scope, scopes = outer, []", *in_line(own[0], "scopes.append({value})")]
+        """They find the `scopes` of the records in the outer `scope`."""
+        own = [quickened(plan_of(clause)) for clause in self.program.records.get(name, ())]
+        if len(own) == 1 and (is_one_walk(own[0]) or not own[0].steps):
+            lines = ["scopes = []", *self.in_line(own[0], "scopes.append({value})")]
         else:
-            calls = ", ".join(self.call(reader, "find", name) for reader in own)
+            calls = ", ".join(self.call(plan, "find", name) for plan in own)
             lines = [f"scopes = list(dict.fromkeys(every_value([{calls}], document)))"]
         return lines + ["scopes = runs(scopes)"] * (name in self.program.runs)
 
     def readers(
         self, record: Field, name: str, searches: Searches | None
-    ) -> tuple[list[str], dict[str, list[ClauseReader]]]:
-        """The lines that find what several clauses start from, and each field's readers."""
-        clauses = {f.name: self.program.fields.get((name, f.name), []) for f in record.fields}
-        starts = Counter(s.start for own in clauses.values() for c in own for s in splits(c))
+    ) -> tuple[list[str], dict[str, list[Plan]]]:
+        """The lines that find what several clauses start from, and each field's plans."""
+        clauses = {f: self.program.fields.get((name, f.name), []) for f in record.fields}
+        # The union of several clauses needs their nodes, so each stays a function.
+        unions = {field for field, own in clauses.items() if field.many and len(own) > 1}
+        sharing = [c for field, own in clauses.items() if field not in unions for c in own]
+        starts = Counter(split.start for clause in sharing for split in splits(clause))
         shared: dict[Clause, str] = {}
         lines: list[str] = []
-        readers: dict[str, list[ClauseReader]] = {field: [] for field in clauses}
-        for field, own in clauses.items():
-            # The union of several clauses needs their nodes, so each stays a function.
-            is_union = len(own) > 1 and any(f.many for f in record.fields if f.name == field)
-            for clause in own:
-                split = next((each for each in splits(clause) if starts[each.start] > 1), None)
-                alone = ClauseReader(QuickCompiler(clause, self.uses).compile(), "scope")
-                if (
-                    split is None
-                    or not alone.is_one_walk
-                    or (searches is not None and is_bare(split.start))
-                ):
-                    if searches is not None and alone.is_one_walk and not is_union:
-                        alone = ClauseReader(
-                            QuickCompiler(clause, self.uses, searches).compile(), "scope"
-                        )
-                    readers[field].append(alone)
-                    continue
-                if split.start not in shared:
-                    found = shared[split.start] = f"shared{len(shared)}"
-                    start = QuickCompiler(split.start, self.uses, searches).compile()
-                    lines.append(f"{found} = []")
-                    lines += in_line(
-                        ClauseReader(start, "scope"), f"{found}.append(({{node}}, {{value}}))"
-                    )
-                readers[field].append(
-                    ClauseReader(RestCompiler(split, self.uses).compile(), shared[split.start])
-                )
-        return lines, readers
+
+        def reader(clause: Clause) -> Plan:
+            if clause not in sharing or not is_one_walk(plan_of(clause)):
+                return quickened(plan_of(clause))
+            split = next((each for each in splits(clause) if starts[each.start] > 1), None)
+            if split is None or (searches is not None and is_bare(split.start)):
+                return quickened(plan_of(clause), searches)
+            if split.start not in shared:
+                found = shared[split.start] = f"shared{len(shared)}"
+                start = quickened(plan_of(split.start), searches)
+                lines.append(f"{found} = []")
+                lines.extend(self.in_line(start, f"{found}.append(({{node}}, {{value}}))"))
+            return rest_plan(split, shared[split.start])
+
+        return lines, {field.name: list(map(reader, own)) for field, own in clauses.items()}
 
     def field_lines(
-        self, field: Field, path: FieldPath, value: str, readers: list[ClauseReader]
+        self, field: Field, path: FieldPath, value: str, readers: list[Plan]
     ) -> list[str]:
         if field.type == "record":
             inner = f"{self.records_function(field, path)}(scope, document)"
@@ -215,46 +192,41 @@ class ModuleWriter:
             first, other = f"if {value} is None: {value} = {{value}}", f"elif {value} != {{value}}:"
             return [
                 f"{value} = None",
-                *in_line(readers[0], first, f"{other} {value} = None; break"),
+                *self.in_line(readers[0], first, f"{other} {value} = None; break"),
             ]
         lines = [f"{value} = []"]
         for number, reader in enumerate(readers):
-            if reader.is_one_walk:
-                own = in_line(reader, f"{value}.append({{value}})")
+            if is_one_walk(reader):
+                own = self.in_line(reader, f"{value}.append({{value}})")
             else:
                 own = [f"{value} = [value for _, value in {self.call(reader, 'read', field.name)}]"]
             lines += [f"if not {value}:", *(f"    {line}" for line in own)] if number else own
         one = f"{value} = {value}[0] if len({value}) == 1 else agreed({value})"
         return lines if field.many else [*lines, one]
 
-    def call(self, reader: ClauseReader, *words: str) -> str:
-        """Writes the reader as a function, and gives the call of it."""
+    def call(self, plan: Plan, *words: str) -> str:
+        """Writes the plan as a function, and gives the call of it."""
         name = self.new_name(*words)
-        self.functions.append(reader.compiler.source(name))
-        return f"{name}({reader.given}, document)"
+        self.functions.append(function_source(plan, name))
+        self.uses |= plan.uses
+        return f"{name}(scope, document)"
+
+    def in_line(self, plan: Plan, *endings: str) -> list[str]:
+        """One walk, to run with no call."""
+        lines = loop_lines(plan, *endings)
+        self.uses |= plan.uses
+        return lines
 
 
 def is_bare(start: Clause) -> bool:
     """Whether it is a search and no more, which is shared as it is."""
-    return len(QuickCompiler(start, {}, {}).compile().lines) == 2
+    return len(quickened(plan_of(start), {}).steps) == 1
 
 
-def may_stop_early(reader: ClauseReader) -> bool:
+def may_stop_early(plan: Plan) -> bool:
     """Whether it has a single loop, and no typed reading, all of whose misfits count."""
-    known = [VOCABULARY[g.name] for g in reader.compiler.clause.body if g.name in VOCABULARY]
-    is_typed = any(predicate.role == "type" for predicate in known)
-    return reader.is_one_walk and not is_typed and reader.compiler.loops == 1
-
-
-def in_line(reader: ClauseReader, *endings: str) -> list[str]:
-    """One walk, to run with no call. The endings take each reading's `{node}` and `{value}`."""
-    compiler = reader.compiler
-    *loop, last = (line.removeprefix("    ") for line in compiler.lines)
-    if isinstance(compiler, RestCompiler):
-        loop[0] = f"for node, shown in {reader.given}:"
-    indent = last[: len(last) - len(last.lstrip())]
-    node, value = compiler.term(compiler.node), compiler.term(compiler.clause.head.args[-1])
-    return [*loop, *(indent + ending.format(node=node, value=value) for ending in endings)]
+    is_typed = any(step.predicate.role == "type" for step in plan.steps)
+    return is_one_walk(plan) and not is_typed and plan.loops == 1
 
 
 def agreed(values: list[Value]) -> Value | None:

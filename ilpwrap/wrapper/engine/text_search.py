@@ -30,7 +30,7 @@ from ilpwrap.page.nodes import (
     tag_name,
 )
 from ilpwrap.page.texts import HEADINGS, is_prose, joined, nested_text
-from ilpwrap.page.tree import any_holds, every_text, text_inside
+from ilpwrap.page.tree import any_holds, every_text, inside, text_inside
 from ilpwrap.vocabulary.predicate import Nearness
 
 DATA = attrgetter("data")
@@ -171,10 +171,9 @@ def index_pays(nodes: int, document: Document) -> bool:
     return tested * BYTES_A_TEST > len(document.page.content)
 
 
-def elements_near(
-    scope: Scope, elements: list[Element], clue: Clue, document: Document
-) -> list[Element]:
+def elements_near(scope: Scope, css: str, clue: Clue, document: Document) -> list[Element]:
     """A record's few nodes are quicker to test, unless the way back from each can be long."""
+    elements = inside(scope, css or "*")
     is_far = clue.is_distant and len(elements) > FEW_NODES
     if not is_far and not (scope is document.root and index_pays(len(elements), document)):
         return elements

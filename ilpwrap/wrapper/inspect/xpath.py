@@ -7,7 +7,7 @@ import re
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated, variables
 from ilpwrap.vocabulary.facts import predicate_of
 from ilpwrap.vocabulary.predicate import Predicate
-from ilpwrap.wrapper.engine.clause import is_expressible
+from ilpwrap.wrapper.engine.selectors import is_expressible
 
 EVERY_ELEMENT = "descendant-or-self::*"
 OWN_TAG = re.compile(r"self::([a-z][a-z\d-]*)")

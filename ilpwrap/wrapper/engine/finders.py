@@ -1,0 +1,171 @@
+"""How a plan's nodes are found: from the few that can pass its later tests."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import takewhile
+
+from turbohtml import Element
+
+from ilpwrap.logic.terms import Struct, Term, Var, variables
+from ilpwrap.page.css import css_name, css_string
+from ilpwrap.page.embedded import json_with_key
+from ilpwrap.page.tables import in_column
+from ilpwrap.page.tree import LAST_NTH
+from ilpwrap.vocabulary.predicate import Predicate, Trait
+from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.wrapper.engine import text_search
+from ilpwrap.wrapper.engine.plan import Plan, Step
+from ilpwrap.wrapper.engine.selectors import is_selectable, take_css
+
+# The searches that are made in all scopes at once, each with the variable for one scope's nodes.
+Searches = dict[str, str]
+
+
+def tests_after(plan: Plan, step: Step) -> list[Step]:
+    """The steps that may be tried early: none after a typed reading, whose misfits count."""
+    later = plan.steps[plan.steps.index(step) + 1 :]
+    untyped = takewhile(lambda each: each.predicate.role != "type", later)
+    return [each for each in untyped if each.action != "negation" and each.code != "False"]
+
+
+class Finder:
+    """The step of a generator. The tests that its code makes are taken out of the plan."""
+
+    def __init__(self, plan: Plan, step: Step) -> None:
+        self.plan, self.step = plan, step
+        self.scope, self.node = plan.term(step.goal.args[0]), step.goal.args[-1]
+        self.css = step.css + (self.loose_css() if step.goal.name == "inside" else "")
+
+    @property
+    def tests(self) -> list[Step]:
+        return tests_after(self.plan, self.step)
+
+    def in_one_scope(self) -> str:
+        plan, goal, scope, css = self.plan, self.step.goal, self.scope, self.css
+        if goal.name == "json_inside":
+            key, source = self.take_test("key"), plan.term(goal.args[1])
+            return (
+                plan.use(json_with_key, scope, source, key, "document") if key else self.step.code
+            )
+        clue = self.clue()
+        if goal.name == "text_inside":
+            css = self.parent_css()
+            if clue:
+                args = scope, repr(css or "*"), repr(clue), "document"
+                return plan.use(text_search.texts_near, *args)
+            return plan.use(text_search.texts_of, scope, repr(css)) if css else self.step.code
+        if goal.name != "inside":
+            return self.step.code
+        if column := self.take_column():
+            return plan.use(in_column, scope, column, repr(css or "*"), "document")
+        if clue:
+            return plan.use(text_search.elements_near, scope, repr(css), repr(clue), "document")
+        code = plan.call(goal, self.step.predicate, css)
+        if not css:
+            return code
+        plan.uses["Element"] = Element
+        is_simple = f"type({scope}) is Element and not {scope}.matches({css!r})"
+        return f"({scope}.select({css!r}) if {is_simple} else {code})"
+
+    def in_all_scopes(self) -> str:
+        """The call of a method of `Scopes`, which is named `each`."""
+        clue, search = self.clue(), self.search()
+        if clue and (clue.near, clue.steps) == ("caption", ()):
+            self.drop(Struct("caption", (self.node, clue.constant)))
+            return f"only_near(each.{search}, {clue!r})"
+        is_near = clue and clue.near not in ("starts", "holds")
+        return f"near(each.{search}, {clue!r})" if is_near else search
+
+    def search(self) -> str:
+        goal, css = self.step.goal, self.css or "*"
+        if goal.name == "text_inside":
+            css = self.parent_css()
+            self.drop_parent_tag()
+            return f"texts({css or '*'!r})"
+        if column := self.take_column():
+            return f"column({column}, {css!r})"
+        for test in self.tests if css.isalnum() else ():
+            number = test.goal.args[-1]
+            is_nth = test.goal.name == "nth" and test.goal.args[:2] == goal.args
+            if is_nth and isinstance(number, int) and 0 < number <= LAST_NTH:
+                self.drop(test.goal)
+                return f"nth({css!r}, {number})"
+        return f"elements({css!r})"
+
+    def loose_css(self) -> str:
+        css = ""
+        for test in self.tests:
+            (node, *_, constant), loose = test.goal.args, test.predicate.loose_css
+            if node != self.node or not loose or not isinstance(constant, str):
+                continue
+            piece = text_search.spelled_piece(constant)
+            name = test.goal.args[1] if len(test.goal.args) == 3 else "id"
+            is_name = isinstance(name, str) and is_selectable(VOCABULARY["tag"], name)
+            if piece and piece.isprintable() and is_name:
+                css += loose.format(css_string(piece), css_name(str(name)))
+        return css
+
+    def drop(self, goal: Struct) -> None:
+        self.plan.steps.remove(next(test for test in self.tests if test.goal == goal))
+
+    def drop_parent_tag(self) -> None:
+        """Where a text's parent is only asked for its tag, the search has made the test."""
+        later = self.plan.steps[self.plan.steps.index(self.step) + 1 :]
+        match [each.goal for each in later]:
+            case [Struct("parent", (child, Var() as above)), Struct("tag", (of, str(tag))), *rest]:
+                is_alone = above not in (Var("_"), *variables((self.plan.clause.head, *rest)))
+                is_own = (child, of) == (self.node, above) and later[:2] == self.tests[:2]
+                if is_own and is_alone and is_selectable(VOCABULARY["tag"], tag):
+                    for each in later[:2]:
+                        self.plan.steps.remove(each)
+
+    def take_column(self) -> str:
+        return self.take_test("column") or self.take_test("column_number")
+
+    def take_test(self, name: str) -> str:
+        """Remove a test of the node that has a constant, and give the constant's code."""
+        for goal in (test.goal for test in self.tests):
+            if (goal.name, goal.args[0]) == (name, self.node) and type(goal.args[1]) is not Var:
+                self.drop(goal)
+                return self.plan.term(goal.args[1])
+        return ""
+
+    def relatives(self) -> dict[Term, tuple[str, ...]]:
+        """The steps from the node to each relative that the clause names."""
+        ways: dict[Term, tuple[str, ...]] = {self.node: ()}
+        for goal in (test.goal for test in self.tests if test.predicate.role == "step"):
+            if goal.args[0] in ways and goal.args[1] != Var("_"):
+                ways.setdefault(goal.args[1], (*ways[goal.args[0]], goal.name))
+        return ways
+
+    def clue(self) -> text_search.Clue | None:
+        ways = self.relatives()
+        clues = [
+            clue
+            for test in self.tests
+            if test.goal.args[0] in ways and isinstance(constant := test.goal.args[1], str)
+            if (clue := clue_for(test.predicate, constant, ways[test.goal.args[0]]))
+            if text_search.spelled_piece(constant)
+        ]
+        self.plan.uses["Clue"] = text_search.Clue
+        return min(clues, key=lambda clue: clue.is_distant, default=None)
+
+    def parent_css(self) -> str:
+        """What the parent of a text that passes the tests must match."""
+        goals = [test.goal for test in self.tests]
+        above = next((v for v, way in self.relatives().items() if way == ("parent",)), None)
+        bound = [each for each in (self.plan.scope, self.node) if isinstance(each, Var)]
+        css = take_css(self.plan.clause, above, list(goals), bound) if type(above) is Var else ""
+        for goal in goals:
+            if goal.name in ("under_id", "under_class") and goal.args[0] == self.node:
+                own = VOCABULARY[goal.name.removeprefix("under_")]
+                if own.css and is_selectable(own, goal.args[1]):
+                    css += ":is({0}, {0} *)".format(own.css(goal.args[1]))
+        return css
+
+
+def clue_for(test: Predicate, constant: str, steps: Iterable[str]) -> text_search.Clue | None:
+    if test.near is None:
+        return None
+    return text_search.Clue(test.near, str(constant), test.has(Trait.CUE), tuple(map(str, steps)))
