@@ -61,9 +61,9 @@ def load(
     """Read a wrapper's file. Nothing in it runs until a page is extracted.
 
     With `strict`, a value that a witness disputes is null, and `_doubts` says why.
-    `whole_page` changes nothing, as every page is parsed whole.
+    `whole_page` passes over the delimiter clauses that `fast` learned.
     """
-    loaded = load_wrapper(path, engine=engine)
+    loaded = load_wrapper(path, engine=engine, whole_page=whole_page)
     return Wrapper(StrictWrapper(loaded) if strict else loaded)
 
 
@@ -75,12 +75,14 @@ def learn(
     parser: str = "html5",
     schema: str | PathLike[str] | None = None,
     background: str | PathLike[str] | None = None,
+    fast: bool = False,
 ) -> Wrapper:
     """Learn a wrapper from (page, data) pairs, or from the path of a labels file.
 
     A page is HTML as bytes or text, a path, or an HTTP response. `pages` are other pages of the
     site, with no labels: the rules are ranked on them. A field that cannot be learned gives an
-    IlpwrapWarning; when none can, an IlpwrapError is raised.
+    IlpwrapWarning; when none can, an IlpwrapError is raised. With `fast`, fields get delimiter
+    clauses too, which need no parse.
     """
     from ilpwrap.labels.reader import labels_from_python, read_labels
     from ilpwrap.labels.schemas import read_schema
@@ -100,6 +102,11 @@ def learn(
             knowledge=None if background is None else Knowledge(background),
         ),
     )
+    wrapper = learning.wrapper
+    if fast:
+        from ilpwrap.learner.fast.clauses import with_delimiters
+
+        wrapper = with_delimiters(learning).wrapper
     for message in (*learning.problems, *learning.notes):
         warnings.warn(message, IlpwrapWarning, stacklevel=2)
-    return Wrapper(learning.wrapper)
+    return Wrapper(wrapper)

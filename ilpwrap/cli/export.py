@@ -28,7 +28,7 @@ def command(
     wrapper: Path, target: str, pages: tuple[str, ...], output: Path | None, reading: ReadOptions
 ) -> None:
     """Write a wrapper as XPath, as a Python module or as a Scrapy spider."""
-    loaded = load_wrapper(wrapper)
+    loaded = load_wrapper(wrapper, whole_page=target == "xpath")
     problems: list[str] = []
     sources = find_pages(pages, reading.for_json(loaded.reads_json))
     export = export_wrapper(loaded, target, readable(sources, problems))

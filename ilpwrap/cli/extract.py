@@ -49,8 +49,7 @@ from ilpwrap.writers import FORMATS
 @click.option(
     "--whole-page",
     is_flag=True,
-    expose_value=False,
-    help="Changes nothing: every page is parsed whole.",
+    help="Parse every page, and pass over the delimiter clauses of `learn --fast`.",
 )
 @click.option("--engine", type=click.Choice(ENGINES), default=ENGINES[0], show_default=True)
 @click.option(
@@ -67,6 +66,7 @@ def command(
     output: Destination,
     jobs: int | None,
     strict: bool,
+    whole_page: bool,
     engine: str,
     scheduler: str | None,
     resume: bool,
@@ -94,11 +94,11 @@ def command(
     wrapper: LoadedWrapper | Router
     extra: tuple[str, ...] = (DOUBTS, "_page") if strict else ("_page",)
     if Path(wrapper_file).is_dir():
-        wrapper, extra = load_router(Path(wrapper_file), engine, strict), (SITE, *extra)
+        wrapper, extra = load_router(Path(wrapper_file), engine, strict, whole_page), (SITE, *extra)
         if wrapper.reads_json:
             reading = replace(reading, wanted="either")
     else:
-        wrapper = load_wrapper(wrapper_file, engine=engine)
+        wrapper = load_wrapper(wrapper_file, engine=engine, whole_page=whole_page)
         wrapper = StrictWrapper(wrapper) if strict else wrapper
         reading = reading.for_json(wrapper.reads_json)
     tally = Tally(wrapper)

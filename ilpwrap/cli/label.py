@@ -76,7 +76,10 @@ def command(
     """
     if STDIN in pages:
         raise click.UsageError("The answers come from stdin, so save the page and name its file.")
-    store, proposer = LabelStore(output, reading), load_wrapper(start) if start else None
+    store, proposer = (
+        LabelStore(output, reading),
+        load_wrapper(start, whole_page=True) if start else None,
+    )
     if wrapper is None:
         wrapper = output.with_suffix(".pl")
         check_output("--wrapper", wrapper, FileKind.WRAPPER)

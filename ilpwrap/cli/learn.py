@@ -50,6 +50,11 @@ from ilpwrap.sources.parse import PARSERS
 @click.option("--schema", metavar="FILE", help="The fields' types, and which are required.")
 @click.option("--parser", type=click.Choice(PARSERS), default=PARSERS[0], show_default=True)
 @click.option("--background", metavar="FILE.pl", help="Your own predicates, with their modes.")
+@click.option(
+    "--fast",
+    is_flag=True,
+    help="Add delimiter clauses, which read a page with no parse. For very many pages.",
+)
 @sample_option
 @study_options
 @reading_options
@@ -61,6 +66,7 @@ def command(
     schema: str | None,
     parser: str,
     background: str | None,
+    fast: bool,
     sample: int | None,
     learner: str,
     settings: Settings,
@@ -89,10 +95,18 @@ def command(
         learning = learn_wrapper(given, others, replace(options, progress=progress))
         confidence, found = assess(learning)
         table, in_doubt = summary(learning, confidence), doubt_lines(found)
-    write_with_backup(output, str(learning.wrapper))
+        wrapper, notes = learning.wrapper, learning.notes
+        if fast:
+            from ilpwrap.learner.fast.clauses import with_delimiters
+            from ilpwrap.learner.fast.report import report
+
+            progress("looking for delimiters")
+            delimited = with_delimiters(learning)
+            wrapper, notes = delimited.wrapper, [*notes, *report(delimited, learning)]
+    write_with_backup(output, str(wrapper))
     print_table(*table)
     problems += learning.problems
-    for message in (*learning.notes, *in_doubt, *problems):
+    for message in (*notes, *in_doubt, *problems):
         say(message)
     say(f"Wrote {output}.")
     raise SystemExit(int(bool(problems)))

@@ -39,7 +39,7 @@ def command(
     wrapper_file: str, pages: tuple[str, ...], labels: str, output: Path, reading: ReadOptions
 ) -> None:
     """Find a wrapper's fields again on a changed site, and write a new wrapper."""
-    old = load_wrapper(wrapper_file)
+    old = load_wrapper(wrapper_file, whole_page=True)
     given = read_labels(labels, encoding=reading.encoding, base_url=reading.base_url)
     problems: list[str] = []
     reading = reading.for_json(old.reads_json)

@@ -37,8 +37,8 @@ class Report:
 def check(wrapper: LoadedWrapper, pages: Iterable[Page]) -> Report:
     watch, problems = Watch(wrapper, thorough=True), []
     for page in pages:
-        outcome = wrapper.read(page)
-        watch.see(outcome, page)
+        outcome, document = wrapper.read_with_document(page)
+        watch.see(outcome, document)
         problems += outcome.problems
     findings = {finding.path: finding for finding in watch.findings()}
     fields = [field_report(watch, path, findings.get(path)) for path in watch.profiles]

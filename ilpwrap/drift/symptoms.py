@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 from typing import Literal
 
 from turbohtml import Element
 
-from ilpwrap.page.template import LEAST_SHARE, marks
+from ilpwrap.page.document import Document
+from ilpwrap.page.template import LEAST_SHARE, shown_marks
 from ilpwrap.schema import FieldPath, Record, values_at
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.engine.combine import is_empty
@@ -17,7 +19,9 @@ from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.profile import Profile, by_holder, text_length
 from ilpwrap.wrapper.witnesses import Comparison, Witnesses, quoted
 
-SymptomKind = Literal["empty", "barren", "shape", "count", "missed", "disputed", "unconfirmed"]
+SymptomKind = Literal[
+    "empty", "barren", "shape", "count", "missed", "disputed", "unconfirmed", "slipped"
+]
 MOST_VALUES = 8  # of one field, whose shape is looked at on a page
 LEAST_UNREAD = 200  # characters: less may be a message that nothing was found
 
@@ -37,17 +41,18 @@ class Examination:
 
 def by_profile(held: Sequence[Sequence[object]], profile: Profile) -> Symptom | None:
     """`held` has a field's values in each record of a page. This needs no tree, and is cheap."""
-    filled = [values for values in held if values]
+    filled = list(filter(None, held))
     if not filled:
         return Symptom("empty", "it is empty") if profile.pages[0] else None
     if profile.is_always_filled and 2 * len(filled) < len(held):
         return Symptom("empty", f"it is empty in {len(held) - len(filled)} of {len(held)} records")
     values = [value for each in filled[:MOST_VALUES] for value in each[:MOST_VALUES]]
-    odd = [value for value in values if not profile.fits(value)]
-    if 2 * len(odd) > len(values):
+    half = (len(values) + 1) // 2
+    if len(list(islice(filter(profile.fits, values), half))) < half:
+        odd = next(filterfalse(profile.fits, values))
         usual = "{} of {} to {} characters".format(" or ".join(profile.shapes), *profile.length)
-        return Symptom("shape", f"it reads {quoted(odd[0])}, and used to read {usual}")
-    counts = [len(each) for each in filled if not profile.fits_count(len(each))]
+        return Symptom("shape", f"it reads {quoted(odd)}, and used to read {usual}")
+    counts = list(filterfalse(profile.fits_count, map(len, filled))) if any(profile.count) else []
     if 2 * len(counts) > len(filled):
         return Symptom(
             "count", "it finds {}, and used to find {} to {}".format(*counts[:1], *profile.count)
@@ -86,8 +91,8 @@ class Examiner:
         self.wrapper, self.profiles = wrapper, profiles
         self.witnesses = Witnesses(wrapper.program)
 
-    def examine(self, page: Page) -> Examination:
-        document = self.wrapper.document(page)
+    def examine(self, page: Page | Document) -> Examination:
+        document = self.wrapper.document(page) if isinstance(page, Page) else page
         root = document.root
         records: list[Record] = []
         compared: dict[FieldPath, list[Comparison]] = defaultdict(list)
@@ -103,7 +108,7 @@ class Examiner:
             > sum(not is_empty(each.value) for each in all_compared)
         )
         template = self.wrapper.template
-        kept = len(marks(root).keys() & template) / len(template) if template else 1.0
+        kept = sum(1 for _ in shown_marks(root, template)) / len(template) if template else 1.0
         symptoms = {}
         for path, profile in self.profiles.items():
             held = by_holder(records or [{}] * (not self.wrapper.schema.many), path)
@@ -121,4 +126,15 @@ class Examiner:
                 symptom = Symptom("unconfirmed", "witnesses do not bear it out")
             if symptom:
                 symptoms[path] = symptom
-        return Examination(kept, symptoms, confirmed)
+        return Examination(kept, symptoms | self.slips(document, records), confirmed)
+
+    def slips(self, document: Document, by_tree: list[Record]) -> dict[FieldPath, Symptom]:
+        """Where delimiter clauses read other values than the clauses that they stand for."""
+        if self.witnesses.program is self.wrapper.program:
+            return {}
+        found, by_source = {}, self.wrapper.engine.records(document)
+        for path, _ in self.wrapper.leaves:
+            if (own := values_at(by_source, path)) != (other := values_at(by_tree, path)):
+                detail = f"its delimiters read {quoted(own)}, but its rule reads {quoted(other)}"
+                found[path] = Symptom("slipped", detail)
+        return found

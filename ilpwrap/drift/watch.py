@@ -15,6 +15,7 @@ from math import exp, lgamma, prod
 
 from ilpwrap.drift.symptoms import Examiner, SymptomKind, by_profile
 from ilpwrap.errors import PageError
+from ilpwrap.page.document import Document
 from ilpwrap.schema import FieldPath, values_at
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome
@@ -35,6 +36,7 @@ TEMPLATE_BELOW: dict[SymptomKind, float] = {
     "shape": 0.7,
     "count": 0.5,
     "unconfirmed": 0.5,
+    "slipped": 0.0,
 }
 REDESIGNED_SHARE = 0.1  # of the pages
 
@@ -89,7 +91,7 @@ class Watch:
     def examiner(self) -> Examiner:
         return Examiner(LoadedWrapper(self.program.as_typed, self.program.name), self.profiles)
 
-    def see(self, outcome: Outcome, page: Page | None = None) -> bool:
+    def see(self, outcome: Outcome, page: Page | Document | None = None) -> bool:
         """Whether the page was in the sample. Without `page` there are no witnesses or template."""
         if outcome.is_unrelated:
             return False
@@ -103,7 +105,7 @@ class Watch:
             self.count(outcome, page, weight)
         return is_sampled
 
-    def count(self, outcome: Outcome, page: Page | None, weight: int) -> None:
+    def count(self, outcome: Outcome, page: Page | Document | None, weight: int) -> None:
         records = outcome.records or outcome.withheld or [{}] * (not self.schema.many)
         amiss = set()
         for path, profile in self.profiles.items():
@@ -128,15 +130,15 @@ class Watch:
             with suppress(PageError):  # the outcome has told of it
                 self.examine(page, self.unexamined.pop(way), outcome)
 
-    def examine(self, page: Page, weight: int, outcome: Outcome) -> None:
+    def examine(self, page: Page | Document, weight: int, outcome: Outcome) -> None:
         found = self.examiner.examine(page)
         self.confirmed.update(dict.fromkeys(found.confirmed, weight))
         self.least_template = min(self.least_template, found.template)
         for path, symptom in found.symptoms.items():
             if values_at(outcome.withheld, path):
                 continue  # the rule still reads, and no value of this page was given
-            example = [(page.name, symptom.detail)]
-            if symptom.kind in ("missed", "disputed"):
+            example = [(outcome.page, symptom.detail)]
+            if symptom.kind in ("missed", "disputed", "slipped"):
                 self.cases[path, symptom.kind].add(weight, example)
             if found.template < TEMPLATE_BELOW[symptom.kind] and self.is_unusual(
                 path, symptom.kind
@@ -166,9 +168,11 @@ class Watch:
 
     def findings(self) -> list[Finding]:
         """For each field that has any symptom, the one that tells most."""
+        troubled = {path for path, _ in (*self.cases, *self.on_redesigned)}
         worst = (
             max(self.findings_of(path), key=lambda f: (f.is_drift, f.cases.pages), default=None)
             for path in self.profiles
+            if path in troubled or self.is_stuck(path)
         )
         return [finding for finding in worst if finding]
 
@@ -190,6 +194,8 @@ class Watch:
             yield Finding(path, "constant", Cases(self.filled[path], [("", detail)]), True)
 
     def persists(self, path: FieldPath, kind: SymptomKind, pages: int) -> bool:
+        if kind == "slipped":
+            return True
         profile = self.profiles[path]
         tried = self.held[path] if kind in ("empty", "missed") else self.filled[path]
         if 2 * pages <= tried:
@@ -216,9 +222,9 @@ class Watch:
     def is_stuck(self, path: FieldPath) -> bool:
         """Its value never changes, though the pages do."""
         return (
-            varies(self.profiles[path])
+            len(self.values[path]) == 1
             and self.filled[path] >= LEAST_ALIKE
-            and len(self.values[path]) == 1
+            and varies(self.profiles[path])
             and any(len(values) > 1 for values in self.values.values())
         )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from turbohtml import Element
@@ -19,13 +20,30 @@ USUAL = frozenset({"json_page", "loose_json", "masked_addresses"})
 
 
 class Document:
-    """`site` is where links start from, if the page has no address of its own."""
+    """`site` is where links start from, if the page has no address of its own.
+
+    `root` may be a function that parses the page. It is called when the tree is first needed.
+    """
 
     def __init__(
-        self, page: Page, root: Element, site: str | None = None, unfolds: frozenset[str] = USUAL
+        self,
+        page: Page,
+        root: Element | Callable[[Page], Element],
+        site: str | None = None,
+        unfolds: frozenset[str] = USUAL,
     ) -> None:
-        self.page, self.root, self.site, self.unfolds = page, root, site, unfolds
+        self.page, self.site, self.unfolds = page, site, unfolds
         self.caches: defaultdict[object, dict[Any, Any]] = defaultdict(dict)
+        self.root_so_far: Element | None = None
+        if isinstance(root, Element):
+            self.root = self.root_so_far = root
+        else:
+            self.parse = root
+
+    @cached_property
+    def root(self) -> Element:
+        self.root_so_far = self.parse(self.page)
+        return self.root_so_far
 
 
 class Cache(Generic[K, V]):

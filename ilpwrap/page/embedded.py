@@ -17,7 +17,8 @@ from ilpwrap.page.tree import inside
 from ilpwrap.sources.json_pages import DECODER
 
 _PIECES: Cache[tuple[Element, str], list[tuple[str, Json]]] = Cache()
-_TOPS: Cache[tuple[Scope, str], list[Json]] = Cache()
+ESCAPED_LETTER = re.compile(r"\\(?:u00|x)(?:3\d|[46][1-9a-fA-F]|[57][\daA])")
+_HOSTS: Cache[tuple[Scope, str], list[tuple[Element, str]]] = Cache()
 _CONTAINERS: Cache[Json, tuple[list[Any], list[int]]] = Cache()
 
 
@@ -92,30 +93,35 @@ def json_below(top: Json) -> Iterator[Json]:
             pending += reversed(json_children(node))
 
 
-def json_tops(scope: Scope, source: str, document: Document) -> list[Json]:
+def json_tops(scope: Scope, source: str, document: Document, key: str = "") -> list[Json]:
+    """With `key`, a host that does not spell it is not decoded."""
     if isinstance(anchor := parts(scope)[0], Json):
         return [anchor]
-    known = _TOPS.of(document)
+    known, name = _HOSTS.of(document), source[1:] if source.startswith("@") else ""
     if (scope, source) not in known:
-        known[scope, source] = hosted_tops(scope, source, document)
-    return known[scope, source]
-
-
-def hosted_tops(scope: Scope, source: str, document: Document) -> list[Json]:
-    name = source[1:] if source.startswith("@") else ""
-    if name:
-        css = f"[{name}]" if re.fullmatch(r"data-[a-z\d-]+", name) else "*"
-        hosts = [host for host in inside(scope, css) if host.attr(name)]
-    elif source == "ld+json":
-        hosts = inside(scope, 'script[type*="ld+json" i]')
-    elif source.startswith("#"):
-        hosts = [host for host in inside(scope, "script") if host.attr("id") == source[1:]]
-    else:
-        is_named = source not in ("json", "script")
-        hosts = [h for h in inside(scope, "script") if not is_named or source in h.text]
+        known[scope, source] = hosts_of(scope, source, name)
+    is_spelled = key.isalnum() and key.isascii()  # and so not escaped
     return [
-        top for host in hosts for each, top in json_pieces(host, name, document) if each == source
+        top
+        for host, raw in known[scope, source]
+        if not is_spelled or key in raw or ESCAPED_LETTER.search(raw)
+        for each, top in json_pieces(host, name, document)
+        if each == source
     ]
+
+
+def hosts_of(scope: Scope, source: str, attribute: str) -> list[tuple[Element, str]]:
+    """The elements that may hold the source's JSON, each with the text that it would be in."""
+    if attribute:
+        css = f"[{attribute}]" if re.fullmatch(r"data-[a-z\d-]+", attribute) else "*"
+        return [(host, raw) for host in inside(scope, css) if (raw := host.attr(attribute))]
+    if source == "ld+json":
+        return [(host, host.text) for host in inside(scope, 'script[type*="ld+json" i]')]
+    scripts = inside(scope, "script")
+    if source.startswith("#"):
+        return [(host, host.text) for host in scripts if host.attr("id") == source[1:]]
+    is_named = source not in ("json", "script")
+    return [(host, raw) for host in scripts if source in (raw := host.text) or not is_named]
 
 
 def json_inside(scope: Scope, source: str, document: Document) -> list[Json]:
@@ -139,7 +145,7 @@ def containers(top: Json, document: Document) -> tuple[list[Any], list[int]]:
 def json_with_key(scope: Scope, source: str, key: str, document: Document) -> list[Json]:
     """Those of `json_inside` that have the key. Nodes are made only on the way to them."""
     found = []
-    for top in json_tops(scope, source, document):
+    for top in json_tops(scope, source, document, key):
         values, holders = containers(top, document)
         on_the_way = set()
         for at in [at for at, each in enumerate(values) if key in each and type(each) is dict]:

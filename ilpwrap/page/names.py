@@ -16,6 +16,7 @@ NAME_WORD = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def stem(name: str) -> str | None:
     """What stays of a name that ends in a number or a hash: "post-" of "post-731"."""
     found = re.fullmatch(r"([A-Za-z][A-Za-z_-]{2,}?[_-]*)(?:\d.*|(?<=[_-])[^_]*\d.*)", name[:80])

@@ -41,6 +41,7 @@ class PlainRows(NamedTuple):
 
 TABLE_ROWS: Cache[Element, dict[Element, TableRow]] = Cache()
 _LAST_ROW: Cache[Scope, tuple[TableRow | None, dict[int, Element]]] = Cache()
+_IS_UNSPANNED: Cache[Element, bool] = Cache()
 _ROW_HEADERS: Cache[Element, str] = Cache()
 
 
@@ -140,10 +141,14 @@ def row_of(element: Element, document: Document) -> TableRow | None:
     return rows.get(element)
 
 
+def cell_of(node: Dom) -> Element | None:
+    element = node if type(node) is Element else node.parent
+    return element.closest("td,th") if type(element) is Element else None
+
+
 def slot(node: Dom, document: Document) -> tuple[Element, TableRow] | None:
     """The node's cell, and that cell's row."""
-    element = node if type(node) is Element else node.parent
-    cell = element.closest("td,th") if type(element) is Element else None
+    cell = cell_of(node)
     if cell is None or type(above := cell.parent) is not Element:
         return None
     row = row_of(above, document)
@@ -215,11 +220,25 @@ def plain_rows(rows: list[Element]) -> PlainRows | None:
     return PlainRows(odd, grid[len(odd) :], second.named, known)
 
 
-def row_header(node: Dom, document: Document) -> str | None:
-    found = slot(node, document)
-    if found is None or found[1].start == found[0]:
+def row_start(cell: Element, document: Document) -> Element | None:
+    """The first cell of its row. The table is only read as a grid if a cell spans rows."""
+    row = cell.parent
+    if not is_tag(row, ROW) or type(section := row.parent) is not Element:
         return None
-    start = found[1].start
+    known = _IS_UNSPANNED.of(document)
+    if section not in known:
+        is_placed = is_tag(section.parent if section.tag in SECTIONS else section, TABLE)
+        known[section] = is_placed and section.select_one("[rowspan]") is None
+    if known[section]:
+        return row.select_one(":scope>td,:scope>th")
+    return None if (found := row_of(row, document)) is None else found.start
+
+
+def row_header(node: Dom, document: Document) -> str | None:
+    cell = cell_of(node)
+    if cell is None or (start := row_start(cell, document)) in (None, cell):
+        return None
+    assert start is not None
     known = _ROW_HEADERS.of(document)
     if start not in known:
         known[start] = as_cue(text(start))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from math import ceil
 from typing import cast
@@ -79,14 +79,28 @@ def has_template(page: Collection[str], template: Collection[str]) -> bool:
     return sum(mark in page for mark in template) >= LEAST_SHARE * len(template)
 
 
+def shown_marks(root: Element, template: Collection[str]) -> Iterator[str]:
+    """Those of the template's marks that the page has. The page is walked only for the odd one."""
+    rest = []
+    for mark in template:
+        if not (is_name(mark) and mark.isprintable()):
+            rest.append(mark)
+        elif root.select_one(f"[{'id=' if mark[0] == '#' else 'class~='}{css_string(mark[1:])}]"):
+            yield mark
+    texts = set(root.stripped_strings) if rest else set()
+    yield from (mark for mark in rest if mark[:1] == ">" and mark[1:] in texts)
+    if rest := [mark for mark in rest if mark[:1] != ">" or mark[1:] not in texts]:
+        is_text = all(mark[:1] == ">" for mark in rest)
+        others = (
+            {">" + collapse(t) for t in texts if " " in t or not t.isprintable()}
+            if is_text
+            else marks(root)
+        )
+        yield from (mark for mark in rest if mark in others)
+
+
 def shows_template(root: Element, template: Collection[str]) -> bool:
-    """As `has_template`, but a page that has enough of the classes and ids is not walked."""
-    named = (mark for mark in template if is_name(mark) and mark.isprintable())
-    selectors = {
-        mark: f"[{'id=' if mark[0] == '#' else 'class~='}{css_string(mark[1:])}]" for mark in named
-    }
-    found = (mark for mark, css in selectors.items() if root.select_one(css) is not None)
-    enough = list(islice(found, ceil(LEAST_SHARE * len(template))))
-    if has_template(enough, template) or has_template(own := marks(root), template):
+    enough = list(islice(shown_marks(root, template), ceil(LEAST_SHARE * len(template))))
+    if has_template(enough, template):
         return True
-    return not own and json_script(root) is not None  # an empty list
+    return json_script(root) is not None and not marks(root)  # an empty list

@@ -15,15 +15,16 @@ from ilpwrap.sources.parse import encoding_of, is_utf8, source_text
 _REPLACEMENT = "\ufffd"
 
 
-def drop_garbled(records: Sequence[object], page: Page, root: Element) -> list[str]:
+def drop_garbled(records: Sequence[object], page: Page, root: Element | None) -> list[str]:
     """Take the garbled values out of the records, and say why if there were any."""
     content = page.content
-    if isinstance(content, str) or content.isascii():
+    # One record is sooner seen to be ASCII than its page is.
+    if isinstance(content, str) or (len(records) > 1 and content.isascii()):
         return []
     texts = [text for text in _texts(list(records)) if not text.isascii()]
-    if not texts:
+    if not texts or content.isascii():
         return []
-    document = root.parent
+    document = None if root is None else root.parent
     encoding = (isinstance(document, Document) and document.encoding) or encoding_of(page)
     if not page.encoding and encoding != "UTF-8" and is_utf8(content):
         wrong = {character for character in set(source_text(page)) if not character.isascii()}

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 
 import turbohtml
@@ -25,6 +26,7 @@ UNFOLDED = "data-ilpwrap"  # marks an element that is not in the markup, and say
 FEED = re.compile(
     r"\W{0,3}\s*+(?:<\?xml[^>]*+>(?:\s|<[?!][^>]*+>)*+<(?!html\b)|<(?:rss|feed|urlset)\s)", re.I
 )
+LONGEST_META = 100  # bytes from "charset" to the end of its tag
 XML_ENCODING = re.compile(rb"""\s*+<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 
 
@@ -36,10 +38,7 @@ def parse(
 ) -> Element:
     """The page's root element. `steps` may change the tree, while it still has its templates."""
     content = page.content
-    if len(content) > limits.PAGE_BYTES:
-        raise PageError(f"{page.name}: larger than the limit of {limits.PAGE_BYTES >> 20} MB")
-    if not content or content.isspace():
-        raise PageError(f"{page.name}: the page is empty")
+    check_size(page)
     try:
         if is_feed(content):
             return parse_feed(page)
@@ -54,11 +53,19 @@ def parse(
     return tidy(root)
 
 
+def check_size(page: Page) -> None:
+    if len(page.content) > limits.PAGE_BYTES:
+        raise PageError(f"{page.name}: larger than the limit of {limits.PAGE_BYTES >> 20} MB")
+    if not page.content or page.content.isspace():
+        raise PageError(f"{page.name}: the page is empty")
+
+
 def is_feed(content: bytes | str) -> bool:
     start = content[:512]
     return FEED.match(start if isinstance(start, str) else start.decode("latin-1")) is not None
 
 
+@lru_cache(maxsize=64)
 def keeps_ascii(encoding: str) -> bool:
     """Whether it is a known encoding, and one in which markup is spelled as in ASCII."""
     try:
@@ -162,17 +169,24 @@ def encoding_of(page: Page) -> str | None:
     if not given and isinstance(content, bytes) and is_feed(content):
         given = "utf-8" if is_utf8(content) else xml_encoding(content) or "utf-8"
     given = given or ("utf-8" if is_json(content) else None)
-    # Only a byte order mark outranks what is given, while a <meta> can be anywhere.
-    return (build(content[:3], given) if given else parse_html5(page)).encoding
+    if given or isinstance(content, str):  # only a byte order mark outranks what is given
+        return build(content[:3], given).encoding
+    # A <meta> can be anywhere, and the first one settles it.
+    start = build(content[: content.find(b"charset") + LONGEST_META], None)
+    return (start if start.encoding_confidence == "certain" else parse_html5(page)).encoding
 
 
 def source_text(page: Page) -> str:
     """The page's source, decoded as the HTML5 parser decodes it."""
     if isinstance(page.content, str):
         return page.content
+    return decoded(page.content, encoding_of(page)).removeprefix("\ufeff")
+
+
+def decoded(content: bytes, encoding: str | None) -> str:
     import turbohtml.detect  # noqa: F401  (it registers the whatwg codecs)
 
-    return page.content.decode(f"whatwg-{encoding_of(page)}").removeprefix("\ufeff")
+    return content.decode(f"whatwg-{encoding}")
 
 
 def parse_lxml(page: Page) -> Element:

@@ -16,7 +16,7 @@ from ilpwrap.page.nodes import Json
 
 Role = Literal["generator", "step", "test", "source", "cut", "type"]
 # Where a node stands to the text that a test quotes.
-Nearness = Literal["after", "before", "starts", "holds", "caption", "heading"]
+Nearness = Literal["after", "before", "starts", "holds", "caption", "heading", "row"]
 # One step of an exported cut: docs/export.md has the format.
 CutPattern = dict[str, Any]
 
@@ -78,6 +78,7 @@ class Trait(Flag):
     NEGATABLE = auto()
     BY_HAND = auto()  # no learner tries it: in cross-validation it earned nothing
     IN_ORDER = auto()  # a generator that gives each node once, in document order
+    ON_SOURCE = auto()  # it scans the page's source, and needs no tree
     IN_PROLOG = auto()  # prolog/dom.pl defines it, so Prolog does not ask Python
 
 

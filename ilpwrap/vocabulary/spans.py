@@ -8,18 +8,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, TypeGuard
 
 from turbohtml import Element, Text
 
-from ilpwrap.page.document import Cache, Document, Once
+from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.nodes import Scope
+from ilpwrap.page.source import Searchable, page_source, searchable, stretch
 from ilpwrap.page.texts import BLOCKS, collapse
-from ilpwrap.sources.parse import source_text
 
 GAP = "…"
 SPAN = "source-span"
-MARKUP = (
+MARKUP = re.compile(
     r"(?is:<!--.*?(?:-->|\Z)|<(?P<hidden>script|style)\b.*?(?:</(?P=hidden)\s*+>|\Z)"
     r"|</?(?P<tag>[a-z][\w:-]*+)[^<>]*+>)"
 )
@@ -35,19 +36,21 @@ class Pass(NamedTuple):
     lead: str  # the source since the pass before it
 
 
-@Once
-def page_source(document: Document) -> str:
-    return source_text(document.page).replace("\r\n", "\n")
+def source_of(scope: Scope | None, delimiters: tuple[str, ...], document: Document) -> Searchable:
+    """A span's own source, or else the whole page's. None is a page that has no tree yet."""
+    return scope.text if is_span(scope) else searchable(delimiters, document)
 
 
-def source_of(scope: Scope, document: Document) -> str:
-    """A span's own source, or else the whole page's."""
-    if type(scope) is Element and scope.parent is None and scope.tag == SPAN:
-        return scope.text
-    return page_source(document)
+def is_span(scope: Scope | None) -> TypeGuard[Element]:
+    return type(scope) is Element and scope.parent is None and scope.tag == SPAN
 
 
-def find_in_order(source: str, delimiters: Sequence[str], at: int = 0) -> tuple[int, ...]:
+@lru_cache(maxsize=1024)
+def delimiters_of(pattern: str) -> tuple[str, ...]:
+    return tuple(pattern.split(GAP))
+
+
+def find_in_order(source: Searchable, delimiters: Sequence[str], at: int = 0) -> tuple[int, ...]:
     """Where each delimiter starts; nothing unless all are there."""
     starts = []
     for delimiter in delimiters:
@@ -59,7 +62,7 @@ def find_in_order(source: str, delimiters: Sequence[str], at: int = 0) -> tuple[
 
 
 def passes(
-    source: str, delimiters: Sequence[str], head: str = "", tail: str = ""
+    source: Searchable, delimiters: Sequence[str], head: str = "", tail: str = ""
 ) -> Iterator[tuple[int, ...]]:
     """Kushmerick's execHLRT: skip the head, and scan for the delimiters until the tail is next."""
     if len(delimiters) < 2 or (at := source.find(head)) < 0:
@@ -123,14 +126,17 @@ def span_until(
     """`bounds` is "head…tail", and either may be empty."""
     known = _SPANS.of(document)
     if (key := (scope, bounds, pattern, stop)) not in known:
-        source, delimiters = source_of(scope, document), pattern.split(GAP)
-        head, _, tail = bounds.partition(GAP)
+        delimiters, (head, _, tail) = delimiters_of(pattern), bounds.partition(GAP)
+        source: Searchable
         if stop:
+            source = scope.text if is_span(scope) else page_source(document)
             found = stopped_passes(source, delimiters, head, tail, stop)
         else:
+            source = source_of(scope, (head, tail, *delimiters), document)
             whole = passes(source, delimiters, head, tail)
             found = [(each[0], each[-1] + len(delimiters[-1])) for each in whole]
-        known[key] = [Element(SPAN, children=[Text(source[start:end])]) for start, end in found]
+        texts = (stretch(source, start, end, document) for start, end in found)
+        known[key] = [Element(SPAN, children=[Text(text)]) for text in texts]
     return known[key]
 
 
@@ -144,16 +150,17 @@ def span(scope: Scope, pattern: str, document: Document) -> list[Element]:
 
 def scan(scope: Scope, pattern: str, document: Document) -> str:
     """What the pattern's last gap holds, as text."""
-    source, delimiters = source_of(scope, document), pattern.split(GAP)
+    delimiters = delimiters_of(pattern)
+    source = source_of(scope, delimiters, document)
     if len(starts := find_in_order(source, delimiters)) < 2:
         return ""
-    return plain(source[starts[-2] + len(delimiters[-2]) : starts[-1]])
+    return plain(stretch(source, starts[-2] + len(delimiters[-2]), starts[-1], document))
 
 
 def plain(source: str) -> str:
     """Without tags, and with entities decoded. A piece of source is no HTML for a parser."""
     if "<" in source:
-        source = re.sub(MARKUP, lambda tag: " " * ((tag["tag"] or "").lower() in BLOCKS), source)
+        source = MARKUP.sub(lambda tag: " " * ((tag["tag"] or "").lower() in BLOCKS), source)
     if "&" in source:
         from html import unescape
 

@@ -20,7 +20,10 @@ from ilpwrap.page.template import shows_template
 from ilpwrap.page.unfolding import unfolded
 from ilpwrap.schema import NEXT_NAMES, Field, Record, values_at
 from ilpwrap.sources.garbled import drop_garbled
+from ilpwrap.sources.json_pages import is_json
 from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import check_size, is_feed
+from ilpwrap.wrapper.delimiters import may_skip_parse, without_stand_ins
 from ilpwrap.wrapper.engine.choice import make_engine
 from ilpwrap.wrapper.engine.misfits import misfits
 from ilpwrap.wrapper.engine.readings import RecordReading
@@ -58,6 +61,7 @@ class LoadedWrapper:
         self.site: str | None = next(iter(self.program.facts("site")), [None])[0]
         self.leaves = list(self.schema.leaves())
         self.has_required = bool(self.program.facts("required"))
+        self.may_skip_parse = may_skip_parse(self.program)
         self.settings = name, engine
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -89,10 +93,18 @@ class LoadedWrapper:
 
     def read(self, page: Page, root: Element | None = None) -> Outcome:
         """The page's records, and what is wrong with them."""
+        return self.read_with_document(page, root)[0]
+
+    def read_with_document(
+        self, page: Page, root: Element | None = None
+    ) -> tuple[Outcome, Document | None]:
+        """For a second look at the page, with no second parse."""
+        document = None
         try:
-            return self.read_document(self.document(page, root))
+            document = self.document(page, root)
+            return self.read_document(document), document
         except PageError as error:
-            return Outcome(page.name, problems=[str(error)], failed=True)
+            return Outcome(page.name, problems=[str(error)], failed=True), document
 
     @cached_property
     def may_be_empty(self) -> bool:
@@ -109,22 +121,38 @@ class LoadedWrapper:
 
     def document(self, page: Page, root: Element | None = None) -> Document:
         """Raises PageError. `root` is the page's tree, if it is at hand."""
-        parser, unfolds = self.program.parser, self.program.unfolds
-        root = unfolded(page, parser, unfolds) if root is None else root
-        return Document(page, root, self.site, unfolds)
+        if root is None and self.may_skip_parse:
+            check_size(page)
+            # JSON or a feed that is cut short would lose records unseen.
+            if not (self.schema.many and (is_json(page.content) or is_feed(page.content))):
+                return Document(page, self.parse, self.site, self.program.unfolds)
+        root = self.parse(page) if root is None else root
+        return Document(page, root, self.site, self.program.unfolds)
+
+    def parse(self, page: Page) -> Element:
+        return unfolded(page, self.program.parser, self.program.unfolds)
+
+    def on_whole_page(self) -> LoadedWrapper:
+        """Without the delimiter clauses of fields that have others."""
+        program = without_stand_ins(self.program)
+        return self if program is self.program else LoadedWrapper(program.clauses, *self.settings)
 
     def readings(self, document: Document) -> list[RecordReading]:
         return self.engine.readings(self.document(document.page, document.root))
 
     def read_document(self, document: Document) -> Outcome:
-        page, root = document.page, document.root
-        if page.is_captured and self.reads_json and not shows_template(root, self.template):
+        page = document.page
+        if (
+            page.is_captured
+            and self.reads_json
+            and not shows_template(document.root, self.template)
+        ):
             return Outcome(page.name, is_unrelated=True)
         records = self.engine.records(document)
-        if self.is_half_empty(records) and not shows_template(root, self.template):
-            problem = f"{page.name}: {foreign_page(root)}"
+        if self.is_half_empty(records) and not shows_template(document.root, self.template):
+            problem = f"{page.name}: {foreign_page(document.root)}"
             return Outcome(page.name, problems=[problem], failed=True, withheld=records)
-        problems = drop_garbled(records, page, root)
+        problems = drop_garbled(records, page, document.root_so_far)
         problems += misfits(document, self.program.record_fields)[:MOST_MISFITS]
         if self.has_required:
             problems += missing_required(records, self.schema)
@@ -137,9 +165,11 @@ def load_wrapper(
     path: str | PathLike[str],
     *,
     engine: str = "compiled",
+    whole_page: bool = False,
 ) -> LoadedWrapper:
     """Read a wrapper's file. Nothing in it runs until a page is read."""
-    return LoadedWrapper(read_file(Path(path)), str(path), engine)
+    wrapper = LoadedWrapper(read_file(Path(path)), str(path), engine)
+    return wrapper.on_whole_page() if whole_page else wrapper
 
 
 def foreign_page(root: Element) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from operator import methodcaller
 from typing import Any
 
 from ilpwrap.logic.terms import Atom, Clause, Struct
@@ -65,7 +66,9 @@ def by_holder(records: list[Record], path: FieldPath) -> list[list[Any]]:
     """On one page, the values at this path in each record that could hold some."""
     if not path:
         return [records]
-    return [values_at(holder, path[-1:]) for holder in values_at(records, path[:-1])]
+    holders = values_at(records, path[:-1]) if len(path) > 1 else records
+    found = map(methodcaller("get", path[-1]), holders)
+    return [each if type(each) is list else [] if each is None else [each] for each in found]
 
 
 def profile_of(pages: Sequence[list[Record]], path: FieldPath) -> Profile:

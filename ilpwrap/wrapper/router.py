@@ -103,11 +103,15 @@ class Router:
         return {site: count / sizes[site] for site, count in counts.items()}
 
 
-def load_router(folder: Path, engine: str = "compiled", strict: bool = False) -> Router:
+def load_router(
+    folder: Path, engine: str = "compiled", strict: bool = False, whole_page: bool = False
+) -> Router:
     files = [file for file in sorted(folder.glob("*.pl")) if not file.name.startswith(".")]
     if not files:
         raise WrapperError(f"{folder}: it is a folder, and holds no wrapper (*.pl).")
-    wrappers = {file.stem: load_wrapper(file, engine=engine) for file in files}
+    wrappers = {
+        file.stem: load_wrapper(file, engine=engine, whole_page=whole_page) for file in files
+    }
     if strict:
         wrappers = {site: StrictWrapper(each) for site, each in wrappers.items()}
     return Router(wrappers, str(folder))

@@ -29,11 +29,10 @@ class StrictWrapper(LoadedWrapper):
         return StrictWrapper, (self.plain,)
 
     def read(self, page: Page, root: Element | None = None) -> Outcome:
-        outcome = self.plain.read(page, root)
-        if outcome.failed:
+        outcome, document = self.plain.read_with_document(page, root)
+        if outcome.failed or document is None:
             return outcome
         try:
-            document = self.document(page, root)
             compared = self.witnesses.compare(document)
         except PageError as error:
             return Outcome(page.name, problems=[str(error)], failed=True)

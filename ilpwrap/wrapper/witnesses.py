@@ -9,6 +9,7 @@ from ilpwrap.logic.terms import Atom, Struct
 from ilpwrap.page.document import Document
 from ilpwrap.page.equality import fold
 from ilpwrap.schema import Field, FieldPath, Record, values_at
+from ilpwrap.wrapper.delimiters import without_stand_ins
 from ilpwrap.wrapper.engine.choice import make_engine
 from ilpwrap.wrapper.engine.combine import is_empty
 from ilpwrap.wrapper.program import DECLARATIONS, NOTES, Program, declarations
@@ -63,7 +64,7 @@ class Witnesses:
     """A wrapper's fields and witnesses, run together on whole pages."""
 
     def __init__(self, program: Program, engine: str = "compiled") -> None:
-        self.program = program
+        self.program = program = without_stand_ins(program)
         self.aliases: dict[FieldPath, list[str]] = {}
         clauses = [
             clause

@@ -15,9 +15,10 @@ from ilpwrap.learner.locate import Link, joins_number, typed_spans
 from ilpwrap.page.equality import fold
 from ilpwrap.page.index import IndexedDocument, Stream
 from ilpwrap.page.places import Call
+from ilpwrap.page.source import page_source
 from ilpwrap.schema import Value
 from ilpwrap.vocabulary.links import to_url
-from ilpwrap.vocabulary.spans import ENTITY, GAP, MARKUP, plain, source_of
+from ilpwrap.vocabulary.spans import ENTITY, GAP, MARKUP, plain
 
 LETTER = rf"{ENTITY}|[!-%'-;=-~]++|\S"  # a run of these folds letter by letter
 TOKEN = re.compile(r"</?\w+|&#?\w+;|\w+|\s+|.")
@@ -37,14 +38,14 @@ class Occurrence(NamedTuple):
 class PageSource:
     def __init__(self, document: IndexedDocument) -> None:
         self.name, self.document = document.page.name, document
-        self.text = source_of(document.root, document)
+        self.text = page_source(document)
         self.occurrences = LazyDict(self.find)
 
     @cached_property
     def streams(self) -> list[Stream[re.Match[str]]]:
         """The source as it is written, and without its tags."""
         streams = []
-        for pattern in (LETTER, f"{MARKUP}|{LETTER}"):
+        for pattern in (LETTER, f"{MARKUP.pattern}|{LETTER}"):
             pieces = list(re.finditer(pattern, self.text))
             folded: LazyDict[str, str] = LazyDict(lambda piece: fold(plain(piece)))
             streams.append(Stream(pieces, [folded[piece[0]] for piece in pieces]))

@@ -65,7 +65,7 @@ ROWS = (
     P("json_html", "source", READ, embedded.json_html, "the HTML, as text,", JSON,
       traits=T.INDEXED),
     P("scan", "source", ("scope", "string", "value"), spans.scan,
-      "the last gap of {0}, in the source,", ELEMENT, traits=T.INDEXED),
+      "the last gap of {0}, in the source,", ELEMENT, traits=T.INDEXED | T.ON_SOURCE),
 
     P("delimited", "cut", ("text", "string", "string", "value"), cuts.delimited,
       "between {0} and {1}", traits=T.FIRST_CUT | T.IN_PROLOG, needs=(1, 2),

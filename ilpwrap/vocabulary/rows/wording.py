@@ -43,7 +43,7 @@ ROWS = (
       traits=T.IDENTIFIES | T.BY_HAND,
       lxml=lambda number: f"{lx.CELL}[{lx.columns_before('.')} = {number - 1}]"),
     P("row_header", "test", STRING, tables.row_header, "is in the row {0}", spelling=cues.as_cue,
-      traits=T.NAMING | T.CUE | T.ADJACENT | T.NAMES_FIELD,
+      traits=T.NAMING | T.CUE | T.ADJACENT | T.NAMES_FIELD, near="row",
       lxml=lx.cue_in(f"{lx.CELL}/preceding-sibling::*[last()]")),
     P("line_label", "test", STRING, table_keys.line_label, "is on the line of {0}",
       spelling=cues.as_cue, traits=T.NAMING | T.CUE | T.NAMES_FIELD | T.IDENTIFIES),

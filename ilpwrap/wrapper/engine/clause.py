@@ -34,6 +34,8 @@ def step_lines(plan: Plan, step: Step, failing: str) -> Iterator[str]:
     match step.action:
         case "test":
             yield f"if not ({code}): {failing}"
+        case "parse":
+            yield "if scope is None: scope = document.root"
         case "negation":
             yield f"if {code}: {failing}"
         case "each":

@@ -35,7 +35,7 @@ class Finder:
     def __init__(self, plan: Plan, step: Step) -> None:
         self.plan, self.step = plan, step
         self.scope, self.node = plan.term(step.goal.args[0]), step.goal.args[-1]
-        self.css = step.css + (self.loose_css() if step.goal.name == "inside" else "")
+        self.css = step.css + (self.loose_css(self.node) if step.goal.name == "inside" else "")
 
     @property
     def tests(self) -> list[Step]:
@@ -93,11 +93,12 @@ class Finder:
                 return f"nth({css!r}, {number})"
         return f"elements({css!r})"
 
-    def loose_css(self) -> str:
+    def loose_css(self, element: Term) -> str:
+        """What an element must match to pass the tests that CSS cannot state exactly."""
         css = ""
         for test in self.tests:
             (node, *_, constant), loose = test.goal.args, test.predicate.loose_css
-            if node != self.node or not loose or not isinstance(constant, str):
+            if node != element or not loose or not isinstance(constant, str):
                 continue
             piece = text_search.spelled_piece(constant)
             name = test.goal.args[1] if len(test.goal.args) == 3 else "id"
@@ -157,12 +158,21 @@ class Finder:
         above = next((v for v, way in self.relatives().items() if way == ("parent",)), None)
         bound = [each for each in (self.plan.scope, self.node) if isinstance(each, Var)]
         css = take_css(self.plan.clause, above, list(goals), bound) if type(above) is Var else ""
+        css += self.loose_css(above) if above else ""
         for goal in goals:
+            if (goal.name, goal.args[0]) == ("under_stem", self.node) and stem_css(goal.args[1]):
+                css += ":is({0}, {0} *)".format(stem_css(goal.args[1]))
             if goal.name in ("under_id", "under_class") and goal.args[0] == self.node:
                 own = VOCABULARY[goal.name.removeprefix("under_")]
                 if own.css and is_selectable(own, goal.args[1]):
                     css += ":is({0}, {0} *)".format(own.css(goal.args[1]))
         return css
+
+
+def stem_css(stem: Term) -> str:
+    """What each element with that stem matches."""
+    is_plain = isinstance(stem, str) and is_selectable(VOCABULARY["id"], stem)
+    return ":is([class*={0}],[id*={0}])".format(css_string(str(stem))) if is_plain else ""
 
 
 def clue_for(test: Predicate, constant: str, steps: Iterable[str]) -> text_search.Clue | None:

@@ -24,6 +24,7 @@ def typed_readings(document: Document) -> list[TypedReading]:
 def note_typed(
     document: Document, field: tuple[str, str], scope: object, text: str, how: str, value: object
 ) -> None:
+    scope = None if scope is document.root_so_far else scope  # the same before the parse as after
     typed_readings(document).append(TypedReading(field, scope, text, how, value is not None))
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from ilpwrap.logic.terms import CUT, Clause, Struct, Var, variables
@@ -12,6 +14,7 @@ from ilpwrap.page.nodes import runs
 from ilpwrap.schema import Field, FieldPath, Value
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
+from ilpwrap.wrapper.delimiters import is_delimiter_clause, is_on_source, may_skip_parse
 from ilpwrap.wrapper.engine.clause import function_source, loop_lines
 from ilpwrap.wrapper.engine.combine import every_value, one_value
 from ilpwrap.wrapper.engine.finders import Searches
@@ -34,7 +37,8 @@ def module_source(program: Program) -> PythonModule:
     """
     writer = ModuleWriter(program)
     top = writer.records_function(program.schema, ())
-    writer.functions.append(f"def records(document):\n    return {top}(document.root, document)")
+    page = "None" if writer.is_lazy else "document.root"
+    writer.functions.append(f"def records(document):\n    return {top}({page}, document)")
     source = "\n\n\n".join(writer.functions) + "\n"
     return PythonModule(
         source, {name: each for name, each in writer.uses.items() if name in source}
@@ -98,10 +102,22 @@ def is_one_walk(plan: Plan) -> bool:
 class ModuleWriter:
     def __init__(self, program: Program) -> None:
         self.program = program
+        self.is_lazy = may_skip_parse(program)  # then the scope of the page is None at first
         self.functions: list[str] = []
         self.uses: dict[str, Callable[..., object]] = {
             each.__name__: each for each in (agreed, every_value, one_value, runs, Scopes)
         }
+
+    def plan(self, clause: Clause, is_united: bool = False) -> Plan:
+        """Readings that are united or sorted need a node, so there the page's must be at hand."""
+        plan = quickened(plan_of(clause))
+        needs_node = plan.node == plan.scope and (is_united or not plan.is_ordered)
+        if self.is_lazy and plan.steps and (needs_node or not is_delimiter_clause(clause)):
+            guards = takewhile(
+                lambda s: s.action == "negation" and is_on_source(s.goal), plan.steps
+            )
+            plan.steps.insert(len(list(guards)), replace(plan.steps[0], action="parse"))
+        return plan
 
     def new_name(self, *words: str) -> str:
         plain = re.sub(r"\W+", "_", "_".join(words), flags=re.ASCII)
@@ -144,7 +160,8 @@ class ModuleWriter:
 
     def scope_lines(self, name: str) -> list[str]:
         """They find the `scopes` of the records in the outer `scope`."""
-        own = [quickened(plan_of(clause)) for clause in self.program.records.get(name, ())]
+        clauses = self.program.records.get(name, ())
+        own = [self.plan(clause, len(clauses) > 1) for clause in clauses]
         if len(own) == 1 and (is_one_walk(own[0]) or not own[0].steps):
             lines = ["scopes = []", *self.in_line(own[0], "scopes.append({value})")]
         else:
@@ -165,8 +182,8 @@ class ModuleWriter:
         lines: list[str] = []
 
         def reader(clause: Clause) -> Plan:
-            if clause not in sharing or not is_one_walk(plan_of(clause)):
-                return quickened(plan_of(clause))
+            if self.is_lazy or clause not in sharing or not is_one_walk(plan_of(clause)):
+                return self.plan(clause, clause not in sharing)
             split = next((each for each in splits(clause) if starts[each.start] > 1), None)
             if split is None or (searches is not None and is_bare(split.start)):
                 return quickened(plan_of(clause), searches)

@@ -26,9 +26,12 @@ class NotCompilable(Exception):
 
 @dataclass(eq=False)
 class Step:
-    """It takes `each` answer of its code, or the `one` answer if there is any, or is a `test`."""
+    """It takes `each` answer of its code, or the `one` answer if there is any, or is a `test`.
 
-    action: Literal["each", "one", "test", "negation"]
+    A `parse` builds the page's tree, if the scope is a page that has none yet.
+    """
+
+    action: Literal["each", "one", "test", "negation", "parse"]
     goal: Struct
     predicate: Predicate
     code: str

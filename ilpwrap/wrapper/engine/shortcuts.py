@@ -14,7 +14,7 @@ from ilpwrap.vocabulary.facts import predicate_of
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine import text_search
-from ilpwrap.wrapper.engine.finders import Finder, Searches, tests_after
+from ilpwrap.wrapper.engine.finders import Finder, Searches, stem_css, tests_after
 from ilpwrap.wrapper.engine.plan import Plan, Step
 from ilpwrap.wrapper.engine.selectors import is_selectable
 
@@ -83,6 +83,8 @@ def testing(plan: Plan, step: Step) -> str:
         return f"{node}.attr({plan.term(goal.args[1])}) == {plan.term(constant)} or {plain}"
     if goal.name == "under_marker" and (css := marker_css(goal.args[1], constant)):
         return f"{node}.parent.closest({css!r}) or {plain}"
+    if goal.name == "under_stem" and (css := stem_css(constant)):
+        return plan.use(text_search.is_under_stem, node, plan.term(constant), repr(css))
     if goal.name == "under_label":
         labels = plan.use(text_search.by_parent, goal.name, node, "document")
         return f"{plan.term(constant)} in {labels}"

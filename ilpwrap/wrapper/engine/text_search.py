@@ -10,13 +10,19 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import lru_cache
 from itertools import chain, islice
-from operator import attrgetter
 from typing import NamedTuple
 
 from turbohtml import Element, Text
 from turbohtml import Node as TreeNode
 
-from ilpwrap.page.cues import as_cue, as_heading, caption_node, caption_reach, first_text, worded
+from ilpwrap.page.cues import (
+    as_cue,
+    as_heading,
+    caption_node,
+    caption_reach,
+    first_text,
+    worded,
+)
 from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.nodes import (
     HIDDEN,
@@ -29,11 +35,11 @@ from ilpwrap.page.nodes import (
     root_of,
     tag_name,
 )
-from ilpwrap.page.texts import HEADINGS, is_prose, joined, nested_text
-from ilpwrap.page.tree import any_holds, every_text, inside, text_inside
+from ilpwrap.page.texts import HEADINGS, is_prose, joined, nested_text, text
+from ilpwrap.page.tree import any_holds, every_text, inside, own_stems, text_inside
 from ilpwrap.vocabulary.predicate import Nearness
 
-DATA = attrgetter("data")
+CODE = "script,style"
 FEW_NODES = 10  # are tested sooner than a text is looked up
 BYTES_A_TEST = 1000  # the texts of these take as long to list as one node takes to test
 FEW_STEPS = 30  # that a glance at the text before a node takes
@@ -52,7 +58,8 @@ class Clue(NamedTuple):
         return self.near in ("caption", "heading")
 
 
-_TEXTS: Cache[Element, tuple[list[Text], str]] = Cache()
+_TEXTS: Cache[Element, tuple[list[Text], Iterator[Text], str]] = Cache()
+_FIRST_CELLS: Cache[Element, list[tuple[Element, str]]] = Cache()
 _NEAR: Cache[Clue, set[TreeNode]] = Cache()
 _TESTED: Cache[None, int] = Cache()  # the nodes so far that an index would have spared
 _BY_PARENT: Cache[tuple[object, TreeNode | None], list[str]] = Cache()
@@ -68,12 +75,12 @@ def texts_with(root: Element, piece: str, document: Document) -> list[Text]:
     """The page's text nodes that hold the piece. No parser leaves a NUL in a text."""
     known = _TEXTS.of(document)
     if root not in known:
-        texts = list(every_text(root))
-        known[root] = texts, "\0".join(map(DATA, texts)) + "\0"
-    texts, whole = known[root]
+        known[root] = [], every_text(root), "\0".join(root.strings) + "\0"
+    texts, later, whole = known[root]
     found, number, end = [], 0, 0
     while 0 <= (at := whole.find(piece, end)) < len(whole) - 1:
         number += whole.count("\0", end, at)
+        texts += islice(later, max(0, number + 1 - len(texts)))
         found.append(texts[number])
         number, end = number + 1, whole.find("\0", at) + 1
     return found
@@ -111,12 +118,30 @@ def under_caption(texts: list[Text], name: str, document: Document) -> set[TreeN
     return found
 
 
+def in_rows(root: Element, name: str, document: Document) -> set[TreeNode]:
+    """The nodes of each row whose first cell is so named, and of the rows that it spans."""
+    known, piece = _FIRST_CELLS.of(document), spelled_piece(name)
+    if root not in known:
+        cells = root.select("tr>:is(td,th):first-of-type")
+        has_code = any_holds(cells, CODE)
+        known[root] = [(cell, without_code(cell) if has_code else cell.text) for cell in cells]
+    found: set[TreeNode] = set()
+    # A cell that lays out the page is seen to be too long before it is read.
+    for cell in [cell for cell, raw in known[root] if piece in raw and as_cue(raw)]:
+        if (row := cell.parent) is not None and as_cue(text(cell)) == name:
+            rows = row if cell.attr("rowspan") is None or row.parent is None else row.parent
+            found.update(rows.descendants)
+    return found
+
+
 def near_text(root: Element, clue: Clue, document: Document) -> set[TreeNode]:
     where, constant = clue.near, clue.constant
     if where == "heading":
         headings = root.iter_elements(HEADINGS, include_self=True)
         starts = (each for each in headings if as_heading(each) == constant)
         return onward(starts, lambda node: tag_name(node) in HEADINGS, Element)
+    if where == "row":
+        return in_rows(root, constant, document)
     texts = texts_with(root, spelled_piece(constant), document)
     if clue.is_cue:
         texts = [node for node in texts if as_cue(node.data) == constant]
@@ -173,8 +198,13 @@ def index_pays(nodes: int, document: Document) -> bool:
 
 def elements_near(scope: Scope, css: str, clue: Clue, document: Document) -> list[Element]:
     """A record's few nodes are quicker to test, unless the way back from each can be long."""
+    if clue.near == "row" and scope is document.root:
+        found = near(scope, clue, document)
+        few = [node for node in found if type(node) is Element and node.matches(css or "*")]
+        if len(few) < 2:  # and so in document order
+            return few
     elements = inside(scope, css or "*")
-    is_far = clue.is_distant and len(elements) > FEW_NODES
+    is_far = (clue.is_distant or clue.near == "row") and len(elements) > FEW_NODES
     if not is_far and not (scope is document.root and index_pays(len(elements), document)):
         return elements
     found = near(elements[0], clue, document)
@@ -224,7 +254,8 @@ def shown_children(scope: Scope, parents: list[Element], css: str) -> list[Text]
     if len(parents) > 1 and any_holds(parents, css):
         # Parents that nest would give their texts out of order.
         among = set(parents)
-        return [node for node in text_inside(scope) if node.parent in among]
+        texts = every_text(scope) if type(scope) is Element else text_inside(scope)
+        return [node for node in texts if node.parent in among and is_shown_text(node)]
     return [
         node
         for parent in parents
@@ -263,9 +294,22 @@ def word_search(word: str) -> Callable[[str], re.Match[str] | None]:
     return re.compile(rf"{word}(?<![^\W\d_]{word})(?![^\W\d_])").search
 
 
+def without_code(element: Element) -> str:
+    return (copy(element).remove(CODE) if element.select_one(CODE) else element).text
+
+
 def may_show(element: Element, piece: str) -> bool:
     """False only if the element's shown text lacks the piece, which has no space."""
-    if piece in element.text:
-        return True
-    is_broken = element.select_one("script,style") is not None
-    return is_broken and piece in copy(element).remove("script,style").text
+    return piece in element.text or bool(
+        element.select_one(CODE) and piece in without_code(element)
+    )
+
+
+def is_under_stem(node: Dom, stem: str, css: str) -> bool:
+    """Only the ancestors that match are asked for their stems."""
+    above = node.parent
+    while type(above) is Element and (named := above.closest(css)) is not None:
+        if stem in own_stems(named):
+            return True
+        above = named.parent
+    return False

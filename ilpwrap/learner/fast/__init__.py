@@ -1,0 +1,1 @@
+"""`learn --fast`: delimiter clauses, learned from what the relational ones read."""
