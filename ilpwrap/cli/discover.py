@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from dataclasses import replace
 from pathlib import Path
 
@@ -92,6 +93,7 @@ def command(
     ilpwrap discover saved/ --like books.jsonl -o shop.pl
     ilpwrap discover saved/ --fields 'title,price:number,authors[]' -o shop.pl
     """
+    gc.disable()  # as in `learn`
     if schema and fields:
         raise click.UsageError("Give the fields by --schema or by --fields, not by both.")
     declared = read_schema(schema) if schema else schema_from_names(fields) if fields else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 
 import click
@@ -27,6 +28,7 @@ def command(page: Page, wrapper: str | None, output: str | None) -> None:
     Load them before the wrapper: swipl facts.pl W.pl, then ask page_records(Records).
     """
     problems: list[str] = []
+    gc.disable()  # millions of facts are made, and none is dropped
     text = facts_text(page, load_wrapper(wrapper) if wrapper else None, problems.append)
     if output in (None, "-"):
         emit(text)

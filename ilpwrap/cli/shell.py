@@ -7,7 +7,7 @@ import click
 from ilpwrap.cli.one_page import page_options
 from ilpwrap.cli.terminal import say
 from ilpwrap.sources.page import Page
-from ilpwrap.wrapper.inspect.facts_file import run_shell
+from ilpwrap.wrapper.inspect.shell import run_shell
 from ilpwrap.wrapper.loaded import load_wrapper
 
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
-from itertools import takewhile
+from itertools import compress, count, takewhile
 from typing import Any
 
 from turbohtml import Element
@@ -102,12 +102,9 @@ class PageFacts:
     def stored(self, predicate: Predicate, goals: Sequence[Struct]) -> Iterator[Struct]:
         """The predicate's facts, less those that none of the goals could match."""
         name, kinds, document = predicate.name, predicate.args, self.document
-        types = {each for each, kind in KINDS.items() if kind in predicate.on}
         middles = constants_at(goals, 1) if predicate.choices else None
         lasts = constants_at(goals, -1)
-        for number, node in enumerate(self.nodes, ROOT):
-            if type(node) not in types:
-                continue
+        for number, node in zip(*self.taken_by(predicate), strict=True):
             if middles is None:
                 rows = predicate.constants((node,), document)
             else:
@@ -116,6 +113,12 @@ class PageFacts:
                 rows = [row for row in rows if row[-1] in lasts]
             for row in dict.fromkeys(rows) if rows else ():
                 yield Struct(name, (number, *map(self.term, kinds[1:], row)))
+
+    def taken_by(self, predicate: Predicate) -> tuple[list[int], list[Node]]:
+        """The numbers of the nodes that it takes, and those nodes."""
+        types = {each for each, kind in KINDS.items() if kind in predicate.on}
+        is_taken = list(map(types.__contains__, map(type, self.nodes)))
+        return list(compress(count(ROOT), is_taken)), list(compress(self.nodes, is_taken))
 
     def answers(self, predicate: Predicate, given: Sequence[Term]) -> list[Any]:
         """Python's last arguments for Prolog's others. Raises TypeError for one of a wrong kind."""

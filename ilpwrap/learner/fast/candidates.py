@@ -80,7 +80,7 @@ class Candidates:
             yield from (each._replace(bounds=GAP) for each in own)
         if seen.node is None:
             return
-        source, (right,) = seen.source.text, rights(seen, Occurrence(0, 0))
+        source, right = seen.source.text, ending(seen.node)
         closing = dict.fromkeys(f"</{above.tag}>" for above in ancestors(seen.node))
         tails = [tail for tail in closing if tail != right][:MOST_SIDES]
         for place in self.places(seen):
@@ -138,19 +138,25 @@ class Candidates:
 
 
 def openings(seen: Seen, landmark: Landmark, value: int, is_adjacent: bool) -> Iterator[str]:
-    """From a landmark to the value. Line ends become gaps, and then attributes, as a link's."""
+    """From a landmark to the value. A gap can slip, so line ends and attributes become one last."""
     between = seen.source.text[landmark.end : value].rstrip()
     if GAP in between:
         return
     if not is_adjacent:
         between = "".join(GAP + tag for tag in TAG.findall(between))
-    for way in dict.fromkeys((between, ATTRIBUTES.sub(rf"\1{GAP}>", between))):
-        yield landmark.text + LINE_END.sub(GAP, way)
+    ways = between, ATTRIBUTES.sub(rf"\1{GAP}>", between)
+    for way in dict.fromkeys((*ways, *(LINE_END.sub(GAP, way) for way in ways))):
+        yield landmark.text + way
+
+
+def ending(node: Dom) -> str:
+    return f"</{node.tag}>" if isinstance(node, Element) else "<"
 
 
 def rights(seen: Seen, place: Occurrence) -> list[str]:
     """A node ends where it closes, whatever it holds. No space will do: any value may have one."""
     if seen.node is not None:
-        return [f"</{seen.node.tag}>" if isinstance(seen.node, Element) else "<"]
+        is_left_open = ending(seen.node) not in seen.source.text  # as <td> and <li> may be
+        return ["<" if is_left_open else ending(seen.node)]
     found = seen.source.rights(place.end, len(seen.source.text))
     return [each for each in found if "\n" not in each and not each.isspace()][:MOST_SIDES]

@@ -1,17 +1,12 @@
-"""A page's facts as a file that plain SWI-Prolog loads, and a top level over that file."""
+"""A page's facts as a file that plain SWI-Prolog loads."""
 
 from __future__ import annotations
 
-import shutil
-import signal
-import subprocess
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from pathlib import Path
+from itertools import repeat
 
-from ilpwrap.errors import MissingDependency, PageError
-from ilpwrap.files import write_text
+from ilpwrap.containers import LazyDict
+from ilpwrap.errors import PageError
 from ilpwrap.logic.swipl import prolog_file
 from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var, substitute
 from ilpwrap.logic.writer import write_clause, write_term
@@ -28,37 +23,38 @@ from ilpwrap.wrapper.program import NOTES, RULES, Program
 
 # A person who explores wants these as facts, though the engine asks for them one at a time.
 WRITTEN_TEXTS = frozenset({"text", "own_text", "json_text"})
+EVERYTHING = {predicate.name: [open_goal(predicate)] for predicate in PREDICATES}
+FROM_PYTHON = [each for each in PREDICATES if not each.has(Trait.IN_PROLOG)]
 # A wrapper groups its clauses by record and field, not by predicate.
 SCATTERED = (
     *(f"{name}/{arity}" for name, arity in RULES.items()),
-    *("schema/2", "runs/1", "required/2", "alternative/6", "score/5"),
+    *("schema/2", "runs/1", "required/2", "alternative/6", "score/5", "python_answers/2"),
 )
-WELCOME = """\
-The page's facts and the wrapper are loaded. Try:
-    page_records(Records).
-    record_scope(Record, Scope), field(Record, Field, Scope, Node, Value).
-    inside(1, Node), tag(Node, h1), text(Node, Text).
-Leave with halt. or Ctrl-D."""
 
 
 def facts_text(
     page: Page,
     wrapper: LoadedWrapper | None,
     report: Callable[[str], None],
-    everything: bool = False,
 ) -> str:
-    """With a wrapper, only the predicates that it uses, unless `everything` is asked for.
-
-    A clause that stops is reported, and the facts are written all the same: they help to mend it.
-    """
+    """With a wrapper, only the predicates that it uses."""
     document = wrapper.document(page) if wrapper else Document(page, unfolded(page))
-    used = {predicate.name: [open_goal(predicate)] for predicate in PREDICATES}
-    if wrapper and not everything:
-        used = uses(wrapper.program.clauses)
+    used = uses(wrapper.program.clauses) if wrapper else EVERYTHING
     facts = PageFacts(document, used.get("json_inside", ()))
-    predicates = [
-        each for each in PREDICATES if each.name in used and not each.has(Trait.IN_PROLOG)
-    ]
+    predicates = [each for each in FROM_PYTHON if each.name in used]
+    definitions = [definition(each, facts) for each in predicates]
+    return file_text(
+        facts, wrapper, report, definitions if wrapper else [*definitions, *stand_ins()]
+    )
+
+
+def file_text(
+    facts: PageFacts,
+    wrapper: LoadedWrapper | None,
+    report: Callable[[str], None],
+    definitions: Iterable[str],
+) -> str:
+    """A clause that stops is reported, and the facts are written all the same, to help mend it."""
     answers = python_answers(facts, wrapper.program, report) if wrapper else {}
     lines = [
         "% The facts of a page. Load them first, then a wrapper, and ask page_records(Records).",
@@ -71,10 +67,8 @@ def facts_text(
         "",
         "% page_node(Node, Kind, Parent, Last): Node and all that it holds are Node..Last.",
         *written(facts.structure()),
-        *(line for predicate in predicates for line in definition(predicate, facts)),
-        "",
         *written(Struct("python_answers", pair) for pair in answers.items()),
-        *(stand_ins() if everything or not wrapper else ()),
+        *definitions,
     ]
     return "\n".join(lines).rstrip() + "\n"
 
@@ -111,13 +105,30 @@ def is_written(predicate: Predicate) -> bool:
     return is_stored(predicate) or predicate.name in WRITTEN_TEXTS
 
 
-def definition(predicate: Predicate, facts: PageFacts) -> Iterator[str]:
-    yield ""
-    if is_written(predicate):
-        yield f":- dynamic {predicate.indicator}."
-        yield from written(facts.stored(predicate, [open_goal(predicate)]))
-    else:
-        yield write_clause(asking_rule(predicate))
+def definition(predicate: Predicate, facts: PageFacts) -> str:
+    if not is_written(predicate):
+        return "\n" + write_clause(asking_rule(predicate))
+    return f"\n:- dynamic {predicate.indicator}.\n{every_fact(predicate, facts)}".rstrip()
+
+
+def every_fact(predicate: Predicate, facts: PageFacts) -> str:
+    """A large page has millions, so each answer is spelled once, and no term is made."""
+    if predicate.choices:
+        return "\n".join(written(facts.stored(predicate, [open_goal(predicate)])))
+    name, kind = predicate.name, predicate.args[-1]
+    numbers, nodes = facts.taken_by(predicate)
+    found = map(predicate.function, nodes, *[repeat(facts.document)] * predicate.wants_document)
+    ending: LazyDict[object, str] = LazyDict(
+        lambda last: f", {write_term(facts.term(kind, last))}).\n"
+    )
+    if not predicate.many:
+        pairs = zip(numbers, found, strict=True)
+        return "".join([f"{name}({n}{ending[last]}" for n, last in pairs if last not in (None, "")])
+    endings: LazyDict[tuple[object, ...], list[str]] = LazyDict(
+        lambda lasts: ["", *map(ending.__getitem__, dict.fromkeys(lasts))]
+    )
+    rows = zip(numbers, map(tuple, found), strict=True)
+    return "".join([f"{name}({n}".join(endings[lasts]) for n, lasts in rows if lasts])
 
 
 def written(facts: Iterable[Struct]) -> Iterator[str]:
@@ -150,31 +161,3 @@ def python_answers(
             break
     given = engine.python.given
     return {call: found for call, found in given.items() if call.name not in WRITTEN_TEXTS}
-
-
-def run_shell(wrapper: LoadedWrapper, page: Page, report: Callable[[str], None]) -> int:
-    """SWI-Prolog reads the clauses that were checked, never the wrapper's own file."""
-    swipl = shutil.which("swipl")
-    if swipl is None:
-        raise MissingDependency(
-            "The shell needs SWI-Prolog's swipl on the PATH. Install it with 'apt install "
-            "swi-prolog-nox' or 'brew install swi-prolog', or from https://www.swi-prolog.org."
-        )
-    settings = [
-        ":- style_check(-singleton), style_check(-discontiguous).",
-        ":- set_prolog_flag(answer_write_options, "
-        "[quoted(true), max_depth(200), spacing(next_argument)]).",
-    ]
-    clauses = (write_clause(replace(clause, comment="")) for clause in wrapper.program.clauses)
-    with tempfile.TemporaryDirectory(prefix="ilpwrap-") as folder:
-        facts, rules = Path(folder, "facts.pl"), Path(folder, "wrapper.pl")
-        write_text(facts, facts_text(page, wrapper, report, everything=True))
-        write_text(rules, "\n".join([*settings, *clauses, ""]))
-        welcome = write_term(Struct("writeln", (Atom("user_error"), WELCOME)))
-        with subprocess.Popen([swipl, "-q", "-g", welcome, facts, rules]) as shell:
-            # Ctrl-C is for the top level, which offers to abort the query.
-            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-            try:
-                return shell.wait()
-            finally:
-                signal.signal(signal.SIGINT, handler)
