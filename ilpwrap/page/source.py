@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Protocol
+from typing import Any, Protocol
 
 from stringzilla import Str
 
@@ -19,6 +19,8 @@ class Searchable(Protocol):
     def find(self, needle: str, start: int = 0, /) -> int: ...
 
     def __len__(self) -> int: ...
+
+    def __getitem__(self, stretch: slice, /) -> Any: ...
 
 
 @Once
@@ -41,6 +43,14 @@ def page_bytes(document: Document) -> Searchable | None:
     return found if found.find("\x1b") < 0 else None
 
 
+@Once
+def bytes_with_lf(document: Document) -> Searchable:
+    content = document.page.content
+    assert isinstance(content, bytes)
+    found: Searchable = Str(content.replace(b"\r\n", b"\n") if b"\r" in content else content)
+    return found
+
+
 @lru_cache(maxsize=1024)
 def hazards(delimiters: tuple[str, ...]) -> tuple[bool, bool, bool]:
     """Whether any is not ASCII, holds a line end, or starts as a character's second byte may."""
@@ -54,14 +64,9 @@ def hazards(delimiters: tuple[str, ...]) -> tuple[bool, bool, bool]:
 def searchable(delimiters: tuple[str, ...], document: Document) -> Searchable:
     """The page's bytes, if these are found in them just where they are in its text."""
     source, (is_foreign, has_line_end, may_be_second) = page_bytes(document), hazards(delimiters)
-    if (
-        source is None
-        or is_foreign
-        or (has_line_end and source.find("\r") >= 0)
-        or (may_be_second and not is_single_byte(document))
-    ):
+    if source is None or is_foreign or (may_be_second and not is_single_byte(document)):
         return page_source(document)
-    return source
+    return bytes_with_lf(document) if has_line_end else source
 
 
 def is_single_byte(document: Document) -> bool:
@@ -73,7 +78,6 @@ def stretch(source: Searchable, start: int, end: int, document: Document) -> str
     """The text between two places that were found in the source."""
     if type(source) is str:
         return source[start:end]
-    piece = document.page.content[start:end]
-    assert isinstance(piece, bytes)
+    piece = bytes(source[start:end])
     text = piece.decode() if piece.isascii() else decoded(piece, page_encoding(document))
     return text.replace("\r\n", "\n").removeprefix("\ufeff" * (not start))

@@ -94,6 +94,7 @@ class Candidates:
             heads = [each.text for each in self.landmarks(seen, start, is_adjacent=True)]
             if right == "<":  # the > that opens the first text may be the end of a head
                 heads += [each.text[:-1] for each in self.landmarks(seen, start + 1, True)]
+            heads = [head for head in heads if "=" in head or seen.has_cue(head)]
             for head, left, tail in product(heads, (*named, bare), tails):
                 yield Delimiters(left + GAP + right, head + GAP + tail)
 
@@ -154,9 +155,9 @@ def ending(node: Dom) -> str:
 
 
 def rights(seen: Seen, place: Occurrence) -> list[str]:
-    """A node ends where it closes, whatever it holds. No space will do: any value may have one."""
+    """A node ends where it closes, whatever it holds. Any other value ends at a tag or a quote."""
     if seen.node is not None:
         is_left_open = ending(seen.node) not in seen.source.text  # as <td> and <li> may be
         return ["<" if is_left_open else ending(seen.node)]
     found = seen.source.rights(place.end, len(seen.source.text))
-    return [each for each in found if "\n" not in each and not each.isspace()][:MOST_SIDES]
+    return [each for each in found if each.startswith(("<", '"', "'"))][:MOST_SIDES]
