@@ -11,7 +11,9 @@ It departs from the paper in three ways.
   - A determinate literal binds its variables in just one way, so a variable is named by how it
     is reached, and each literal is true or false of each example by itself. The rlgg of a clause
     and an example is then the literals that are true of the example: a test whose constants
-    differ is dropped, and so is same/2 where the example needs two variables.
+    differ is dropped, and so is same/2 where the example needs two variables. Terms are
+    anti-unified in the same way, since each subterm is a variable too: a functor stays where the
+    examples share it, and one variable stands wherever they have the same pair of subterms.
   - Positives come in bags. A bag is explained when one of its examples is covered.
   - Reduction weighs literals by their cost, and is repeated to give rival clauses.
 
@@ -37,6 +39,8 @@ A task is a list of `Key-Value` pairs, with these keys.
   |            | `answer(Constants, OutputValues, Cost)`                                       |
   | covers     | called with a list of literals, gives each one's set, or `indeterminate` for  |
   |            | a step that has several answers in some example                               |
+  | noises     | for `theory`, the values of noise to try in each round                        |
+  | choose     | for `theory`, called with `round(Offers, Sample)`, gives the bags that remain |
   | trace      | if given, called with each `event(Name, Example, Literals, Bags)`             |
 */
 
@@ -53,43 +57,36 @@ sample_size(12).        % bags drawn in one round
 rival_rlggs(3).         % kept for one seed
 rival_clauses(40).      % for one seed
 
-%!  theory(:Task, -Bodies:list) is det.
+%!  theory(:Task, -Rounds:integer) is det.
 %
-%   Greedy covering. Each body is a list of literals. A bag that no clause can explain is left.
+%   Greedy covering. Each round offers rival clauses to the task's `choose`, which keeps one, and
+%   answers with the bags that are still to be explained.
 
-theory(Options, Bodies) :-
+theory(Options, Rounds) :-
     task(Options, Task),
-    cover(Task.bags, Task, Clauses0),
-    needed(Clauses0, [], Task.bags, Clauses),
-    maplist(body, Clauses, Bodies).
+    cover(Task.bags, Task, 0, Rounds).
 
-cover([], _, []) :- !.
-cover(Bags, Task, Clauses) :-
+cover([], _, Rounds, Rounds) :- !.
+cover(Bags, Task, Round, Rounds) :-
     sample(Bags, Sample),
-    (   findall(Rlgg, ( example(Sample, Seed), best_pair(Task, Bags, Seed, Rlgg) ), Pairs),
-        best_first(Pairs, Bags, [Pair|_])
-    ->  climb(Task, Bags, Pair, General),
-        rivals(Task, [General], Bags, [Clause|_]),
-        Clauses = [Clause|More],
-        unexplained(Clause, Bags, Rest),
-        cover(Rest, Task, More)
-    ;   subtract(Bags, Sample, Rest),
-        cover(Rest, Task, Clauses)
-    ).
+    findall(Offer, offer(Task, Bags, Sample, Offer), Offers),
+    once(call(Task.module:Task.choose, round(Offers, Sample), Rest)),
+    Next is Round + 1,
+    cover(Rest, Task, Next, Rounds).
+
+%   A clause as `Literal-Cover` pairs: a reduction of the best rlgg, at each level of noise.
+offer(Strict, Bags, Sample, Offer) :-
+    member(Noise, Strict.noises),
+    Task = Strict.put(noise, Noise),
+    findall(Rlgg, ( example(Sample, Seed), best_pair(Task, Bags, Seed, Rlgg) ), Pairs),
+    best_first(Pairs, Bags, [Pair|_]),
+    climb(Task, Bags, Pair, General),
+    rivals(Task, [General], Bags, Clauses),
+    member(Clause, Clauses),
+    findall(Literal-Cover, member(lit(Literal, _, Cover), Clause), Offer).
 
 best_pair(Task, Bags, Seed, Rlgg) :-
     pairs(Task, Bags, Seed, [Rlgg|_]).
-
-%   Later clauses may explain all that an earlier one was made for.
-needed([], Kept, _, Clauses) :-
-    reverse(Kept, Clauses).
-needed([Clause|Later], Kept, Bags, Clauses) :-
-    append(Later, Kept, Others),
-    foldl(unexplained, Others, Bags, Left),
-    (   unexplained(Clause, Left, Left)
-    ->  needed(Later, Kept, Bags, Clauses)
-    ;   needed(Later, [Clause|Kept], Bags, Clauses)
-    ).
 
 %!  candidates(:Task, -Bodies:list) is det.
 %

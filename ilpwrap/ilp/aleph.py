@@ -3,181 +3,192 @@
 from __future__ import annotations
 
 import os
+import random
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
 from pathlib import Path
-from typing import Any
 
 from ilpwrap.errors import WrapperError
-from ilpwrap.ilp.background import Background, declaration, indicator, read_mode
-from ilpwrap.ilp.task import Example, Learner, Mode, Relation, Task, variable
+from ilpwrap.ilp.background import Background, any_goal, by_predicate, declaration, reached
+from ilpwrap.ilp.modes import flat_head, read_mode
+from ilpwrap.ilp.problem import Problem
+from ilpwrap.ilp.prover import Examples
+from ilpwrap.ilp.task import Example, Mode
+from ilpwrap.ilp.task_file import DIRECTIVE, TaskFile
 from ilpwrap.logic.reader import read_file
-from ilpwrap.logic.safety import called, suggestion
-from ilpwrap.logic.terms import Clause, Struct, Term, Var, substitute, variables
+from ilpwrap.logic.safety import BUILT_INS, EFFECTS, LIBRARY, called, suggestion
+from ilpwrap.logic.terms import Clause, Struct, Term, variables
 from ilpwrap.logic.writer import write_term
 
+MOST_ASSUMED = 1000  # negatives, where the task has none
 _KINDS = ("pos", "neg", "test_pos", "test_neg")
+_MODES = ("mode/2", "modeh/2", "modeb/2")
 # Aleph's one-file form: the kind of the examples that follow each marker.
 _SECTIONS = {"begin_in_pos/0": "pos", "begin_in_neg/0": "neg"} | dict.fromkeys(
     ["begin_bg/0", "end_bg/0", "end_in_pos/0", "end_in_neg/0"], ""
 )
 
 
-@dataclass(frozen=True)
-class Examples:
-    positives: Sequence[Example]
-    negatives: Sequence[Example]
-
-
-@dataclass(frozen=True)
-class Problem:
-    target: Mode
-    background: Background
-    training: Examples
-    held_out: Examples
-
-    def goal(self, example: tuple[Any, ...]) -> Struct:
-        return Struct(self.target.predicate, example)
-
-    def theory(self, learner: Learner, without: Collection[str] = ()) -> list[Clause]:
-        """Base clauses come first. Each value of the head's # arguments is learned by itself."""
-        task = self.task(without)
-        places = [place for place, arg in enumerate(self.target.args) if arg.role == "#"]
-
-        def constants(example: Example) -> Example:
-            return tuple(example[place] for place in places)
-
-        clauses = []
-        for wanted in dict.fromkeys(map(constants, self.training.positives)):
-            part = replace(
-                task,
-                positives=[bag for bag in task.positives if constants(bag[0]) == wanted],
-                negatives=[example for example in task.negatives if constants(example) == wanted],
-            )
-            named = dict(zip(map(variable, places), wanted, strict=True))
-            clauses += [_with_constants(clause, named) for clause in learner.theory(part)]
-        return sorted(clauses, key=_is_recursive)
-
-    def task(self, without: Collection[str] = ()) -> Task:
-        """What a learner may see: nothing of the held-out examples."""
-        name = self.background.name
-        modes = self.background.modes
-        predicates = {mode.predicate for mode in modes}
-        for unknown in sorted(set(without) - predicates):
-            listed = ", ".join(sorted(predicates))
-            raise WrapperError(f"{name}: {unknown} has no mode. Those that have: {listed}.")
-        positives = Background(map(Clause, map(self.goal, self.training.positives)), name)
-
-        @cache
-        def solve(mode: Mode) -> Relation:
-            recursive = indicator(mode) == indicator(self.target)
-            return (positives if recursive else self.background).solve(mode)
-
-        return Task(
-            self.target,
-            [mode for mode in modes if mode.predicate not in without],
-            solve,
-            [[example] for example in self.training.positives],
-            self.training.negatives,
-        )
-
-
-def _with_constants(clause: Clause, constants: Mapping[Var, Any]) -> Clause:
-    head, *body = (
-        Struct(goal.name, tuple(substitute(arg, constants) for arg in goal.args))
-        for goal in (clause.head, *clause.body)
-    )
-    return Clause(head, tuple(body))
-
-
-def _is_recursive(clause: Clause) -> bool:
-    return any(goal.indicator == clause.head.indicator for goal in clause.body)
-
-
 def read_problem(path: str | os.PathLike[str]) -> Problem:
-    name = str(path)
-    clauses = read_file(path)
-    target = _target(clauses, name)
-    found: dict[str, dict[Example, None]] = defaultdict(dict)
-    background = []
-    for kind, term, clause, file in [*_sorted(clauses, target, name), *_beside(Path(path))]:
-        if kind:
-            found[kind][_example(term, clause, target, file)] = None
-        else:
-            background.append(clause)
-    for kind, word in (("pos", "positive"), ("neg", "negative")):
-        if not found[kind]:
-            raise WrapperError(
-                f"{name}: there is no {word} example. Write {kind}({target.predicate}(...))."
-            )
-    for clause in background:
-        if any(_names(goal, target) for goal in called(clause.body)):
-            raise WrapperError(
-                f"{name}:{clause.line}: the background cannot call {indicator(target)}, "
-                "which is to be learned."
-            )
-    return Problem(
-        target,
-        Background(background, name, known=[indicator(target)]),
-        Examples(list(found["pos"]), list(found["neg"])),
-        Examples(list(found["test_pos"]), list(found["test_neg"])),
-    )
-
-
-def _target(clauses: Sequence[Clause], name: str) -> Mode:
-    target = None
-    for clause in clauses:
-        if (term := declaration(clause)) and term.indicator == "modeh/2":
-            mode = read_mode(term, f"{name}:{clause.line}")
-            target = target or mode
-            if indicator(mode) != indicator(target):
-                raise WrapperError(
-                    f"{name}:{clause.line}: a task has one target, and it is "
-                    f"{indicator(target)}. Give {indicator(mode)} a file of its own."
-                )
-    if not target:
+    name, file = str(path), TaskFile(Path(path))
+    file.read(Path(path), frozenset({*_MODES, *_SECTIONS}))
+    declared = [
+        (term, clause, where)
+        for clause, where in file.clauses
+        if (term := declaration(clause))
+        and term.name.startswith("mode")
+        and term.indicator in _MODES
+    ]
+    heads = _heads(declared, file)
+    target, equations = flat_head(heads) if heads else (Mode("", ()), [])
+    found: dict[str, list[tuple[Term, Clause, str]]] = defaultdict(list)
+    for kind, *entry in [*_sorted(file, target), *_beside(Path(path))]:
+        found[kind].append(tuple(entry))  # type: ignore[arg-type]
+    if file.unsupported:
+        listed = "".join(f"\n  {where}: {what}" for what, where in file.unsupported.items())
+        raise WrapperError(f"{name} needs what ilpwrap does not have:{listed}")
+    if not heads:
         raise WrapperError(
             f"{name}: there is no modeh. Name the target as in modeh(*, aunt(+person, +person))."
         )
-    return target
+    pos, neg, test_pos, test_neg = (
+        list(dict.fromkeys(_example(*each, target) for each in found[kind])) for kind in _KINDS
+    )
+    if not pos:
+        raise WrapperError(
+            f"{name}: there is no positive example, and there is no interactive learning. "
+            f"Write pos({target.predicate}(...))."
+        )
+    rules, notes = [clause for _, clause, _ in found[""]], list[str]()
+    if not neg:
+        neg = _closed_world(target, [*pos, *test_pos, *test_neg], rules, name)
+        notes.append(f"There is no negative example, so {len(neg)} others are assumed to be false.")
+    background = _background(rules, declared, file, target, notes)
+    modes = [*background.modes, *equations]
+    examples = Examples(pos, neg), Examples(test_pos, test_neg)
+    return Problem(target, modes, background, *examples, file.settings, notes)
 
 
-def _sorted(
-    clauses: Sequence[Clause], target: Mode, name: str
-) -> Iterator[tuple[str, Term, Clause, str]]:
+def _heads(declared: Sequence[tuple[Struct, Clause, str]], file: TaskFile) -> list[Mode]:
+    """`mode` is for the head too, if a determination says so, or else if it is the first."""
+    heads: list[Mode] = []
+    has_modeh = any(term.name == "modeh" for term, _, _ in declared)
+    for term, clause, name in declared:
+        where = f"{name}:{clause.line}"
+        if term.name == "modeh" and term.args[1] in ("false", "aleph_false"):
+            file.unsupported.setdefault("learning constraints", where)
+        elif term.name == "modeh" or (term.name == "mode" and not has_modeh):
+            mode = read_mode(term, where)
+            is_other = bool(heads) and mode.indicator != heads[0].indicator
+            if is_other and term.name == "modeh" and not file.determinations:
+                raise WrapperError(
+                    f"{where}: a task has one target, and it is "
+                    f"{heads[0].indicator}. Give {mode.indicator} a file of its own."
+                )
+            if is_other and term.name == "modeh" and mode.indicator in file.determinations:
+                file.unsupported.setdefault("several targets", where)
+            if not is_other and mode.indicator in (file.determinations or [mode.indicator]):
+                heads.append(mode)
+    return heads
+
+
+def _background(
+    rules: Sequence[Clause],
+    declared: Sequence[tuple[Struct, Clause, str]],
+    file: TaskFile,
+    target: Mode,
+    notes: list[str],
+) -> Background:
+    """The modes that a body may use, and only the clauses that they lead to."""
+    definitions, allowed = by_predicate(rules), file.determinations.get(target.indicator)
+    defined = {*definitions, *BUILT_INS, *LIBRARY, *EFFECTS, target.indicator}
+    modes, goals, undefined = [], [], {}
+    for term, clause, name in (each for each in declared if each[0].name != "modeh"):
+        mode = read_mode(term, f"{name}:{clause.line}")
+        if allowed is not None and allowed.isdisjoint(
+            (mode.indicator, *["not/1"] * mode.negatable)
+        ):
+            continue
+        if mode.indicator in defined:
+            modes.append(Clause(Struct("modeb", term.args), line=clause.line))
+            goals.append(any_goal(mode))
+        else:
+            undefined[mode.indicator] = suggestion(mode.indicator, definitions)
+    notes += (f"{each} has a mode, but no facts.{hint}" for each, hint in undefined.items())
+    needed = reached(goals, definitions)
+    used = [clause for name, own in definitions.items() if name in needed for clause in own]
+    for clause in (each for each in used if each.body):
+        if any(_names(goal, target) for goal in called(clause.body)):
+            raise WrapperError(
+                f"{file.path}:{clause.line}: the background cannot call {target.indicator}, "
+                "which is to be learned."
+            )
+    return Background([*used, *modes], str(file.path), known=[target.indicator])
+
+
+def _sorted(file: TaskFile, target: Mode) -> Iterator[tuple[str, Term, Clause, str]]:
     """Each example with its kind, and each clause of the background with the kind ""."""
     section = ""
-    for clause in clauses:
+    for clause, name in file.clauses:
         term = declaration(clause) or clause.head
-        if term.indicator in _SECTIONS:
-            section = _SECTIONS[term.indicator]
+        indicator, is_directive = term.indicator, clause.head == DIRECTIVE
+        if indicator in _SECTIONS:
+            section = _SECTIONS[indicator]
         elif term.name in _KINDS and len(term.args) == 1 and isinstance(term.args[0], Struct):
             yield term.name, term.args[0], clause, name
-        elif section or _names(term, target):
-            denied = clause.head == Struct(":-")  # Progol's way to write a negative
-            yield section or ("neg" if denied else "pos"), term, clause, name
-        elif any(_names(arg, target) for arg in term.args) and len(term.args) == 1:
+        elif indicator in _MODES:
+            continue
+        elif section or indicator == target.indicator:
+            # A directive is Progol's way to write a negative.
+            yield section or ("neg" if is_directive else "pos"), term, clause, name
+        elif is_directive:
+            what = f"the directive {indicator}, as nothing is run"
+            file.unsupported.setdefault(what, f"{name}:{clause.line}")
+        elif len(term.args) == 1 and not clause.body and _names(term.args[0], target):
             raise WrapperError(
                 f"{name}:{clause.line}: an example must be inside one of {', '.join(_KINDS)}."
             )
-        elif term.indicator != "modeh/2":
+        else:
             yield "", term, clause, name
 
 
 def _beside(path: Path) -> Iterator[tuple[str, Term, Clause, str]]:
     """Aleph keeps the examples for TASK.b in TASK.f and TASK.n."""
-    if path.suffix == ".b":
-        for kind, file in (("pos", path.with_suffix(".f")), ("neg", path.with_suffix(".n"))):
-            for clause in read_file(file):
-                yield kind, clause.head, clause, str(file)
+    for kind, file in (("pos", path.with_suffix(".f")), ("neg", path.with_suffix(".n"))):
+        for clause in read_file(file) if path.suffix == ".b" and file.exists() else ():
+            yield kind, clause.head, clause, str(file)
 
 
-def _example(term: Term, clause: Clause, target: Mode, name: str) -> Example:
+def _closed_world(
+    target: Mode, given: list[Example], rules: Sequence[Clause], name: str
+) -> list[Example]:
+    """As FOIL does: other combinations of the values of each type, in examples or in its facts."""
+    values: dict[str, dict[Term, None]] = defaultdict(dict)
+    for example in given:
+        for arg, value in zip(target.args, example, strict=True):
+            values[arg.type][value] = None  # type: ignore[index]
+    for head in (clause.head for clause in rules if not clause.body):
+        if head.name in values and len(head.args) == 1 and not any(variables(head)):
+            values[head.name][head.args[0]] = None
+    domains, draw = [list(values[arg.type]) for arg in target.args], random.Random(0).choice
+    is_few = prod(map(len, domains)) <= MOST_ASSUMED
+    tried = (
+        product(*domains) if is_few else (tuple(map(draw, domains)) for _ in range(MOST_ASSUMED))
+    )
+    known = set(given)
+    if not (found := [each for each in dict.fromkeys(tried) if each not in known]):
+        raise WrapperError(
+            f"{name}: there is no negative example. Write neg({target.predicate}(...))."
+        )
+    return list(found)
+
+
+def _example(term: Term, clause: Clause, name: str, target: Mode) -> Example:
     where = f"{name}:{clause.line}"
     if not (isinstance(term, Struct) and _names(term, target)):
-        hint = suggestion(term.indicator, [indicator(target)]) if isinstance(term, Struct) else ""
+        hint = suggestion(term.indicator, [target.indicator]) if isinstance(term, Struct) else ""
         raise WrapperError(f"{where}: {write_term(term)} is no example of the target.{hint}")
     if declaration(clause) is None or any(variables(term)):
         raise WrapperError(
@@ -188,4 +199,4 @@ def _example(term: Term, clause: Clause, target: Mode, name: str) -> Example:
 
 
 def _names(term: Term, target: Mode) -> bool:
-    return isinstance(term, Struct) and term.indicator == indicator(target)
+    return isinstance(term, Struct) and term.indicator == target.indicator

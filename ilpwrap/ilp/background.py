@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from itertools import count
+from typing import Any, cast
 
+from ilpwrap.containers import LazyDict
 from ilpwrap.errors import WrapperError
-from ilpwrap.ilp.task import Arg, Example, Mode, Relation
+from ilpwrap.ilp.modes import distinct, read_mode
+from ilpwrap.ilp.task import Example, Mode
+from ilpwrap.logic.matching import match
 from ilpwrap.logic.prolog import Module
 from ilpwrap.logic.safety import called, check_clauses
-from ilpwrap.logic.terms import NOT, Atom, Clause, Struct, Var, variables
+from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var, variables
 from ilpwrap.logic.writer import write_term
 
-# A goal's arguments, with None for each that is unbound.
-Pattern = tuple[Any, ...]
-
-_ROLES: dict[str, Literal["+", "-", "#"]] = {"+/1": "+", "-/1": "-", "#/1": "#"}
 # They steer Aleph or Prolog's loader, and say nothing that a learner here needs.
 _IGNORED = ("aleph", "aleph_set", "determination", "discontiguous", "dynamic", "set", "style_check")
 _ALEPH = Struct("use_module", (Struct("library", (Atom("aleph"),)),))
+# With only these, an answer does not depend on which arguments are bound.
+_LOGICAL = frozenset({",/2", ";/2", "=/2", "true/0", "fail/0", "member/2", "append/3"})
 
 
 def declaration(clause: Clause) -> Struct | None:
@@ -31,29 +32,27 @@ def declaration(clause: Clause) -> Struct | None:
     return clause.body[0] if clause.head == Struct(":-") and len(clause.body) == 1 else None
 
 
-def indicator(mode: Mode) -> str:
-    return f"{mode.predicate}/{len(mode.args)}"
+def by_predicate(clauses: Iterable[Clause]) -> dict[str, list[Clause]]:
+    definitions: dict[str, list[Clause]] = defaultdict(list)
+    for clause in clauses:
+        definitions[clause.head.indicator].append(clause)
+    return definitions
 
 
-def read_mode(declared: Struct, where: str) -> Mode:
-    """The mode in `modeh(Recall, Literal)` or `modeb(Recall, Literal)`."""
-    recall, literal = declared.args
-    negatable = False
-    if isinstance(literal, Struct) and literal.indicator in ("not/1", f"{NOT}/1"):
-        literal, negatable = literal.args[0], True
-    if not isinstance(literal, Struct):
-        raise WrapperError(f"{where}: write a mode as in modeb(*, parent(+person, -person)).")
-    args = []
-    for arg in literal.args:
-        if not (
-            isinstance(arg, Struct) and arg.indicator in _ROLES and isinstance(arg.args[0], Atom)
-        ):
-            raise WrapperError(
-                f"{where}: the argument {write_term(arg)} is not +type, -type or #type. "
-                "To take a term apart, define a predicate that does, and give it a mode."
-            )
-        args.append(Arg(_ROLES[arg.indicator], str(arg.args[0])))
-    return Mode(literal.name, tuple(args), determinate=recall == 1, negatable=negatable)
+def reached(goals: Iterable[Term], definitions: dict[str, list[Clause]]) -> set[str]:
+    """Every predicate that these goals may come to call."""
+    found: set[str] = set()
+    pending = [goals]
+    while pending:
+        for goal in called(pending.pop()):
+            if isinstance(goal, Struct) and goal.indicator not in found:
+                found.add(goal.indicator)
+                pending += (each.body for each in definitions.get(goal.indicator, ()) if each.body)
+    return found
+
+
+def any_goal(mode: Mode) -> Struct:
+    return mode.goal([Var("_")] * len(mode.args))
 
 
 class Background:
@@ -74,105 +73,96 @@ class Background:
                 declared.append((read_mode(term, f"{name}:{clause.line}"), clause.line))
             elif not (term and _is_ignored(term, clause)):
                 self.clauses.append(clause)
-        check_clauses([*self.clauses, *(_caller(*pair) for pair in declared)], known, name)
-        self.modes = _distinct(mode for mode, _ in declared)
-        self._definitions: dict[str, list[Clause]] = defaultdict(list)
-        for clause in self.clauses:
-            self._definitions[clause.head.indicator].append(clause)
-        self._indexes: dict[tuple[str, tuple[bool, ...]], dict[Pattern, list[Example]] | None] = {}
-        self._proved: dict[tuple[str, Pattern], list[Example]] = {}
+        # A mode is checked as the goal that it stands for.
+        callers = (Clause(Struct("modeb", (0, 0)), (any_goal(m),), line=at) for m, at in declared)
+        check_clauses([*self.clauses, *callers], known, name)
+        self.modes = distinct(mode for mode, _ in declared)
+        self._definitions = by_predicate(self.clauses)
+        self._facts = LazyDict(self._ground_facts)
+        self._indexes = LazyDict(self._index)
+        self._proved: dict[Struct, list[Example]] = {}
+        self._loaded: set[str] = set()
 
     @cached_property
     def module(self) -> Module:
-        module = Module(self.name)
-        module.load(self.clauses, self.known)
-        return module
+        return Module(self.name)
 
     def close(self) -> None:
+        self._loaded.clear()
         if module := vars(self).pop("module", None):
             module.close()
 
-    def solve(self, mode: Mode) -> Relation:
-        """The mode's relation, as `Task.solve` gives it."""
-        others = [place for place, arg in enumerate(mode.args) if arg.role != "+"]
-        solved: dict[Example, list[Example]] = {}
+    def is_logical(self, goal: Struct) -> bool:
+        """False where a cut or a built-in may treat a variable and a value differently."""
+        return reached([goal], self._definitions) <= _LOGICAL | self._definitions.keys()
 
-        def relation(inputs: Example) -> list[Example]:
-            if inputs not in solved:
-                given = iter(inputs)
-                pattern = tuple(next(given) if arg.role == "+" else None for arg in mode.args)
-                rows = self.answers(mode.predicate, pattern)
-                solved[inputs] = [tuple(row[place] for place in others) for row in rows]
-            return solved[inputs]
-
-        return relation
-
-    def answers(self, predicate: str, pattern: Pattern) -> list[Example]:
-        """The arguments of each true instance of a goal, once each."""
-        bound = tuple(value is not None for value in pattern)
-        if predicate == "=" and len(pattern) == 2 and any(bound):
-            values = set(pattern) - {None}
-            return [(*values, *values)] if len(values) == 1 else []
-        if (predicate, bound) not in self._indexes:
-            self._indexes[predicate, bound] = self._index(predicate, bound)
-        if (index := self._indexes[predicate, bound]) is not None:
-            return index.get(pattern, [])
-        if (predicate, pattern) not in self._proved:
-            self._proved[predicate, pattern] = self._prove(predicate, pattern)
-        return self._proved[predicate, pattern]
-
-    def used_by(self, clauses: Iterable[Clause]) -> list[Clause]:
-        """The background's clauses that these need in order to run, in the file's order."""
-        needed: set[str] = set()
-        pending = list(clauses)
-        while pending:
-            for goal in called(pending.pop().body):
-                if isinstance(goal, Struct) and goal.indicator not in needed:
-                    needed.add(goal.indicator)
-                    pending += self._definitions.get(goal.indicator, ())
-        return [clause for clause in self.clauses if clause.head.indicator in needed]
-
-    def _index(
-        self, predicate: str, bound: tuple[bool, ...]
-    ) -> dict[Pattern, list[Example]] | None:
+    def facts(self, indicator: str) -> list[Example] | None:
         """None unless the predicate is all ground facts."""
-        clauses = self._definitions.get(f"{predicate}/{len(bound)}")
-        if not clauses or any(clause.body or any(variables(clause.head)) for clause in clauses):
-            return None
-        index: dict[Pattern, list[Example]] = defaultdict(list)
-        for row in dict.fromkeys(clause.head.args for clause in clauses):
-            pattern = (value if kept else None for value, kept in zip(row, bound, strict=True))
-            index[tuple(pattern)].append(row)
-        return index
+        return self._facts[indicator]
 
-    def _prove(self, predicate: str, pattern: Pattern) -> list[Example]:
-        args = tuple(Var(f"X{at}") if value is None else value for at, value in enumerate(pattern))
-        goal = Struct(predicate, args)
-        rows = self.module.findall(args, goal if None in pattern else Struct("once", (goal,)))
-        if any(variables(tuple(rows))):
+    def answers(self, goal: Struct) -> list[Example]:
+        """The arguments of each true instance of the goal, once each."""
+        unbound = tuple(any(variables(arg)) for arg in goal.args)
+        rows: Sequence[Any]
+        if goal.indicator == "=/2" and not all(unbound):
+            rows = [(goal.args[unbound[0]],) * 2]
+        elif self.facts(goal.indicator) is not None:
+            key = tuple(arg for arg, is_open in zip(goal.args, unbound, strict=True) if not is_open)
+            rows = self._indexes[goal.indicator, unbound].get(key, [])
+        else:
+            if goal not in self._proved:
+                named: Any = _named(goal, count())
+                self._proved[goal] = self.prove(named.args, named, is_test=not any(unbound))
+            return self._proved[goal]
+        return [row for row in rows if match(goal.args, cast(Term, row), {})]
+
+    def prove(self, template: Term, goal: Struct, *before: Struct, is_test: bool) -> list[Any]:
+        """The template for each proof in SWI-Prolog. The goals `before` bind its inputs."""
+        if needed := reached([goal], self._definitions) - self._loaded:
+            clauses = [clause for each in needed for clause in self._definitions.get(each, ())]
+            self.module.load(clauses, {*self.known, *self._loaded & self._definitions.keys()})
+            self._loaded |= needed
+        query = Struct("once", (goal,)) if is_test else goal
+        for each in reversed(before):
+            query = Struct(",", (each, query))
+        rows = self.module.findall(template, query, shown=goal)
+        if not is_test and any(variables(tuple(rows))):
             raise WrapperError(
                 f"{self.name}: {write_term(goal)[:80]} leaves a variable unbound. "
                 "Make that argument + in its mode."
             )
         return list(dict.fromkeys(rows))
 
+    def used_by(self, clauses: Iterable[Clause]) -> list[Clause]:
+        """The background's clauses that these need in order to run, in the file's order."""
+        needed = reached((goal for clause in clauses for goal in clause.body), self._definitions)
+        return [clause for clause in self.clauses if clause.head.indicator in needed]
+
+    def _ground_facts(self, indicator: str) -> list[Example] | None:
+        clauses = self._definitions.get(indicator)
+        if not clauses or any(clause.body or any(variables(clause.head)) for clause in clauses):
+            return None
+        return list(dict.fromkeys(clause.head.args for clause in clauses))
+
+    def _index(self, key: tuple[str, tuple[bool, ...]]) -> dict[Example, list[Example]]:
+        indicator, unbound = key
+        bound = [at for at, is_open in enumerate(unbound) if not is_open]
+        index: dict[Example, list[Example]] = defaultdict(list)
+        for row in self.facts(indicator) or ():
+            index[tuple([row[at] for at in bound])].append(row)
+        return index
+
+
+def _named(term: Term, numbers: Iterator[int]) -> Term:
+    """Each _ gets a name, so that its value is among the answers."""
+    if isinstance(term, Struct):
+        return Struct(term.name, tuple(_named(arg, numbers) for arg in term.args))
+    if isinstance(term, tuple):
+        return tuple(_named(item, numbers) for item in term)
+    return Var(f"Any{next(numbers)}") if term == Var("_") else term
+
 
 def _is_ignored(term: Struct, clause: Clause) -> bool:
     if not clause.body:  # set/2 may be the user's own predicate
         return term.indicator == "determination/2"
     return term.name in _IGNORED or term == _ALEPH
-
-
-def _caller(mode: Mode, line: int) -> Clause:
-    """A mode is checked as the goal that it stands for."""
-    goal = Struct(mode.predicate, (Var("_"),) * len(mode.args))
-    return Clause(Struct("modeb", (0, 0)), (goal,), line=line)
-
-
-def _distinct(modes: Iterable[Mode]) -> Sequence[Mode]:
-    found: dict[tuple[str, tuple[Arg, ...]], Mode] = {}
-    for mode in modes:
-        first = found.setdefault((mode.predicate, mode.args), mode)
-        if mode.negatable:
-            found[mode.predicate, mode.args] = replace(first, negatable=True)
-    return list(found.values())

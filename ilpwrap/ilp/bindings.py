@@ -7,17 +7,18 @@ adds a column, and any other literal that brings a new variable makes a new tabl
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from math import inf
+from operator import itemgetter
 from typing import Any
 
+from ilpwrap.containers import distinct
 from ilpwrap.ilp.task import Arg, Example, Mode, Settings, Task, variable
-from ilpwrap.logic.terms import Struct, Term, negation
+from ilpwrap.logic.terms import Struct, Term, Var, negation
 
 NEGATION_COST = 0.8
-MOST_COLUMNS = 16
 MOST_ROWS = 50_000
 MISSING: Any = object()  # the value of a determinate literal that has no answer
 
@@ -41,6 +42,18 @@ class Literal:
     opens: tuple[Mode, Slots, tuple[Any, ...]] | None = None  # set if it makes a new table
 
 
+class RunCounter:
+    """Counts the runs of rows that a set meets: a run's lower bits, added to, carry to its top."""
+
+    def __init__(self, runs: Iterable[int]) -> None:
+        listed = list(runs)
+        self.tops = sum(1 << run.bit_length() - 1 for run in listed)
+        self.lower = sum(listed) ^ self.tops
+
+    def count(self, rows: int) -> int:
+        return (((rows & self.lower) + self.lower | rows) & self.tops).bit_count()
+
+
 class Bindings:
     """Each row extends one example. The examples are numbered, the positive ones first."""
 
@@ -58,8 +71,17 @@ class Bindings:
                 self.bag_rows[self.bag_of[example]] |= 1 << row
         self.positive_rows = sum(self.bag_rows.values())
         self.negative_rows = self.all_rows ^ self.positive_rows
-        self.has_a_row_an_example = len(self.rows_of) == len(examples)
-        self.bag_counts: dict[int, int] = {}
+        self.bag_counter = RunCounter(self.bag_rows.values())
+        self.negative_counter = RunCounter(
+            r for r in self.rows_of.values() if r & self.negative_rows
+        )
+        self.count_bags, self.count_negatives = self.bag_counter.count, self.negative_counter.count
+        self.inherited: list[Literal] = []  # those of the table that it was joined from
+        self.first_new = 0  # the first column that they do not know
+        self.branching: set[tuple[Mode, Slots]] = (
+            set()
+        )  # steps that turned out to have several answers
+        self.joins: dict[Literal, tuple[Bindings, Callable[[int], int]]] = {}
         self.found: list[Literal] | None = None
         self.groups: dict[tuple[int, ...], dict[Example, int]] = {}
 
@@ -78,18 +100,6 @@ class Bindings:
     def bags_in(self, rows: int) -> set[int]:
         return {bag for bag, own in self.bag_rows.items() if own & rows}
 
-    def count_bags(self, rows: int) -> int:
-        rows &= self.positive_rows
-        if rows not in self.bag_counts:
-            self.bag_counts[rows] = len(self.bags_in(rows))
-        return self.bag_counts[rows]
-
-    def count_negatives(self, rows: int) -> int:
-        rows &= self.negative_rows
-        if self.has_a_row_an_example:
-            return rows.bit_count()
-        return sum(1 for own in self.rows_of.values() if own & rows)
-
     def literals(self, seed: int | None) -> list[Literal]:
         """Those that hold for the seed example or, with none, for some positive."""
         if self.found is None:
@@ -99,9 +109,18 @@ class Bindings:
                 for mode in self.task.modes
                 for slots in self.slots(mode)
                 for literal in self.literals_at(mode, slots)
-            ]
+            ] + list(map(self.renamed, self.inherited))
+            if self.settings.prune:  # no rivals are wanted, so one literal will do for its rows
+                cheapest = sorted(self.found, key=lambda literal: literal.cost)
+                self.found = distinct(cheapest, lambda each: each if each.opens else each.rows)
         wanted = self.positive_rows if seed is None else self.rows_of.get(seed, 0)
         return [literal for literal in self.found if literal.rows & wanted]
+
+    def renamed(self, literal: Literal) -> Literal:
+        """Its new variables come after this table's columns."""
+        if not literal.opens:
+            return literal
+        return replace(literal, goals=(*literal.goals[:-1], self.goal(*literal.opens)))
 
     def add_determinate_columns(self) -> None:
         tried = set()
@@ -115,17 +134,26 @@ class Bindings:
     def is_step(self, mode: Mode) -> bool:
         roles = [arg.role for arg in mode.args]
         is_recursive = mode.predicate == self.task.target.predicate
-        return mode.determinate and roles.count("-") == 1 and "#" not in roles and not is_recursive
+        is_single = roles.count("-") == 1 and "#" not in roles and "+" in roles
+        return mode.determinate and is_single and not is_recursive
 
     def add_column(self, mode: Mode, slots: Slots) -> None:
         solve, used = self.task.solve(mode), tuple(at for at in slots if at is not None)
+        self.task.foresee(mode, self.grouped(used))
         answers = {given: solve(given) for given in self.grouped(used)}
+        if any(len(found) > 1 for found in answers.values()):
+            self.branching.add((mode, slots))
+            return
         rows = zip(*(self.columns[at].values for at in used), strict=True)
         values = [found[0][0] if (found := answers.get(given)) else MISSING for given in rows]
         kind = next(arg.type for arg in mode.args if arg.role == "-")
         is_copy = any(column.type == kind and column.values == values for column in self.columns)
         positives = values[: self.positive_rows.bit_length()]
-        if is_copy or len(self.columns) >= MOST_COLUMNS or all(v is MISSING for v in positives):
+        if (
+            is_copy
+            or len(self.columns) >= self.task.most_variables
+            or all(v is MISSING for v in positives)
+        ):
             return
         goals, cost = self.needs(slots)
         goal = self.goal(mode, slots, ())
@@ -141,7 +169,8 @@ class Bindings:
         choices = [self.columns_for(arg) for arg in mode.args]
         for slots in product(*choices):
             used = [at for at in slots if at is not None]
-            if len(used) == len(set(used)) and self.recurs_safely(mode, slots):
+            is_new = max(used, default=0) >= self.first_new
+            if is_new and len(used) == len(set(used)) and self.recurs_safely(mode, slots):
                 yield slots
 
     def columns_for(self, arg: Arg) -> list[int | None]:
@@ -178,7 +207,7 @@ class Bindings:
     def grouped(self, used: tuple[int, ...]) -> dict[Example, int]:
         """The rows of each combination of values in these columns."""
         if used not in self.groups:
-            groups: dict[Example, int] = defaultdict(int)
+            groups: dict[Example, int] = defaultdict(int, {} if used else {(): self.all_rows})
             for row, given in enumerate(
                 zip(*(self.columns[at].values for at in used), strict=True)
             ):
@@ -194,10 +223,11 @@ class Bindings:
         An answer holds the constants, then the values of the new variables.
         """
         solve, used = self.task.solve(mode), tuple(at for at in slots if at is not None)
+        inputs = [used.index(at) for a, at in zip(mode.args, slots, strict=True) if a.role == "+"]
+        self.task.foresee(mode, (tuple([row[at] for at in inputs]) for row in self.grouped(used)))
         if all(arg.role != "-" for arg in mode.args):
             return used, solve
         outs = [(a.role, at) for a, at in zip(mode.args, slots, strict=True) if a.role != "+"]
-        inputs = [used.index(at) for a, at in zip(mode.args, slots, strict=True) if a.role == "+"]
         checked = [place for place, (_, at) in enumerate(outs) if at is not None]
         against = [used.index(outs[place][1]) for place in checked]
         free = [place for role in "#-" for place, out in enumerate(outs) if out == (role, None)]
@@ -216,7 +246,8 @@ class Bindings:
 
     def literals_at(self, mode: Mode, slots: Slots) -> Iterator[Literal]:
         opens = bool(self.new_places(mode, slots))
-        if opens and (self.is_step(mode) or len(self.columns) >= MOST_COLUMNS):
+        if opens and self.is_step(mode) and (mode, slots) not in self.branching:
+            yield from self.having_value(mode, slots)
             return
         used, answers = self.answers(mode, slots)
         groups, size = self.grouped(used), sum(arg.role == "#" for arg in mode.args)
@@ -238,49 +269,76 @@ class Bindings:
             goal, cost = self.goal(mode, slots, constants), base + mode.cost + costs[constants]
             if opens:
                 yield Literal((*needs, goal), rows, cost, (mode, slots, constants))
-            elif rows != self.all_rows:
+                goal = self.goal(mode, slots, constants, is_anonymous=True)
+            if rows != self.all_rows:
                 yield Literal((*needs, goal), rows, cost)
                 if mode.negatable and mode.predicate != self.task.target.predicate:
                     others = sum(groups.values()) & ~rows
                     yield Literal((*needs, negation(goal)), others, cost + NEGATION_COST)
+
+    def having_value(self, mode: Mode, slots: Slots) -> Iterator[Literal]:
+        """A step as a test. A page's steps say nothing by themselves."""
+        if self.settings.prune:
+            used, answers = self.answers(mode, slots)
+            rows = sum(own for given, own in self.grouped(used).items() if answers(given))
+            needs, cost = self.needs(slots)
+            yield Literal(
+                (*needs, self.goal(mode, slots, (), is_anonymous=True)), rows, cost + mode.cost
+            )
 
     def needs(self, slots: Slots) -> tuple[tuple[Struct, ...], float]:
         columns = [self.columns[at] for at in slots if at is not None]
         goals = dict.fromkeys(goal for column in columns for goal in column.goals)
         return tuple(goals), sum(column.cost for column in columns)
 
-    def goal(self, mode: Mode, slots: Slots, constants: tuple[Any, ...]) -> Struct:
+    def goal(
+        self, mode: Mode, slots: Slots, constants: tuple[Any, ...], is_anonymous: bool = False
+    ) -> Struct:
         left, fresh = list(constants), len(self.columns)
         args: list[Term] = []
         for arg, at in zip(mode.args, slots, strict=True):
             if arg.role == "#":
                 args.append(left.pop(0))
+            elif at is None and is_anonymous:
+                args.append(Var("_"))
             else:
                 args.append(variable(fresh if at is None else at))
                 fresh += at is None
-        return Struct(mode.predicate, tuple(args))
+        return mode.goal(args)
 
-    def joined(self, rows: int, literal: Literal) -> Bindings:
-        """The table of these rows, each repeated for every answer of the literal."""
+    def joined(self, rows: int, literal: Literal) -> tuple[Bindings, int]:
+        """The table with a row for each answer of the literal, and these rows in it."""
+        if literal not in self.joins:
+            self.joins[literal] = self.join(literal)
+        table, spread = self.joins[literal]
+        return table, spread(rows)
+
+    def join(self, literal: Literal) -> tuple[Bindings, Callable[[int], int]]:
         assert literal.opens
         mode, slots, constants = literal.opens
         used, answers = self.answers(mode, slots)
-        rows &= literal.rows
-        extended = [
-            (row, answer[len(constants) :])
-            for row in range(len(self.examples))
-            if rows >> row & 1
-            for answer in answers(tuple(self.columns[at].values[row] for at in used))
-            if answer[: len(constants)] == constants
-        ]
-        if len(extended) > MOST_ROWS:
-            extended = []
+        size, count = len(constants), len(self.examples)
+        new = {
+            given: [answer[size:] for answer in answers(given) if answer[:size] == constants]
+            for given in self.grouped(used)
+        }
+        keys = list(zip(*(self.columns[at].values for at in used), strict=True)) or [()] * count
+        found = [new.get(given, ()) for given in keys]
+        if sum(map(len, found)) > MOST_ROWS:
+            found = []
+        parents = [row for row, own in enumerate(found) for _ in own]
+        digits = itemgetter(0, *[count - row for row in reversed(parents)])
+
+        def spread(rows: int) -> int:
+            return int("".join(digits(f"{rows:0{count + 1}b}")), 2)
+
         columns = [
-            BindingColumn(c.type, [c.values[row] for row, _ in extended], c.goals, c.cost, c.below)
-            for c in self.columns
+            replace(c, values=list(map(c.values.__getitem__, parents))) for c in self.columns
         ]
         for number, place in enumerate(self.new_places(mode, slots)):
-            values = [new[number] for _, new in extended]
+            values = [answer[number] for own in found for answer in own]
             columns.append(BindingColumn(mode.args[place].type, values, below=self.below(used)))
-        examples = [self.examples[row] for row, _ in extended]
-        return Bindings(self.task, self.settings, columns, examples)
+        table = Bindings(self.task, self.settings, columns, [self.examples[r] for r in parents])
+        table.first_new = len(self.columns)
+        table.inherited = [replace(each, rows=spread(each.rows)) for each in self.literals(None)]
+        return table, spread

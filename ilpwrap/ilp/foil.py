@@ -9,17 +9,17 @@ literal is added together with the test that needs it, not all at once and prune
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
-from math import lgamma, log, log2
-from operator import itemgetter
+from dataclasses import dataclass, field, replace
+from math import inf, lgamma, log, log2
 
 from ilpwrap.ilp.bindings import Bindings, Literal
-from ilpwrap.ilp.covering import cover
 from ilpwrap.ilp.task import Settings, Task, variable
+from ilpwrap.ilp.theory import Theory
 from ilpwrap.logic.terms import Clause, Struct
 from ilpwrap.logic.writer import write_term
 
 BEAM = 12
+THEORY_BEAM = 4  # where one clause is wanted, and no rivals
 MOST_LITERALS = 4  # not counting determinate ones
 MOST_SEEDS = 6
 CLAUSES_A_SEED = 40
@@ -27,7 +27,7 @@ USES_OF_A_LITERAL = 5  # among the clauses that are kept, so that they rest on d
 SPARE_BITS = 40  # without these, one example could never pay for a clause
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Growing:
     """A clause as it grows. `rows` are those of the table that satisfy its body."""
 
@@ -37,14 +37,18 @@ class Growing:
     gain: float = 0.0  # summed over its literals
     cost: float = 0.0
     bits: float = 0.0
+    bags: int = field(init=False)
+    negatives: int = field(init=False)
 
-    @property
-    def bags(self) -> int:
-        return self.table.count_bags(self.rows)
+    def __post_init__(self) -> None:
+        self.bags = self.table.count_bags(self.rows)
+        self.negatives = self.table.count_negatives(self.rows)
 
-    @property
-    def negatives(self) -> int:
-        return self.table.count_negatives(self.rows)
+    def opened(self) -> tuple[Bindings, int]:
+        """Its table and rows, with the variables that its last literal brings."""
+        if not self.body or not self.body[-1].opens:
+            return self.table, self.rows
+        return self.table.joined(self.rows, self.body[-1])
 
     def goals(self) -> list[Struct]:
         return list(dict.fromkeys(goal for literal in self.body for goal in literal.goals))
@@ -55,16 +59,45 @@ class Foil:
         self.settings = settings
 
     def theory(self, task: Task) -> list[Clause]:
-        def best_clause(left: list[int], _: object) -> tuple[Clause, set[int]] | None:
-            rest = replace(task, positives=[task.positives[bag] for bag in left])
-            start = Bindings.of(rest, self.settings)
-            best = min(self.search(Growing(start, start.all_rows), None), key=merit, default=None)
-            if best is None:
-                return None
-            return as_clause(task, best), {left[at] for at in best.table.bags_in(best.rows)}
+        theory: Theory[Clause] = Theory(task, self.settings)
+        table = Bindings.of(task, self.settings)
+        while not theory.is_finished:
+            rows = table.negative_rows | sum(table.bag_rows[bag] for bag in theory.left)
+            if (best := self.best_clause(Growing(table, rows), theory)) is None:
+                break
+            bags = best.table.bags_in(best.rows)
+            theory.add(as_clause(task, best), bags, best.negatives, best.bits)
+        return theory.kept()
 
-        found, _ = cover(range(len(task.positives)), best_clause, itemgetter(1))
-        return [clause for clause, _ in found]
+    def best_clause(self, empty: Growing, theory: Theory[Clause]) -> Growing | None:
+        def rank(clause: Growing) -> tuple[float, float]:
+            return -theory.quality(clause.bags, clause.negatives, clause.bits), clause.cost
+
+        def is_allowed(clause: Growing) -> bool:
+            return theory.allows(clause.bags, clause.negatives, len(clause.goals()))
+
+        if not self.settings.prune:
+            return min(filter(is_allowed, self.search(empty, None)), key=rank, default=None)
+        best = empty if not empty.negatives else None
+        beam, limit = [empty], self.settings.most_goals
+        for _ in range(MOST_LITERALS if limit == inf else int(limit)):
+            least = -rank(best)[0] if best else -inf
+            longer = [
+                each
+                for clause in beam
+                # Even with no negative left, it would have to be better.
+                if clause.negatives and theory.quality(clause.bags, 0, clause.bits) > least
+                if not self.settings.is_late
+                for each in self.specialisations(clause, None)
+            ]
+            ranked = filter(is_allowed, sorted(longer, key=rank))
+            best = min(filter(None, (best, next(ranked, None))), key=rank, default=None)
+            hopeful = [
+                c for c in longer if c.negatives and theory.quality(c.bags, 0, c.bits) > least
+            ]
+            beam = most_promising(hopeful, THEORY_BEAM)
+            self.report(beam, [best] if best else [])
+        return best and prune(best, best.negatives, empty.rows)
 
     def candidates(self, task: Task) -> list[Clause]:
         """Search once from each example of a bag, and again for the bags that are left out."""
@@ -102,37 +135,26 @@ class Foil:
             if sum(clause.bags >= most for clause in consistent) >= enough:
                 break
         return [
-            prune(clause, self.settings.noise) for clause in sorted(consistent, key=merit)[:200]
+            prune(clause, self.settings.noise, empty.rows)
+            for clause in sorted(consistent, key=merit)[:200]
         ]
 
     def specialisations(self, clause: Growing, seed: int | None) -> list[Growing]:
-        table, found = clause.table, []
+        """A literal that brings new variables is counted here, and joined only if it is grown."""
+        (table, rows), found = clause.opened(), []
         before = information(clause.bags, clause.negatives)
         literals = table.literals(seed)
-        bits = 1 + log2(len(literals) or 1)
+        bits = clause.bits + 1 + log2(len(literals) or 1) - log2(len(clause.body) + 1)
         for literal in literals:
-            if literal.opens is None:
-                after, rows = table, clause.rows & literal.rows
-                if rows == clause.rows:
-                    continue
-            else:
-                after = table.joined(clause.rows, literal)
-                rows = after.all_rows
-            if not (bags := after.count_bags(rows)):
+            after = rows & literal.rows
+            if (after == rows and not literal.opens) or not (bags := table.count_bags(after)):
                 continue
-            gain = bags * (before - information(bags, after.count_negatives(rows)))
+            negatives = table.count_negatives(after)
+            gain = bags * (before - information(bags, negatives))
             # A literal with no gain may still bring the variable that the next one needs.
-            if gain > 0 or literal.opens is not None:
-                found.append(
-                    Growing(
-                        after,
-                        rows,
-                        (*clause.body, literal),
-                        clause.gain + gain,
-                        clause.cost + literal.cost,
-                        clause.bits + bits - log2(len(clause.body) + 1),
-                    )
-                )
+            if gain > 0 or literal.opens:
+                body, cost = (*clause.body, literal), clause.cost + literal.cost
+                found.append(Growing(table, after, body, clause.gain + gain, cost, bits))
         return found
 
     def report(self, beam: list[Growing], consistent: list[Growing]) -> None:
@@ -153,23 +175,27 @@ def bits_to_list(positives: int, examples: int) -> float:
     return log2(examples) + ways / log(2)
 
 
-def most_promising(clauses: list[Growing]) -> list[Growing]:
+def most_promising(clauses: list[Growing], width: int = 0) -> list[Growing]:
     """The next beam: most gain for the cost, and no two clauses that cover the same rows."""
+    width = width or BEAM
     beam: dict[tuple[Bindings, int], Growing] = {}
+    openers = [clause for clause in clauses if clause.body[-1].opens]
     for clause in sorted(clauses, key=lambda c: (-c.gain / (1 + c.cost), c.cost, -c.bags)):
-        beam.setdefault((clause.table, clause.rows), clause)
-    kept = list(beam.values())
-    openers = [clause for clause in kept[BEAM:] if clause.body[-1].opens is not None]
-    return kept[:BEAM] + sorted(openers, key=merit)[:BEAM]
+        if not clause.body[-1].opens and len(beam) < width:
+            beam.setdefault((clause.table, clause.rows), clause)
+    # A new variable is of use by the gain that it has, or by the positives that it keeps.
+    gaining = sorted(openers, key=lambda clause: -clause.gain)[: width // 4]
+    keeping = [each for each in sorted(openers, key=merit) if each not in gaining][: width // 4]
+    return [*beam.values(), *gaining, *keeping]
 
 
-def prune(clause: Growing, noise: int) -> Growing:
+def prune(clause: Growing, noise: int, among: int = -1) -> Growing:
     """Drop the tests that later ones made needless."""
     if len(clause.body) < 2 or any(literal.opens for literal in clause.body):
         return clause
     for literal in sorted(clause.body[:-1], key=lambda each: -each.cost):
         body = tuple(each for each in clause.body if each is not literal)
-        rows = clause.table.all_rows
+        rows = clause.table.all_rows & among
         for each in body:
             rows &= each.rows
         if clause.table.count_negatives(rows) <= noise:

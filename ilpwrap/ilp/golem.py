@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError, WrapperError
+from ilpwrap.ilp.golem_choice import Choice
 from ilpwrap.ilp.golem_table import AnswerTable
 from ilpwrap.ilp.task import Mode, Settings, Task, variable
 from ilpwrap.logic.prolog import Module
 from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var, substitute, variables
 from ilpwrap.logic.writer import write_term
+
+NOISY_SHARES = (0.05, 0.2)  # of the negatives, that an rlgg may cover in further tries
+
+
+class SaturationError(IlpwrapError):
+    pass
 
 
 class Golem:
@@ -20,57 +28,77 @@ class Golem:
         self.settings = settings
 
     def theory(self, task: Task) -> list[Clause]:
-        return self._learn("theory", task)
+        table, settings = self._table(task), self.settings
+        choice = Choice(table, settings, lambda body: _clause(table, body))
+        noises = {
+            settings.noise,
+            *(int(s * len(task.negatives)) for s in NOISY_SHARES if settings.tolerant),
+        }
+        try:
+            self._ask("theory", table, {"noises": tuple(sorted(noises))}, choose=choice.choose)
+        except SaturationError:
+            if not (settings.prune and settings.depth):
+                raise
+            return Golem(replace(settings, depth=settings.depth - 1)).theory(task)
+        return choice.theory.kept()
 
     def candidates(self, task: Task) -> list[Clause]:
-        return self._learn("candidates", task)
+        table = self._table(task)
+        return list(dict.fromkeys(_clause(table, b) for b in self._ask("candidates", table, {})))
 
-    def _learn(self, predicate: str, task: Task) -> list[Clause]:
+    def _table(self, task: Task) -> AnswerTable:
         modes = [mode for mode in task.modes if mode.predicate not in self.settings.without]
         positives = [example for bag in task.positives for example in bag]
-        table = AnswerTable(task, modes, [*positives, *task.negatives])
-        options = self._options(table, len(positives))
-        bodies = Var("Bodies")
+        return AnswerTable(task, modes, [*positives, *task.negatives])
+
+    def _ask(
+        self,
+        predicate: str,
+        table: AnswerTable,
+        more: dict[str, Term],
+        **calls: Callable[[Any], Any],
+    ) -> Any:
+        options, result = self._options(table) | more, Var("Result")
         with Module("GOLEM") as module:
             module.use("golem")
-            module.define("answers", 1, 1, lambda questions: [[table.answers(questions)]])
-            module.define("covers", 1, 1, lambda literals: [[table.covers(literals)]])
+            for name, function in {
+                "answers": table.answers,
+                "covers": table.covers,
+                **calls,
+            }.items():
+                module.define(name, 1, 1, lambda given, answer=function: [[answer(given)]])
+                options[name] = Atom(name)
             if self.settings.trace:
                 module.define("event", 1, 0, lambda event: self._trace(table, *event.args))
                 options["trace"] = Atom("event")
             pairs = tuple(Struct("-", (Atom(key), value)) for key, value in options.items())
             try:
-                [found] = module.findall(bodies, Struct(predicate, (pairs, bodies)), math.inf)
+                [found] = module.findall(result, Struct(predicate, (pairs, result)), math.inf)
             except WrapperError as error:
                 if "resource_error(saturation)" not in str(error):
                     raise
-                raise IlpwrapError(
+                raise SaturationError(
                     f"GOLEM would need more than {limits.SATURATION_GOALS:,} goals to saturate "
                     "one example. Lower --depth or --inputs."
                 ) from None
-        return list(dict.fromkeys(_clause(table, body) for body in found))
+        return found
 
-    def _options(self, table: AnswerTable, positives: int) -> dict[str, Term]:
+    def _options(self, table: AnswerTable) -> dict[str, Term]:
         task, settings = table.task, self.settings
-        bags, start = [], 0
-        for bag in filter(None, task.positives):
-            bags.append(((1 << len(bag)) - 1) << start)
-            start += len(bag)
+        positives = len(table.examples) - len(task.negatives)
         return {
             "head": tuple(arg.type for arg in task.target.args),
             "modes": tuple(_mode(task, *numbered) for numbered in enumerate(table.modes)),
             "examples": tuple(
                 tuple(map(table.numbering, example)) for example in table.examples[:positives]
             ),
-            "bags": tuple(bags),
-            "negatives": ((1 << len(task.negatives)) - 1) << positives,
+            "bags": tuple(filter(None, table.bags)),
+            "negatives": table.negatives,
             "depth": settings.depth,
             "inputs": settings.inputs,
             "noise": settings.noise,
             "seed": settings.seed,
             "limit": limits.SATURATION_GOALS,
-            "answers": Atom("answers"),
-            "covers": Atom("covers"),
         }
 
     def _trace(
@@ -92,7 +120,7 @@ class Golem:
 
 def _mode(task: Task, number: int, mode: Mode) -> Struct:
     inputs, outputs = (tuple(arg.type for arg in mode.args if arg.role == role) for role in "+-")
-    recursive = mode.predicate == task.target.predicate and len(mode.args) == len(task.target.args)
+    recursive = mode.indicator == task.target.indicator
     return Struct("mode", (number, inputs, outputs, Atom("true" if recursive else "false")))
 
 
@@ -123,7 +151,7 @@ def _clause(table: AnswerTable, body: Sequence[Any]) -> Clause:
             "-": iter(outputs),
             "#": iter(constants),
         }
-        goals[literal] = Struct(mode.predicate, tuple(next(sources[a.role]) for a in mode.args))
+        goals[literal] = mode.goal([next(sources[arg.role]) for arg in mode.args])
 
     sames = []
     for literal in body:

@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from ilpwrap.ilp.task import Example, Mode, Task
@@ -37,14 +38,22 @@ class AnswerTable:
         self.modes = modes
         self.examples = examples
         self.numbering = Numbering()
+        starts = list(accumulate(map(len, task.positives), initial=0))
+        self.bags = [(1 << end) - (1 << start) for start, end in pairwise(starts)]
+        self.negatives = (1 << len(examples)) - (1 << starts[-1])
+        self.measured = 0  # literals
         self._columns: dict[Struct, AnswerColumn] = {}
         self._rows: dict[tuple[Struct, ...], AnswerColumn] = {}
         self._groups: dict[tuple[int, tuple[Struct, ...]], AnswerColumn] = {}
 
     def answers(self, questions: Sequence[Any]) -> tuple[Term, ...]:
+        for number, group in groupby(questions, lambda question: question.args[0]):
+            values = self.numbering.values.__getitem__
+            self.task.foresee(self.modes[number], (tuple(map(values, q.args[1])) for q in group))
         return tuple(self._answers(*question.args) for question in questions)
 
     def covers(self, literals: Sequence[Struct]) -> tuple[Term, ...]:
+        self.measured += len(literals)
         return tuple(map(self._cover, literals))
 
     def _answers(self, number: int, inputs: tuple[int, ...]) -> Term:
@@ -94,6 +103,7 @@ class AnswerTable:
     def _solved(self, mode: Mode, inputs: tuple[Struct, ...]) -> AnswerColumn:
         relation = self.task.solve(mode)
         column = self._joined(inputs)
+        self.task.foresee(mode, column)
         by_answer: AnswerColumn = defaultdict(int)
         for answers, rows in zip(map(relation, column), column.values(), strict=True):
             for answer in answers:

@@ -6,16 +6,24 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from ilpwrap import limits
 from ilpwrap.errors import WrapperError
-from ilpwrap.ilp.aleph import Examples
-from ilpwrap.ilp.background import Background, Pattern
+from ilpwrap.ilp.background import Background
 from ilpwrap.ilp.task import Example
-from ilpwrap.logic.terms import NOT, Clause, Struct, Var, unnegated
+from ilpwrap.logic.matching import instance, match
+from ilpwrap.logic.terms import NOT, Clause, Var, variables
 
 Unifier = dict[Var, Any]
+Pattern = tuple[Any, ...]  # a goal's arguments, with None for each that is unbound
+
+
+@dataclass(frozen=True)
+class Examples:
+    positives: Sequence[Example]
+    negatives: Sequence[Example]
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,10 @@ class Score:
     negatives: int
     missed: Sequence[Example]  # positives that the theory does not prove
     wrong: Sequence[Example]  # negatives that it proves
+
+    def __add__(self, other: Score) -> Score:
+        counts = self.positives + other.positives, self.negatives + other.negatives
+        return Score(*counts, [*self.missed, *other.missed], [*self.wrong, *other.wrong])
 
     @property
     def accuracy(self) -> float:
@@ -73,36 +85,39 @@ class _Prover:
         return self.tables[call]
 
     def _rows(self, clause: Clause, call: Pattern) -> list[Example]:
-        proofs = list(_matched(clause.head, [call], {}))
-        for literal in clause.body:
-            goal = unnegated(literal)
-            recursive = goal.indicator == clause.head.indicator
-            extended = []
-            for bindings in proofs:
-                pattern = _pattern(goal, bindings)
-                if recursive:
-                    self.callers[pattern][call] = None
-                    rows = list(self._table(pattern))
-                else:
-                    rows = self.background.answers(goal.name, pattern)
-                matches = list(_matched(goal, rows, bindings))
-                if literal.name == NOT:
-                    matches = [] if matches else [bindings]
-                extended += matches
-            proofs = extended
-        return [_pattern(clause.head, bindings) for bindings in proofs]
+        start: Unifier = {}
+        given = (
+            (arg, value)
+            for arg, value in zip(clause.head.args, call, strict=True)
+            if value is not None
+        )
+        if not all(match(arg, value, start) for arg, value in given):
+            return []
+        proofs = self._proofs(clause.body, start, clause, call)
+        found = islice(proofs, None if None in call else 1)
+        rows = (zip(call, instance(clause.head.args, each), strict=True) for each in found)  # type: ignore[arg-type]
+        return [tuple(own if value is None else value for value, own in row) for row in rows]
 
-
-def _pattern(goal: Struct, bindings: Unifier) -> Pattern:
-    return tuple(bindings.get(arg) if isinstance(arg, Var) else arg for arg in goal.args)
-
-
-def _matched(goal: Struct, rows: Sequence[Pattern], bindings: Unifier) -> Iterator[Unifier]:
-    for row in rows:
-        extended = dict(bindings)
-        if all(
-            (extended.setdefault(arg, value) if isinstance(arg, Var) else arg) == value
-            for arg, value in zip(goal.args, row, strict=True)
-            if arg != Var("_") and value is not None
-        ):
-            yield extended
+    def _proofs(
+        self, goals: Sequence[Any], bindings: Unifier, clause: Clause, call: Pattern
+    ) -> Iterator[Unifier]:
+        if not goals:
+            yield bindings
+            return
+        goal: Any = instance(goals[0], bindings)
+        if goal.name == ",":
+            yield from self._proofs((*goal.args, *goals[1:]), bindings, clause, call)
+            return
+        if goal.name == NOT:
+            if next(self._proofs(goal.args, {}, clause, call), None) is None:
+                yield from self._proofs(goals[1:], bindings, clause, call)
+            return
+        if goal.indicator == clause.head.indicator:
+            pattern = tuple(None if any(variables(arg)) else arg for arg in goal.args)
+            self.callers[pattern][call] = None
+            rows = list(self._table(pattern))
+        else:
+            rows = self.background.answers(goal)
+        for row in rows:
+            if match(goal.args, row, extended := dict(bindings)):  # type: ignore[arg-type]
+                yield from self._proofs(goals[1:], extended, clause, call)

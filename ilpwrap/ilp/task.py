@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from math import inf
+from time import monotonic
 from typing import Any, Literal, NamedTuple, Protocol
 
-from ilpwrap.logic.terms import Clause, Var
+from ilpwrap.logic.matching import instance
+from ilpwrap.logic.terms import Clause, Struct, Term, Var
 
 # Values are opaque to a learner: it only compares them. Only constants need to be terms.
 Example = tuple[Hashable, ...]
@@ -25,8 +28,19 @@ class Mode:
     predicate: str
     args: tuple[Arg, ...]
     cost: float = 1.0
-    determinate: bool = False  # at most one answer: Aleph's recall of 1
+    determinate: bool = False  # it may have at most one answer, which is then checked
     negatable: bool = False
+    pattern: tuple[Term, ...] | None = None  # the literal's arguments, if these stand inside terms
+
+    def goal(self, args: Sequence[Term]) -> Struct:
+        if self.pattern is None:
+            return Struct(self.predicate, tuple(args))
+        bindings = dict(zip(map(variable, range(len(args))), args, strict=True))
+        return Struct(self.predicate, tuple(instance(each, bindings) for each in self.pattern))
+
+    @property
+    def indicator(self) -> str:
+        return f"{self.predicate}/{len(self.pattern or self.args)}"
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,9 @@ class Task:
     negatives: Sequence[Example]
     # Added to a literal's cost, given its # arguments. Infinity rules the literal out.
     constant_cost: Callable[[Mode, tuple[object, ...]], float] = lambda mode, constants: 0.0
+    # Tells `solve` of inputs that are to come, where many are answered as quickly as one.
+    foresee: Callable[[Mode, Iterable[Example]], None] = lambda mode, inputs: None
+    most_variables: int = 16  # that FOIL keeps in a table
 
 
 @dataclass(frozen=True)
@@ -56,6 +73,18 @@ class Settings:
     inputs: int = 2  # GOLEM's j: the most bound variables in a determinate literal
     without: frozenset[str] = frozenset()
     trace: Callable[[str], None] | None = None
+    # For a whole theory. theory.py says how it is pruned.
+    prune: bool = False
+    tolerant: bool = False  # pruning, and not `noise`, says how many negatives a clause may cover
+    most_goals: float = inf  # in a body
+    least_positives: int = 1
+    least_accuracy: float = 0.0
+    deadline: float = inf  # by time.monotonic
+    progress: Callable[[str], None] = lambda doing: None
+
+    @property
+    def is_late(self) -> bool:
+        return monotonic() > self.deadline
 
 
 class Learner(Protocol):

@@ -71,7 +71,8 @@ class Evidence:
 
     def answerer(self, name: str) -> Callable[[Constants], Sequence[Constants]]:
         if (knowledge := self.knowledge) and name in knowledge.modes:
-            return lambda inputs: knowledge.constants(name, inputs[0], self.document_of[inputs[0]])
+            constants = knowledge.answerer(name, list(self.by_root.values()))
+            return lambda inputs: constants(inputs[0], self.document_of[inputs[0]])
         predicate = VOCABULARY[name]
         document_of, function = self.document_of, predicate.function
         if predicate.name == "attribute":

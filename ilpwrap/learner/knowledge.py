@@ -6,13 +6,16 @@ A mode's one input is the node itself, its text, or any word of its text:
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
+from typing import Any
 
+from ilpwrap.containers import LazyDict
 from ilpwrap.errors import WrapperError
 from ilpwrap.ilp.background import Background
+from ilpwrap.ilp.relations import Answers, thinned
 from ilpwrap.ilp.task import Mode
 from ilpwrap.learner.rule import OWN
 from ilpwrap.logic.reader import read_file
@@ -23,7 +26,8 @@ from ilpwrap.page.nodes import Json, Node
 from ilpwrap.page.places import Constants
 from ilpwrap.page.texts import text
 from ilpwrap.schema import Field
-from ilpwrap.vocabulary.facts import PageFacts
+from ilpwrap.vocabulary.facts import PageFacts, open_goal
+from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine.prolog import PrologEngine
 from ilpwrap.wrapper.program import (
     DECLARATIONS,
@@ -36,6 +40,7 @@ from ilpwrap.wrapper.program import (
 )
 
 INPUTS = ("node", "text", "word")
+ALL_JSON = open_goal(VOCABULARY["json_inside"])
 
 
 class Knowledge:
@@ -61,7 +66,6 @@ class Knowledge:
             self.name,
             KNOWN,
         )
-        self.proved: dict[tuple[str, Document], dict[Node, list[Constants]]] = {}
 
     def test_name(self, mode: Mode) -> str:
         first, *rest = mode.args
@@ -77,31 +81,52 @@ class Knowledge:
             n for n, mode in self.modes.items() if kind != "json" or mode.args[0].type != "node"
         ]
 
-    def constants(self, name: str, node: Node, document: Document) -> Sequence[Constants]:
+    def answerer(
+        self, name: str, documents: Sequence[Document]
+    ) -> Callable[[Node, Document], Sequence[Constants]]:
+        """Gives the constants with which the test holds for a node of one of the documents."""
         mode = self.modes[name]
+        relation = Answers(mode, self.background)
         if mode.args[0].type == "node":
-            return self.proved_of_nodes(name, document).get(node, ())
-        shown = json_text(node) if isinstance(node, Json) else text(node)
-        texts = shown.split() if mode.args[0].type == "word" else [shown] * bool(shown)
-        free = (None,) * (len(mode.args) - 1)
-        rows = (self.background.answers(mode.predicate, (each, *free)) for each in set(texts))
-        return sorted({row[1:] for found in rows for row in found}, key=repr)
+            pool = None
+            if relation.needs_pool:
+                rows = [own for d in documents for own in self.of_nodes(mode, d, None).values()]
+                pool = thinned((each for own in rows for each in own), len(rows))
+            proved: LazyDict[Document, dict[Node, list[Constants]]]
+            proved = LazyDict(lambda document: self.of_nodes(mode, document, pool))
+            return lambda node, document: proved[document].get(node, ())
+
+        def inputs(node: Node) -> list[tuple[str]]:
+            shown = json_text(node) if isinstance(node, Json) else text(node)
+            texts = shown.split() if mode.args[0].type == "word" else [shown] * bool(shown)
+            return [(each,) for each in texts]
+
+        if relation.needs_pool:
+            nodes = (node for d in documents for node in PageFacts(d, [ALL_JSON]).nodes)
+            relation.fix_constants({given: None for node in nodes for given in inputs(node)})
+
+        def constants(node: Node, _: Document) -> list[Constants]:
+            relation.foresee(given := inputs(node))
+            return sorted({row for each in given for row in relation[each]}, key=repr)
+
+        return constants
 
     @cached_property
     def engine(self) -> PrologEngine:
         opening = declarations(Field("page", "record"), "html5")
         return PrologEngine(Program([*opening, *self.background.clauses], self.name))
 
-    def proved_of_nodes(self, name: str, document: Document) -> dict[Node, list[Constants]]:
-        if (name, document) not in self.proved:
-            page, mode = PageFacts(document, ()), self.modes[name]
-            args = tuple(Var(f"X{at}") for at in range(len(mode.args)))
-            each_node = Struct("page_node", (args[0], Var("_"), Var("_"), Var("_")))
-            self.engine.open(page)
-            found = self.proved[name, document] = {}
-            for number, *rest in self.engine.ask(args, [each_node, Struct(mode.predicate, args)]):
-                found.setdefault(page.nodes[number - 1], []).append(tuple(rest))
-        return self.proved[name, document]
+    def of_nodes(self, mode: Mode, document: Document, pool: Any) -> dict[Node, list[Constants]]:
+        """With a pool of constants, each is tested bound."""
+        page, found = PageFacts(document, ()), dict[Node, list[Constants]]()
+        args = tuple(Var(f"X{at}") for at in range(len(mode.args)))
+        goals = [Struct("page_node", (args[0], Var("_"), Var("_"), Var("_"))), mode.goal(args)]
+        if pool is not None:
+            goals.insert(1, Struct("nth0", (Var("_"), tuple(pool), args[1:])))
+        self.engine.open(page)
+        for number, *rest in dict.fromkeys(self.engine.ask(args, goals)):
+            found.setdefault(page.nodes[number - 1], []).append(tuple(rest))
+        return found
 
     def used_by(self, rules: Iterable[Clause]) -> list[Clause]:
         return [replace(clause, line=0) for clause in self.background.used_by(rules)]

@@ -97,22 +97,28 @@ class Module:
         self.clear([f"{name}/{len(args)}"])
         self.add([Struct(":-", (Struct(name, args), body))])
 
-    def findall(self, template: Term, goal: Struct, seconds: float | None = None) -> list[Any]:
+    def findall(
+        self,
+        template: Term,
+        goal: Struct,
+        seconds: float | None = None,
+        shown: Struct | None = None,
+    ) -> list[Any]:
         """The template for each proof of the goal. An error or the time limit is a WrapperError."""
         seconds = limits.PROLOG_SECONDS if seconds is None else seconds
         outcome: Any = swipl.run(template, Struct(":", (self._module, goal)), seconds)
         if isinstance(outcome, tuple):
             return list(outcome)
-        shown = write_term(goal)[:80]
+        said = write_term(shown or goal)[:80]
         if outcome is None:
             raise WrapperError(
-                f"{self.name}: {shown} was stopped after {seconds:g} seconds. "
+                f"{self.name}: {said} was stopped after {seconds:g} seconds. "
                 "A rule may recurse without end."
             )
         kind, text = outcome.args
         if kind == "python_error" and self._raised:
             raise self._raised.pop()
-        raise WrapperError(f"{self.name}: {shown} raised {text[:200]}.{_ADVICE.get(kind, '')}")
+        raise WrapperError(f"{self.name}: {said} raised {text[:200]}.{_ADVICE.get(kind, '')}")
 
     def _do(self, goal: Struct) -> None:
         self.findall((), goal, math.inf)

@@ -82,6 +82,8 @@ def _head_and_body(term: Term, first: Token) -> tuple[Struct, tuple[Struct, ...]
             pending += reversed(goal.args)
         else:
             body.append(goal)
+    if head == ":-":  # `:- [file]` is short for this
+        body = [Struct("consult", (each,)) if isinstance(each, tuple) else each for each in body]
     if not isinstance(head, Atom | Struct):
         raise Misplaced(first, "a clause must start with a lower-case name, as in title(Page)")
     if _too_deep([head, *body]):

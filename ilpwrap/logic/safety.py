@@ -48,13 +48,14 @@ _EFFECTS = """
     delete_file/1 format/1 format/2 format/3 halt/0 halt/1 nl/0 open/3 open/4 print/1 read/1
     retract/1 retractall/1 shell/1 shell/2 sleep/1 throw/1 use_module/1 write/1 writeln/1
 """
+EFFECTS = frozenset(_EFFECTS.split())
 # Heads that mean something else to SWI-Prolog: modules, other kinds of rule, lists, dicts.
 _SYNTAX = (":", ":-", "?-", "-->", "=>", "?=>", ":=", "|", "[|]", ".", "end_of_file")
 
 
 def check_clauses(clauses: Sequence[Clause], known: Collection[str], name: str) -> None:
     """Refuse the first clause that could do more than call `known`, its file and pure built-ins."""
-    reserved = BUILT_INS.union(known, _EFFECTS.split())
+    reserved = BUILT_INS.union(known, EFFECTS)
     own = {clause.head.indicator for clause in clauses}
     allowed = BUILT_INS.union(known, LIBRARY, own)
     for clause in clauses:

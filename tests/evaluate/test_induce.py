@@ -5,9 +5,10 @@ from click.testing import CliRunner
 
 from ilpwrap.cli.induce import command
 from ilpwrap.errors import WrapperError
-from ilpwrap.ilp.aleph import Examples, read_problem
+from ilpwrap.ilp.aleph import read_problem
 from ilpwrap.ilp.background import Background
-from ilpwrap.ilp.prover import score
+from ilpwrap.ilp.prover import Examples, score
+from ilpwrap.ilp.task import Settings
 from ilpwrap.logic import swipl
 from ilpwrap.logic.reader import read_clauses
 
@@ -96,14 +97,14 @@ def test_alephs_three_files(task):
     ("line", "cause"),
     [
         (":- nl.", "directive"),
-        ("q(X) :- write(X).", "write/1"),
+        ("p(X) :- write(X).", "write/1"),
         (":- modeb(1, write(+x)).", "write/1"),
-        (":- modeb(1, p(x)).", "not \\+type"),
+        (":- modeb(1, p(X)).", "not \\+type"),
         (":- modeh(1, u(+x)).", "one target"),
         ("pos(t(Ann)).", "no variable"),
         ("pos(t(a, b)).", "Did you mean t/1"),
         ("positive(t(a)).", "inside one of"),
-        ("q(X) :- t(X).", "to be learned"),
+        ("p(X) :- t(X).", "to be learned"),
     ],
 )
 def test_a_mistake_names_its_line(task, line, cause):
@@ -122,3 +123,80 @@ def test_a_clause_takes_only_the_background_that_it_uses():
     background = Background(read_clauses("a(1). b(X) :- \\+ a(X). c(2).", ""), "")
     used = background.used_by(read_clauses("t(X) :- b(X).", ""))
     assert [clause.head.name for clause in used] == ["a", "b"]
+
+
+def test_golem_generalises_inside_lists():
+    result = induce(TASKS / "reverse.pl", "--learner", "golem")
+    assert result.stdout == "rev([], []).\nrev([A|B], C) :-\n    rev(B, D), append(D, [A], C).\n"
+
+
+@pytest.mark.parametrize("learner", ["foil", "golem"])
+@pytest.mark.parametrize(
+    "modes",
+    [
+        ":- mode(*, m(+any, +list)). :- mode(1, (+list) = [-any|-list]).",
+        ":- modeh(*, m(+any, [+any|+list])). :- modeb(*, m(+any, +list)).",
+    ],
+)
+def test_list_patterns_in_modes(task, modes, learner):
+    lists = [[1, 2, 3], [2, 3], [3], [3, 1, 2], [1, 2], [2], [2, 1], [1], []]
+    examples = (f"{'pos' if n in of else 'neg'}(m({n}, {of}))." for of in lists for n in (1, 2, 3))
+    result = induce(task("\n".join([modes, *examples])), "--learner", learner)
+    assert result.stdout == "m(A, [A|_]).\nm(A, [_|B]) :-\n    m(A, B).\n"
+
+
+def test_a_file_as_aleph_users_write_it(task):
+    task("p(a). p(c). q(a). q(c).", "facts.pl")
+    text = f"""
+        :- if(current_predicate(use_rendering/1)). :- halt. :- else. :- [facts]. :- endif.
+        :- dynamic t/1. :- set(verbosity, 0), set(minpos, 2). {MODES}
+        :- modeb(1, q(+x)). :- modeb(1, none(+x)).
+        :- determination(t/1, q/1). :- determination(t/1, none/1).
+        unused :- write(nothing).
+        x(a). x(b). x(c). x(d).
+    """
+    task("t(a). t(c).", "x.f")
+    result = induce(task(text, "x.b"))
+    assert (result.exit_code, result.stdout) == (0, "t(A) :-\n    q(A).\n")
+    assert "2 others are assumed" in result.stderr and "none/1 has a mode" in result.stderr
+
+
+def test_all_that_is_unsupported_is_named_at_once(task, tmp_path):
+    task("p(a).", "outside.pl")
+    (tmp_path / "in").mkdir()
+    text = ":- set(tree_type, model).\n:- lazy_evaluate(p/1).\n:- ['../outside'].\n:- shell(ls).\n"
+    with pytest.raises(WrapperError, match=r"(?s):1: trees.*:2: lazy.*:3: the file.*:4: .*shell/1"):
+        read_problem(task(text + MODES, "in/task.pl"))
+
+
+@pytest.fixture
+def noisy(task):
+    """`p` decides, but for one example in ten, and each example has a name that tells it apart."""
+    lines = [MODES, ":- modeb(1, name(+x, #name))."]
+    for n in range(200):
+        kind = "pos" if (n % 2 == 0) != (n % 20 < 2) else "neg"
+        lines += [f"name(e{n}, n{n}). {kind}(t(e{n})).", f"p(e{n})." * (n % 2 == 0)]
+    return task("\n".join(lines))
+
+
+@pytest.mark.parametrize("learner", ["foil", "golem"])
+def test_noise_is_pruned_and_folds_are_scored(noisy, learner):
+    result = induce(noisy, "--learner", learner, "--folds", 4)
+    assert result.stdout == "t(A) :-\n    p(A).\n"
+    assert "4 folds: accuracy 0.900" in result.stderr
+    assert induce(noisy, "--learner", learner, "--no-prune").stdout.count(":-") == 100
+
+
+def test_a_time_limit_gives_the_theory_so_far(noisy, monkeypatch):
+    late = iter([False] * 5)
+    monkeypatch.setattr(Settings, "is_late", property(lambda _: next(late, True)))
+    result = induce(noisy, "--no-prune", "--time-limit", 1)
+    assert 0 < result.stdout.count(":-") < 100 and "time was up" in result.stderr
+
+
+@pytest.mark.parametrize("setting", ["clauselength, 2", "minpos, 3"])
+def test_a_setting_bounds_the_clauses(task, setting):
+    text = f"{MODES}:- modeb(1, q(+x)). :- set(noise, 0). p(a). p(b). p(c). q(a). q(b). q(d).\n"
+    text += "pos(t(a)). pos(t(b)). neg(t(c)). neg(t(d))."
+    assert induce(task(text)).exit_code == 0
+    assert induce(task(f"{text} :- set({setting}).")).stdout == ""

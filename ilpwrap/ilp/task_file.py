@@ -1,0 +1,131 @@
+"""The clauses of a task's file, with its directives followed as data and none of them run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ilpwrap.errors import WrapperError
+from ilpwrap.logic.reader import read_file
+from ilpwrap.logic.terms import Clause, Struct, Term
+from ilpwrap.logic.writer import write_term
+
+DIRECTIVE = Struct(":-")
+_LOADING = ("consult/1", "ensure_loaded/1", "include/1")
+_HARMLESS = frozenset(
+    "aleph commutative discontiguous dynamic multifile set_prolog_flag set_random style_check "
+    "symmetric use_rendering".split()
+)
+_TRUE = ("true", "current_prolog_flag(dialect, swi)")
+# Aleph's settings that have a meaning here, as fields of `Settings`.
+_SETTINGS = {
+    "noise": "noise",
+    "i": "depth",
+    "clauselength": "most_goals",
+    "minpos": "least_positives",
+    "minacc": "least_accuracy",
+}
+# Those that make it another kind of task. Any other only steers Aleph's search or its printing.
+_FEATURES = {
+    "abduce(true)": "abduction",
+    "evalfn(posonly)": "learning from positives only",
+    "refine(user)": "a refinement operator of the user's",
+    "tree_type": "trees",
+    "max_features": "feature construction",
+    "mode_overlap_threshold": "learning modes",
+    "interactive(true)": "interactive learning",
+}
+_DIRECTIVES = {
+    "abducible": "abduction",
+    "lazy_evaluate": "lazy evaluation",
+    "positive_only": "lazy evaluation",
+    "model": "model trees",
+}
+
+
+@dataclass
+class TaskFile:
+    path: Path
+    clauses: list[tuple[Clause, str]] = field(default_factory=list)  # each with its file
+    settings: dict[str, Any] = field(default_factory=dict)
+    determinations: dict[str, set[str]] = field(default_factory=dict)
+    unsupported: dict[str, str] = field(default_factory=dict)  # each feature, and where it is
+    seen: set[Path] = field(default_factory=set)
+
+    def read(self, path: Path, is_kept: frozenset[str]) -> None:
+        """Directives with the indicators in `is_kept` stay among the clauses."""
+        self.seen.add(path.resolve())
+        name, branches = str(path), list[tuple[bool, bool]]()  # whether open, and ever open
+        for clause in read_file(path):
+            is_directive = clause.head == DIRECTIVE
+            if is_directive and _branch(clause.body[0], branches):
+                continue
+            if not all(is_open for is_open, _ in branches):
+                continue
+            if not is_directive and clause.head.name != "determination":
+                self.clauses.append((clause, name))
+                continue
+            for goal in clause.body or (clause.head,):
+                if goal.indicator in is_kept or not self.follow(goal, path, clause.line, is_kept):
+                    self.clauses.append((Clause(DIRECTIVE, (goal,), line=clause.line), name))
+
+    def follow(self, goal: Struct, path: Path, line: int, is_kept: frozenset[str]) -> bool:
+        """False if it may be an example."""
+        where = f"{path}:{line}"
+        match goal:
+            case Struct("determination", (target, used)):
+                self.determinations.setdefault(_indicator(target), set()).add(_indicator(used))
+            case Struct("set" | "aleph_set", (str(name), value)):
+                self.set(name, value, where)
+            case Struct("use_module", (Struct("library", _), *_)):
+                pass
+            case Struct(name, _) if name in _DIRECTIVES:
+                self.unsupported.setdefault(_DIRECTIVES[name], where)
+            case Struct(_, (files,)) if goal.indicator in _LOADING:
+                for file in files if isinstance(files, tuple) else (files,):
+                    self.include(file, path, where, is_kept)
+            case _:
+                return goal.name in _HARMLESS
+        return True
+
+    def set(self, name: str, value: Term, where: str) -> None:
+        if feature := _FEATURES.get(name) or _FEATURES.get(f"{name}({value})"):
+            self.unsupported.setdefault(feature, where)
+        if name not in _SETTINGS or value == "inf":
+            return
+        if not isinstance(value, int | float if name == "minacc" else int) or value < 0:
+            raise WrapperError(f"{where}: set({name}, {write_term(value)}) needs a number.")
+        self.settings[_SETTINGS[name]] = value - (name == "clauselength")  # that counts the head
+
+    def include(self, file: Term, path: Path, where: str, is_kept: frozenset[str]) -> None:
+        if not isinstance(file, str):
+            return  # a library, whose pure predicates are there already
+        named = (path.parent / (file + suffix) for suffix in ("", ".pl"))
+        inside = (
+            each for each in named if each.resolve().is_relative_to(self.path.resolve().parent)
+        )
+        if "\0" in file or (found := next(filter(Path.is_file, inside), None)) is None:
+            self.unsupported[f"the file {write_term(file)}, which is not in its folder"] = where
+        elif found.resolve() not in self.seen:
+            self.read(found, is_kept)
+
+
+def _branch(goal: Struct, branches: list[tuple[bool, bool]]) -> bool:
+    """Follows `if` and its kin. No condition is run: only that this is SWI-Prolog is true."""
+    if goal.indicator == "if/1":
+        branches.append((False, False))
+    elif not branches or goal.indicator not in ("elif/1", "else/0", "endif/0"):
+        return False
+    _, was_open = branches.pop()
+    if goal.name != "endif":
+        is_open = not was_open and all(write_term(each) in _TRUE for each in goal.args)
+        branches.append((is_open, was_open or is_open))
+    return True
+
+
+def _indicator(term: Term) -> str:
+    match term:
+        case Struct("/", (str(name), int(arity))):
+            return f"{name}/{arity}"
+    return write_term(term)

@@ -1,0 +1,80 @@
+"""A theory as either learner builds it, and its pruning.
+
+A clause is worth the bits that it saves on the examples, less half of its own, as in RIPPER.
+Covering ends after a few that do not pay their way. These are dropped, unless they make the theory
+exact.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Set as AbstractSet
+from math import lgamma, log, log2
+from typing import Generic, TypeVar
+
+from ilpwrap.ilp.task import Settings, Task
+
+C = TypeVar("C")
+
+SHARE_OF_BITS = 0.5  # Cohen (1995): many clauses say the same
+PATIENCE = 3
+
+
+class Theory(Generic[C]):
+    def __init__(self, task: Task, settings: Settings) -> None:
+        self.settings, self.negatives = settings, len(task.negatives)
+        self.bags = len(task.positives)
+        self.left = set(range(self.bags))
+        self.clauses: list[tuple[C, AbstractSet[int]]] = []  # each with the bags that it explains
+        self.paying = 0  # clauses, up to the last that pays its way
+        self.is_consistent = True
+
+    @property
+    def is_finished(self) -> bool:
+        is_stale = self.settings.prune and len(self.clauses) - self.paying >= PATIENCE
+        return not self.left or is_stale or self.settings.is_late
+
+    def allows(self, positives: int, negatives: int, goals: int) -> bool:
+        settings = self.settings
+        return (
+            (positives > negatives if settings.tolerant else negatives <= settings.noise)
+            and goals <= settings.most_goals
+            and positives
+            >= max(settings.least_positives, settings.least_accuracy * (positives + negatives))
+        )
+
+    def saving(self, positives: int, negatives: int, bits: float) -> float:
+        """What no clause covers is taken to be false, so the prior is never more than a half."""
+        prior = min(len(self.left) / (len(self.left) + self.negatives), 0.5)
+        covered = positives + negatives
+        sides = ((positives, prior), (negatives, 1 - prior))
+        saved = sum(count * log2(count / covered / share) for count, share in sides if count)
+        return saved * (1 if positives >= prior * covered else -1) - SHARE_OF_BITS * bits
+
+    def quality(self, positives: int, negatives: int, bits: float) -> float:
+        return self.saving(positives, negatives, bits) if self.settings.tolerant else positives
+
+    def add(self, clause: C, bags: AbstractSet[int], negatives: int, bits: float) -> None:
+        positives = len(bags & self.left)
+        self.clauses.append((clause, bags))
+        if self.saving(positives, negatives, bits) > 0:
+            self.paying = len(self.clauses)
+        self.left -= bags
+        self.is_consistent &= not negatives
+        explained = self.bags - len(self.left)
+        self.settings.progress(
+            f"{len(self.clauses)} clauses explain {explained} of {self.bags} positives"
+        )
+
+    def kept(self) -> list[C]:
+        """Later clauses may also explain all that an earlier one was made for."""
+        is_exact = self.is_consistent and not self.left
+        kept = self.clauses[: max(self.paying, 1) if self.settings.prune and not is_exact else None]
+        for each in list(kept):
+            if each[1] <= set().union(*(other[1] for other in kept if other is not each)):
+                kept.remove(each)
+        return [clause for clause, _ in kept]
+
+
+def bits_of_body(literals: int, choices: int) -> float:
+    """To name each literal among the choices, in any order."""
+    return literals * (1 + log2(choices or 1)) - lgamma(literals + 1) / log(2)
