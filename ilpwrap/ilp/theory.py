@@ -56,7 +56,7 @@ class Theory(Generic[C]):
     def add(self, clause: C, bags: AbstractSet[int], negatives: int, bits: float) -> None:
         positives = len(bags & self.left)
         self.clauses.append((clause, bags))
-        if self.saving(positives, negatives, bits) > 0:
+        if positives > 1 and self.saving(positives, negatives, bits) > 0:
             self.paying = len(self.clauses)
         self.left -= bags
         self.is_consistent &= not negatives

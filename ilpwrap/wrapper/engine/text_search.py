@@ -42,6 +42,7 @@ from ilpwrap.vocabulary.predicate import Nearness
 CODE = "script,style"
 FEW_NODES = 10  # are tested sooner than a text is looked up
 BYTES_A_TEST = 1000  # the texts of these take as long to list as one node takes to test
+MANY_TEXTS = 1000
 FEW_STEPS = 30  # that a glance at the text before a node takes
 
 
@@ -60,6 +61,7 @@ class Clue(NamedTuple):
 
 _TEXTS: Cache[Element, tuple[list[Text], Iterator[Text], str]] = Cache()
 _FIRST_CELLS: Cache[Element, list[tuple[Element, str]]] = Cache()
+_CUES: Cache[Element, dict[str, list[Text]]] = Cache()
 _NEAR: Cache[Clue, set[TreeNode]] = Cache()
 _TESTED: Cache[None, int] = Cache()  # the nodes so far that an index would have spared
 _BY_PARENT: Cache[tuple[object, TreeNode | None], list[str]] = Cache()
@@ -84,6 +86,18 @@ def texts_with(root: Element, piece: str, document: Document) -> list[Text]:
         found.append(texts[number])
         number, end = number + 1, whole.find("\0", at) + 1
     return found
+
+
+def texts_saying(root: Element, cue: str, document: Document) -> list[Text]:
+    """Once a cue's words turn out to be common, all of the page's texts are indexed as cues."""
+    known = _CUES.of(document)
+    if root not in known:
+        if len(texts := texts_with(root, spelled_piece(cue), document)) < MANY_TEXTS:
+            return [node for node in texts if as_cue(node.data) == cue]
+        known[root] = {}
+        for node in every_text(root):
+            known[root].setdefault(as_cue(node.data), []).append(node)
+    return known[root].get(cue, [])
 
 
 def onward(
@@ -142,9 +156,10 @@ def near_text(root: Element, clue: Clue, document: Document) -> set[TreeNode]:
         return onward(starts, lambda node: tag_name(node) in HEADINGS, Element)
     if where == "row":
         return in_rows(root, constant, document)
-    texts = texts_with(root, spelled_piece(constant), document)
     if clue.is_cue:
-        texts = [node for node in texts if as_cue(node.data) == constant]
+        texts = texts_saying(root, constant, document)
+    else:
+        texts = texts_with(root, spelled_piece(constant), document)
     if where == "after":
         return onward(texts, worded)
     if where == "caption":
