@@ -174,11 +174,19 @@ class Relearning:
         return True
 
     def give_up(self, wrapper: LoadedWrapper | None, path: FieldPath) -> bool:
-        """A rule that most of the evidence contradicts is worse than none."""
+        """A rule that most of the evidence contradicts is worse than none.
+
+        Against a rule that reads the user's own label, a guess is no evidence.
+        """
+        is_borne_out = any(
+            (labelled := values_at(page.old, path)) and page.read(wrapper, path) == labelled
+            for page in self.news
+        )
         votes = [
             page.confidence(path) * (1 if alike > SAME else -1)
             for page, alike in self.compared(wrapper, path)
             if alike is not None
+            and (alike > SAME or not is_borne_out or page.confidence(path) > SURE)
         ]
         if sum(votes) >= 0:
             return False

@@ -19,6 +19,7 @@ from designs import (
     pages,
 )
 
+from benchmarks import inputs
 from ilpwrap import Wrapper
 from ilpwrap.drift.repair import repair
 from ilpwrap.errors import LabelError
@@ -174,3 +175,15 @@ def test_the_users_own_predicates_are_kept():
     assert Wrapper(new).extract(renamed[2]) == [PLANTS[2]]
     redesigned = repair(old, labels, pages(new_detail, PLANTS[:8])).wrapper
     assert new.program.background == redesigned.program.background == old.program.background
+
+
+def test_guesses_on_other_pages_do_not_outvote_the_users_label(tmp_path):
+    """All of this site's texts are made of a few words, so an author looks like any other text."""
+    found = {}
+    for name, layout in (("old", inputs.BOOK), ("new", inputs.REDESIGNED)):
+        inputs.books(tmp_path / name, 12, layout=layout)
+        files = sorted((tmp_path / name / "pages").iterdir())
+        found[name] = [Page(file.name, file.read_bytes()) for file in files]
+    labels = [Label(found["old"][0], inputs.book(0))]
+    result = repair(learn_wrapper(labels, found["old"]).wrapper, labels, found["new"])
+    assert result.wrapper.read(found["new"][5]).records == [inputs.book(5)]
