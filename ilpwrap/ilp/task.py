@@ -80,7 +80,7 @@ class Settings:
     least_positives: int = 1
     least_accuracy: float = 0.0
     deadline: float = inf  # by time.monotonic
-    progress: Callable[[str], None] = lambda doing: None
+    progress: Callable[[str], None] | None = None
 
     @property
     def is_late(self) -> bool:

@@ -60,10 +60,9 @@ class Theory(Generic[C]):
             self.paying = len(self.clauses)
         self.left -= bags
         self.is_consistent &= not negatives
-        explained = self.bags - len(self.left)
-        self.settings.progress(
-            f"{len(self.clauses)} clauses explain {explained} of {self.bags} positives"
-        )
+        if progress := self.settings.progress:
+            explained = self.bags - len(self.left)
+            progress(f"{len(self.clauses)} clauses explain {explained} of {self.bags} positives")
 
     def kept(self) -> list[C]:
         """Later clauses may also explain all that an earlier one was made for."""

@@ -53,6 +53,24 @@ cover(Examples, Step, indeterminate) :-
 cover(Examples, Literal, Cover) :-
     aggregate_all(sum(1 << N), ( nth0(N, Examples, Row), once(holds(Row, Literal)) ), Cover).
 
+% The theory in which each round's first offer is kept.
+bodies(Options, Bodies) :-
+    memberchk(bags-Bags, Options),
+    memberchk(noise-Noise, Options),
+    State = kept([], Bags),
+    theory([noises-[Noise], choose-keep_first(State)|Options], _),
+    arg(1, State, Bodies).
+
+keep_first(State, round(Offers, Sample), Left) :-
+    State = kept(Earlier, Bags),
+    (   Offers = [Offer|_]
+    ->  pairs_keys_values(Offer, Body, Covers),
+        exclude([Bag]>>forall(member(Cover, Covers), Bag /\ Cover =\= 0), Bags, Left),
+        nb_setarg(1, State, [Body|Earlier])
+    ;   subtract(Bags, Sample, Left)
+    ),
+    nb_setarg(2, State, Left).
+
 options(Head, Modes, Positives, Negatives, Changes, Options) :-
     append(Positives, Negatives, Examples),
     findall(Bag, ( nth0(N, Positives, _), Bag is 1 << N ), Bags),
@@ -103,16 +121,16 @@ test(rlgg_drops_a_test_whose_constants_differ, Name-Constant == colour-red) :-
 test(daughter, Bodies == [[ test(female/0, [arg(0)], none, []),
                             test(parent/0, [arg(1), arg(0)], none, []) ]]) :-
     daughters(_{}, Options),
-    theory(Options, Bodies).
+    bodies(Options, Bodies).
 
 test(grandmother, Bodies == [[test(mother/1, [Mother], none, [arg(1)])]]) :-
     Mother = out(step(mother/1, [arg(0)], none), 0),
     grandmothers(_{}, Options),
-    theory(Options, Bodies).
+    bodies(Options, Bodies).
 
 test(depth_bounds_the_chain_of_steps, Bodies == []) :-
     grandmothers(_{depth:0}, Options),
-    theory(Options, Bodies).
+    bodies(Options, Bodies).
 
 test(an_indeterminate_step_is_left_out, Literals == []) :-
     options([p], [mode(child/1, [p], [p], false)], [[ann]], [[eve]], _{}, Options),
@@ -124,7 +142,7 @@ test(member_has_a_base_and_a_recursive_clause) :-
             [mode(components/2, [list], [item, list], false),
              mode(member_of/0, [item, list], [], true)],
             Positives, [[a, []], [b, [a]], [c, [b, a]], [b, [a, c]], [d, [c, b, a]]], _{}, Options),
-    theory(Options, Bodies),
+    bodies(Options, Bodies),
     Step = step(components/2, [arg(1)], none),
     msort(Bodies, Sorted),
     assertion(Sorted == [ [same(arg(0), out(Step, 0))],
@@ -132,7 +150,7 @@ test(member_has_a_base_and_a_recursive_clause) :-
 
 test(covering_makes_a_clause_for_each_kind, Count == 2) :-
     blocks([[1], [4]], [[2], [3]], _{}, Options),
-    theory(Options, Bodies),
+    bodies(Options, Bodies),
     length(Bodies, Count).
 
 test(one_example_of_a_bag_is_enough, Best == [test(constant(colour), [arg(0)], red, [])]) :-
@@ -147,7 +165,7 @@ test(a_single_example_has_rival_reductions, Count == 2) :-
 
 test(noise_lets_a_clause_cover_a_negative, Body = [_]) :-
     daughters(_{noise:1}, Options),
-    theory(Options, [Body]).
+    bodies(Options, [Body]).
 
 test(reduction_drops_a_literal_that_later_ones_make_needless, Names == [b, c]) :-
     Clause = [lit(a, cost(1, []), 0b1001), lit(b, cost(3, []), 0b1100), lit(c, cost(3, []), 0b0011)],
