@@ -11,6 +11,7 @@ from turbohtml import Element, parse_fragment
 
 from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.nodes import Json, Scope, ancestors, parts
+from ilpwrap.page.payloads import FLIGHT
 from ilpwrap.page.scripts import script_documents
 from ilpwrap.page.texts import collapse, text
 from ilpwrap.page.tree import inside
@@ -100,7 +101,8 @@ def json_tops(scope: Scope, source: str, document: Document, key: str = "") -> l
     known, name = _HOSTS.of(document), source[1:] if source.startswith("@") else ""
     if (scope, source) not in known:
         known[scope, source] = hosts_of(scope, source, name)
-    is_spelled = key.isalnum() and key.isascii()  # and so not escaped
+    # Such a key needs no escape. Next.js's stream goes on in other scripts than its host.
+    is_spelled = key.isalnum() and key.isascii() and source != FLIGHT
     return [
         top
         for host, raw in known[scope, source]
