@@ -40,6 +40,12 @@ class Field:
                 yield (*path, field.name), field
 
 
+def as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
 def values_at(data: Any, path: tuple[str, ...]) -> list[Any]:
     """The values that a record, or a list of records, holds for one leaf of the schema."""
     if isinstance(data, list):

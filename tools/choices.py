@@ -14,7 +14,6 @@ from ilpwrap.errors import LabelError
 from ilpwrap.evaluate.accuracy import Counts
 from ilpwrap.evaluate.sites import first_label, shown_fields
 from ilpwrap.labels.label import Label
-from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.doubts import anchors_in, committees
 from ilpwrap.learner.pages import digest
@@ -26,7 +25,7 @@ from ilpwrap.learner.write import with_paths
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Node, Scope, root_of, runs
-from ilpwrap.schema import FieldPath, Record, values_at
+from ilpwrap.schema import FieldPath, Record, as_list, values_at
 from ilpwrap.wrapper.engine.clause import compile_clause
 from ilpwrap.wrapper.engine.combine import Output, field_output
 

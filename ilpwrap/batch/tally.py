@@ -27,9 +27,8 @@ class Result(NamedTuple):
 
 
 class Numbers(NamedTuple):
-    counts: Counter[
-        str
-    ]  # pages, failed, troubled (has a problem), barren (no record), skipped, partial
+    # pages, failed, troubled (has a problem), barren (no record), skipped, partial
+    counts: Counter[str]
     records: Counter[str]  # by the prefix of their fields: "", "tracks."
     empty: Counter[str]  # by dotted name
 

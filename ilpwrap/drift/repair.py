@@ -9,12 +9,11 @@ from ilpwrap.drift.old_rules import has_rule, sound_parts, with_old_rules
 from ilpwrap.errors import IlpwrapError, LabelError
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.schemas import infer_schema, typed_labels
-from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.pages import digest, documents_of, first_by_content, labelled_document
 from ilpwrap.learner.pipeline import Options
 from ilpwrap.page.document import USUAL
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.schema import Field, FieldPath, values_at
+from ilpwrap.schema import Field, FieldPath, as_list, values_at
 from ilpwrap.sources.page import Page
 from ilpwrap.transfer.items import sameness
 from ilpwrap.transfer.relearning import AGREED, Data, NewPage, Relearning, Transfer, place

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from ilpwrap.containers import pair_off
 from ilpwrap.labels.label import REJECTED, Label
 from ilpwrap.labels.schemas import infer_schema, typed_labels
-from ilpwrap.labels.validation import as_list, fields_of
+from ilpwrap.labels.validation import fields_of
 from ilpwrap.page.equality import key_of
-from ilpwrap.schema import Field, FieldPath, Record
+from ilpwrap.schema import Field, FieldPath, Record, as_list
 from ilpwrap.wrapper.loaded import LoadedWrapper
 
 NEAREST = 20  # on each side, of the many records that may share a value

@@ -16,9 +16,9 @@ from ilpwrap.evaluate.accuracy import marks
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.reader import read_labels
 from ilpwrap.labels.schemas import read_schema
-from ilpwrap.labels.validation import as_list, fields_of
+from ilpwrap.labels.validation import fields_of
 from ilpwrap.learner.pages import sampled_sources
-from ilpwrap.schema import Field, Record
+from ilpwrap.schema import Field, Record, as_list
 from ilpwrap.sources.content import Skipped
 from ilpwrap.sources.json_pages import is_json
 from ilpwrap.sources.locations import find_pages

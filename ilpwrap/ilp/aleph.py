@@ -33,13 +33,11 @@ _SECTIONS = {"begin_in_pos/0": "pos", "begin_in_neg/0": "neg"} | dict.fromkeys(
 
 def read_problem(path: str | os.PathLike[str]) -> Problem:
     name, file = str(path), TaskFile(Path(path))
-    file.read(Path(path), frozenset({*_MODES, *_SECTIONS}))
+    file.read(Path(path))
     declared = [
         (term, clause, where)
         for clause, where in file.clauses
-        if (term := declaration(clause))
-        and term.name.startswith("mode")
-        and term.indicator in _MODES
+        if (term := declaration(clause)) and term.indicator in _MODES
     ]
     heads = _heads(declared, file)
     target, equations = flat_head(heads) if heads else (Mode("", ()), [])

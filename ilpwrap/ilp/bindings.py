@@ -71,11 +71,9 @@ class Bindings:
                 self.bag_rows[self.bag_of[example]] |= 1 << row
         self.positive_rows = sum(self.bag_rows.values())
         self.negative_rows = self.all_rows ^ self.positive_rows
-        self.bag_counter = RunCounter(self.bag_rows.values())
-        self.negative_counter = RunCounter(
-            r for r in self.rows_of.values() if r & self.negative_rows
-        )
-        self.count_bags, self.count_negatives = self.bag_counter.count, self.negative_counter.count
+        self.count_bags = RunCounter(self.bag_rows.values()).count
+        negatives = (rows for rows in self.rows_of.values() if rows & self.negative_rows)
+        self.count_negatives = RunCounter(negatives).count
         self.inherited: list[Literal] = []  # those of the table that it was joined from
         self.first_new = 0  # the first column that they do not know
         self.branching: set[tuple[Mode, Slots]] = (

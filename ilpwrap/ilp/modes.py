@@ -8,8 +8,8 @@ from typing import Literal
 
 from ilpwrap.errors import WrapperError
 from ilpwrap.ilp.task import Arg, Example, Mode, variable
-from ilpwrap.logic.matching import CONS, as_compound
-from ilpwrap.logic.terms import NOT, Atom, Struct, Term, Var
+from ilpwrap.logic.matching import as_compound
+from ilpwrap.logic.terms import CONS, NOT, Atom, Struct, Term, Var
 from ilpwrap.logic.writer import write_term
 
 _ROLES: dict[str, Literal["+", "-", "#"]] = {"+/1": "+", "-/1": "-", "#/1": "#"}

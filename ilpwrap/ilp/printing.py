@@ -9,8 +9,17 @@ from typing import Any
 
 from ilpwrap.ilp.background import Background
 from ilpwrap.ilp.task import Mode, variable
-from ilpwrap.logic.matching import instance, match
-from ilpwrap.logic.terms import Clause, Struct, Term, Var, negation, unnegated, variables
+from ilpwrap.logic.matching import match
+from ilpwrap.logic.terms import (
+    Clause,
+    Struct,
+    Term,
+    Var,
+    negation,
+    substitute,
+    unnegated,
+    variables,
+)
 
 ANYTHING = Var("_")
 
@@ -42,7 +51,7 @@ def printed(
 
 
 def _instance(clause: Clause, bindings: Mapping[Var, Term]) -> Clause:
-    goals: Any = instance((clause.head, *clause.body), bindings)
+    goals: Any = substitute((clause.head, *clause.body), bindings)
     return Clause(goals[0], goals[1:])
 
 

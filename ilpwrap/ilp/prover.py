@@ -13,8 +13,8 @@ from ilpwrap import limits
 from ilpwrap.errors import WrapperError
 from ilpwrap.ilp.background import Background
 from ilpwrap.ilp.task import Example
-from ilpwrap.logic.matching import instance, match
-from ilpwrap.logic.terms import NOT, Clause, Var, variables
+from ilpwrap.logic.matching import match
+from ilpwrap.logic.terms import NOT, Clause, Var, substitute, variables
 
 Unifier = dict[Var, Any]
 Pattern = tuple[Any, ...]  # a goal's arguments, with None for each that is unbound
@@ -95,7 +95,7 @@ class _Prover:
             return []
         proofs = self._proofs(clause.body, start, clause, call)
         found = islice(proofs, None if None in call else 1)
-        rows = (zip(call, instance(clause.head.args, each), strict=True) for each in found)  # type: ignore[arg-type]
+        rows = (zip(call, substitute(clause.head.args, each), strict=True) for each in found)  # type: ignore[arg-type]
         return [tuple(own if value is None else value for value, own in row) for row in rows]
 
     def _proofs(
@@ -104,7 +104,7 @@ class _Prover:
         if not goals:
             yield bindings
             return
-        goal: Any = instance(goals[0], bindings)
+        goal: Any = substitute(goals[0], bindings)
         if goal.name == ",":
             yield from self._proofs((*goal.args, *goals[1:]), bindings, clause, call)
             return

@@ -8,8 +8,7 @@ from math import inf
 from time import monotonic
 from typing import Any, Literal, NamedTuple, Protocol
 
-from ilpwrap.logic.matching import instance
-from ilpwrap.logic.terms import Clause, Struct, Term, Var
+from ilpwrap.logic.terms import Clause, Struct, Term, Var, substitute
 
 # Values are opaque to a learner: it only compares them. Only constants need to be terms.
 Example = tuple[Hashable, ...]
@@ -36,7 +35,7 @@ class Mode:
         if self.pattern is None:
             return Struct(self.predicate, tuple(args))
         bindings = dict(zip(map(variable, range(len(args))), args, strict=True))
-        return Struct(self.predicate, tuple(instance(each, bindings) for each in self.pattern))
+        return Struct(self.predicate, tuple(substitute(each, bindings) for each in self.pattern))
 
     @property
     def indicator(self) -> str:
@@ -45,7 +44,7 @@ class Mode:
 
 @dataclass(frozen=True)
 class Task:
-    """Explain each bag by covering at least one of its examples, and cover no negative.
+    """Explain each bag by covering at least one of its examples, and avoid the negatives.
 
     A mode with the target's predicate allows recursion; its relation holds the positives.
     """

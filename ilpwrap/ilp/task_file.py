@@ -53,8 +53,8 @@ class TaskFile:
     unsupported: dict[str, str] = field(default_factory=dict)  # each feature, and where it is
     seen: set[Path] = field(default_factory=set)
 
-    def read(self, path: Path, is_kept: frozenset[str]) -> None:
-        """Directives with the indicators in `is_kept` stay among the clauses."""
+    def read(self, path: Path) -> None:
+        """Directives that are not followed, such as modes, stay among the clauses."""
         self.seen.add(path.resolve())
         name, branches = str(path), list[tuple[bool, bool]]()  # whether open, and ever open
         for clause in read_file(path):
@@ -67,11 +67,11 @@ class TaskFile:
                 self.clauses.append((clause, name))
                 continue
             for goal in clause.body or (clause.head,):
-                if goal.indicator in is_kept or not self.follow(goal, path, clause.line, is_kept):
+                if not self.follow(goal, path, clause.line):
                     self.clauses.append((Clause(DIRECTIVE, (goal,), line=clause.line), name))
 
-    def follow(self, goal: Struct, path: Path, line: int, is_kept: frozenset[str]) -> bool:
-        """False if it may be an example."""
+    def follow(self, goal: Struct, path: Path, line: int) -> bool:
+        """False if it may be a mode, a section or an example."""
         where = f"{path}:{line}"
         match goal:
             case Struct("determination", (target, used)):
@@ -84,7 +84,7 @@ class TaskFile:
                 self.unsupported.setdefault(_DIRECTIVES[name], where)
             case Struct(_, (files,)) if goal.indicator in _LOADING:
                 for file in files if isinstance(files, tuple) else (files,):
-                    self.include(file, path, where, is_kept)
+                    self.include(file, path, where)
             case _:
                 return goal.name in _HARMLESS
         return True
@@ -98,7 +98,7 @@ class TaskFile:
             raise WrapperError(f"{where}: set({name}, {write_term(value)}) needs a number.")
         self.settings[_SETTINGS[name]] = value - (name == "clauselength")  # that counts the head
 
-    def include(self, file: Term, path: Path, where: str, is_kept: frozenset[str]) -> None:
+    def include(self, file: Term, path: Path, where: str) -> None:
         if not isinstance(file, str):
             return  # a library, whose pure predicates are there already
         named = (path.parent / (file + suffix) for suffix in ("", ".pl"))
@@ -108,7 +108,7 @@ class TaskFile:
         if "\0" in file or (found := next(filter(Path.is_file, inside), None)) is None:
             self.unsupported[f"the file {write_term(file)}, which is not in its folder"] = where
         elif found.resolve() not in self.seen:
-            self.read(found, is_kept)
+            self.read(found)
 
 
 def _branch(goal: Struct, branches: list[tuple[bool, bool]]) -> bool:

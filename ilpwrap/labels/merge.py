@@ -7,9 +7,9 @@ from typing import Any
 
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED, Label
-from ilpwrap.labels.validation import as_list, as_text, fields_of
+from ilpwrap.labels.validation import as_text, fields_of
 from ilpwrap.page.equality import key_of
-from ilpwrap.schema import Record
+from ilpwrap.schema import Record, as_list
 
 
 class _Contradiction(Exception):

@@ -13,7 +13,6 @@ from ilpwrap.files import read_text
 from ilpwrap.labels.label import REJECTED, Label
 from ilpwrap.labels.validation import (
     as_date,
-    as_list,
     as_number,
     as_text,
     check_field_name,
@@ -21,7 +20,7 @@ from ilpwrap.labels.validation import (
     fields_of,
 )
 from ilpwrap.limits import LABEL_DEPTH
-from ilpwrap.schema import Field, FieldType, Record
+from ilpwrap.schema import Field, FieldType, Record, as_list
 from ilpwrap.sources.links import absolute_url, query_codec
 
 _Given = list[tuple[Any, str]]  # what the labels give for one field, and where each does

@@ -53,12 +53,6 @@ def fields_of(record: Record) -> Record:
     return {name: value for name, value in record.items() if not name.startswith("_")}
 
 
-def as_list(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
-
-
 def as_text(value: Value) -> str:
     return f"{value:f}" if isinstance(value, Decimal) else str(value)
 

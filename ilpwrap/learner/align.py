@@ -11,7 +11,6 @@ from turbohtml import Element
 
 from ilpwrap.containers import pair_off
 from ilpwrap.labels.label import BOUNDS, PICKED
-from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.examples import values_of
 from ilpwrap.learner.locate import Hit, hits_in
 from ilpwrap.learner.rule import Family
@@ -36,7 +35,7 @@ from ilpwrap.page.repeats import look_alikes
 from ilpwrap.page.texts import is_tag
 from ilpwrap.page.tree import classes
 from ilpwrap.page.unfolding import is_turned
-from ilpwrap.schema import Field, Record, Value
+from ilpwrap.schema import Field, Record, Value, as_list
 
 MOST_KEYS = 3
 MOST_KEY_HITS = 40

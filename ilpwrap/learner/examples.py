@@ -12,13 +12,12 @@ from typing import Any
 from turbohtml import Element
 
 from ilpwrap.labels.label import PICKED, REJECTED
-from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.locate import Link, Match, hits, is_shown, places, places_at
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.nodes import Json, Node, address, ancestors, holder, lineage, tag_name
 from ilpwrap.page.texts import words
-from ilpwrap.schema import Field, Value
+from ilpwrap.schema import Field, Value, as_list
 from ilpwrap.wrapper.engine.combine import Output
 
 NEAREST_EARLIER = 3

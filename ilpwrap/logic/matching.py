@@ -2,24 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-from ilpwrap.logic.terms import Struct, Term, Var
-
-CONS = "[|]"
-
-
-def instance(term: Term, bindings: Mapping[Var, Term]) -> Term:
-    """As `substitute`, but a chain whose tail is now known becomes a tuple."""
-    if isinstance(term, Var):
-        return bindings.get(term, term)
-    if isinstance(term, tuple):
-        return tuple(instance(item, bindings) for item in term)
-    if not isinstance(term, Struct):
-        return term
-    args = tuple(instance(arg, bindings) for arg in term.args)
-    is_list = term.name == CONS and len(args) == 2 and isinstance(args[1], tuple)
-    return (args[0], *args[1]) if is_list else Struct(term.name, args)  # type: ignore[misc]
+from ilpwrap.logic.terms import CONS, Struct, Term, Var
 
 
 def as_compound(term: Term) -> Struct | None:

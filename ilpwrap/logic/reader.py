@@ -11,7 +11,7 @@ from ilpwrap import limits
 from ilpwrap.errors import WrapperError
 from ilpwrap.logic import tokens
 from ilpwrap.logic.operators import CONTROL, INFIX, PREFIX, TERM_PRIORITY
-from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var
+from ilpwrap.logic.terms import CONS, Atom, Clause, Struct, Term, Var
 from ilpwrap.logic.tokens import Brackets, Item, Misplaced, Stray, Token
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
@@ -122,7 +122,7 @@ def _list(items: list[Term], tail: Term) -> Term:
     if isinstance(tail, tuple):
         return (*items, *tail)
     for item in reversed(items):
-        tail = Struct("[|]", (item, tail))
+        tail = Struct(CONS, (item, tail))
     return tail
 
 
@@ -238,7 +238,7 @@ class _Terms:
             if self._opens(token, after):
                 self.ahead.pop()
                 args = self._inside(after).arguments()
-                is_cell = name == "[|]" and len(args) == 2
+                is_cell = name == CONS and len(args) == 2
                 return _list(args[:1], args[1]) if is_cell else Struct(name, tuple(args))
         elif text == "-" and after[0] in digits and after.start_pos == token.end_pos:
             self.ahead.pop()

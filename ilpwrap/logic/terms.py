@@ -10,6 +10,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+CONS = "[|]"
+
 
 class Atom(str):
     """Equal in Python to the string of its name; only reading and writing tell them apart."""
@@ -68,10 +70,14 @@ def variables(term: Term) -> Iterator[Var]:
 
 
 def substitute(term: Term, bindings: Mapping[Var, Term]) -> Term:
+    """A chain of list cells whose tail is now known becomes a tuple."""
     if isinstance(term, Var):
         return bindings.get(term, term)
     if isinstance(term, Struct):
-        return Struct(term.name, tuple(substitute(arg, bindings) for arg in term.args))
+        args = tuple(substitute(arg, bindings) for arg in term.args)
+        if term.name == CONS and len(args) == 2 and isinstance(args[1], tuple):
+            return (args[0], *args[1])
+        return Struct(term.name, args)
     if isinstance(term, tuple):
         return tuple(substitute(item, bindings) for item in term)
     return term

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from ilpwrap.logic.operators import ARGUMENT_PRIORITY, INFIX, PREFIX
-from ilpwrap.logic.terms import NOT, Atom, Clause, Struct, Term, Var
+from ilpwrap.logic.terms import CONS, NOT, Atom, Clause, Struct, Term, Var
 
 WIDTH = 100
 INDENT = "    "
@@ -87,7 +87,7 @@ def _arguments(terms: Iterable[Term]) -> str:
 
 def _compound(term: Struct, room: int) -> str:
     name, args = term.name, term.args
-    if len(args) == 2 and name == "[|]":
+    if len(args) == 2 and name == CONS:
         return _partial_list(term)
     if len(args) == 2 and name in INFIX and name != "|":
         priority, left, right = INFIX[name]

@@ -13,7 +13,7 @@ from typing import Any
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.mediate.readers import records_in
-from ilpwrap.schema import NEXT_NAMES, Field, FieldPath, FieldType, Record, values_at
+from ilpwrap.schema import NEXT_NAMES, Field, FieldPath, FieldType, Record, as_list, values_at
 from ilpwrap.writers.keys import find_field
 from ilpwrap.writers.values import as_text
 
@@ -47,7 +47,7 @@ class Table:
 
     def by_inner(self, name: str) -> Table:
         """A row for each record of that list, with the fields around it."""
-        rows = [{**row, name: inner} for row in self.records for inner in _listed(row.get(name))]
+        rows = [{**row, name: inner} for row in self.records for inner in as_list(row.get(name))]
         return replace(self, records=rows)
 
     def fitted(self) -> list[Record]:
@@ -74,7 +74,7 @@ def unwrapped(table: Table) -> Table:
     rows = [
         inner | {name: value for name, value in record.items() if name.startswith("_")}
         for record in table.records
-        for inner in _listed(record.get(own[0]))
+        for inner in as_list(record.get(own[0]))
     ]
     return Table(table.name, rows)
 
@@ -123,10 +123,6 @@ def text_of(value: Any) -> str:
     return " ".join(filter(None, map(text_of, value))) if type(value) is list else as_text(value)
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if type(value) is list else [] if value is None else [value]
-
-
 def _fields(records: Iterable[Record], header: Sequence[str] = ()) -> tuple[Field, ...]:
     columns: dict[str, list[Any]] = {name: [] for name in header}
     for record in records:
@@ -138,7 +134,7 @@ def _fields(records: Iterable[Record], header: Sequence[str] = ()) -> tuple[Fiel
 def _field(name: str, values: list[Any]) -> Field:
     kinds = set(map(type, values))
     if many := list in kinds:
-        values = [each for value in values for each in _listed(value)]
+        values = [each for value in values for each in as_list(value)]
         kinds = set(map(type, values))
     kinds.discard(type(None))
     if kinds == {dict} and (fields := _fields(filter(None, values))):
@@ -150,7 +146,7 @@ def _field(name: str, values: list[Any]) -> Field:
 def _fitted(record: Record, schema: Field) -> Record:
     fitted = {}
     for field in schema.fields:
-        values = _listed(record.get(field.name))
+        values = as_list(record.get(field.name))
         if field.fields:
             values = [_fitted(each, field) for each in values if each is not None]
         elif field.type == "number":

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ilpwrap.labels.validation import as_list
 from ilpwrap.learner.formats import usual_number_format
 from ilpwrap.learner.locate import breaks_word, spans
 from ilpwrap.learner.readings import cuts_around
@@ -18,7 +17,7 @@ from ilpwrap.page.cue_styles import LEADING_CUE
 from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import Node
 from ilpwrap.page.places import Call, Place
-from ilpwrap.schema import Field, Value
+from ilpwrap.schema import Field, Value, as_list
 from ilpwrap.transfer.columns import PlaceColumn, ScopeColumns
 from ilpwrap.vocabulary.dates import usual_order
 from ilpwrap.vocabulary.proposals import Excerpt

@@ -12,7 +12,7 @@ from turbohtml import Element
 from ilpwrap.errors import PageError, WrapperError
 from ilpwrap.page.template import LEAST_SHARE, is_name, marks, names
 from ilpwrap.page.unfolding import unfolded
-from ilpwrap.schema import SITE, Field, Record
+from ilpwrap.schema import SITE, Field, Record, as_list
 from ilpwrap.sources.links import are_related, base_url, host_of
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome, load_wrapper
@@ -138,8 +138,7 @@ def widened(record: Record, schema: Field) -> Record:
     """With every field of the schema, in its order, and a list where another site has several."""
     found: Record = {}
     for field in schema.fields:
-        value = record.get(field.name)
-        values = value if type(value) is list else [] if value is None else [value]
+        values = as_list(record.get(field.name))
         if field.fields:
             values = [widened(each, field) for each in values]
         found[field.name] = values if field.many else next(iter(values), None)

@@ -22,7 +22,7 @@ from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from tests.server import in_turn, redirect, reply, reset, serve, silent
-from tests.small_site import BOOK, LISTING, book, column, ilpwrap, start, titles
+from tests.small_site import book, column, ilpwrap, start, titles
 
 ROOT = Path(__file__).parents[2]
 FOLLOW = "--follow", "link=book.pl"
@@ -36,17 +36,13 @@ def listing(books, *more, extra=""):
 
 
 @pytest.fixture
-def server(tmp_path, monkeypatch):
+def server(shop):
     """Three listings of two books each."""
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "book.pl").write_text(BOOK)
-    (tmp_path / "list.pl").write_text(LISTING)
-    with serve() as server:
-        server.routes |= {f"/b{number}": reply(book(number)) for number in range(10)}
-        server.routes["/"] = listing([0, 1], "/2")
-        server.routes["/2"] = listing([2, 3], "/3")
-        server.routes["/3"] = listing([4, 5])
-        yield server
+    shop.routes |= {f"/b{number}": reply(book(number)) for number in range(10)}
+    shop.routes["/"] = listing([0, 1], "/2")
+    shop.routes["/2"] = listing([2, 3], "/3")
+    shop.routes["/3"] = listing([4, 5])
+    return shop
 
 
 def arguments(server, *options):

@@ -14,12 +14,12 @@ from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.annotate.model.session import Session, given
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import Label
-from ilpwrap.labels.validation import as_list, fields_of
+from ilpwrap.labels.validation import fields_of
 from ilpwrap.page.embedded import json_below
 from ilpwrap.page.nodes import Json, Node, is_dom
 from ilpwrap.page.paths import path_of
 from ilpwrap.page.unfolding import is_turned
-from ilpwrap.schema import Field, FieldPath, Value
+from ilpwrap.schema import Field, FieldPath, Value, as_list
 
 MOST_COMPARED = 40
 NAME_HINT = "tags[] makes a list, price:number a number"

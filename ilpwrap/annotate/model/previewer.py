@@ -11,14 +11,14 @@ from typing import Any
 from ilpwrap.annotate.model.preview import Preview, PreviewRequest
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.labels.label import PICKED, REJECTED, Label
-from ilpwrap.labels.validation import as_list, fields_of
+from ilpwrap.labels.validation import fields_of
 from ilpwrap.learner.doubts import doubts
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.result import Learning
 from ilpwrap.logic.terms import Clause
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Node
-from ilpwrap.schema import Record
+from ilpwrap.schema import Record, as_list
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.source import Source
 from ilpwrap.wrapper.loaded import LoadedWrapper

@@ -14,11 +14,10 @@ from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.annotate.model.store import LabelStore
 from ilpwrap.errors import PageError
 from ilpwrap.ilp.task import Settings
-from ilpwrap.labels.validation import as_list
 from ilpwrap.logic.writer import write_clause
 from ilpwrap.page.nodes import Node, address
 from ilpwrap.page.unfolding import SHOWN, named_in
-from ilpwrap.schema import Field, FieldPath, Value
+from ilpwrap.schema import Field, FieldPath, Value, as_list
 from ilpwrap.sources.source import Loaded, Source
 from ilpwrap.wrapper.engine.readings import RecordReading
 from ilpwrap.wrapper.english import english

@@ -14,9 +14,9 @@ from ilpwrap.files import read_text
 from ilpwrap.labels.label import BOUNDS, Label
 from ilpwrap.labels.reader import read_labels
 from ilpwrap.labels.schemas import infer_schema, typed_labels
-from ilpwrap.labels.validation import as_list, fields_of
+from ilpwrap.labels.validation import fields_of
 from ilpwrap.labels.writer import write_labels
-from ilpwrap.schema import Field, Record
+from ilpwrap.schema import Field, Record, as_list
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.snapshots import save_page
