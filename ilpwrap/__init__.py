@@ -4,20 +4,49 @@
 # catch Ctrl-C. Even `typing` takes long enough to be interrupted.
 TYPE_CHECKING = False
 
-__all__ = ["IlpwrapError", "IlpwrapWarning", "Wrapper", "learn", "load"]
-
 if TYPE_CHECKING:
-    from ilpwrap.api import Wrapper, learn, load
-    from ilpwrap.errors import IlpwrapError, IlpwrapWarning
+    from ilpwrap.api.learning import discover as discover
+    from ilpwrap.api.learning import learn as learn
+    from ilpwrap.api.learning import repair as repair
+    from ilpwrap.api.records import Records as Records
+    from ilpwrap.api.tables import join as join
+    from ilpwrap.api.tables import query as query
+    from ilpwrap.api.tables import search as search
+    from ilpwrap.api.wrapper import Wrapper as Wrapper
+    from ilpwrap.api.wrapper import check as check
+    from ilpwrap.api.wrapper import load as load
+    from ilpwrap.drift.check import Report as Report
+    from ilpwrap.errors import IlpwrapError as IlpwrapError
+    from ilpwrap.errors import IlpwrapWarning as IlpwrapWarning
+    from ilpwrap.errors import LabelError as LabelError
+    from ilpwrap.errors import MissingDependency as MissingDependency
+    from ilpwrap.errors import PageError as PageError
+    from ilpwrap.errors import WrapperError as WrapperError
+    from ilpwrap.learner.doubts import Doubt as Doubt
+    from ilpwrap.sources.objects import PageLike as PageLike
+    from ilpwrap.sources.objects import Pages as Pages
+    from ilpwrap.sources.page import Page as Page
 else:
+    _NAMES = {
+        "api.learning": "learn discover repair",
+        "api.wrapper": "load check Wrapper",
+        "api.tables": "join search query",
+        "api.records": "Records",
+        "drift.check": "Report",
+        "learner.doubts": "Doubt",
+        "sources.objects": "PageLike Pages",
+        "sources.page": "Page",
+        "errors": "IlpwrapError LabelError WrapperError PageError MissingDependency IlpwrapWarning",
+    }
+    _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
+    __all__ = sorted(_MODULES)
 
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        if name not in __all__:
+        if name not in _MODULES:
             raise AttributeError(f"module 'ilpwrap' has no attribute {name!r}")
-        module = "ilpwrap.errors" if name.startswith("Ilpwrap") else "ilpwrap.api"
-        globals()[name] = getattr(import_module(module), name)
+        globals()[name] = getattr(import_module(f"ilpwrap.{_MODULES[name]}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -13,8 +14,8 @@ Record = dict[str, Any]
 FieldType = Literal["text", "number", "date", "url", "record"]
 FieldPath = tuple[str, ...]
 Value = str | Decimal | date
-# Columns beside a wrapper's fields: whose a record is, and what became of it and when.
-SITE, CHANGE, SEEN = "_site", "_change", "_seen"
+# Columns beside a wrapper's fields: a record's site, what --strict withheld, and its history.
+SITE, DOUBTS, CHANGE, SEEN = "_site", "_doubts", "_change", "_seen"
 NEXT_NAMES = ("next", "next_page", "next_url", "next_link")  # of a field that links to more pages
 
 
@@ -53,3 +54,37 @@ def values_at(data: Any, path: tuple[str, ...]) -> list[Any]:
     if data is None:
         return []
     return values_at(data.get(path[0]), path[1:]) if path else [data]
+
+
+def whole_characters(text: str) -> str:
+    """Replace lone surrogates, which file names and scripts can hold but UTF-8 cannot."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+def as_text(value: Any) -> str:
+    """A plain value as text, with no exponent in a number of any usual size."""
+    if isinstance(value, str):
+        return whole_characters(value)
+    if isinstance(value, Decimal) and abs(value.adjusted()) < 100:
+        return f"{value:f}"
+    return "" if value is None else str(value)
+
+
+def map_values(data: Any, change: Callable[[Any], Any]) -> Any:
+    """The same records and lists, with each plain value changed."""
+    if isinstance(data, dict):
+        return {name: map_values(inner, change) for name, inner in data.items()}
+    if isinstance(data, list | tuple):
+        return [map_values(inner, change) for inner in data]
+    return change(data)
+
+
+def in_shape(record: Record, schema: Field) -> Record:
+    """With just the schema's fields, in its order, and each a list only where it says so."""
+    found: Record = {}
+    for field in schema.fields:
+        values = as_list(record.get(field.name))
+        if field.fields:
+            values = [in_shape(each, field) for each in values if each is not None]
+        found[field.name] = values if field.many else next(iter(values), None)
+    return found

@@ -1,5 +1,40 @@
 """Small parts of messages."""
 
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
+
+_MOST_FORKS = 2
+
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shortened(text: str, width: int) -> str:
+    return text[:width] + "…" * (len(text) > width)
+
+
+def told_apart(texts: Sequence[str], width: int) -> list[str]:
+    """Each text in at most so many characters: its start, and where it parts from the others."""
+
+    def excerpt(text: str) -> str:
+        if len(text) <= width:
+            return text
+        forks = {len(commonprefix([text, other])) for other in texts if other != text}  # noqa: RUF071
+        later = sorted(at for at in forks if at >= width // 2)[:_MOST_FORKS]
+        size = width // (len(later) + 1) - 1
+        starts = (min(max(0, at - size // 3), len(text) - size) for at in later)
+        shown, end = text[:size], size
+        for start in starts:
+            shown += "…" * (start > end) + text[max(start, end) : start + size]
+            end = max(end, start + size)
+        # Stretches that overlap leave room for more of the last.
+        room = width - len(shown)
+        return shown + (text[end:] if len(text) - end <= room else text[end : end + room - 1] + "…")
+
+    return list(map(excerpt, texts))
+
+
+def comma_separated(given: Iterable[str]) -> list[str]:
+    """The names in some texts, such as "title, price"."""
+    return [name for each in given for name in map(str.strip, each.split(",")) if name]

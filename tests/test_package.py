@@ -14,8 +14,10 @@ ROOT = Path(__file__).parents[1]
 def test_importing_loads_nothing_heavy():
     code = "import sys; from ilpwrap import *; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "ilpwrap.api" in loaded
-    assert not {"pyswip", "textual", "dask", "distributed", "scrapy"} & set(loaded)
+    assert "ilpwrap.api.wrapper" in loaded
+    assert not {"pyswip", "textual", "dask", "distributed", "scrapy", "pandas", "polars"} & set(
+        loaded
+    )
 
 
 def distribution(requirement):

@@ -15,29 +15,43 @@ from ilpwrap.cli.streams import guard_streams
 from ilpwrap.cli.terminal import say
 from ilpwrap.errors import IlpwrapError
 
-COMMANDS = (
-    "label",
-    "learn",
-    "discover",
-    "columns",
-    "extract",
-    "check",
-    "repair",
-    "crawl",
-    "join",
-    "search",
-    "query",
-    "export",
-    "show",
-    "explain",
-    "shell",
-    "outline",
-    "facts",
-    "induce",
-    "suggest",
-    "evaluate",
-    "compare",
-)
+# The commands by job, each with its line in the help.
+SECTIONS = {
+    "Make a wrapper": {
+        "learn": "Learn from a page's typed values, or from a labels file.",
+        "label": "Point at values in the terminal, and answer questions.",
+        "discover": "Find the fields of a site that has no labels.",
+        "columns": "List, keep, drop or rename a wrapper's fields.",
+    },
+    "Get the records": {
+        "extract": "Read files, folders, archives or URLs.",
+        "crawl": "Read a live site, following its links.",
+        "export": "Write a wrapper as XPath, Python or a Scrapy spider.",
+    },
+    "Use many sites as one": {
+        "join": "Pair the rows that stand for the same thing.",
+        "search": "Find records, or pages, by their words.",
+        "query": "Answer a question from files and live sites.",
+    },
+    "When a site changes": {
+        "check": "Say whether a wrapper still fits its site.",
+        "repair": "Find a wrapper's fields again.",
+    },
+    "Look inside": {
+        "show": "Show the rules as English, Prolog and XPath.",
+        "explain": "Say why a page gives a value, or none.",
+        "suggest": "Say what to label next.",
+        "outline": "Reduce a page to its headings, texts, lists and tables.",
+        "shell": "Open SWI-Prolog on a page and a wrapper.",
+        "facts": "Write a page as Prolog facts.",
+    },
+    "Study the learners": {
+        "evaluate": "Score a wrapper on labelled pages.",
+        "compare": "Compare the learners on sites with known answers.",
+        "induce": "Learn a Prolog theory from a task with no pages.",
+    },
+}
+COMMANDS = {name: about for section in SECTIONS.values() for name, about in section.items()}
 
 
 class Commands(click.Group):
@@ -50,12 +64,18 @@ class Commands(click.Group):
         command: click.Command = import_module(f"ilpwrap.cli.{cmd_name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), about) for name, about in commands.items()])
+
     def main(self, *args: Any, **options: Any) -> Any:
         guard_streams()
         return super().main(*args, **options)
 
     def make_context(self, *args: Any, **options: Any) -> click.Context:
-        with _exit_status():  # --help imports every command
+        with _exit_status():
             return super().make_context(*args, **options)
 
     def invoke(self, ctx: click.Context) -> object:
@@ -81,6 +101,13 @@ def _exit_status() -> Iterator[None]:
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="ilpwrap")
 def main() -> None:
-    """Learn a web scraper from one labelled page, as Prolog rules that you can read."""
+    """Learn a web scraper from one labelled page, as Prolog rules that you can read.
+
+    The rules for one site are its wrapper. Start with:
+
+    \b
+    ilpwrap learn dune.html title='Dune' price='$9.99' --pages saved/ -o books.pl
+    ilpwrap extract books.pl saved/ -o books.csv
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")

@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from ilpwrap.cli.terminal import say
-from ilpwrap.files import atomic_write, explaining, is_stream, write_text
+from ilpwrap.files import atomic_write, explaining, is_stream, read_bytes, write_text
 
 # An extended attribute holds the digest of what was written, so the file itself says nothing of
 # it. Where there is none, as after a checkout, the file counts as edited.
@@ -25,7 +25,7 @@ def write_with_backup(path: Path, text: str, *, is_edit: bool = False) -> None:
         with explaining(path):
             earlier = path.read_bytes()
         if earlier not in (b"", content) and _noted_digest(path) != _digest(earlier):
-            say(f"The earlier {path} is kept as {_back_up(path, earlier)}.")
+            back_up(path)
     write_text(path, text)
     if sys.platform == "linux" and not is_edit and not is_stream(path):
         with suppress(OSError):
@@ -43,15 +43,15 @@ def _noted_digest(path: Path) -> bytes | None:
     return None
 
 
-def _back_up(path: Path, content: bytes) -> Path:
+def back_up(path: Path) -> None:
+    """Keep a copy of the file, unless there is one, and name it."""
+    content = read_bytes(path)
     for number in count(1):
         backup = path.with_name(f"{path.name}.{number}.bak")
         if not os.path.lexists(backup):
-            break
+            with atomic_write(backup) as draft:
+                draft.write_bytes(content)
+                with suppress(OSError):  # some file systems have no modes
+                    shutil.copymode(path, draft)
         if backup.is_file() and not backup.samefile(path) and backup.read_bytes() == content:
-            return backup
-    with atomic_write(backup) as draft:
-        draft.write_bytes(content)
-        with suppress(OSError):  # some file systems have no modes
-            shutil.copymode(path, draft)
-    return backup
+            return say(f"The earlier {path} is kept as {backup}.")

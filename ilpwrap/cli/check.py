@@ -7,10 +7,10 @@ from dataclasses import asdict
 
 import click
 
-from ilpwrap.cli.page_options import readable, reading_options
+from ilpwrap.cli.page_options import reading_options
 from ilpwrap.cli.terminal import harmless, print_table, say, status
+from ilpwrap.cli.wrapper_options import report_format, wrapper_argument
 from ilpwrap.drift.check import Report, check
-from ilpwrap.errors import IlpwrapError
 from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.wrapper.loaded import load_wrapper
@@ -19,20 +19,17 @@ MOST_PROBLEMS = 5
 
 
 @click.command("check")
-@click.argument("wrapper_file", metavar="WRAPPER")
+@wrapper_argument
 @click.argument("pages", nargs=-1, required=True)
-@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@report_format
 @reading_options
 def command(wrapper_file: str, pages: tuple[str, ...], as_json: bool, reading: ReadOptions) -> None:
     """Say, field by field, whether a wrapper still fits its site. Exits with 1 if it does not."""
-    wrapper, unread = load_wrapper(wrapper_file), list[str]()
+    wrapper = load_wrapper(wrapper_file)
     with status() as progress:
         progress("checking the pages")
         sources = find_pages(pages, reading.for_json(wrapper.reads_json))
-        report = check(wrapper, readable(sources, unread))
-    if not report.pages:
-        raise IlpwrapError("\n".join([*unread, "there is no page to check."]))
-    report.problems.extend(unread)
+        report = check(wrapper, sources, say)
     if as_json:
         print(json.dumps(asdict(report), indent=2))
     else:
@@ -40,7 +37,7 @@ def command(wrapper_file: str, pages: tuple[str, ...], as_json: bool, reading: R
     for problem in report.problems[:MOST_PROBLEMS]:
         say(problem)
     if len(report.problems) > MOST_PROBLEMS:
-        say(f"... and {len(report.problems) - MOST_PROBLEMS:,} more. --json lists them all.")
+        say(f"... and {len(report.problems) - MOST_PROBLEMS:,} more. --format json lists them all.")
     if report.drifted:
         say("The site has drifted. `ilpwrap repair` can find the fields again.")
     else:

@@ -10,12 +10,13 @@ from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.terminal import print_table, say
+from ilpwrap.wording import comma_separated
 from ilpwrap.wrapper.columns import with_columns
 from ilpwrap.wrapper.loaded import load_wrapper
 
 
 def names(ctx: click.Context, param: object, given: tuple[str, ...]) -> list[str]:
-    return [name.strip() for each in given for name in each.split(",")]
+    return comma_separated(given)
 
 
 def pairs(ctx: click.Context, param: object, given: tuple[str, ...]) -> dict[str, str]:
@@ -35,7 +36,8 @@ def pairs(ctx: click.Context, param: object, given: tuple[str, ...]) -> dict[str
     "--output",
     kind=FileKind.WRAPPER,
     type=FILE,
-    help="Write here, and leave WRAPPER as it is.",
+    metavar="WRAPPER",
+    help="Write this one, and leave the first as it is.",
 )
 def command(
     wrapper: Path, keep: list[str], drop: list[str], rename: dict[str, str], output: Path | None

@@ -14,6 +14,7 @@ from ilpwrap.cli.output import Destination, deliver, output_options
 from ilpwrap.cli.page_options import fetching_options
 from ilpwrap.cli.site_options import Sites, site_options
 from ilpwrap.cli.terminal import say
+from ilpwrap.cli.wrapper_options import wrapper_option
 from ilpwrap.files import is_stream
 from ilpwrap.sources.content import is_url
 from ilpwrap.sources.links import absolute_url
@@ -36,10 +37,8 @@ def field_and_wrapper(ctx: click.Context, param: object, given: tuple[str, ...])
 
 
 @click.command("crawl")
-@click.argument("addresses", metavar="[URL]...", nargs=-1)
-@click.option(
-    "-w", "--wrapper", "wrapper_file", required=True, metavar="W.pl", help="The listings' wrapper."
-)
+@click.argument("addresses", metavar="WRAPPER [URL]...", nargs=-1)
+@wrapper_option
 @click.option(
     "--next",
     "next_",
@@ -51,7 +50,7 @@ def field_and_wrapper(ctx: click.Context, param: object, given: tuple[str, ...])
     "--follow",
     multiple=True,
     callback=field_and_wrapper,
-    metavar="FIELD=W.pl",
+    metavar="FIELD=WRAPPER",
     help="Read the page behind this field with this wrapper, into the record. May be repeated.",
 )
 @output_options
@@ -71,7 +70,7 @@ def field_and_wrapper(ctx: click.Context, param: object, given: tuple[str, ...])
 @site_options
 def command(
     addresses: tuple[str, ...],
-    wrapper_file: str,
+    wrapper_file: str | None,
     next_: tuple[str, ...],
     follow: dict[str, str],
     output: Destination,
@@ -86,15 +85,19 @@ def command(
     """Extract a live site, following its next links and each record's detail page.
 
     \b
-    ilpwrap crawl https://example.com/books -w list.pl --follow link=book.pl -o books.csv
-    ilpwrap crawl 'https://example.com/?p={1..50}' -w list.pl -o all.db --history --key link
-    ilpwrap crawl --sitemap https://example.com --match '/book/*' -w book.pl -o books.csv
+    ilpwrap crawl list.pl https://example.com/books --follow link=book.pl -o books.csv
+    ilpwrap crawl list.pl 'https://example.com/?p={1..50}' -o all.db --history --key link
+    ilpwrap crawl book.pl --sitemap https://example.com --match '/book/*' -o books.csv
     """
     from ilpwrap.crawl.route import Route
     from ilpwrap.crawl.site import open_site
     from ilpwrap.crawl.walk import Reach
     from ilpwrap.crawl.walks import Walks
 
+    if wrapper_file is None:
+        if not addresses or is_url(addresses[0]):
+            raise click.UsageError("Name the listings' wrapper first, as in: crawl list.pl URL")
+        wrapper_file, addresses = addresses[0], addresses[1:]
     if not (addresses or sites.has_starts):
         raise click.UsageError("Give a URL to start from, or --urls or --sitemap.")
     starts, typed = sites.starts(addresses)

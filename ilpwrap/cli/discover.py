@@ -2,52 +2,43 @@
 
 from __future__ import annotations
 
-import gc
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from ilpwrap.cli.backups import write_with_backup
-from ilpwrap.cli.file_kinds import FileKind
+from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.findings import deliver_findings
-from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.page_options import readable, reading_options
-from ilpwrap.cli.study import study_options
+from ilpwrap.cli.study import folded_study_options
 from ilpwrap.cli.terminal import print_table, say, status
+from ilpwrap.cli.wrapper_options import parser_option, wrapper_output
 from ilpwrap.discovery.like import discover_like, wanted_fields
 from ilpwrap.discovery.pipeline import MOST_COLUMNS, MOST_GROUPED, discover_wrapper
 from ilpwrap.errors import PageError
 from ilpwrap.ilp.task import Settings
-from ilpwrap.labels.arguments import schema_from_names
+from ilpwrap.labels.arguments import declared_fields
+from ilpwrap.labels.beside import labels_file
 from ilpwrap.labels.reader import read_labels
-from ilpwrap.labels.schemas import read_schema
 from ilpwrap.learner.pages import sampled_sources
 from ilpwrap.learner.pipeline import Options
 from ilpwrap.learner.summary import summary
 from ilpwrap.sources.file_names import kind_of
 from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import ReadOptions
-from ilpwrap.sources.parse import PARSERS
 
 NAMED_PAGES = 5
 
 
 @click.command("discover")
 @click.argument("pages", nargs=-1, required=True)
-@file_option(
-    "-o",
-    "--output",
-    kind=FileKind.WRAPPER,
-    required=True,
-    type=FILE,
-    help="The wrapper to write.",
-)
+@wrapper_output
 @click.option(
     "--like",
     multiple=True,
     metavar="LABELS",
-    help="Find the fields that these labels of another site have. May be repeated.",
+    help="Find the fields of another site: its labels, or its wrapper. May be repeated.",
 )
 @click.option("--schema", metavar="FILE", help="Find the fields that this schema declares.")
 @click.option("--fields", metavar="NAMES", help="Find these, as in title,price:number,authors[].")
@@ -69,8 +60,8 @@ NAMED_PAGES = 5
     show_default=True,
     help="For each kind of record.",
 )
-@click.option("--parser", type=click.Choice(PARSERS), default=PARSERS[0], show_default=True)
-@study_options
+@parser_option
+@folded_study_options
 @reading_options
 def command(
     pages: tuple[str, ...],
@@ -93,11 +84,9 @@ def command(
     ilpwrap discover saved/ --like books.jsonl -o shop.pl
     ilpwrap discover saved/ --fields 'title,price:number,authors[]' -o shop.pl
     """
-    gc.disable()  # as in `learn`
-    if schema and fields:
-        raise click.UsageError("Give the fields by --schema or by --fields, not by both.")
-    declared = read_schema(schema) if schema else schema_from_names(fields) if fields else None
-    sites = [read_labels(each, encoding=reading.encoding) for each in like]
+    collect_rarely()
+    declared = declared_fields(schema, fields)
+    sites = [read_labels(labels_file(each), encoding=reading.encoding) for each in like]
     if kind_of(str(output)) == "page":
         raise click.UsageError(f"-o would write a page, {output}. Name a .pl file.")
     problems: list[str] = []

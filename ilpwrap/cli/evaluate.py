@@ -6,10 +6,10 @@ import click
 
 from ilpwrap.cli.page_options import reading_options
 from ilpwrap.cli.terminal import emit, print_table, say
+from ilpwrap.cli.wrapper_options import engine_option, report_format, wrapper_argument
 from ilpwrap.evaluate.accuracy import evaluate
 from ilpwrap.labels.reader import read_labels
 from ilpwrap.sources.options import ReadOptions
-from ilpwrap.wrapper.engine.choice import ENGINES
 from ilpwrap.wrapper.loaded import load_wrapper
 from ilpwrap.writers.values import dumps
 
@@ -17,13 +17,13 @@ MOST_SHOWN = 20
 
 
 @click.command("evaluate")
-@click.argument("wrapper_file", metavar="WRAPPER")
+@wrapper_argument
 @click.argument("labels")
 @click.option(
     "--min-f1", type=click.FloatRange(0, 1), help="Exit with 1 if any field's F1 is below this."
 )
-@click.option("--json", "as_json", is_flag=True, help="Give the scores and differences as JSON.")
-@click.option("--engine", type=click.Choice(ENGINES), default=ENGINES[0], show_default=True)
+@report_format
+@engine_option
 @reading_options
 def command(
     wrapper_file: str,
@@ -47,7 +47,7 @@ def command(
             rows = differences[:MOST_SHOWN]
             print_table(("page", "field", "missed", "wrong"), rows, stderr=False)
         if len(differences) > MOST_SHOWN:
-            say(f"{len(differences) - MOST_SHOWN} more differ. --json lists them all.")
+            say(f"{len(differences) - MOST_SHOWN} more differ. --format json lists them all.")
     problems = accuracy.problems + accuracy.shortfalls(min_f1 or 0)
     for problem in problems:
         say(problem)

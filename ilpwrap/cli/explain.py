@@ -7,6 +7,7 @@ from rich.text import Text
 
 from ilpwrap.cli.one_page import page_options
 from ilpwrap.cli.terminal import console, harmless
+from ilpwrap.cli.wrapper_options import wrapper_argument
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.inspect.explain import explain
 from ilpwrap.wrapper.loaded import load_wrapper
@@ -16,7 +17,7 @@ NOTE_COLUMN = 44
 
 
 @click.command("explain")
-@click.argument("wrapper", metavar="W.pl")
+@wrapper_argument
 @page_options
 @click.argument("field", required=False)
 @click.option(
@@ -25,10 +26,10 @@ NOTE_COLUMN = 44
     metavar="N",
     help="Explain this record of a list.  [default: the first, and the first that lacks a field]",
 )
-def command(wrapper: str, page: Page, field: str | None, record: int | None) -> None:
+def command(wrapper_file: str, page: Page, field: str | None, record: int | None) -> None:
     """Show the proof of each value on a page, or the literal at which it fails."""
     screen = console(stderr=False)
-    for line in explain(load_wrapper(wrapper), page, field, record):
+    for line in explain(load_wrapper(wrapper_file), page, field, record):
         text = Text.assemble("  " * line.depth, (harmless(line.text), STYLES[line.tone]))
         if line.note:
             text.append(" " * max(2, NOTE_COLUMN - text.cell_len))

@@ -10,25 +10,39 @@ from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.terminal import emit, say
+from ilpwrap.cli.wrapper_options import wrapper_argument
 from ilpwrap.export.targets import TARGETS, export_wrapper
 from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.wrapper.loaded import load_wrapper
 
+TARGET = click.Choice(TARGETS, case_sensitive=False)
+
 
 @click.command("export")
-@click.argument("wrapper", type=FILE)
-@click.option("--to", "target", required=True, type=click.Choice(TARGETS, case_sensitive=False))
+@wrapper_argument
+@click.option("--format", type=TARGET, help="What to write.  [required]")
+@click.option("--to", type=TARGET, hidden=True)
 @click.option(
-    "--pages", multiple=True, metavar="PAGES", help="Check the export against the engine on these."
+    "--pages",
+    multiple=True,
+    metavar="PAGES",
+    help="Check the export on these. They also let XPath be short.",
 )
 @file_option("-o", "--output", type=FILE, help="The file to write, in place of stdout.")
 @reading_options
 def command(
-    wrapper: Path, target: str, pages: tuple[str, ...], output: Path | None, reading: ReadOptions
+    wrapper_file: str,
+    format: str | None,
+    to: str | None,
+    pages: tuple[str, ...],
+    output: Path | None,
+    reading: ReadOptions,
 ) -> None:
     """Write a wrapper as XPath, as a Python module or as a Scrapy spider."""
-    loaded = load_wrapper(wrapper, whole_page=target == "xpath")
+    if not (target := format or to):
+        raise click.UsageError(f"Give --format, with one of {', '.join(TARGETS)}.")
+    loaded = load_wrapper(wrapper_file, whole_page=target == "xpath")
     problems: list[str] = []
     sources = find_pages(pages, reading.for_json(loaded.reads_json))
     export = export_wrapper(loaded, target, readable(sources, problems))

@@ -18,20 +18,20 @@ from ilpwrap.cli.page_options import reading_options
 from ilpwrap.cli.progress import Progress
 from ilpwrap.cli.site_options import Sites, site_options
 from ilpwrap.cli.terminal import say
-from ilpwrap.schema import SITE
+from ilpwrap.cli.wrapper_options import engine_option, wrapper_argument
+from ilpwrap.schema import DOUBTS, SITE
 from ilpwrap.sources.content import is_url
 from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.source import Source
-from ilpwrap.wrapper.engine.choice import ENGINES
 from ilpwrap.wrapper.loaded import LoadedWrapper, load_wrapper
 from ilpwrap.wrapper.router import Router, load_router
-from ilpwrap.wrapper.strict import DOUBTS, StrictWrapper
+from ilpwrap.wrapper.strict import StrictWrapper
 from ilpwrap.writers import FORMATS
 
 
 @click.command("extract")
-@click.argument("wrapper_file", metavar="WRAPPER")
+@wrapper_argument
 @click.argument("pages", nargs=-1)
 @output_options
 @click.option(
@@ -51,7 +51,7 @@ from ilpwrap.writers import FORMATS
     is_flag=True,
     help="Parse every page, and pass over the delimiter clauses of `learn --fast`.",
 )
-@click.option("--engine", type=click.Choice(ENGINES), default=ENGINES[0], show_default=True)
+@engine_option
 @click.option(
     "--scheduler",
     metavar="ADDRESS",

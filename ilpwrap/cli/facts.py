@@ -2,33 +2,39 @@
 
 from __future__ import annotations
 
-import gc
 from pathlib import Path
 
 import click
 
 from ilpwrap.cli.backups import write_with_backup
+from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.gate import file_option
 from ilpwrap.cli.one_page import page_options
 from ilpwrap.cli.terminal import emit, say
+from ilpwrap.cli.wrapper_options import wrapper_option
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.inspect.facts_file import facts_text
 from ilpwrap.wrapper.loaded import load_wrapper
 
 
 @click.command("facts")
+@click.argument("first", metavar="[WRAPPER]", nargs=-1)
 @page_options
-@click.option(
-    "--wrapper", metavar="W.pl", help="Write just what this wrapper needs, and all of it."
-)
+@wrapper_option
 @file_option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")
-def command(page: Page, wrapper: str | None, output: str | None) -> None:
+def command(
+    first: tuple[str, ...], page: Page, wrapper_file: str | None, output: str | None
+) -> None:
     """Write a page as facts for plain SWI-Prolog.
 
-    Load them before the wrapper: swipl facts.pl W.pl, then ask page_records(Records).
+    Given a wrapper, it writes just what that needs. Load the facts first, as in swipl facts.pl
+    books.pl, and ask page_records(Records).
     """
+    wrapper, *others = [*first, *filter(None, [wrapper_file])] or [""]
+    if others:
+        raise click.UsageError("Give one page, and at most one wrapper before it.")
     problems: list[str] = []
-    gc.disable()  # millions of facts are made, and none is dropped
+    collect_rarely()
     text = facts_text(page, load_wrapper(wrapper) if wrapper else None, problems.append)
     if output in (None, "-"):
         emit(text)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from ilpwrap.cli.advice import label_command, to_extract
 from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.terminal import say
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.transfer.new_labels import free_labels_path, save_labels
+from ilpwrap.labels.beside import free_labels_path, with_files
+from ilpwrap.labels.writer import write_labels
 from ilpwrap.transfer.relearning import Transfer
-from ilpwrap.transfer.report import command_line, told
-
-MOST_NAMED = 4  # arguments that the suggested command repeats
+from ilpwrap.transfer.report import told
 
 
 def deliver_findings(found: Transfer, pages: Sequence[str], output: Path) -> bool:
@@ -20,16 +20,16 @@ def deliver_findings(found: Transfer, pages: Sequence[str], output: Path) -> boo
     new_labels = free_labels_path(output)
     if found.wrapper:
         write_with_backup(output, str(found.wrapper))
-        save_labels(found.labels, new_labels)
+        write_labels(new_labels, with_files(found.labels, new_labels))
     for line in (*found.problems, *(line for each in found.findings for line in told(each))):
         say(line)
     if found.wrapper:
         say(f"Wrote {output}, and the labels that it was learned from to {new_labels}.")
     if empty := [each for each in found.findings if each.failure]:
         names = ", ".join(".".join(each.path) for each in empty)
-        shown = pages if len(pages) <= MOST_NAMED else sorted({each.page.name for each in empty})
-        options = ("-o", new_labels, "--wrapper", output.with_suffix(".pl"))
-        say(f"To settle {names}: " + command_line("label", *shown, *options))
+        say(f"To settle {names}: {label_command(pages, new_labels, output)}")
+    elif found.wrapper:
+        say(to_extract(output, pages))
     if not found.wrapper:
         raise IlpwrapError("no field could be placed, so nothing was written.")
     return bool(empty or found.problems)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import functools
 import os
 from collections.abc import Callable, Iterator
@@ -14,7 +15,8 @@ import click
 from ilpwrap.batch.inputs import is_input, local_files
 from ilpwrap.cli.file_kinds import FileKind, kind_in
 from ilpwrap.errors import IlpwrapError, LabelError
-from ilpwrap.files import is_stream
+from ilpwrap.files import cannot_write, is_stream
+from ilpwrap.sources.storage import is_remote
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -55,6 +57,10 @@ def check_output(option: str, path: Path, kind: FileKind | None) -> None:
                 raise IlpwrapError(
                     f"{option} {path} and {other.opts[0]} {given} are the same file. Name another."
                 )
+    # A cluster makes the folder that it writes to, and that may be a URL.
+    is_for_cluster = context.params.get("scheduler") or is_remote(str(context.params.get("output")))
+    if not path.parent.exists() and not is_for_cluster:
+        raise cannot_write(path, FileNotFoundError(errno.ENOENT, ""))
     if not path.is_file():
         return
     found = kind_in(path)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from contextlib import closing
 from dataclasses import replace
 from math import inf
@@ -11,6 +10,7 @@ from time import monotonic
 import click
 from click.core import ParameterSource
 
+from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import emit, say, status
 from ilpwrap.ilp.aleph import read_problem
@@ -51,7 +51,7 @@ def command(
     """
     if learner == "lr":
         raise click.UsageError("The lr learner reads pages only. Choose foil or golem.")
-    gc.set_threshold(100_000)  # the search makes many small objects, and no cycles
+    collect_rarely()
     problem = read_problem(file)
     settings = _with_file(settings, problem, prune=not no_prune)
     for note in problem.notes:

@@ -9,14 +9,13 @@ import click
 
 from ilpwrap.cli.table_output import encoding_option, format_options, write_rows
 from ilpwrap.cli.terminal import say
-from ilpwrap.mediate.tables import Table, read_table
-from ilpwrap.wording import plural
+from ilpwrap.mediate.tables import PARTNERS, Table, read_table
+from ilpwrap.wording import comma_separated, plural, shortened
 
 if TYPE_CHECKING:
     from ilpwrap.mediate.join.joining import Join
     from ilpwrap.mediate.join.matching import Pair
 
-PARTNERS = ("one-to-one", "many-to-one", "one-to-many", "many-to-many")
 _SHOWN_PAIRS = 3
 _SHOWN_COLUMNS = 8
 _SHOWN_CHARACTERS = 60
@@ -64,6 +63,8 @@ def command(
 ) -> None:
     """Pair the rows of two tables that stand for the same thing, or group one table's duplicates.
 
+    For three sites or more, extract a folder of their wrappers to one table, and group that.
+
     \b
     ilpwrap join shop.csv reviews.jsonl -o joined.csv
     ilpwrap join all.db -o grouped.csv
@@ -73,8 +74,7 @@ def command(
     if right is None and (partners or keep_unmatched):
         raise click.UsageError("--partners and --keep-unmatched need two tables.")
     tables = [read_table(name, encoding) for name in filter(None, (left, right))]
-    columns = [name for given in on for name in given.split(",") if name.strip()]
-    join = join_tables(tables, columns, identifier, threshold, partners)
+    join = join_tables(tables, comma_separated(on), identifier, threshold, partners)
     write_rows(*(join.pairs() if pairs else join.rows(keep_unmatched)), output, format)
     report(join)
 
@@ -115,4 +115,4 @@ def _brief(table: Table, row: int, columns: list[str]) -> str:
     one = Table(table.name, [table.records[row]])
     cells = (one.texts(table.column(name))[0] for name in columns)
     text = " ".join(", ".join(filter(None, cells)).split())
-    return text[:_SHOWN_CHARACTERS] + "…" * (len(text) > _SHOWN_CHARACTERS)
+    return shortened(text, _SHOWN_CHARACTERS)

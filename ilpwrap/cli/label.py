@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import os
-import shlex
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import closing
@@ -17,16 +14,19 @@ import click
 
 from ilpwrap.annotate.model.proposals import propose
 from ilpwrap.annotate.model.session import Session, Study
-from ilpwrap.annotate.model.store import LabelStore, pages_folder
+from ilpwrap.annotate.model.store import LabelStore
 from ilpwrap.annotate.model.worker import PreviewWorker
+from ilpwrap.cli.advice import to_extract
 from ilpwrap.cli.backups import write_with_backup
+from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, check_output, file_option
 from ilpwrap.cli.page_options import readable, reading_options
-from ilpwrap.cli.study import study_options
+from ilpwrap.cli.study import folded_study_options
 from ilpwrap.cli.terminal import print_table, say, status
 from ilpwrap.cli.url_samples import sample_option, saved_locally
 from ilpwrap.ilp.task import Settings
+from ilpwrap.labels.beside import pages_folder
 from ilpwrap.learner.pages import sampled_sources
 from ilpwrap.sources.locations import STDIN, find_pages
 from ilpwrap.sources.options import ReadOptions
@@ -42,19 +42,21 @@ from ilpwrap.wrapper.loaded import load_wrapper
     kind=FileKind.LABELS,
     required=True,
     type=FILE,
+    metavar="LABELS",
     help="The labels to write, or resume.",
 )
 @file_option(
     "--wrapper",
     kind=FileKind.WRAPPER,
     type=FILE,
+    metavar="WRAPPER",
     help="The wrapper to write. By default, -o's name with .pl.",
 )
 @click.option("--from", "start", metavar="WRAPPER", help="Start from this wrapper's columns.")
 @click.option("--plain", is_flag=True, help="Ask by prompts, as in a pipe or a dumb terminal.")
 @click.option("--parser", type=click.Choice(PARSERS), help="By default --from's, or html5.")
 @sample_option
-@study_options
+@folded_study_options
 @reading_options
 def command(
     pages: tuple[str, ...],
@@ -104,8 +106,7 @@ def command(
     else:
         from ilpwrap.annotate.tui.app import LabelApp
 
-        # A big page is many small objects and no garbage, and collecting doubles its time.
-        gc.set_threshold(200_000)
+        collect_rarely()
         study.settings = replace(settings, trace=None)
         with closing(PreviewWorker(session.sources)) as worker:
             app = LabelApp(session, worker, opening)
@@ -120,7 +121,7 @@ def command(
     elif not is_done:
         say(f"The labels are in {output}. Run this again to go on.")
     else:
-        refused += finish(session, wrapper, pages, reading)
+        refused += finish(session, wrapper, pages)
     raise SystemExit(bool(refused))
 
 
@@ -134,13 +135,7 @@ def typed_lines() -> Iterator[str]:
         yield line
 
 
-def briefly(pages: tuple[str, ...]) -> list[str]:
-    """A shell has expanded a glob to many files, where their folder will do."""
-    folders = {str(Path(each).parent) if Path(each).is_file() else each for each in pages}
-    return list(pages) if len(pages) < 4 else sorted(folders)
-
-
-def finish(session: Session, path: Path, pages: tuple[str, ...], reading: ReadOptions) -> bool:
+def finish(session: Session, path: Path, pages: tuple[str, ...]) -> bool:
     """Learn in full and save. Returns whether there were problems."""
     from ilpwrap.learner.doubts import assess, doubt_lines
     from ilpwrap.learner.pipeline import Options, learn_wrapper
@@ -155,12 +150,9 @@ def finish(session: Session, path: Path, pages: tuple[str, ...], reading: ReadOp
     write_with_backup(path, str(learning.wrapper))
     print_table(*table)
     problems += learning.problems
-    for message in (*learning.notes, *doubted, *problems):
+    advice = ["To settle a doubt, run this again and press Space."] * bool(doubted)
+    for message in (*learning.notes, *doubted, *advice, *problems):
         say(message)
     written = f"{session.store.path} and {path}" if session.store.was_written else path
-    say(f"Wrote {written}. To extract, run:")
-    words = ["ilpwrap", "extract", str(path), *briefly(pages)]
-    for option, value in (("--encoding", reading.encoding), ("--base-url", reading.base_url)):
-        words += [option, value] if value else []
-    say("  " + (subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)))
+    say(f"Wrote {written}. {to_extract(path, pages)}")
     return bool(problems)

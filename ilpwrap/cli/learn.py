@@ -2,53 +2,49 @@
 
 from __future__ import annotations
 
-import gc
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from ilpwrap.annotate.model.store import pages_folder
-from ilpwrap.cli.backups import write_with_backup
-from ilpwrap.cli.file_kinds import FileKind
-from ilpwrap.cli.gate import FILE, file_option
+from ilpwrap.cli.advice import Correcting, to_extract
+from ilpwrap.cli.backups import back_up, write_with_backup
+from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.page_options import pages_like, readable, reading_options
-from ilpwrap.cli.study import study_options
+from ilpwrap.cli.study import folded_study_options
 from ilpwrap.cli.terminal import print_table, say, status
 from ilpwrap.cli.url_samples import sample_option, saved_locally
+from ilpwrap.cli.wrapper_options import pages_option, parser_option, schema_option, wrapper_output
 from ilpwrap.errors import LabelError
+from ilpwrap.files import is_stream, write_text
 from ilpwrap.ilp.task import Settings
+from ilpwrap.labels.beside import pages_folder, with_files
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.reader import label_from_arguments, read_labels
 from ilpwrap.labels.schemas import read_schema
+from ilpwrap.labels.writer import labels_text
 from ilpwrap.learner.doubts import assess, doubt_lines
 from ilpwrap.learner.pages import sampled_sources
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.summary import summary
+from ilpwrap.learner.typed import TypedLabels, with_earlier
 from ilpwrap.learner.unfolding import has_its_values
 from ilpwrap.sources.content import is_url
 from ilpwrap.sources.file_names import ARCHIVES, kind_of
 from ilpwrap.sources.locations import find_pages, read_page
 from ilpwrap.sources.options import ReadOptions
-from ilpwrap.sources.parse import PARSERS
 
 
 @click.command("learn")
 @click.argument("labels", metavar="LABELS | PAGE")
 @click.argument("values", nargs=-1, metavar="[FIELD=VALUE]...")
+@pages_option
+@wrapper_output
 @click.option(
-    "--pages", multiple=True, metavar="PAGES", help="Other pages of the site, unlabelled."
+    "--complete", is_flag=True, help="The typed lists of records are whole: the page has no more."
 )
-@file_option(
-    "-o",
-    "--output",
-    kind=FileKind.WRAPPER,
-    required=True,
-    type=FILE,
-    help="The wrapper to write.",
-)
-@click.option("--schema", metavar="FILE", help="The fields' types, and which are required.")
-@click.option("--parser", type=click.Choice(PARSERS), default=PARSERS[0], show_default=True)
+@schema_option
+@parser_option
 @click.option("--background", metavar="FILE.pl", help="Your own predicates, with their modes.")
 @click.option(
     "--fast",
@@ -56,13 +52,14 @@ from ilpwrap.sources.parse import PARSERS
     help="Add delimiter clauses, which read a page with no parse. For very many pages.",
 )
 @sample_option
-@study_options
+@folded_study_options
 @reading_options
 def command(
     labels: str,
     values: tuple[str, ...],
     pages: tuple[str, ...],
     output: Path,
+    complete: bool,
     schema: str | None,
     parser: str,
     background: str | None,
@@ -74,22 +71,28 @@ def command(
 ) -> None:
     """Learn a wrapper from a labels file, or from one page and its values.
 
+    Typed values are kept beside the wrapper, as in books.labels.jsonl, and add to those there.
+
     \b
     ilpwrap learn labels.jsonl --pages saved/ -o books.pl
     ilpwrap learn dune.html title='Dune' price='$9.99' --pages saved/ -o books.pl
     """
+    collect_rarely()
+    if complete and not values:
+        raise click.UsageError('--complete is for typed values. In labels, write "complete": true.')
     if values and is_url(labels):
         labels, *sampled = saved_locally([labels], pages_folder(output), reading, sample)
         pages = (*pages, *sampled)
-    given = labels_given(labels, values, reading)
     options = Options(learner, settings, parser, read_schema(schema) if schema else None)
     if background:
         from ilpwrap.learner.knowledge import Knowledge
 
         options = replace(options, knowledge=Knowledge(background))
+    given, typed = labels_given(labels, values, complete, reading), None
+    if values and not is_stream(output):
+        typed = with_earlier(given[0], output, options)
+        given = typed.labels
     problems: list[str] = []
-    # Learning makes many small objects and drops few, so collecting would only cost time.
-    gc.disable()
     with status() as progress:
         others = pages_like(given, pages, reading, problems)
         learning = learn_wrapper(given, others, replace(options, progress=progress))
@@ -103,23 +106,41 @@ def command(
             progress("looking for delimiters")
             delimited = with_delimiters(learning)
             wrapper, notes = delimited.wrapper, [*notes, *report(delimited, learning)]
+    if typed:
+        save_typed(typed)
     write_with_backup(output, str(wrapper))
     print_table(*table)
     problems += learning.problems
     for message in (*notes, *in_doubt, *problems):
         say(message)
-    say(f"Wrote {output}.")
+    if typed or not values:
+        correcting = Correcting(output, typed.path if typed else Path(labels), pages)
+        for line in correcting.lines(learning, given, found):
+            say(line)
+    written = f"{output} and {typed.path}" if typed else output
+    say(f"Wrote {written}. {to_extract(output, pages or [each.page.name for each in given])}")
     raise SystemExit(int(bool(problems)))
 
 
-def labels_given(first: str, values: tuple[str, ...], reading: ReadOptions) -> list[Label]:
+def save_typed(typed: TypedLabels) -> None:
+    if typed.note:
+        say(typed.note)
+    text = labels_text(typed.path, with_files(typed.labels, typed.path))
+    if typed.overrules:
+        back_up(typed.path)
+    write_text(typed.path, text)
+
+
+def labels_given(
+    first: str, values: tuple[str, ...], complete: bool, reading: ReadOptions
+) -> list[Label]:
     if values and kind_of(first) in ARCHIVES and Path(first).is_file():
-        return [label_in_archive(first, values, reading)]
+        return [replace(label_in_archive(first, values, reading), complete=complete)]
     if values:
         page = read_page(
             first, url=reading.base_url, encoding=reading.encoding, fetch=reading.fetch
         )
-        return [label_from_arguments(page, values)]
+        return [label_from_arguments(page, values, complete)]
     if kind_of(first) == "page":
         raise LabelError(f"{first} is a page. Give its values after it, as in title='Dune'.")
     return read_labels(first, encoding=reading.encoding, base_url=reading.base_url)

@@ -23,14 +23,14 @@ FORMATS = ("tree", "json", "xml")
 
 @click.command("outline")
 @page_options
-@click.option("--format", "format_", type=click.Choice(FORMATS), help="By default, -o's or tree.")
+@click.option("--format", type=click.Choice(FORMATS), help="By default, -o's or tree.")
 @file_option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")
-def command(page: Page, format_: str | None, output: str | None) -> None:
+def command(page: Page, format: str | None, output: str | None) -> None:
     """Reduce a page to its headings, texts, lists, tables and figures."""
     root = unfolded(page, unfolds=SHOWN)
     data = as_data(outline_of(root), Document(page, root))
     escape = unicode_escape
-    match format_ or (output or "").lower().rpartition(".")[2]:
+    match format or (output or "").lower().rpartition(".")[2]:
         case "json":
             text = json.dumps(data, ensure_ascii=False, indent=2) + "\n"
         case "xml":

@@ -12,7 +12,6 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -25,7 +24,7 @@ from ilpwrap.cli.terminal import TerminalTable, say
 from ilpwrap.errors import IlpwrapWarning
 from ilpwrap.schema import NEXT_NAMES, Field
 from ilpwrap.sources.storage import is_remote
-from ilpwrap.wording import plural
+from ilpwrap.wording import comma_separated, plural, told_apart
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.router import Router
 from ilpwrap.writers import Mode, Writer, open_writer
@@ -76,8 +75,7 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_output(*args: Any, output: str | None, **options: Any) -> Any:
-        names = (name.strip() for given in options.pop("key") for name in given.split(","))
-        key = tuple(filter(None, names))
+        key = tuple(comma_separated(options.pop("key")))
         modes = [mode for mode in get_args(Mode) if options.pop(mode)]
         if len(modes) > 1:
             raise click.UsageError("Give only one of --append, --update and --history.")
@@ -191,8 +189,8 @@ def _say_changes(changes: Changes, output: Destination) -> None:
     kinds = ["new", "changed", *["gone"] * (output.mode == "history"), "unchanged"]
     say(f"{output.name}: {', '.join(f'{counts[kind]:,} {kind}' for kind in kinds)}.")
     for key, field, old, new in changes.shown:
-        same = sum(takewhile(bool, map(str.__eq__, old, new)))
-        say(f"  {key}: {field} {_excerpt(old, same)} -> {_excerpt(new, same)}")
+        was, now = (each or "(empty)" for each in told_apart((old, new), _SHOWN_CHARACTERS))
+        say(f"  {key}: {field} {was} -> {now}")
     if counts["unmet"]:
         say(
             f"{plural(counts['unmet'], 'record')} did not turn up. None is marked as gone, "
@@ -203,13 +201,6 @@ def _say_changes(changes: Changes, output: Destination) -> None:
             f"Left out {plural(counts['clashing'], 'record')} with the key of an earlier one, "
             "but other values. Add a field to --key."
         )
-
-
-def _excerpt(text: str, same: int) -> str:
-    """A long text from shortly before it differs."""
-    start = max(0, same - _SHOWN_CHARACTERS // 3) * (same > _SHOWN_CHARACTERS // 2)
-    end = start + _SHOWN_CHARACTERS
-    return "…" * bool(start) + text[start:end] + "…" * (len(text) > end) if text else "(empty)"
 
 
 @contextmanager

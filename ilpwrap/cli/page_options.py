@@ -10,15 +10,13 @@ from typing import Any
 import click
 
 from ilpwrap.cli.terminal import say
-from ilpwrap.errors import PageError
 from ilpwrap.labels.label import Label
-from ilpwrap.sources.content import Skipped
 from ilpwrap.sources.cookie_file import read_cookies
 from ilpwrap.sources.json_pages import is_json
 from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import FetchOptions, ReadOptions, Rendering
 from ilpwrap.sources.page import Page
-from ilpwrap.sources.source import Source
+from ilpwrap.sources.source import Source, read_each
 
 
 def header(ctx: click.Context, param: object, given: tuple[str, ...]) -> tuple[Any, ...]:
@@ -102,14 +100,8 @@ def fetching_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def readable(sources: Iterable[Source], problems: list[str]) -> Iterator[Page]:
-    """The pages that can be read. What is no page is named, and a failure is added to the list."""
-    for source in sources:
-        try:
-            yield source.read()
-        except Skipped as skipped:
-            say(str(skipped))
-        except PageError as error:
-            problems.append(str(error))
+    """What is no page is named, and a failure is added to the list."""
+    return read_each(sources, problems.append, say)
 
 
 def pages_like(

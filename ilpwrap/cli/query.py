@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import gc
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from ilpwrap.batch.inputs import is_input
+from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.page_options import fetching_options
 from ilpwrap.cli.table_output import format_options, write_rows
 from ilpwrap.cli.terminal import emit, say
@@ -20,7 +19,7 @@ from ilpwrap.mediate.query.reading import MOST_REQUESTS, Reader
 from ilpwrap.mediate.query.soft import LEAST_SIMILAR
 from ilpwrap.mediate.readers import file_and_table
 from ilpwrap.sources.options import ReadOptions
-from ilpwrap.wording import plural
+from ilpwrap.wording import comma_separated, plural
 
 
 @click.command("query")
@@ -91,7 +90,7 @@ def command(
         return
     if not (sources and goal):
         raise click.UsageError("Give a sources file and a goal, or --describe.")
-    gc.set_threshold(100_000)  # a quarter of the time went on looking for cycles
+    collect_rarely()
     catalogue = read_catalogue(Path(sources))
     files = (str(file_and_table(source.path)[0]) for source in catalogue.sources)
     if output and Path(output).is_file() and is_input(Path(output), files):
@@ -102,8 +101,7 @@ def command(
         return
     with Reader(catalogue.sources, reading, Manners(delay), max_requests) as reader:
         answers = answer(planning, reader, threshold)
-    answers = ordered(answers, [name.strip() for name in (order or "").split(",") if name.strip()])
-    shown = replace(answers, records=answers.records[:top])
+    shown = ordered(answers, comma_separated([order or ""])).first(top)
     write_rows(shown.schema, shown.fitted(), output, format)
     hint = " No source can answer this goal; --plan says why." * (not planning.plans)
     say(f"{plural(len(answers.records), 'answer')}.{hint}")

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.findings import deliver_findings
-from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.terminal import harmless, say, status
+from ilpwrap.cli.wrapper_options import wrapper_argument, wrapper_output
 from ilpwrap.drift.repair import MOST_NEW, repair
+from ilpwrap.labels.beside import labels_file
 from ilpwrap.labels.reader import read_labels
 from ilpwrap.learner.pages import sampled_sources
 from ilpwrap.sources.locations import find_pages
@@ -21,26 +21,27 @@ from ilpwrap.wrapper.loaded import load_wrapper
 
 
 @click.command("repair")
-@click.argument("wrapper_file", metavar="WRAPPER")
+@wrapper_argument
 @click.argument("pages", nargs=-1, required=True, metavar="NEW_PAGES...")
 @click.option(
-    "--labels", required=True, metavar="LABELS", help="The labels that it was learned from."
+    "--labels",
+    metavar="LABELS",
+    help="Those that it was learned from. By default, those beside it.",
 )
-@file_option(
-    "-o",
-    "--output",
-    kind=FileKind.WRAPPER,
-    required=True,
-    type=FILE,
-    help="The wrapper to write. It may not be the old one.",
-)
+@wrapper_output
 @reading_options
 def command(
-    wrapper_file: str, pages: tuple[str, ...], labels: str, output: Path, reading: ReadOptions
+    wrapper_file: str,
+    pages: tuple[str, ...],
+    labels: str | None,
+    output: Path,
+    reading: ReadOptions,
 ) -> None:
     """Find a wrapper's fields again on a changed site, and write a new wrapper."""
     old = load_wrapper(wrapper_file, whole_page=True)
-    given = read_labels(labels, encoding=reading.encoding, base_url=reading.base_url)
+    given = read_labels(
+        labels or labels_file(wrapper_file), encoding=reading.encoding, base_url=reading.base_url
+    )
     problems: list[str] = []
     reading = reading.for_json(old.reads_json)
     with status() as progress:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import closing
-from decimal import Decimal
 
 import click
 
@@ -49,13 +48,12 @@ def command(
     """
     with closing(index_of(records, language.lower(), encoding, say)) as index:
         ranking = rank(index, " ".join(query), top)
-        found = [index.record(n) | {SCORE: Decimal(f"{score:.3f}")} for n, score in ranking.hits]
-        table = Table(records, found, [*(path[0] for path in index.paths), SCORE] * (not found))
+        table = ranking.table(index)
         if is_for_eyes(output, format):
             show(table, index, ranking.spellings)
         else:
             write_rows(table.schema, table.fitted(), output, format)
-    if not found:
+    if not ranking.hits:
         say("Nothing matches.")
 
 

@@ -7,6 +7,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from ilpwrap.cli.terminal import console, harmless, say
+from ilpwrap.cli.wrapper_options import wrapper_argument
 from ilpwrap.logic.reader import read_file
 from ilpwrap.wrapper.inspect.overview import ShownClause, overview
 from ilpwrap.wrapper.program import Program
@@ -15,11 +16,11 @@ HIGHLIGHTER = Syntax("", "prolog", theme="ansi_dark", background_color="default"
 
 
 @click.command("show")
-@click.argument("wrapper", metavar="W.pl")
+@wrapper_argument
 @click.option("--alternatives", is_flag=True, help="Also show the runners-up, and the scores.")
-def command(wrapper: str, alternatives: bool) -> None:
+def command(wrapper_file: str, alternatives: bool) -> None:
     """Show a wrapper's rules as Prolog, English and XPath."""
-    program = Program(read_file(wrapper), wrapper)
+    program = Program(read_file(wrapper_file), wrapper_file)
     lines = []
     for section in overview(program, alternatives):
         lines += [Text(), Text(harmless(section.title), "bold")]
@@ -28,7 +29,7 @@ def command(wrapper: str, alternatives: bool) -> None:
             lines.append(Text("  no clause, so it is always empty", "red"))
     console(stderr=False).print(Text("\n").join(lines[1:]), soft_wrap=True)
     if alternatives and not program.facts("alternative"):
-        say(f"{wrapper} holds no alternatives.")
+        say(f"{wrapper_file} holds no alternatives.")
 
 
 def rule_lines(rule: ShownClause) -> list[Text]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 import click
@@ -11,47 +12,53 @@ import click
 from ilpwrap.cli.terminal import say
 from ilpwrap.ilp.task import Settings
 
+
+class _Setting(click.Option):
+    """An option that matters only to those who study the learners."""
+
+
+_setting = functools.partial(click.option, cls=_Setting)
 _DEFAULTS = Settings()
+_LEARNER = click.option(
+    "--learner",
+    type=click.Choice(["foil", "golem", "lr"], case_sensitive=False),
+    default="foil",
+    show_default=True,
+    help="Top-down FOIL, bottom-up GOLEM (needs SWI-Prolog), or LR delimiters (pages only).",
+)
 _OPTIONS = (
-    click.option(
-        "--learner",
-        type=click.Choice(["foil", "golem", "lr"], case_sensitive=False),
-        default="foil",
-        show_default=True,
-        help="Top-down FOIL, bottom-up GOLEM (needs SWI-Prolog), or LR delimiters (pages only).",
-    ),
-    click.option("--no-rank", is_flag=True, help="Run the bare algorithm, with no rival clauses."),
-    click.option(
+    _setting("--no-rank", is_flag=True, help="Run the bare algorithm, with no rival clauses."),
+    _setting(
         "--seed", default=_DEFAULTS.seed, show_default=True, help="Seed for sampling examples."
     ),
-    click.option(
+    _setting(
         "--noise",
         type=click.IntRange(min=0),
         default=_DEFAULTS.noise,
         show_default=True,
         help="Wrong examples that a clause may cover.",
     ),
-    click.option(
+    _setting(
         "--depth",
         type=click.IntRange(min=0),
         default=_DEFAULTS.depth,
         show_default=True,
         help="GOLEM's i: the longest chain of determinate literals.",
     ),
-    click.option(
+    _setting(
         "--inputs",
         type=click.IntRange(min=1),
         default=_DEFAULTS.inputs,
         show_default=True,
         help="GOLEM's j: the most bound variables in a determinate literal.",
     ),
-    click.option(
+    _setting(
         "--without",
         multiple=True,
         metavar="PREDICATE",
         help="Leave this predicate out of every clause. May be repeated.",
     ),
-    click.option("--trace", is_flag=True, help="Print the learner's steps to stderr."),
+    _setting("--trace", is_flag=True, help="Print the learner's steps to stderr."),
 )
 
 
@@ -71,6 +78,32 @@ def study_options(command: Callable[..., Any]) -> Callable[..., Any]:
         )
         return command(*args, settings=settings, **options)
 
-    for option in reversed(_OPTIONS):
+    for option in reversed((_LEARNER, *_OPTIONS)):
         option(with_settings)
     return with_settings
+
+
+def _show_all(context: click.Context, option: click.Parameter, is_given: bool) -> None:
+    if is_given:
+        command = copy(context.command)
+        command.params = [copy(each) for each in command.params if each is not option]
+        for each in command.params:
+            if isinstance(each, _Setting):
+                each.hidden = False
+        click.echo(command.get_help(click.Context(command, context.parent, context.info_name)))
+        context.exit()
+
+
+def folded_study_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """As `study_options`, for an everyday command: only --help-all lists the settings."""
+    command = study_options(command)
+    for each in command.__click_params__:  # type: ignore[attr-defined]
+        each.hidden = each.hidden or isinstance(each, _Setting)
+    return click.option(
+        "--help-all",
+        is_flag=True,
+        is_eager=True,
+        expose_value=False,
+        callback=_show_all,
+        help="Also list the settings for studying the learners.",
+    )(command)

@@ -7,26 +7,24 @@ from dataclasses import asdict
 import click
 
 from ilpwrap.cli.page_options import pages_like, reading_options
-from ilpwrap.cli.study import study_options
+from ilpwrap.cli.study import folded_study_options
 from ilpwrap.cli.terminal import emit, say, status
+from ilpwrap.cli.wrapper_options import pages_option, parser_option, schema_option
 from ilpwrap.ilp.task import Settings
 from ilpwrap.labels.reader import read_labels
 from ilpwrap.labels.schemas import read_schema
 from ilpwrap.learner.doubts import doubts
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.sources.options import ReadOptions
-from ilpwrap.sources.parse import PARSERS
 from ilpwrap.writers.values import dumps
 
 
 @click.command("suggest")
 @click.argument("labels")
-@click.option(
-    "--pages", multiple=True, metavar="PAGES", help="Other pages of the site, unlabelled."
-)
-@click.option("--schema", metavar="FILE", help="The fields' types, and which are required.")
-@click.option("--parser", type=click.Choice(PARSERS), default=PARSERS[0], show_default=True)
-@study_options
+@pages_option
+@schema_option
+@parser_option
+@folded_study_options
 @reading_options
 def command(
     labels: str,

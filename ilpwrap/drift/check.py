@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from ilpwrap.drift.watch import Finding, Watch
+from ilpwrap.errors import IlpwrapError
 from ilpwrap.schema import FieldPath
-from ilpwrap.sources.page import Page
+from ilpwrap.sources.source import Source, read_each
 from ilpwrap.wrapper.loaded import LoadedWrapper
 
 Verdict = Literal["confirmed", "plausible", "absent", "odd", "drifted"]
@@ -34,12 +35,18 @@ class Report:
     problems: list[str]
 
 
-def check(wrapper: LoadedWrapper, pages: Iterable[Page]) -> Report:
-    watch, problems = Watch(wrapper, thorough=True), []
-    for page in pages:
+def check(
+    wrapper: LoadedWrapper,
+    sources: Iterable[Source],
+    on_skip: Callable[[str], None] = lambda _: None,
+) -> Report:
+    watch, problems = Watch(wrapper, thorough=True), list[str]()
+    for page in read_each(sources, problems.append, on_skip):
         outcome, document = wrapper.read_with_document(page)
         watch.see(outcome, document)
         problems += outcome.problems
+    if not watch.pages:
+        raise IlpwrapError("\n".join([*problems, "there is no page to check."]))
     findings = {finding.path: finding for finding in watch.findings()}
     fields = [field_report(watch, path, findings.get(path)) for path in watch.profiles]
     drifted = any(each.verdict == "drifted" for each in fields)

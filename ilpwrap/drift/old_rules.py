@@ -12,8 +12,8 @@ from ilpwrap.logic.terms import Clause, Term
 from ilpwrap.schema import FieldPath
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.loaded import LoadedWrapper
-from ilpwrap.wrapper.profile import RECORDS, names_of, parts_of
-from ilpwrap.wrapper.program import DECLARATIONS, RULES
+from ilpwrap.wrapper.profile import names_of, parts_of
+from ilpwrap.wrapper.program import DECLARATIONS, RECORDS, RULES
 
 
 def sound_parts(old: LoadedWrapper, pages: Sequence[Page]) -> set[FieldPath]:

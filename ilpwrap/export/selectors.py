@@ -139,6 +139,9 @@ def field_rule(clause: Clause) -> SelectorRule:
         elif (cut := predicate_of(goal)) and cut.pattern and list(variables(goal.args[-1])):
             steps.append(cut.pattern(*constants(goal, -1)))
             text = goal.args[-1]
+        elif cut and cut.role == "type" and goal is cuts[-1]:
+            rule["type"] = [goal.name.removeprefix("to_"), *constants(goal, -1)]
+            text = goal.args[-1]
         else:
             raise NoXPath(literal.name)
     if text != clause.head.args[-1]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 
 from ilpwrap.export.python import python_reader, python_source
+from ilpwrap.export.shortening import Shortener
 from ilpwrap.export.xpath import XPathWriter, host_of
 from ilpwrap.schema import Record, values_at
 from ilpwrap.sources.page import Page
@@ -16,8 +17,6 @@ from ilpwrap.wrapper.witnesses import quoted
 
 TARGETS = ("xpath", "python", "scrapy")
 MOST_TRIALS = 20  # pages on which selectors are chosen; every page checks them
-
-PageReader = Callable[[Page], list[Record]]
 
 
 @dataclass
@@ -33,22 +32,20 @@ def export_wrapper(wrapper: LoadedWrapper, target: str, pages: Iterable[Page] = 
     failures: list[str] = []
     expected = engine_records(wrapper, pages, failures)
     trials = list(islice(expected, MOST_TRIALS))
-    if target == "xpath":
-        export, read = as_xpath(wrapper, trials)
-    else:
-        # A spider only adds to the module, so it is checked without Scrapy.
-        export = Export(python_source(wrapper, is_spider=target == "scrapy"))
-        read = python_reader(python_source(wrapper))
+    is_xpath = target == "xpath"
+    made = XPathTarget(wrapper, trials) if is_xpath else PythonTarget(wrapper, target == "scrapy")
+    export = Export("", notes=made.notes)
     seen: dict[str, list[str]] = {}
     for page, records in chain(trials, expected):
         export.checked += 1
-        for name, message in differences(wrapper, records, read(page)):
+        for name, message in differences(wrapper, records, made.read(page)):
             seen.setdefault(name, []).append(f"{page.name}, where {message}")
+    export.text = made.text()
     export.problems = failures + [
         f"{name} differs on {len(found)} of {export.checked} pages, such as {found[0]}."
         for name, found in seen.items()
     ]
-    if seen and target == "xpath" and wrapper.program.parser != "lxml":
+    if seen and is_xpath and wrapper.program.parser != "lxml":
         export.notes.append(
             "XPath is checked on lxml's tree, which may differ from this wrapper's. "
             "`ilpwrap learn --parser lxml` learns on that tree."
@@ -69,17 +66,41 @@ def engine_records(
             yield page, outcome.records
 
 
-def as_xpath(
-    wrapper: LoadedWrapper, trials: list[tuple[Page, list[Record]]]
-) -> tuple[Export, PageReader]:
-    writer = XPathWriter(wrapper, trials)
-    spec = writer.spec()
-    notes = [
-        f"{'.'.join(path) or 'the records'}: a runner-up stands in for the chosen clause."
-        for path in sorted(writer.replaced)
-    ]
-    export = Export(json.dumps(spec, indent=2, ensure_ascii=False) + "\n", notes=notes)
-    return export, lambda page: host_of(page, wrapper).records(spec["record"])
+class PythonTarget:
+    def __init__(self, wrapper: LoadedWrapper, is_spider: bool) -> None:
+        self.source, self.notes = python_source(wrapper, is_spider), list[str]()
+        # A spider only adds to the module, so it is checked without Scrapy.
+        self.read = python_reader(python_source(wrapper))
+
+    def text(self) -> str:
+        return self.source
+
+
+class XPathTarget:
+    def __init__(self, wrapper: LoadedWrapper, trials: list[tuple[Page, list[Record]]]) -> None:
+        writer = XPathWriter(wrapper, trials)
+        self.wrapper, self.spec = wrapper, writer.spec()
+        hosts = [host for host, _ in writer.trials]
+        self.hosts = {id(page): host for (page, _), host in zip(trials, hosts, strict=True)}
+        self.shortener = Shortener(self.spec["record"], writer.clauses, hosts)
+        self.notes = [
+            f"{'.'.join(path) or 'the records'}: a runner-up stands in for the chosen clause."
+            for path in sorted(writer.replaced)
+        ] + [
+            f"{'.'.join(path)}: XPath gives the page's text, and not a {field.type}."
+            for path, field in wrapper.leaves
+            if field.type in ("number", "date")
+        ]
+
+    def read(self, page: Page) -> list[Record]:
+        host = self.hosts.pop(id(page), None) or host_of(page, self.wrapper)
+        self.shortener.see(host)
+        return host.records(self.spec["record"])
+
+    def text(self) -> str:
+        """As short as the pages that were read allow."""
+        spec = self.spec | {"record": self.shortener.shortened(self.spec["record"])}
+        return json.dumps(spec, indent=2, ensure_ascii=False) + "\n"
 
 
 def differences(

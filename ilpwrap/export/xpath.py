@@ -7,15 +7,16 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.export.selectors import SelectorRule, field_rule, record_xpath
+from ilpwrap.export.selectors import Selector, SelectorRule, field_rule, record_xpath
 from ilpwrap.export.xpath_host import NAMESPACES, XPathHost
-from ilpwrap.logic.terms import Clause, Struct
+from ilpwrap.logic.terms import Clause
 from ilpwrap.schema import Field, FieldPath, Record, values_at
 from ilpwrap.sources.links import base_url
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.wrapper.inspect.xpath import NoXPath
 from ilpwrap.wrapper.loaded import LoadedWrapper
+from ilpwrap.wrapper.program import RECORDS, as_rule
 
 Spec = dict[str, Any]
 
@@ -37,6 +38,7 @@ class XPathWriter:
         self.trials = [(host_of(page, wrapper), records) for page, records in trials]
         self.refused: dict[FieldPath, str] = {}
         self.replaced: set[FieldPath] = set()
+        self.clauses: dict[str, list[Clause]] = {}  # that were tried, by their XPaths
 
     def spec(self) -> Spec:
         if beyond := sorted(self.program.unfolds - {"loose_json", "masked_addresses"}):
@@ -63,7 +65,7 @@ class XPathWriter:
             return shell, 1
         tried = []
         before = dict(self.refused), set(self.replaced)
-        for option in self.options(path, self.program.records.get(name, []), name, "_record", of):
+        for option in self.options(path, self.program.records.get(name, []), name, RECORDS, of):
             self.refused, self.replaced = dict(before[0]), set(before[1])
             own = shell | option.entries
             fields = [
@@ -105,26 +107,18 @@ class XPathWriter:
         # Pages on which a field is empty say nothing for a runner-up.
         is_seen = any(values_at(records, path) for _, records in self.trials)
         witnesses = self.program.witnesses.get((record, field), [])
-        others = [*witnesses, *self.alternatives(record, field)] if is_seen else []
+        others = (
+            [*witnesses, *map(as_rule, self.program.alternatives(record, field))] if is_seen else []
+        )
         for clauses in (chosen, *([each] for each in others)):
             with suppress(NoXPath):
                 entries = entries_of(clauses, of)
+                for own in (clauses, *([clause] for clause in clauses)) if clauses else ():
+                    self.clauses[" | ".join(Selector(each).xpath() for each in own)] = own
                 yield XPathOption(entries, clauses is chosen)
                 if self.trials and "rules" in entries:
                     spaced = [r | {"join": " "} if "join" in r else r for r in entries["rules"]]
                     yield XPathOption({"rules": spaced}, clauses is chosen)
-
-    def alternatives(self, record: str, field: str) -> Iterator[Clause]:
-        for clause in self.program.clauses:
-            args = clause.head.args
-            if clause.head.indicator == "alternative/6" and args[:2] == (record, field):
-                is_record = field == "_record"
-                head = (
-                    ("record", (record, *args[3:5]))
-                    if is_record
-                    else ("field", args[:2] + args[3:])
-                )
-                yield Clause(Struct(*head), clause.body)
 
     def agrees(self, spec: Spec, path: FieldPath) -> bool:
         return all(

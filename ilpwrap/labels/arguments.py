@@ -1,12 +1,15 @@
 """A record from the `name=value` pairs of the command line."""
 
+import os
 from collections.abc import Sequence
 from typing import cast
 
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.names import MANY, FieldName, check_shapes, parse_name
+from ilpwrap.labels.schemas import read_schema
 from ilpwrap.labels.validation import as_type, check_field_name
 from ilpwrap.schema import Field, FieldType, Record, Value
+from ilpwrap.wording import comma_separated
 
 WHERE = "the command line"
 _Given = dict[tuple[str, ...], list[Value | None]]  # each name's values, in order
@@ -17,6 +20,8 @@ def record_from_pairs(pairs: Sequence[str]) -> Record:
     given: _Given = {}
     for pair in pairs:
         name, equals, text = pair.partition("=")
+        if not equals and os.path.exists(pair):  # noqa: PTH110 (it may be too long for a name)
+            raise LabelError(f"{WHERE}: give other pages with --pages, as in --pages {pair}.")
         if not equals:
             raise LabelError(
                 f"{WHERE}: {pair!r} is not name=value. "
@@ -65,7 +70,7 @@ def _records(given: _Given, step: str) -> list[Record]:
 
 def schema_from_names(names: str) -> Field:
     """Such as "title,price:number,authors[],tracks[].title"."""
-    given = [parse_name(name, WHERE) for name in names.split(",") if name.strip()]
+    given = [parse_name(name, WHERE) for name in comma_separated([names])]
     if not given:
         raise LabelError(f"{WHERE}: name at least one field, as in title,price:number.")
     check_shapes((each.path for each in given), WHERE)
@@ -81,3 +86,10 @@ def _fields(given: Sequence[FieldName]) -> tuple[Field, ...]:
         kind = "record" if inner else cast(FieldType, own[0].type or "text")
         found.append(Field(name, kind, step.endswith(MANY), fields=inner))
     return tuple(found)
+
+
+def declared_fields(schema: str | os.PathLike[str] | None, names: str | None) -> Field | None:
+    """Those of a schema file, or those that are named."""
+    if schema and names:
+        raise LabelError("Give the fields by a schema or by their names, not by both.")
+    return read_schema(schema) if schema else schema_from_names(names) if names else None

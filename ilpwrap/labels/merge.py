@@ -7,9 +7,9 @@ from typing import Any
 
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED, Label
-from ilpwrap.labels.validation import as_text, fields_of
+from ilpwrap.labels.validation import fields_of, without_fields
 from ilpwrap.page.equality import key_of
-from ilpwrap.schema import Record, as_list
+from ilpwrap.schema import Record, as_list, as_text
 
 
 class _Contradiction(Exception):
@@ -218,3 +218,16 @@ def _shown(value: Any) -> str:
     if isinstance(value, list):
         return "a list of records" if _holds_records(value) else repr(list(map(as_text, value)))
     return repr(value) if isinstance(value, str) else as_text(value)
+
+
+def corrected(earlier: Label, later: Label) -> tuple[Label, list[str]]:
+    """Two labels of one page as one. Also the fields in which the later overrules the earlier."""
+    if isinstance(earlier.data, list) or isinstance(later.data, list):
+        return _merge_page([earlier, later]), []
+    overruled = [
+        name
+        for name, value in fields_of(later.data).items()
+        if _contradict(earlier, replace(later, data={name: value}))
+    ]
+    kept = replace(earlier, data=without_fields(earlier.data, overruled), page=later.page)
+    return _merge_page([kept, later]), overruled

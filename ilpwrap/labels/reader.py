@@ -14,6 +14,7 @@ from ilpwrap.labels.label import Label
 from ilpwrap.labels.merge import merged
 from ilpwrap.labels.validation import check_keys, checked_data
 from ilpwrap.sources.locations import read_page
+from ilpwrap.sources.objects import as_page
 from ilpwrap.sources.page import Page
 
 _SETTINGS = ("complete", "url", "encoding")
@@ -36,18 +37,15 @@ def read_labels(
     return [_with_defaults(label, encoding, base_url) for label in labels]
 
 
-def label_from_arguments(page: Page, pairs: Sequence[str]) -> Label:
+def label_from_arguments(page: Page, pairs: Sequence[str], complete: bool = False) -> Label:
     """A label from `name=value` pairs, whose names are written as a spreadsheet's columns are."""
     if not pairs:
         raise LabelError(f"{WHERE}: no labels for {page.name}. Add some, such as title='Dune'.")
-    return _label(page, record_from_pairs(pairs), {}, WHERE)
+    return _label(page, record_from_pairs(pairs), {"complete": complete}, WHERE)
 
 
 def labels_from_python(examples: Iterable[object]) -> list[Label]:
-    """One label a page, from Labels and from (page, data) or (page, data, settings) tuples.
-
-    A page is its HTML as bytes or str, a Path or a Page.
-    """
+    """One label a page, from Labels and from (page, data) or (page, data, settings) tuples."""
     labels = merged(
         _label_from_example(example, f"example {number}")
         for number, example in enumerate(examples, 1)
@@ -63,6 +61,8 @@ def _lines(path: Path) -> Iterable[tuple[str, Any]]:
         raise LabelError(f"{path}: a {suffix} file cannot be read. Save it as xlsx or CSV.")
     if suffix in (".html", ".htm"):
         raise LabelError(f"{path}: this is a page. Give its labels after it: title='Dune'.")
+    if suffix == ".pl":
+        raise LabelError(f"{path}: this is a wrapper. Name the labels that it was learned from.")
     # Excel saves "Unicode Text" as .txt, and so does Notepad whatever the text is.
     if suffix in (".csv", ".tsv", ".tab", ".xlsx") or (
         suffix == ".txt" and not read_text(path, LabelError).lstrip().startswith(("{", "["))
@@ -107,12 +107,10 @@ def _label_from_example(example: object, where: str) -> Label:
     check_keys(settings, _SETTINGS, where)
     if isinstance(page, str) and "<" not in page and page.lower().endswith((".html", ".htm")):
         raise LabelError(f"{where}: {page!r} is a name, not HTML. Give a file as Path({page!r}).")
-    if isinstance(page, bytes | str):
-        page = Page(where, page)
-    elif isinstance(page, os.PathLike):
-        page = _read_page(Path(page), where)
-    elif not isinstance(page, Page):
-        raise LabelError(f"{where}: a page is bytes, str or a Path, not {type(page).__name__}.")
+    try:
+        page = as_page(page, name=where)
+    except (PageError, TypeError) as error:
+        raise LabelError(f"{where}: {error}") from None
     return _label(page, data, settings, where)
 
 

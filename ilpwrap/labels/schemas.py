@@ -11,16 +11,9 @@ from typing import Any, cast, get_args
 from ilpwrap.errors import LabelError
 from ilpwrap.files import read_text
 from ilpwrap.labels.label import REJECTED, Label
-from ilpwrap.labels.validation import (
-    as_date,
-    as_number,
-    as_text,
-    check_field_name,
-    check_keys,
-    fields_of,
-)
+from ilpwrap.labels.validation import as_date, as_number, check_field_name, check_keys, fields_of
 from ilpwrap.limits import LABEL_DEPTH
-from ilpwrap.schema import Field, FieldType, Record, as_list
+from ilpwrap.schema import Field, FieldType, Record, as_list, as_text
 from ilpwrap.sources.links import absolute_url, query_codec
 
 _Given = list[tuple[Any, str]]  # what the labels give for one field, and where each does

@@ -9,7 +9,7 @@ from typing import Any
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED
 from ilpwrap.limits import LABEL_DEPTH, LABEL_EXPONENT
-from ilpwrap.schema import Record, Value
+from ilpwrap.schema import Record, Value, as_text
 
 DATE = "_date"  # JSON has no dates, so a file holds one as {"_date": "2024-03-05"}
 FROM_EXTRACT = ("_page", "_doubts", "_site")
@@ -53,8 +53,15 @@ def fields_of(record: Record) -> Record:
     return {name: value for name, value in record.items() if not name.startswith("_")}
 
 
-def as_text(value: Value) -> str:
-    return f"{value:f}" if isinstance(value, Decimal) else str(value)
+def without_fields(data: Any, names: Collection[str]) -> Any:
+    """A label's data with nothing said of these fields of its outermost records."""
+    if isinstance(data, list):
+        return [without_fields(record, names) for record in data]
+    return {
+        name: without_fields(value, names) if name in (PICKED, REJECTED) else value
+        for name, value in data.items()
+        if name not in names
+    }
 
 
 def as_date(value: object, name: str, where: str) -> date:

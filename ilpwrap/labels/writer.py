@@ -13,11 +13,17 @@ from ilpwrap.files import write_text
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.validation import DATE, checked_data
 
+JSON_SUFFIXES = ("", ".jsonl", ".json", ".ndjson")  # of a file that labels may be written to
+
 
 def write_labels(path: str | os.PathLike[str], labels: Iterable[Label]) -> None:
-    """Replace the file at once. Each label's page must be a file."""
-    path = Path(path)
-    write_text(path, "".join(_json(_line(label, path)) + "\n" for label in labels))
+    """Replace the file at once."""
+    write_text(Path(path), labels_text(Path(path), labels))
+
+
+def labels_text(path: Path, labels: Iterable[Label]) -> str:
+    """For a file at this path. Each label's page must be a file."""
+    return "".join(_json(_line(label, path)) + "\n" for label in labels)
 
 
 def _line(label: Label, path: Path) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ilpwrap.containers import distinct, spread
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.anchors import RecordCandidate
 from ilpwrap.learner.committee import Committee, Dissent
 from ilpwrap.learner.records import LearnedRecord
@@ -18,7 +17,8 @@ from ilpwrap.learner.write import with_paths
 from ilpwrap.page.embedded import json_below, json_text
 from ilpwrap.page.nodes import Json, Node, address, parts, runs
 from ilpwrap.page.texts import text
-from ilpwrap.schema import FieldPath, Value
+from ilpwrap.schema import FieldPath, Value, as_text
+from ilpwrap.wording import told_apart
 from ilpwrap.wrapper.engine.combine import Output
 
 SURE = 0.8  # the confidence below which a field or a record is in doubt
@@ -50,6 +50,12 @@ class Doubt:
     reason: str
     weight: float  # from 0 to 1
     addresses: list[str] = dataclasses.field(default_factory=list)  # of `current`
+
+    def __str__(self) -> str:
+        answers = (self.current, *(rival.values for rival in self.rivals[:1]))
+        texts = told_apart(["; ".join(map(as_text, each)) for each in answers], SHOWN)
+        choices = " or ".join(json.dumps(t, ensure_ascii=False) if t else "absent" for t in texts)
+        return f"{'.'.join(self.field) or 'the records'} in {self.page}: {choices}? {self.reason}"
 
 
 def committees(top: LearnedRecord) -> Iterator[tuple[FieldPath, Committee]]:
@@ -88,19 +94,8 @@ def doubts(learning: Learning) -> list[Doubt]:
 
 
 def doubt_lines(found: Sequence[Doubt]) -> list[str]:
-    """What to tell the user: a line for each field in doubt, and what to do."""
-    lines = [f"In doubt: {question(each)}" for each in distinct(found, lambda each: each.field)]
-    return [*lines, "Label those pages; `ilpwrap suggest` lists every doubt."] if lines else []
-
-
-def question(doubt: Doubt) -> str:
-    def shown(values: list[Value]) -> str:
-        words = json.dumps("; ".join(map(as_text, values)), ensure_ascii=False)
-        return words if len(words) <= SHOWN else f"{words[: SHOWN // 2]}…{words[-SHOWN // 2 :]}"
-
-    answers = (doubt.current, *(rival.values for rival in doubt.rivals[:1]))
-    choices = " or ".join(shown(each) if each else "absent" for each in answers)
-    return f"{'.'.join(doubt.field) or 'the records'} in {doubt.page}: {choices}? {doubt.reason}"
+    """A line for each field in doubt."""
+    return [f"In doubt: {each}" for each in distinct(found, lambda each: each.field)]
 
 
 def pressing(dissents: list[Dissent], path: FieldPath, weight: float) -> list[Doubt]:

@@ -6,7 +6,6 @@ import html
 from collections.abc import Hashable
 from itertools import islice
 
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.examples import FieldLabel
 from ilpwrap.learner.locate import hits, hits_in, spans
 from ilpwrap.page.index import IndexedDocument
@@ -14,7 +13,7 @@ from ilpwrap.page.nodes import Scope
 from ilpwrap.page.places import TEXT
 from ilpwrap.page.texts import collapse, text
 from ilpwrap.page.tree import inside
-from ilpwrap.schema import Field, Value
+from ilpwrap.schema import Field, Value, as_text
 from ilpwrap.sources.parse import source_text
 from ilpwrap.sources.shell import why_not_the_page
 

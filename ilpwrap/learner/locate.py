@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.rule import has, source_text
 from ilpwrap.learner.weights import Features
 from ilpwrap.page.document import Cache
@@ -35,7 +34,7 @@ from ilpwrap.page.places import TEXT, Call, Place
 from ilpwrap.page.rendering import has_asides, with_cents
 from ilpwrap.page.texts import collapse, text
 from ilpwrap.page.tree import inside
-from ilpwrap.schema import Value
+from ilpwrap.schema import Value, as_text
 from ilpwrap.sources.parse import json_script
 from ilpwrap.vocabulary.dates import find_dates
 from ilpwrap.vocabulary.links import to_url

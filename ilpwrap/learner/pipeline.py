@@ -11,7 +11,7 @@ from ilpwrap.ilp.learners import make_learner
 from ilpwrap.ilp.task import Settings
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.schemas import infer_schema, typed_labels
-from ilpwrap.labels.validation import as_text, fields_of
+from ilpwrap.labels.validation import fields_of
 from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.formats import open_format_note
 from ilpwrap.learner.implied import site_address, with_implied_types
@@ -28,7 +28,7 @@ from ilpwrap.learner.unfolding import in_use, labelled_documents
 from ilpwrap.learner.write import bookkeeping, opening, rule_clauses
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.template import has_template, template_of
-from ilpwrap.schema import Field, as_list, values_at
+from ilpwrap.schema import Field, as_list, as_text, values_at
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import PARSERS
 from ilpwrap.vocabulary.table import VOCABULARY

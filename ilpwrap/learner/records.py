@@ -13,7 +13,6 @@ from turbohtml import Element
 from ilpwrap.containers import spread
 from ilpwrap.ilp.covering import cover
 from ilpwrap.ilp.task import Learner
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.align import Aligner, Alignment, labelled_values
 from ilpwrap.learner.anchors import AnchorLearner, FieldFeatures, RecordCandidate
 from ilpwrap.learner.cover import LearnedField, learn_field, yield_to_others
@@ -27,7 +26,7 @@ from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.value_features import mean
 from ilpwrap.learner.weights import Features, present
 from ilpwrap.page.nodes import Node, Scope, parts, runs
-from ilpwrap.schema import Field, Record, as_list
+from ilpwrap.schema import Field, Record, as_list, as_text
 from ilpwrap.wrapper.engine.clause import compile_clause
 
 MOST_ALIGNED = 150  # labelled records in one list

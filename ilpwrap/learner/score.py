@@ -9,7 +9,6 @@ from functools import partial
 from math import exp, log, sqrt
 
 from ilpwrap.containers import LazyDict, distinct, spread
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner import value_features as seen
 from ilpwrap.learner.context_features import Surroundings
 from ilpwrap.learner.examples import FieldLabel, LabelKey
@@ -36,7 +35,7 @@ from ilpwrap.page.names import name_words
 from ilpwrap.page.nodes import Node, Scope, lineage, parts
 from ilpwrap.page.places import TEXT, Call
 from ilpwrap.page.rendering import has_asides
-from ilpwrap.schema import Field, Value
+from ilpwrap.schema import Field, Value, as_text
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.wrapper.engine.combine import Output
 

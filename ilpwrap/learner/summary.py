@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from ilpwrap.learner.result import Learning
 from ilpwrap.schema import FieldPath, values_at
+from ilpwrap.wording import shortened
 from ilpwrap.wrapper.english import english
 
 COLUMNS = ("field", "rule", "pages", "sure", "values")
 SAMPLES = 3
+LONGEST = 37  # characters of a sample
 
 
 def summary(
@@ -32,9 +34,7 @@ def summary(
                 rule = joint.join(english(clause, field.many) for clause in clauses)
                 firsts = [values[0] for values in found if values]
                 samples = dict.fromkeys(map(str, [*firsts, *(found[0] if found else ())]))
-                shown = "\n".join(
-                    each[:37] + "…" * (len(each) > 37) for each in list(samples)[:SAMPLES]
-                )
+                shown = "\n".join(shortened(each, LONGEST) for each in list(samples)[:SAMPLES])
                 own = (*path, field.name)
                 sure = f"{min(confidence[own], 0.99):.0%}" if own in confidence else ""
                 rows.append((".".join(own), rule or "not learned", share(found), sure, shown))

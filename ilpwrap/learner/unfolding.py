@@ -12,7 +12,6 @@ from ilpwrap.containers import LazyDict, spread
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.schemas import infer_schema
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.locate import hits
 from ilpwrap.learner.pages import labelled_document
 from ilpwrap.logic.terms import Clause
@@ -21,7 +20,7 @@ from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import holder
 from ilpwrap.page.tables import slot
 from ilpwrap.page.unfolding import named_in
-from ilpwrap.schema import Field, Value, values_at
+from ilpwrap.schema import Field, Value, as_text, values_at
 from ilpwrap.sources.json_pages import is_json
 from ilpwrap.sources.parse import source_text
 from ilpwrap.vocabulary.facts import uses

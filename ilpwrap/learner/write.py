@@ -18,7 +18,7 @@ from ilpwrap.sources.links import host_of
 from ilpwrap.sources.redaction import redact
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.english import english
-from ilpwrap.wrapper.program import declarations, fact, record_name
+from ilpwrap.wrapper.program import RECORDS, declarations, fact, record_name
 
 MOST_WITNESSES = 3
 WITNESS_ODDS = 20  # a rival that is less likely than this, to the rule, would raise false alarms
@@ -63,7 +63,7 @@ def rule_clauses(top: LearnedRecord) -> list[Clause]:
 def bookkeeping(top: LearnedRecord, template: Sequence[str], notes: list[Clause]) -> list[Clause]:
     clauses = [fact("template", tuple(template)), *notes]
     for name, part in named(top):
-        clauses += alternatives(name, Atom("_record"), part.rivals)
+        clauses += alternatives(name, Atom(RECORDS), part.rivals)
         for each in part.fields:
             clauses += alternatives(name, Atom(each.field.name), each.rivals)
     return headed(clauses, "Bookkeeping: how the site looks, and the runners-up with their scores.")

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sqlite3
 from contextlib import closing
+from datetime import datetime
 from decimal import Decimal
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from ilpwrap.errors import IlpwrapError, MissingDependency
 from ilpwrap.files import read_bytes, read_text
 from ilpwrap.labels.cells import SheetRow, table_rows
 from ilpwrap.labels.jsonfile import json_values
-from ilpwrap.schema import Record
+from ilpwrap.schema import Record, map_values
 from ilpwrap.writers.csv import unguard
 from ilpwrap.writers.sink import Names
 from ilpwrap.writers.sqlite import python_value, quoted
@@ -128,18 +130,25 @@ def _parquet(path: Path) -> Read:
         table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(read_bytes(path))).read()
     except pyarrow.ArrowException as error:
         raise IlpwrapError(f"{path}: cannot be read as Parquet: {error}") from None
-    return table.column_names, _plain(table.to_pylist())
+    return table.column_names, map_values(table.to_pylist(), _unpadded)
 
 
-def _plain(value: Any) -> Any:
+def _unpadded(value: Any) -> Any:
     """Parquet pads each number with zeros."""
-    if isinstance(value, dict):
-        return {name: _plain(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return list(map(_plain, value))
     if isinstance(value, Decimal) and "." in (text := f"{value:f}"):
         return Decimal(text.rstrip("0"))
-    return python_value(value) if isinstance(value, float) else value
+    return plain_cell(value)
+
+
+def plain_cell(value: Any) -> Any:
+    """Another program's value, as one of ours."""
+    if hasattr(value, "tolist"):  # NumPy's
+        return map_values(value.tolist(), plain_cell)
+    if isinstance(value, datetime):
+        return value.date() if value.time() == datetime.min.time() else value.isoformat()
+    if isinstance(value, float) and not isfinite(value):
+        return None
+    return value if isinstance(value, bool) else python_value(value)
 
 
 def _xml(path: Path) -> Read:

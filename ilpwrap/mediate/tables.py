@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -12,12 +12,23 @@ from pathlib import Path
 from typing import Any
 
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.mediate.readers import records_in
-from ilpwrap.schema import NEXT_NAMES, Field, FieldPath, FieldType, Record, as_list, values_at
+from ilpwrap.mediate.readers import plain_cell, records_in
+from ilpwrap.schema import (
+    NEXT_NAMES,
+    Field,
+    FieldPath,
+    FieldType,
+    Record,
+    as_list,
+    as_text,
+    in_shape,
+    map_values,
+    values_at,
+)
 from ilpwrap.writers.keys import find_field
-from ilpwrap.writers.values import as_text
 
 SCORE = "_score"
+PARTNERS = ("one-to-one", "many-to-one", "one-to-many", "many-to-many")  # of two tables' rows
 
 
 @dataclass(frozen=True)
@@ -50,9 +61,12 @@ class Table:
         rows = [{**row, name: inner} for row in self.records for inner in as_list(row.get(name))]
         return replace(self, records=rows)
 
+    def first(self, count: int | None) -> Table:
+        return replace(self, records=self.records[:count])
+
     def fitted(self) -> list[Record]:
         """The records with every field of the schema, in the shape that it says."""
-        return [_fitted(record, self.schema) for record in self.records]
+        return [in_shape(record, self.schema) for record in self.records]
 
 
 def read_table(
@@ -61,6 +75,20 @@ def read_table(
     header, records = records_in(Path(path), encoding)
     table = Table(os.fspath(path), records, header)
     return table if whole else unwrapped(table)
+
+
+def table_of(name: str, rows: Any) -> Table:
+    """Of dicts, or of a data frame of pandas or Polars."""
+    header = list(map(str, getattr(rows, "columns", ())))
+    if hasattr(rows, "to_dicts"):
+        rows = rows.to_dicts()
+    elif hasattr(rows, "notna"):
+        rows = rows.astype(object).where(rows.notna(), None).to_dict("records")
+    records = list(rows)
+    if not all(isinstance(each, Mapping) for each in records):
+        raise TypeError(f"{name} must be a table's path, a list of dicts or a data frame")
+    named = [{str(column): cell for column, cell in each.items()} for each in records]
+    return unwrapped(Table(name, map_values(named, plain_cell), header))
 
 
 def unwrapped(table: Table) -> Table:
@@ -139,17 +167,5 @@ def _field(name: str, values: list[Any]) -> Field:
     kinds.discard(type(None))
     if kinds == {dict} and (fields := _fields(filter(None, values))):
         return Field(name, "record", many, fields=fields)
-    kind: FieldType = "number" if kinds and kinds <= {Decimal, int} else "text"
+    kind: FieldType = "number" if kinds and kinds == {Decimal} else "text"
     return Field(name, kind, many)
-
-
-def _fitted(record: Record, schema: Field) -> Record:
-    fitted = {}
-    for field in schema.fields:
-        values = as_list(record.get(field.name))
-        if field.fields:
-            values = [_fitted(each, field) for each in values if each is not None]
-        elif field.type == "number":
-            values = [None if each is None else Decimal(each) for each in values]
-        fitted[field.name] = values if field.many else next(iter(values), None)
-    return fitted

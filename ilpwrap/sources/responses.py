@@ -48,7 +48,7 @@ def page_from_response(response: Any) -> Page:
             body, encoding = response.text.encode(), "utf-8"
     else:
         raise TypeError(
-            "A page is HTML as str or bytes, or a requests, httpx or Scrapy response, "
+            "A page is HTML as str or bytes, a Path, or a requests, httpx or Scrapy response, "
             f"not {type(response).__name__}."
         )
     try:

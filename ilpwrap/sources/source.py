@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from ilpwrap.errors import PageError
 from ilpwrap.sources.content import GZIP, HEAD_BYTES, Skipped, looks_like_page, other_kind, reading
@@ -66,6 +66,17 @@ class Unreadable(Source):
 
 def is_skipped(source: Source) -> bool:
     return isinstance(source, Unreadable) and isinstance(source.error, Skipped)
+
+
+def read_each(
+    sources: Iterable[Source], on_problem: Callable[[str], None], on_skip: Callable[[str], None]
+) -> Iterator[Page]:
+    """The pages that can be read. A file that turns out to be no page is skipped."""
+    for source in sources:
+        try:
+            yield source.read()
+        except PageError as error:
+            (on_skip if isinstance(error, Skipped) else on_problem)(str(error))
 
 
 def screen(

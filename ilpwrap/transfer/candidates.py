@@ -24,7 +24,7 @@ from ilpwrap.vocabulary.proposals import Excerpt
 from ilpwrap.wrapper.engine.clause import CompiledClause, compile_clause
 from ilpwrap.wrapper.engine.combine import field_output
 from ilpwrap.wrapper.engine.plan import NotCompilable
-from ilpwrap.wrapper.program import Program
+from ilpwrap.wrapper.program import RECORDS, Program
 
 LONGEST_AROUND = 200  # characters beside a value that is cut out
 MOST_AFFIXES = 6
@@ -95,7 +95,7 @@ def old_clauses(program: Program, record: str, name: str | None) -> list[OldClau
     for clause in program.clauses:
         if clause.head.name == "alternative" and clause.head.args[:2] == (
             record,
-            name or "_record",
+            name or RECORDS,
         ):
             args = clause.head.args
             unranked = args[:2] + args[3:] if name else args[:1] + args[3:5]

@@ -17,7 +17,6 @@ from statistics import median
 from turbohtml import Element
 
 from ilpwrap.containers import LazyDict, spread
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.value_features import Looks, flaws, mean
 from ilpwrap.learner.weights import Features, present, score
 from ilpwrap.page.boilerplate import HIDDEN
@@ -27,7 +26,7 @@ from ilpwrap.page.paths import path_of
 from ilpwrap.page.shapes import pattern_of
 from ilpwrap.page.survey import is_in_navigation
 from ilpwrap.page.texts import BLOCKS, NOT_INLINE
-from ilpwrap.schema import FieldPath, Value
+from ilpwrap.schema import FieldPath, Value, as_text
 from ilpwrap.transfer.candidates import BULLET, ColumnReading, wanted_in
 from ilpwrap.transfer.clues import Clues, json_standing
 from ilpwrap.transfer.columns import PlaceColumn, ScopeColumns

@@ -9,13 +9,12 @@ from dataclasses import replace
 from turbohtml import Element
 
 from ilpwrap.containers import pair_off, spread
-from ilpwrap.labels.validation import as_text
 from ilpwrap.page.document import Cache, Document, Once
 from ilpwrap.page.equality import fold
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Json, Scope, parts
 from ilpwrap.page.tree import text_inside
-from ilpwrap.schema import Field, Record, Value, as_list, values_at
+from ilpwrap.schema import Field, Record, Value, as_list, as_text, values_at
 from ilpwrap.transfer.columns import CandidateScope
 from ilpwrap.transfer.likeness import is_distinctive, plain, tokens
 

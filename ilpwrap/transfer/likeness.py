@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.place_features import STEM
 from ilpwrap.page.equality import fold
 from ilpwrap.page.names import name_words
-from ilpwrap.schema import Value
+from ilpwrap.schema import Value, as_text
 
 NEARLY = 0.9  # the most for values that are not the same
 TOKEN = re.compile(r"[\u2e80-\U0010ffff]|\d+(?:[.,]\d+)*|[^\W\d_\u2e80-\U0010ffff]+")

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shlex
-import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import unified_diff
@@ -18,11 +15,6 @@ from ilpwrap.wrapper.witnesses import quoted
 
 MOST_REASONS = 4
 LEAST_TOLD = 0.1  # the probability from which a guess is named
-
-
-def command_line(*arguments: object) -> str:
-    words = ["ilpwrap", *map(str, arguments)]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def values_of(option: Option) -> str:

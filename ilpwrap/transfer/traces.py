@@ -12,13 +12,12 @@ from statistics import median_high
 from typing import TypeVar
 
 from ilpwrap.containers import spread
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.formats import language_of
 from ilpwrap.logic.terms import Clause
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import parts
 from ilpwrap.page.survey import is_in_navigation
-from ilpwrap.schema import Field, FieldPath, Record, Value, as_list, values_at
+from ilpwrap.schema import Field, FieldPath, Record, Value, as_list, as_text, values_at
 from ilpwrap.transfer.candidates import (
     ColumnReading,
     Cut,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from functools import cached_property
@@ -122,6 +122,8 @@ class Predicate:
     xpath: Callable[..., str] | None = None  # exact, from the constants
     # Right on ordinary markup: a generator's axis, a test's condition, or a source's texts.
     lxml: Callable[..., str] | None = None
+    # As a person would write that, each way in turn. They are right only where pages bear them out.
+    short: Callable[..., Sequence[str]] | None = None
     pattern: Callable[..., CutPattern] | None = None  # of a cut
 
     def has(self, trait: Trait) -> bool:

@@ -34,6 +34,9 @@ def english(clause: Clause, many: bool = False) -> str:
     article = "each" if many or value is None else "the"
     if is_first:
         article = "the" if generator and generator.name == "back_from" else "the first"
+    if noun == "text":  # a text node, of which "the text" says nothing more
+        reading = "" if reading == "the text of" else reading
+        noun = "text node" if reading else noun
     sentence = " ".join(filter(None, [reading, article, noun, about(node, goals)]))
     return sentence + (f", where {', '.join(map(write_term, goals))}" if goals else "")
 
@@ -55,7 +58,8 @@ def reading_of(value: Term | None, goals: list[Struct]) -> str:
     return ", ".join(steps) + (", of" if commas else " of") if steps else ""
 
 
-def about(node: Term, goals: list[Struct]) -> str:
+def about(node: Term, goals: list[Struct], relative: str = "") -> str:
+    """`relative` is how the node is reached from the clause's own, as in "parent's parent"."""
     own, relatives = [], []
     for goal in list(goals):
         test = unnegated(goal)
@@ -66,16 +70,16 @@ def about(node: Term, goals: list[Struct]) -> str:
             continue
         if predicate.role == "step" and goal.name != NOT:
             goals.remove(goal)
-            inner = about(test.args[1], goals) or "that exists"
-            joint = "'s " + inner.removeprefix("whose ") if inner[0] == "w" else inner[4:]
-            relatives.append(f"whose {predicate.english}{joint}")
+            way = f"{relative}'s {predicate.english}" if relative else predicate.english
+            relatives.append(about(test.args[1], goals, way) or f"whose {way} exists")
         elif not isinstance(test.args[-1], Var):
             goals.remove(goal)
             said = phrase(test)
             if predicate.role == "source":
                 said = f"has {said.rstrip(',')} {quoted(test.args[-1])}"
             own.append(negated(said) if goal.name == NOT else said)
-    return " and ".join((["that " + " and ".join(own)] if own else []) + relatives)
+    opening = f"whose {relative}" if relative else "that"
+    return " and ".join(([f"{opening} {' and '.join(own)}"] if own else []) + relatives)
 
 
 def negated(said: str) -> str:

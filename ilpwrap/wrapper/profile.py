@@ -13,9 +13,8 @@ from ilpwrap.page.shapes import shape_of
 from ilpwrap.page.texts import collapse
 from ilpwrap.page.tree import text_inside
 from ilpwrap.schema import Field, FieldPath, Record, values_at
-from ilpwrap.wrapper.program import Program, fact
+from ilpwrap.wrapper.program import RECORDS, Program, fact
 
-RECORDS = "_record"  # stands for a field's name in the profile of the records themselves
 LENGTH_SLACK = 4
 COUNT_SLACK = 3
 

@@ -24,6 +24,7 @@ ADDED = frozenset(
     "symbol visible_text with_cents image largest_image background_image line_label "
     "grouped_column".split()
 )
+RECORDS = "_record"  # stands for a field's name in what is said of the records themselves
 RULES = {"record": 3, "field": 5, "witness": 5}
 # Facts about the site, and rules that are only shown. `site` resolves links, and `template` turns
 # away a foreign page; the rest decides no value.
@@ -54,6 +55,11 @@ class Program:
 
     def facts(self, name: str) -> list[tuple[Any, ...]]:
         return [clause.head.args for clause in self.clauses if clause.head.name == name]
+
+    def alternatives(self, record: str, field: str) -> list[Clause]:
+        """The runners-up of a field, or with RECORDS for its name, of the record."""
+        every = (clause for clause in self.clauses if clause.head.indicator == "alternative/6")
+        return [clause for clause in every if clause.head.args[:2] == (record, field)]
 
     def record_name(self, path: FieldPath) -> str:
         return record_name(self.schema, path)
@@ -239,3 +245,13 @@ def declarations(
 
 def fact(name: str, *args: Term) -> Clause:
     return Clause(Struct(name, args))
+
+
+def as_rule(clause: Clause) -> Clause:
+    """An alternative as the clause that it would be."""
+    if clause.head.name != "alternative":
+        return clause
+    record, field, _, scope, node, value = clause.head.args
+    if field == RECORDS:
+        return replace(clause, head=Struct("record", (record, scope, node)))
+    return replace(clause, head=Struct("field", (record, field, scope, node, value)))

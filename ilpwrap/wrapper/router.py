@@ -12,7 +12,7 @@ from turbohtml import Element
 from ilpwrap.errors import PageError, WrapperError
 from ilpwrap.page.template import LEAST_SHARE, is_name, marks, names
 from ilpwrap.page.unfolding import unfolded
-from ilpwrap.schema import SITE, Field, Record, as_list
+from ilpwrap.schema import DOUBTS, SITE, Field, in_shape
 from ilpwrap.sources.links import are_related, base_url, host_of
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome, load_wrapper
@@ -60,7 +60,11 @@ class Router:
             return Outcome(page.name, problems=[str(error)], failed=True)
         is_same = (wrapper.program.parser, wrapper.program.unfolds) == (self.parser, self.unfolds)
         outcome = wrapper.read(page, root if is_same else None)
-        outcome.records = [{SITE: site, **widened(each, self.schema)} for each in outcome.records]
+        outcome.records = [
+            {SITE: site, **in_shape(each, self.schema)}
+            | {k: each[k] for k in each.keys() & {DOUBTS}}
+            for each in outcome.records
+        ]
         outcome.site = site
         return outcome
 
@@ -132,14 +136,3 @@ def united(fields: Mapping[str, Field]) -> Field:
             inner[each.name][site] = each
     many = any(field.many for field in fields.values())
     return replace(first, many=many, required=False, fields=tuple(map(united, inner.values())))
-
-
-def widened(record: Record, schema: Field) -> Record:
-    """With every field of the schema, in its order, and a list where another site has several."""
-    found: Record = {}
-    for field in schema.fields:
-        values = as_list(record.get(field.name))
-        if field.fields:
-            values = [widened(each, field) for each in values]
-        found[field.name] = values if field.many else next(iter(values), None)
-    return found | {name: value for name, value in record.items() if name not in found}

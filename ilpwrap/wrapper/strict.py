@@ -7,14 +7,12 @@ from dataclasses import replace
 from turbohtml import Element
 
 from ilpwrap.errors import PageError
-from ilpwrap.schema import Record
+from ilpwrap.schema import DOUBTS, Record
 from ilpwrap.sources.garbled import drop_garbled
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.engine.combine import is_empty
 from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome, missing_required
 from ilpwrap.wrapper.witnesses import Comparison, Witnesses, quoted
-
-DOUBTS = "_doubts"
 
 
 class StrictWrapper(LoadedWrapper):

@@ -9,6 +9,7 @@ from ilpwrap.logic.terms import Atom, Struct
 from ilpwrap.page.document import Document
 from ilpwrap.page.equality import fold
 from ilpwrap.schema import Field, FieldPath, Record, values_at
+from ilpwrap.wording import shortened
 from ilpwrap.wrapper.delimiters import without_stand_ins
 from ilpwrap.wrapper.engine.choice import make_engine
 from ilpwrap.wrapper.engine.combine import is_empty
@@ -56,8 +57,7 @@ def quoted(value: object) -> str:
         return "nothing"
     if isinstance(value, list):
         return quoted(value[0]) + f" and {len(value) - 1} more" * (len(value) > 1)
-    text = str(value)
-    return repr(text[:LONGEST_QUOTED] + "…" * (len(text) > LONGEST_QUOTED))
+    return repr(shortened(str(value), LONGEST_QUOTED))
 
 
 class Witnesses:

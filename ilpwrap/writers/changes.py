@@ -9,10 +9,10 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ilpwrap.schema import CHANGE, SEEN, SITE, Field, Record, values_at
+from ilpwrap.schema import CHANGE, SEEN, SITE, Field, Record, as_text, values_at
 from ilpwrap.writers.keys import Key, number_text
 from ilpwrap.writers.sink import Sink
-from ilpwrap.writers.values import as_text, value_at
+from ilpwrap.writers.values import value_at
 
 MOST_SHOWN = 5
 

@@ -14,9 +14,9 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.schema import Field, FieldPath, Record
+from ilpwrap.schema import Field, FieldPath, Record, as_text
 from ilpwrap.writers.sink import Names, Sink, Stored, check_columns
-from ilpwrap.writers.values import as_text, dumps
+from ilpwrap.writers.values import dumps
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key

@@ -10,8 +10,8 @@ from itertools import groupby
 from typing import Any
 
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.schema import Field, FieldPath, Record
-from ilpwrap.writers.values import as_text, dumps, value_at
+from ilpwrap.schema import Field, FieldPath, Record, as_text
+from ilpwrap.writers.values import dumps, value_at
 
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 

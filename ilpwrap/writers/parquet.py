@@ -9,9 +9,9 @@ from decimal import Context, Decimal
 from typing import IO, Any
 
 from ilpwrap.errors import IlpwrapWarning, MissingDependency
-from ilpwrap.schema import Field, Record
+from ilpwrap.schema import Field, Record, as_text
 from ilpwrap.writers.sink import Names, Sink
-from ilpwrap.writers.values import as_text, dumps
+from ilpwrap.writers.values import dumps
 
 try:
     import pyarrow as pa

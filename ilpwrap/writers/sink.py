@@ -10,8 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 from ilpwrap.controls import escape_controls, unicode_escape
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import publish
-from ilpwrap.schema import CHANGE, SEEN, Field, Record
-from ilpwrap.writers.values import whole_characters
+from ilpwrap.schema import CHANGE, SEEN, Field, Record, whole_characters
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key

@@ -18,14 +18,13 @@ from typing import IO, TYPE_CHECKING, Any
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import publish
-from ilpwrap.schema import Field, FieldPath, Record
+from ilpwrap.schema import DOUBTS, Field, FieldPath, Record, as_text
 from ilpwrap.writers.sink import Names, Sink, Stored, check_columns
-from ilpwrap.writers.values import as_text, dumps, value_at
+from ilpwrap.writers.values import dumps, value_at
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
 
-_DOUBTS = "_doubts"  # the column that --strict adds, to the same wrapper's records
 _MARKS = re.compile(r" /\* ilpwrap ([\w ]+) \*/(?=\)$)")  # ends a table's statement
 
 
@@ -102,7 +101,7 @@ class _Table:
         """
         query = "SELECT name, type FROM pragma_table_info(?, 'main')"
         found = database.execute(query, (self.name,)).fetchall()
-        if {name for name, _ in found} - {_DOUBTS} != set(self.column_names) - {_DOUBTS}:
+        if {name for name, _ in found} - {DOUBTS} != set(self.column_names) - {DOUBTS}:
             return False
         fields = found[2:] if self.parent else found[1:]
         columns = (quoted(name) + (" TEXT" if type else "") for name, type in fields)

@@ -2,29 +2,13 @@
 
 from __future__ import annotations
 
-import re
-from decimal import Decimal
 from typing import Any
 
 import msgspec.json
 
-from ilpwrap.schema import FieldPath
+from ilpwrap.schema import FieldPath, whole_characters
 
 _encoder = msgspec.json.Encoder(decimal_format="number")
-
-
-def whole_characters(text: str) -> str:
-    """Replace lone surrogates, which file names and scripts can hold but UTF-8 cannot."""
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
-
-
-def as_text(value: Any) -> str:
-    """A plain value in a format that has only text."""
-    if isinstance(value, str):
-        return whole_characters(value)
-    if isinstance(value, Decimal) and abs(value.adjusted()) < 100:
-        return f"{value:f}"
-    return "" if value is None else str(value)
 
 
 def value_at(record: Any, path: FieldPath) -> Any:

@@ -9,9 +9,8 @@ from pathlib import Path
 from lxml import etree
 
 from ilpwrap.controls import xml_escape
-from ilpwrap.schema import Record
+from ilpwrap.schema import Record, as_text
 from ilpwrap.writers.sink import Sink
-from ilpwrap.writers.values import as_text
 
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 

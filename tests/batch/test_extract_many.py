@@ -5,10 +5,9 @@ from itertools import count, islice
 
 import pytest
 
-from ilpwrap import IlpwrapError, IlpwrapWarning
+from ilpwrap import IlpwrapError, IlpwrapWarning, Wrapper
 from ilpwrap.batch import pool
 from ilpwrap.batch import runner as running
-from ilpwrap.batch.many import extract_many
 from ilpwrap.batch.tally import Tally
 from ilpwrap.sources import locations as sources
 from ilpwrap.sources.page import Page
@@ -38,6 +37,10 @@ def loaded(numbers):
 
 def titles_in(pages):
     return [record["title"] for records in pages for record in records]
+
+
+def extract_many(loaded, *pages, **options):
+    return Wrapper(loaded).extract_many(*pages, **options)
 
 
 @pytest.mark.parametrize("jobs", [None, 1, 2])

@@ -22,6 +22,7 @@ from ilpwrap.learner.pipeline import learn_wrapper
 from ilpwrap.logic.reader import read_clauses
 from ilpwrap.page.shapes import shape_of
 from ilpwrap.sources.page import Page
+from ilpwrap.sources.source import Loaded
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.profile import read_profiles
 
@@ -163,6 +164,6 @@ def test_pages_without_the_template_are_named_as_such(details):
     ]
     (alarm,) = watched(details, found).alarms()
     assert alarm.startswith("8 of 8 pages lack the site's template")
-    report = check(details, found)
+    report = check(details, map(Loaded, found))
     assert report.drifted
     assert {each.field: each.verdict for each in report.fields}["name"] == "plausible"

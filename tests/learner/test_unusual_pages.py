@@ -9,6 +9,7 @@ import ilpwrap
 from ilpwrap.drift.check import check
 from ilpwrap.logic.reader import read_clauses
 from ilpwrap.sources.page import Page
+from ilpwrap.sources.source import Loaded
 from ilpwrap.wrapper.loaded import LoadedWrapper
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:The rules are untested")
@@ -53,7 +54,7 @@ def test_the_pages_that_it_was_learned_from_have_not_drifted(fields):
 
     pages, label = list(map(page, range(19))), {"note": "Note 0", "sign": "Clerk 0"}
     wrapper = ilpwrap.learn([(pages[0], {name: label[name] for name in fields})], pages)
-    report = check(wrapper._loaded, pages)
+    report = check(wrapper._loaded, map(Loaded, pages))
     assert not report.drifted
     assert len(report.problems) == (0 if fields == ["note"] else 16)
 

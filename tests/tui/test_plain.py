@@ -104,3 +104,10 @@ def test_unfolded_content_can_be_picked(label, tmp_path, markup, typed):
     assert load("l.pl").extract(tmp_path / "p.html") == [
         {"name": name, "age": age} for name, age in trees.items()
     ]
+
+
+def test_a_script_need_not_answer_about_a_lists_first_value(label, tmp_path):
+    on_pages(tmp_path, "<ul><li>flour<li>eggs</ul>")
+    result = label("parts[]=flour\nparts[]=eggs\n", "pages")
+    assert result.exit_code == 0
+    assert load("l.pl").extract("<ul><li>salt<li>oil</ul>") == [{"parts": ["salt", "oil"]}]

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, closing
 
 import pytest
 
+from ilpwrap.annotate.model.dialogue import choose
 from ilpwrap.annotate.model.proposals import propose
 from ilpwrap.annotate.model.worker import PreviewWorker
 from ilpwrap.annotate.tui.app import LabelApp
@@ -184,3 +185,32 @@ def test_lines_fit_and_lose_nothing(tmp_path, width):
     for number, stop in enumerate(layout.stops):
         spans = [span for line in layout.lines for span in line if span.stop == number]
         assert "".join(span.text for span in spans) == stop.text
+
+
+@screen_test
+async def test_a_small_terminal_is_mostly_the_page(tmp_path):
+    session = on_example(tmp_path, "books", "the-salt-road.html")
+    async with running(session) as pilot:
+        for text, name in (("Salt Road", "t"), ("14.5", "p"), ("978-", "i"), ("Nine Tides", "s")):
+            await find(pilot, text)
+            await pilot.press("enter", name, "enter")
+        await learned(pilot)
+        assert len(session.fields) == 4
+        assert pilot.app.page.size.height >= 16
+        assert "12/12" in shown(pilot)
+
+
+@screen_test
+async def test_rivals_show_where_they_differ_and_can_be_clicked(tmp_path):
+    start, answers = "A long opening that both of the answers share. " * 4, []
+
+    def asking():
+        answers.append((yield from choose("Which?", [(f"{start}{end}", end) for end in "XY"])))
+        return ""
+
+    async with running(on_pages(tmp_path, "<p>Text"), opening=asking()) as pilot:
+        assert "share. X" in shown(pilot)
+        assert "share. Y" in shown(pilot)
+        await pilot.click(pilot.app.prompt.options, offset=(5, 1))
+        await pilot.pause()
+        assert answers == ["Y"]

@@ -9,10 +9,11 @@ from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ilpwrap.annotate.model.selection import Selection
-from ilpwrap.labels.validation import as_text
-from ilpwrap.schema import Value
+from ilpwrap.schema import Value, as_text
+from ilpwrap.wording import shortened, told_apart
 
 T = TypeVar("T")
+WHOLE = 100_000  # characters of an option, which is cut when it is shown
 
 
 class Option(NamedTuple):
@@ -25,6 +26,11 @@ class Choice(NamedTuple):
 
     title: str
     options: Sequence[Option]
+    unanswered: int | None = None  # what it means if the plain prompts go on without an answer
+
+    def texts(self, width: int) -> list[str]:
+        """The options, each cut so that it shows where it differs from the others."""
+        return told_apart([option.text for option in self.options], width)
 
 
 class TextPrompt(NamedTuple):
@@ -61,5 +67,5 @@ def as_dialogue(command: Callable[..., str | Dialogue], *arguments: object) -> D
 
 def quoted(values: Sequence[Value], width: int = 50) -> str:
     shown = "; ".join(map(as_text, values[:width]))
-    count = f" ({len(values)} values)" * (len(values) > 1)
-    return f"“{shown[:width]}{'…' * (len(shown) > width)}”{count}" if values else "absent"
+    count = f"{len(values)} values, " * (len(values) > 1)
+    return f"{count}“{shortened(shown, width)}”" if values else "absent"

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from ilpwrap.annotate.model.records import ShownRecord, key
 from ilpwrap.annotate.model.store import LabelStore
 from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED
-from ilpwrap.labels.validation import as_text, fields_of
+from ilpwrap.labels.validation import fields_of
 from ilpwrap.page.nodes import Node, address
-from ilpwrap.schema import Field, FieldPath, Record, Value, as_list
+from ilpwrap.schema import Field, FieldPath, Record, Value, as_list, as_text
 
 MOST_PINNED = 500  # records; an address costs a walk along its siblings
 

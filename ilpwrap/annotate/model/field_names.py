@@ -9,8 +9,8 @@ from typing import Any
 from ilpwrap.annotate.model.dialogue import Asking, TextPrompt, choose
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.names import parse_name
-from ilpwrap.labels.validation import as_date, as_number, as_text, check_field_name
-from ilpwrap.schema import Field, FieldPath, Value
+from ilpwrap.labels.validation import as_date, as_number, check_field_name
+from ilpwrap.schema import Field, FieldPath, Value, as_text
 from ilpwrap.vocabulary import dates, numbers
 
 

@@ -10,7 +10,6 @@ from turbohtml import Element, Text
 
 from ilpwrap.annotate.model.outline import Block, outline_of
 from ilpwrap.annotate.model.selection import Selection
-from ilpwrap.labels.validation import as_text
 from ilpwrap.page.addresses import node_at
 from ilpwrap.page.embedded import json_pieces
 from ilpwrap.page.equality import fold
@@ -18,7 +17,7 @@ from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Json, Node, address, ancestors, tag_name
 from ilpwrap.page.texts import text
 from ilpwrap.page.unfolding import is_turned
-from ilpwrap.schema import Value
+from ilpwrap.schema import Value, as_text
 from ilpwrap.sources.parse import UNFOLDED
 from ilpwrap.wrapper.engine.readings import RecordReading
 from ilpwrap.wrapper.loaded import LoadedWrapper

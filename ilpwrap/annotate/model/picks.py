@@ -6,8 +6,18 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ilpwrap.annotate.model import edits
-from ilpwrap.annotate.model.dialogue import Asking, Dialogue, Option, TextPrompt, choose, quoted
+from ilpwrap.annotate.model.dialogue import (
+    WHOLE,
+    Asking,
+    Choice,
+    Dialogue,
+    Option,
+    TextPrompt,
+    choose,
+    quoted,
+)
 from ilpwrap.annotate.model.field_names import dotted, fields_named, meant, typed_value
+from ilpwrap.annotate.model.list_items import longer_lists, snapped
 from ilpwrap.annotate.model.open_page import branch, closeness, common_ancestor, line
 from ilpwrap.annotate.model.records import ShownRecord, key
 from ilpwrap.annotate.model.selection import Selection
@@ -15,13 +25,13 @@ from ilpwrap.annotate.model.session import Session, given
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.validation import fields_of
-from ilpwrap.page.embedded import json_below
-from ilpwrap.page.nodes import Json, Node, is_dom
+from ilpwrap.page.nodes import Json, Node
 from ilpwrap.page.paths import path_of
 from ilpwrap.page.unfolding import is_turned
 from ilpwrap.schema import Field, FieldPath, Value, as_list
 
 MOST_COMPARED = 40
+Placed = tuple[Selection, Value]
 NAME_HINT = "tags[] makes a list, price:number a number"
 
 
@@ -94,7 +104,7 @@ def type_value(session: Session, name: str | None = None, text: str | None = Non
     session.selection = place
     # Of several places the learner finds the right one, but a list's record needs its own.
     is_pinned = in_list or len(places) == 1 or is_turned(place.node)
-    return (yield from Pick(session, fields, value, place, is_pinned).make())
+    return (yield from Pick(session, fields, value, place, is_pinned, is_typed=True).make())
 
 
 @dataclass
@@ -104,6 +114,7 @@ class Pick:
     value: Value
     place: Selection
     is_pinned: bool = True
+    is_typed: bool = False
 
     @property
     def of(self) -> Field:
@@ -240,31 +251,39 @@ class Pick:
         name, page = self.of.name, row.page
         values = row.values(name) if row.has_label(name) else []
         places = row.places(name) if values else []
+        are_whole = self.of.type == "text" and [each.value(page) for each in places] == values
+        if places and are_whole and not self.is_typed:
+            self.snap(places[0])
         if key(self.value) in map(key, values):
             return f"{name} already has {quoted([self.value])}."
         pairs = [*zip(places, values, strict=False), (self.place, self.value)]
         if len(pairs) <= len(values):
             return self.put(row, [*values, self.value])
         pairs.sort(key=lambda pair: page.position(pair[0].node))
-        alike = look_alikes([place for place, _ in pairs]) if self.of.type == "text" else []
-        if len(alike) > len(pairs) and all(p.value(page) == v for p, v in pairs):
-            every: list[tuple[Selection, Value]] = [(each, each.value(page)) for each in alike]
-            options: list[tuple[Option, list[tuple[Selection, Value]]]] = [
-                (Option(f"all like these: {quoted([v for _, v in every])}", alike[-1]), every),
-                (Option(f"only {quoted([v for _, v in pairs])}", self.place), pairs),
-            ]
-            pairs = yield from choose(f"{name} needs all of its values. They are:", options)
+        if are_whole and self.value == self.place._replace(span=None).value(page):
+            pairs = yield from self.whole_list(row, pairs)
         nodes = [place.node for place, _ in pairs]
         return self.put(row, [value for _, value in pairs], nodes if self.is_pinned else None)
 
+    def snap(self, earlier: Selection) -> None:
+        if (place := snapped(self.place, earlier)) != self.place:
+            self.place = self.session.selection = place
+            self.value = place.value(self.session.page)
 
-def look_alikes(places: list[Selection]) -> list[Selection]:
-    first, last = places[0], places[-1]
-    top, wanted = common_ancestor(first.node, last.node), path_of(first.node, 2)
-    if any(path_of(each.node, 2) != wanted for each in places) or first.node == last.node:
-        return []
-    inner = json_below(top) if isinstance(top, Json) else filter(is_dom, top.descendants)
-    alike = (
-        node for node in inner if type(node) is type(first.node) and path_of(node, 2) == wanted
-    )
-    return [place for node in alike if (place := Selection(node, first.attribute)).text]
+    def whole_list(self, row: ShownRecord, picked: list[Placed]) -> Asking[list[Placed]]:
+        lists: list[list[Placed]] = [
+            [(place, place.value(row.page)) for place in alike]
+            for alike in longer_lists([place for place, _ in picked], row.scope)
+        ]
+        if not lists:
+            return picked
+        start = f"all like {'these' if picked[1:] else 'this'}: "
+        options = [
+            Option(start + quoted([value for _, value in each], WHOLE), each[-1][0])
+            for each in lists
+        ]
+        options.append(Option(f"only {quoted([value for _, value in picked], WHOLE)}", self.place))
+        title = f"{self.of.name} needs all of its values. They are:"
+        # A script that types a list's values, a line each, does not stop to answer at the first.
+        index: int = yield Choice(title, options, None if picked[1:] else len(lists))
+        return lists[index] if index < len(lists) else picked

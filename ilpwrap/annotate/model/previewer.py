@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from ilpwrap.annotate.model.preview import Preview, PreviewRequest
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.labels.label import PICKED, REJECTED, Label
-from ilpwrap.labels.validation import fields_of
+from ilpwrap.labels.validation import fields_of, without_fields
 from ilpwrap.learner.doubts import doubts
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.result import Learning
@@ -67,9 +66,9 @@ class Previewer:
         return learn_wrapper(labels, pages, options)
 
     def quick(self, request: PreviewRequest, few: list[Page]) -> Preview:
-        labels, wrapper = list(map(shortened, request.labels)), None
+        labels, wrapper = list(map(ends_of, request.labels)), None
         if self.last and (unchanged := self.unchanged(request)):
-            rest = [replace(label, data=without(label.data, unchanged)) for label in labels]
+            rest = [replace(label, data=without_fields(label.data, unchanged)) for label in labels]
             new, old = self.learn(request, rest, few), self.last[1]
             # A field's clauses only mean something within the records that they were learned in.
             if all(scopes(new.wrapper, each) == scopes(old, each) for each in new.labelled):
@@ -139,16 +138,7 @@ def said(request: PreviewRequest, name: str) -> list[object]:
     ]
 
 
-def without(data: Any, names: set[str]) -> Any:
-    if isinstance(data, list):
-        return [without(record, names) for record in data]
-    kept = {name: value for name, value in data.items() if name not in names}
-    for ours in (PICKED, REJECTED):
-        kept[ours] = {n: value for n, value in data.get(ours, {}).items() if n not in names}
-    return kept
-
-
-def shortened(label: Label) -> Label:
+def ends_of(label: Label) -> Label:
     """A long list's ends. What is complete stays whole, as it rules the other nodes out."""
     if label.complete or not isinstance(label.data, list) or len(label.data) <= 2 * QUICK_RECORDS:
         return label

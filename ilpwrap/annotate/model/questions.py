@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ilpwrap.annotate.model import commands, edits
-from ilpwrap.annotate.model.dialogue import Dialogue, Option, choose, quoted
+from ilpwrap.annotate.model.dialogue import WHOLE, Dialogue, Option, choose, quoted
 from ilpwrap.annotate.model.field_names import dotted
 from ilpwrap.annotate.model.records import ShownRecord
 from ilpwrap.annotate.model.selection import Selection
@@ -39,7 +39,7 @@ def question(session: Session) -> Dialogue:
         nodes = list(map(page.node_at, addresses))
         if values:
             place = page.showing(nodes[0], values[0]) if nodes and nodes[0] is not None else None
-            options.append((Option(quoted(values, 200), place), (values, nodes)))
+            options.append((Option(quoted(values, WHOLE), place), (values, nodes)))
     options.insert(len(options) if doubt.current else 0, ("absent", ([], [])))
     options += [(f"{NONE}: I will pick it", NONE), (SKIP, SKIP)]
     within = "this record" if row.of.many else "this page"

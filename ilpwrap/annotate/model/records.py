@@ -22,10 +22,10 @@ from ilpwrap.annotate.model.open_page import (
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.containers import pair_off
 from ilpwrap.labels.label import BOUNDS, PICKED, REJECTED
-from ilpwrap.labels.validation import as_text, fields_of
+from ilpwrap.labels.validation import fields_of
 from ilpwrap.page.equality import fold
 from ilpwrap.page.nodes import Node
-from ilpwrap.schema import Field, Record, Value, as_list
+from ilpwrap.schema import Field, Record, Value, as_list, as_text
 from ilpwrap.wrapper.engine.readings import RecordReading
 
 MOST_CLUES = 4  # values by which a record with no picked place is looked for

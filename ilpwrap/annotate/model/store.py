@@ -11,18 +11,17 @@ from typing import Any
 
 from ilpwrap.errors import LabelError
 from ilpwrap.files import read_text
+from ilpwrap.labels.beside import as_file
 from ilpwrap.labels.label import BOUNDS, Label
 from ilpwrap.labels.reader import read_labels
 from ilpwrap.labels.schemas import infer_schema, typed_labels
 from ilpwrap.labels.validation import fields_of
-from ilpwrap.labels.writer import write_labels
+from ilpwrap.labels.writer import JSON_SUFFIXES, write_labels
 from ilpwrap.schema import Field, Record, as_list
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.page import Page
-from ilpwrap.sources.snapshots import save_page
 
 NO_FIELDS = Field("", "record")
-SUFFIXES = ("", ".jsonl", ".json", ".ndjson")
 
 
 @dataclass
@@ -32,19 +31,15 @@ class Draft:
     page: Page
     top: Record  # holds the data under the name "", so that it is edited like any nested record
     complete: bool = False
-    copy: Page | None = None  # what the file names, where the page is no file of its own
+    file: Page | None = None  # what the labels name: the page, or a copy of it
 
 
 Drafts = dict[bytes | str, Draft]  # by the page's content
 
 
-def pages_folder(labels: Path) -> Path:
-    return labels.with_name(f"{labels.stem}-pages")
-
-
 class LabelStore:
     def __init__(self, path: Path, reading: ReadOptions | None = None) -> None:
-        if path.suffix.lower() not in SUFFIXES or path.name == "-":
+        if path.suffix.lower() not in JSON_SUFFIXES or path.name == "-":
             raise LabelError(
                 f"{path}: labels are saved as JSON Lines. Name a file such as labels.jsonl."
             )
@@ -145,14 +140,9 @@ class LabelStore:
         self.was_written = True
 
     def as_file(self, page: Page) -> Page:
-        """A page from a WARC file or a bucket is copied, so that a label can name it."""
-        if ".zip!" in page.name.lower() or Path(page.name).is_file():
-            return page
         draft = self.draft(page)
-        if draft.copy is None:
-            path = save_page(page, pages_folder(self.path))
-            draft.copy = Page(str(path), b"", page.url)  # it states its own encoding
-        return draft.copy
+        draft.file = draft.file or as_file(page, self.path)
+        return draft.file
 
 
 def prune(record: Record) -> None:

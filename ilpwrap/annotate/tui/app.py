@@ -50,6 +50,7 @@ class LabelApp(App[bool]):
 
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
     ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
     AUTO_FOCUS = None
     # All have priority, so that keys typed ahead act in their order.
@@ -213,9 +214,9 @@ class LabelApp(App[bool]):
             self.follow_cursor()
             self.action_name() if event.is_double else self.show(reveal=False)
 
-    def on_listing_clicked(self, event: LineList.Clicked) -> None:
-        if event.listing is self.prompt.options:
-            self.prompt.move(event.index - event.listing.index)
+    def on_line_list_clicked(self, event: LineList.Clicked) -> None:
+        if event.lines is self.prompt.options:
+            self.prompt.move(event.index - event.lines.index)
             if isinstance(self.prompt.ask, Checklist):
                 self.prompt.check("space")
             elif self.prompt.ask:
@@ -223,7 +224,7 @@ class LabelApp(App[bool]):
                 self.advance(self.prompt.original if is_entry else event.index)
         elif self.prompt.ask:
             return
-        elif event.listing is self.fields:
+        elif event.lines is self.fields:
             self.action_field(event.index - self.fields.index)
         else:
             self.screen.remove_class("overview")
@@ -358,7 +359,5 @@ class LabelApp(App[bool]):
             return "↑↓ page|←→ field|enter open|esc back"
         if not self.session.fields:
             return "enter name|/ search|+- widen|@ link|v view|[] page|? help|q quit"
-        more = "|+- widen|@ link|p part|0 absent|x wrong|u undo|o overview" * (
-            self.size.width > 140
-        )
-        return f"enter name|/ search|space question|a accept|[] page{more}|? help|q save"
+        more = "|+- widen|@ link|p part|0 absent|x wrong|u undo" * (self.size.width > 140)
+        return f"enter name|/ search|space ask|a accept|[] page{more}|o rules|? help|q save"

@@ -19,6 +19,7 @@ from ilpwrap.page.equality import fold
 from ilpwrap.page.index import Stream
 from ilpwrap.page.nodes import ancestors, is_shown_text, tag_name
 from ilpwrap.page.texts import attribute, collapse
+from ilpwrap.wording import shortened
 
 VIEWS = ("text", "tree", "json")
 LONGEST_SHOWN = 240  # of an attribute or a JSON value
@@ -100,7 +101,7 @@ class Layout:
 
     def stop(self, place: Selection, text: str, style: str = "", most: int | None = None) -> Span:
         self.stops.append(Stop(place, text))
-        shown = text if most is None or len(text) <= most else text[:most] + "…"
+        shown = text if most is None else shortened(text, most)
         return Span(printable(shown), style, len(self.stops) - 1)
 
     def flow(self, spans: Iterable[Span], indent: int, bullet: str = "") -> None:

@@ -25,9 +25,9 @@ def cell(text: str, width: int, style: str | Style = "") -> Text:
 
 class LineList(ScrollView, can_focus=False):
     class Clicked(Message):
-        def __init__(self, listing: LineList, index: int) -> None:
+        def __init__(self, lines: LineList, index: int) -> None:
             super().__init__()
-            self.listing, self.index = listing, index
+            self.lines, self.index = lines, index
 
     count, index = 0, -1
     header: Callable[[], Text] | None = None

@@ -17,9 +17,8 @@ from ilpwrap.annotate.model.open_page import line
 from ilpwrap.annotate.model.selection import Selection
 from ilpwrap.annotate.model.session import Mark, Session
 from ilpwrap.annotate.tui.layout import VIEWS, Layout, Span, width_of
-from ilpwrap.labels.validation import as_text
 from ilpwrap.page.nodes import Json
-from ilpwrap.schema import FieldPath
+from ilpwrap.schema import FieldPath, as_text
 from ilpwrap.sources.parse import json_script
 
 GUTTER = 2

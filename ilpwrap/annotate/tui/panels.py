@@ -19,14 +19,14 @@ from ilpwrap.annotate.model.session import Session
 from ilpwrap.annotate.tui.layout import printable
 from ilpwrap.annotate.tui.line_list import LineList, cell
 from ilpwrap.annotate.tui.page_view import colour_of
-from ilpwrap.labels.validation import as_text
+from ilpwrap.schema import as_text
 
 SIGNS = {"labelled": "✓", "missed": "!", "predicted": "?", "unknown": " "}
 NARROWEST = 14  # column of values
 
 
 def joined(values: Sequence[object]) -> str:
-    return "; ".join(map(as_text, values[:20])) or "–"  # type: ignore[arg-type]
+    return "; ".join(map(as_text, values[:20])) or "–"
 
 
 def without_common_start(names: list[str]) -> list[str]:
@@ -42,15 +42,19 @@ class FieldsPanel(LineList):
         cells = session.cells()
         names = [dotted(each.path) + "[]" * each.of.many for each in cells]
         width = min(max(map(cell_len, names), default=0), 18)
+        pages = [values for _, _, values in session.table()]
 
         def line(at: int) -> Text:
             path, _, values, state = cells[at]
+            filled = f"{sum(bool(each[path]) for each in pages)}/{len(pages)}" * (len(pages) > 1)
+            room = self.room - width - len(filled) - 6
             return Text(" ").join(
                 [
                     Text(str(at + 1) if at < 9 else " ", "grey50"),
                     cell(names[at], width, colour_of(session, path)),
                     Text(SIGNS[state], "bold red" if state == "missed" else ""),
-                    cell("" if state == "unknown" else joined(values), self.room - width - 5),
+                    cell("" if state == "unknown" else joined(values), room),
+                    Text(filled, "grey50"),
                 ]
             )
 

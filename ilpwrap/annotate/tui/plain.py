@@ -42,6 +42,7 @@ done          save the wrapper and leave; quit only leaves"""
 ON_A_FIELD = ("wrong", "rename", "delete", "absent")
 OTHERS = ("accept", "complete", "bounds", "learner", "undo", "redo", "part", "attribute", "unfold")
 MOST_FOUND = 20
+LONGEST_OPTION = 200
 
 
 class Plain:
@@ -109,17 +110,18 @@ class Plain:
             line = next(self.lines, None)
             return None if line is None else line.strip() or ask.default or None
         self.say(ask.title)
-        for number, option in enumerate(ask.options, 1):
-            self.say(f"  {number}. {option.text}")
+        for number, text in enumerate(ask.texts(LONGEST_OPTION), 1):
+            self.say(f"  {number}. {text}")
         self.say("Type a number, or an empty line to leave the question.")
         typed = next(self.lines, "").strip()
         if typed in map(str, range(1, len(ask.options) + 1)):
             return int(typed) - 1
         if typed:  # in a script it is the next command, which must not be lost
+            self.lines = chain([typed], self.lines)
+        if typed and ask.unanswered is None:
             self.refused += 1
             self.say("The question is left unanswered.")
-            self.lines = chain([typed], self.lines)
-        return None
+        return ask.unanswered
 
     def command(self, line: str) -> str | Dialogue:
         session = self.session

@@ -11,10 +11,13 @@ from textual.containers import Vertical
 from textual.widgets import Input, Static
 
 from ilpwrap.annotate.model.dialogue import Ask, Checklist, Choice, TextPrompt
-from ilpwrap.annotate.tui.layout import printable
+from ilpwrap.annotate.tui.layout import printable, width_of
 from ilpwrap.annotate.tui.line_list import LineList, cell
 
 MOST_LINES = {Choice: 7, TextPrompt: 4, Checklist: 14}
+
+
+SHORTEST = 12  # characters of an option
 
 
 class Prompt(Vertical):
@@ -32,7 +35,7 @@ class Prompt(Vertical):
         if isinstance(ask, Checklist):
             self.names = [name for name, _ in ask.rows]
             self.kept = [True] * len(ask.rows)
-        count = len(ask[-1])
+        count = len(ask.options if isinstance(ask, Choice) else ask[-1])
         self.options.display = count > 0
         self.options.styles.height = min(count, MOST_LINES[type(ask)], self.app.size.height // 2)
         self.options.index = -2
@@ -55,7 +58,9 @@ class Prompt(Vertical):
         ask, room = self.ask, self.options.room
         if isinstance(ask, Choice):
             number = Text(f"{at + 1} " if at < 9 else "  ", "grey62")
-            return number + cell(ask.options[at].text, room - 2)
+            text = ask.options[at].text[:room]
+            characters = (room - 2) * len(text) // max(width_of(text), 1)  # some take two cells
+            return number + cell(ask.texts(max(characters, SHORTEST))[at], room - 2)
         if isinstance(ask, Checklist):
             style, box = ("", "[x] ") if self.kept[at] else ("grey50", "[ ] ")
             return cell(box + self.names[at], 28, style) + cell(ask.rows[at][1], room - 28, style)

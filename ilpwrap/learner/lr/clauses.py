@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from ilpwrap.errors import LabelError
 from ilpwrap.ilp.task import Settings
 from ilpwrap.labels.label import REJECTED, Label
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.examples import values_of
 from ilpwrap.learner.formats import (
     conflicting_readings,
@@ -29,7 +28,7 @@ from ilpwrap.logic.terms import Atom, Clause, Struct, Var
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.places import Call
-from ilpwrap.schema import Field, FieldPath, Record, Value, as_list
+from ilpwrap.schema import Field, FieldPath, Record, Value, as_list, as_text
 from ilpwrap.vocabulary.spans import GAP
 from ilpwrap.wrapper.english import quoted
 from ilpwrap.wrapper.program import record_name

@@ -10,13 +10,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from ilpwrap.containers import LazyDict
-from ilpwrap.labels.validation import as_text
 from ilpwrap.learner.locate import Link, joins_number, typed_spans
 from ilpwrap.page.equality import fold
 from ilpwrap.page.index import IndexedDocument, Stream
 from ilpwrap.page.places import Call
 from ilpwrap.page.source import page_source
-from ilpwrap.schema import Value
+from ilpwrap.schema import Value, as_text
 from ilpwrap.vocabulary.links import to_url
 from ilpwrap.vocabulary.spans import ENTITY, GAP, MARKUP, plain
 

@@ -12,7 +12,7 @@ from ilpwrap.errors import IlpwrapError
 from ilpwrap.mediate.join.candidates import Chosen, Columns
 from ilpwrap.mediate.join.features import Partners
 from ilpwrap.mediate.join.matching import Matching, match
-from ilpwrap.mediate.tables import SCORE, Table
+from ilpwrap.mediate.tables import PARTNERS, SCORE, Table
 from ilpwrap.schema import Field, FieldPath, Record
 from ilpwrap.writers.sink import Names
 
@@ -80,6 +80,8 @@ def join_tables(
     partners: str | None = None,
 ) -> Join:
     """Each of `on` is as in "title", "maker=brand" or "title:2", which gives a weight."""
+    if partners not in (None, *PARTNERS):
+        raise IlpwrapError(f"Partners are {', '.join(PARTNERS)}, and not {partners!r}.")
     wanted = [_named(each) for each in on]
     ids = _named(identifier)[:2] if identifier else ()
     names = [*(a for a, _, _ in wanted), *ids[:1]], [*(b for _, b, _ in wanted), *ids[1:]]

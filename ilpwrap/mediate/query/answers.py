@@ -21,8 +21,7 @@ from ilpwrap.mediate.query.reading import Inputs, Reader
 from ilpwrap.mediate.query.rows import key_of
 from ilpwrap.mediate.query.uses import Use
 from ilpwrap.mediate.tables import SCORE, Table
-from ilpwrap.schema import Record
-from ilpwrap.writers.values import as_text
+from ilpwrap.schema import Record, as_text
 
 SOURCES = "_sources"
 

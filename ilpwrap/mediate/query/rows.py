@@ -14,9 +14,8 @@ from ilpwrap.mediate.query.comparisons import Bound, Constant
 from ilpwrap.mediate.query.conjunction import Argument
 from ilpwrap.mediate.query.uses import Use
 from ilpwrap.mediate.tables import rows_of
-from ilpwrap.schema import FieldPath, Record
+from ilpwrap.schema import FieldPath, Record, as_text
 from ilpwrap.writers.keys import number_text
-from ilpwrap.writers.values import as_text
 
 Cell = tuple[str, Any]  # the text by which it equals others, and its value
 

@@ -9,12 +9,15 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from math import log
 from typing import NamedTuple
 
 from ilpwrap.mediate.search.index import Index
 from ilpwrap.mediate.search.syntax import Group, Phrase, is_plain, parse, wanted
 from ilpwrap.mediate.search.terms import STOP_WORDS
+from ilpwrap.mediate.tables import SCORE, Table
+from ilpwrap.schema import Record
 
 K1, B = 1.2, 0.75
 FEEDBACK_RECORDS, FEEDBACK_TERMS, QUERY_SHARE = 10, 10, 0.5
@@ -31,6 +34,12 @@ class Hit(NamedTuple):
 class Ranking:
     hits: list[Hit]
     spellings: list[str]  # of what was looked for
+
+    def table(self, index: Index, records: Sequence[Record] | None = None) -> Table:
+        """The hits' records with their scores. By default they are the index's own copies."""
+        record = index.record if records is None else records.__getitem__
+        found = [record(number) | {SCORE: Decimal(f"{score:.3f}")} for number, score in self.hits]
+        return Table("the hits", found, [] if found else [*(p[0] for p in index.paths), SCORE])
 
 
 class _Wanted(NamedTuple):

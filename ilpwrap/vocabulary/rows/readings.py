@@ -24,9 +24,10 @@ FEW = 40  # of the tags or classes inside a node
 
 # fmt: off
 ROWS = (
-    P("text", "source", READ, texts.text, "the text", DOM, lxml=lx.shown_text, traits=T.INDEXED),
+    P("text", "source", READ, texts.text, "the text", DOM, lxml=lx.shown_text, traits=T.INDEXED,
+      short=lambda: [".//text()"]),
     P("own_text", "source", READ, texts.own_text, "the own text", ELEMENT,
-      lxml=lambda: f"text()[{lx.VISIBLE}]", traits=T.OMITS | T.UNCUT),
+      lxml=lambda: f"text()[{lx.VISIBLE}]", short=lambda: ["text()"], traits=T.OMITS | T.UNCUT),
     P("attribute", "source", ("node", "name", "value"), texts.attribute, "the attribute {0}",
       ELEMENT, choices=tree.attribute_names, traits=T.INDEXED | T.NAMES_FIELD | T.PLACING,
       loose_css="[{1}*={0}]", lxml=lx.attribute, relatives=(PARENT, BEFORE)),

@@ -13,20 +13,24 @@ from ilpwrap.vocabulary.predicate import (
 )
 from ilpwrap.vocabulary.predicate import Predicate as P
 from ilpwrap.vocabulary.predicate import Trait as T
+from ilpwrap.vocabulary.xpaths import holds, short_cue, short_equal, xpath_string
 
 # fmt: off
 ROWS = (
     P("label", "test", STRING, cues.label, "is labelled {0}", spelling=cues.as_cue,
       traits=T.NAMING | T.CUE | T.ADJACENT | T.NAMES_FIELD | T.IDENTIFIES | T.SINGLE, near="after",
-      lxml=lx.cue_in(lx.BEFORE), relatives=(PARENT, GRANDPARENT)),
+      lxml=lx.cue_in(lx.BEFORE), short=short_cue("preceding::text()[normalize-space()][1]"),
+      relatives=(PARENT, GRANDPARENT)),
     P("caption", "test", STRING, cues.caption, "comes under the caption {0}", spelling=cues.as_cue,
-      traits=T.NAMING | T.CUE | T.DISTANT | T.NAMES_FIELD, near="caption", lxml=lx.caption),
+      traits=T.NAMING | T.CUE | T.DISTANT | T.NAMES_FIELD, near="caption", lxml=lx.caption,
+      short=short_cue("preceding::text()[contains(., ':')][1]")),
     P("heading", "test", STRING, cues.heading, "comes under the heading {0}", spelling=cues.as_cue,
       traits=T.NAMING | T.CUE | T.DISTANT, near="heading", lxml=lx.heading),
     P("under_label", "test", STRING, cues.under_label, "is in a part labelled {0}", many=True,
       spelling=cues.as_cue, traits=T.CUE | T.ADJACENT | T.DISTANT, lxml=lx.under_label),
     P("followed_by", "test", STRING, cues.followed_by, "is followed by {0}", spelling=cues.as_cue,
-      traits=T.CUE | T.SINGLE, near="before", lxml=lx.cue_in(lx.AFTER)),
+      traits=T.CUE | T.SINGLE, near="before", lxml=lx.cue_in(lx.AFTER),
+      short=short_cue("following::text()[normalize-space()][1]")),
     P("word_before", "test", STRING, cues.word_before, "comes after the word {0}",
       traits=T.WORD | T.SINGLE | T.INCIDENTAL, near="after",
       lxml=lx.word_at(r"(?<!\S){}\s*$", lx.BEFORE)),
@@ -49,14 +53,16 @@ ROWS = (
       spelling=cues.as_cue, traits=T.NAMING | T.CUE | T.NAMES_FIELD | T.IDENTIFIES),
     P("starts_with", "test", STRING, cues.starts_with, "starts with the text {0}",
       spelling=cues.as_cue, traits=T.NAMING | T.CUE, near="starts", lxml=lx.cue_in(lx.FIRST),
+      short=lambda name: [f"starts-with(normalize-space(), {xpath_string(name)})"],
       relatives=(PARENT, GRANDPARENT, BEFORE, BEFORE_PARENT)),
     P("first_words", "test", STRING, cues.first_words, "starts with the words {0}", many=True,
       traits=T.WORD | T.BY_HAND, near="starts", lxml=lx.word_at(r"^\s*{}(?!\S)", lx.FIRST)),
     P("has_word", "test", STRING, cues.own_words, "has the word {0}", many=True,
       traits=T.WORD | T.UNSHOWN | T.INCIDENTAL, near="holds",
-      lxml=lambda word: f"(self::text() | text())[{lx.has_word('.', word)}]"),
+      lxml=lambda word: f"(self::text() | text())[{lx.has_word('.', word)}]",
+      short=lambda word: [holds(".", word)]),
     P("symbol", "test", STRING, cues.symbol, "shows only the symbol {0}", traits=T.NAMES_FIELD,
-      lxml=lambda sign: lx.collapsed_is(".", sign)),
+      lxml=lambda sign: lx.collapsed_is(".", sign), short=lambda sign: short_equal(".", sign)),
     P("shape", "test", NAME, shapes.shape, "has the shape of {0}", traits=T.NEGATABLE),
 )
 # fmt: on

@@ -18,6 +18,7 @@ from ilpwrap.page.texts import text
 from ilpwrap.schema import Field, FieldPath
 from ilpwrap.sources.page import Page
 from ilpwrap.vocabulary.facts import ROOT, predicate_of
+from ilpwrap.wording import shortened
 from ilpwrap.wrapper.engine.clause import splits
 from ilpwrap.wrapper.engine.combine import every_value, in_document_order, one_value, record_scopes
 from ilpwrap.wrapper.english import quoted
@@ -232,7 +233,7 @@ def describe(node: Scope) -> str:
 
 def brief(term: Term, longest: int = LONGEST_TEXT) -> str:
     shown = term if type(term) is str else write_term(term)
-    shown = shown if len(shown) <= longest else shown[: longest - 1] + "…"
+    shown = shortened(shown, longest)
     return quoted(shown) if type(term) is str else shown
 
 

@@ -9,9 +9,7 @@ from ilpwrap.logic.terms import Clause, Struct, Term
 from ilpwrap.logic.writer import write_clause, write_term
 from ilpwrap.wrapper.english import english
 from ilpwrap.wrapper.inspect.xpath import clause_xpath
-from ilpwrap.wrapper.program import Program
-
-RECORD = "_record"  # the field under which a record's own alternatives and scores are kept
+from ilpwrap.wrapper.program import RECORDS, Program, as_rule
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ def overview(program: Program, alternatives: bool = False) -> Iterator[Section]:
         if record.many or any(clause.body for clause in clauses) or not clauses:
             kind = "run of siblings" if name in program.runs else "record"
             title = f"{name} ({kind}, {'many' if record.many else 'one'})"
-            yield Section(title, list(rules(program, name, RECORD, True, alternatives)))
+            yield Section(title, list(rules(program, name, RECORDS, True, alternatives)))
         for field in record.fields:
             if field.type != "record":
                 title = f"{name}.{field.name} ({field.type}, {'many' if field.many else 'one'})"
@@ -54,8 +52,8 @@ def rules(
     key = (record, field)
     scores = {args[2]: args[3:] for args in program.facts("score") if args[:2] == key and args[4:]}
     # An XPath starts from one node, which a run is not.
-    outer = (record.rpartition(".")[0] or program.schema.name) if field == RECORD else record
-    has_xpath = outer not in program.runs or (field == RECORD and record == program.schema.name)
+    outer = (record.rpartition(".")[0] or program.schema.name) if field == RECORDS else record
+    has_xpath = outer not in program.runs or (field == RECORDS and record == program.schema.name)
 
     def rule(title: str, clause: Clause, rank: Term | None = None) -> ShownClause:
         plain = as_rule(clause)
@@ -63,25 +61,14 @@ def rules(
         score = score_text(*scores[rank][:2]) if alternatives and rank in scores else ""
         return ShownClause(title, clause.line, source(clause), english(plain, many), xpath, score)
 
-    chosen = program.records.get(record, []) if field == RECORD else program.fields.get(key, [])
+    chosen = program.records.get(record, []) if field == RECORDS else program.fields.get(key, [])
     for at, clause in enumerate(chosen):
         yield rule(f"clause {at + 1}" if chosen[1:] else "clause", clause, None if at else 0)
     for clause in program.witnesses.get(key, []):
         yield rule("witness", clause)
-    for clause in program.clauses if alternatives else ():
-        if clause.head.indicator == "alternative/6" and clause.head.args[:2] == key:
-            rank = clause.head.args[2]
-            yield rule(f"alternative {write_term(rank)}", clause, rank)
-
-
-def as_rule(clause: Clause) -> Clause:
-    """An alternative as the clause that it would be."""
-    if clause.head.name != "alternative":
-        return clause
-    record, field, _, scope, node, value = clause.head.args
-    if field == RECORD:
-        return replace(clause, head=Struct("record", (record, scope, node)))
-    return replace(clause, head=Struct("field", (record, field, scope, node, value)))
+    for clause in program.alternatives(record, field) if alternatives else ():
+        rank = clause.head.args[2]
+        yield rule(f"alternative {write_term(rank)}", clause, rank)
 
 
 def source(clause: Clause) -> str:

@@ -1,0 +1,71 @@
+"""A list of records that becomes a data frame in one call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from ilpwrap.errors import MissingDependency
+from ilpwrap.schema import Record, map_values
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+
+class Records(list[Record]):
+    """A plain list of dicts, with two more methods. `Records(rows)` makes one of any others.
+
+    In a frame, a column of numbers holds integers or floats, unless those would round a value.
+    Lists and nested records stay in their cells.
+    """
+
+    def __init__(self, records: Iterable[Record] = (), columns: Sequence[str] = ()) -> None:
+        super().__init__(records)
+        self._header = columns  # so that a frame with no rows has them too
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """It needs the `pandas` extra."""
+        try:
+            import pandas
+        except ImportError as error:
+            raise MissingDependency.extra("pandas", "to_pandas") from error
+
+        def series(cells: list[Any]) -> pandas.Series[Any]:
+            kinds = {type(cell) for cell in cells if cell is not None}
+            dtype: Any = _PANDAS_TYPES.get(kinds.pop()) if len(kinds) == 1 else object
+            return pandas.Series(cells, dtype=dtype)
+
+        return pandas.DataFrame({name: series(cells) for name, cells in self._columns().items()})
+
+    def to_polars(self) -> polars.DataFrame:
+        """It needs the `polars` extra."""
+        try:
+            import polars
+        except ImportError as error:
+            raise MissingDependency.extra("polars", "to_polars") from error
+        columns = self._columns()
+        rows = list(zip(*columns.values(), strict=True))
+        return polars.DataFrame(rows, list(columns), orient="row", infer_schema_length=None)
+
+    def _columns(self) -> dict[str, list[Any]]:
+        names = dict.fromkeys([*self._header, *(name for record in self for name in record)])
+        return {name: _with_plain_numbers([each.get(name) for each in self]) for name in names}
+
+
+_PANDAS_TYPES: dict[type, str] = {int: "Int64", float: "float64", date: "datetime64[s]"}
+
+
+def _with_plain_numbers(cells: list[Any]) -> list[Any]:
+    numbers: list[Decimal] = []
+    map_values(cells, lambda value: numbers.append(value) if isinstance(value, Decimal) else None)
+    kind: Callable[[Decimal], object]
+    if all(n.same_quantum(n.to_integral_value()) and abs(n) < 2**63 for n in numbers):
+        kind = int
+    elif all(Decimal(repr(float(n))) == n for n in numbers):
+        kind = float
+    else:
+        return cells
+    return list(map_values(cells, lambda v: kind(v) if isinstance(v, Decimal) else v))

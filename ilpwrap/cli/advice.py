@@ -1,0 +1,119 @@
+"""What to run next, as commands that can be pasted."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from ilpwrap.labels.beside import latest_labels_path
+from ilpwrap.labels.label import Label
+from ilpwrap.labels.names import MANY
+from ilpwrap.labels.schemas import infer_schema
+from ilpwrap.labels.writer import JSON_SUFFIXES
+from ilpwrap.learner.doubts import Doubt
+from ilpwrap.learner.result import Learning
+from ilpwrap.schema import as_text
+
+MOST_NAMED = 3  # pages that a command repeats; more stand for their folders
+LONGEST_TYPED = 200  # characters of values that a command repeats
+READING = ("encoding", "base_url")
+LEARNING = ("parser", "learner")
+# `label` takes none of these, so a wrapper that needs them is learned again after it.
+BEYOND_LABEL = ("schema", "background", "fast")
+
+
+def command_line(*arguments: object) -> str:
+    words = ["ilpwrap", *map(str, arguments)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def repeated(*names: str) -> list[str]:
+    """Those of these options that the running command was given."""
+    context, words = click.get_current_context(), []
+    for option in context.command.params:
+        name = str(option.name)
+        if name in names and context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            value = context.params[name]
+            words += [option.opts[-1]] if value is True else [option.opts[-1], str(value)]
+    return words
+
+
+def briefly(pages: Sequence[str]) -> list[str]:
+    """A shell has expanded a glob to many files, where their folder will do."""
+    folders = {str(Path(each).parent) if os.path.isfile(each) else each for each in pages}  # noqa: PTH113
+    return list(pages) if len(pages) <= MOST_NAMED else sorted(folders)
+
+
+def label_command(pages: Sequence[str], labels: Path, wrapper: Path) -> str:
+    files = ("-o", labels, "--wrapper", wrapper.with_suffix(".pl"))
+    return command_line("label", *briefly(pages), *files, *repeated(*READING, *LEARNING))
+
+
+def to_extract(wrapper: Path, pages: Sequence[str]) -> str:
+    command = command_line("extract", wrapper, *briefly(pages), *repeated(*READING))
+    return f"To extract, run:\n  {command}"
+
+
+@dataclass(frozen=True)
+class Correcting:
+    """The ways to correct a wrapper that `learn` wrote."""
+
+    wrapper: Path
+    labels: Path
+    pages: Sequence[str]
+
+    @property
+    def takes_typed(self) -> bool:
+        """Whether typed values would join these labels."""
+        return self.labels == latest_labels_path(self.wrapper)
+
+    def learn_command(self, *given: object) -> str:
+        pages = (word for each in briefly(self.pages) for word in ("--pages", each))
+        options = repeated(*READING, *LEARNING, *BEYOND_LABEL)
+        return command_line("learn", *given, *pages, *options, "-o", self.wrapper)
+
+    def lines(self, learning: Learning, labels: Sequence[Label], doubts: list[Doubt]) -> list[str]:
+        records = learning.wrapper.program.record_fields.values()
+        is_open = any(each.many for each in records) and not any(e.complete for e in labels)
+        is_sheet = self.labels.suffix.lower() not in JSON_SUFFIXES
+        lines = []
+        if is_open:
+            how = "add a column _complete with yes" if is_sheet else 'add "complete": true'
+            lines.append(
+                "If it takes something for a record that is none, label every record of that "
+                f"page and {'add --complete' if self.takes_typed else how}."
+            )
+        if doubts and (is_sheet or not self.labels.is_file()):
+            lines.append(f"To settle a doubt, add that page to {self.labels}, and run this again.")
+        elif not is_sheet and self.labels.is_file() and (doubts or is_open):
+            ways = ["Space to settle a doubt"] * bool(doubts) + ["x on a false record"] * is_open
+            lines.append(f"{'Or run' if is_open else 'Run'} this, and press {' or '.join(ways)}:")
+            pages = self.pages or [label.page.name for label in labels]
+            lines.append("  " + label_command(pages, self.labels, self.wrapper))
+            lines += ["  " + self.learn_command(self.labels)] * bool(repeated(*BEYOND_LABEL))
+        if self.takes_typed and (typed := as_typed(learning, labels, doubts)):
+            lines += [
+                "Or type what is right on that page, as in:",
+                "  " + self.learn_command(*typed),
+            ]
+        return lines
+
+
+def as_typed(learning: Learning, labels: Sequence[Label], doubts: list[Doubt]) -> list[str]:
+    """The page and the present values of the first doubt that can be answered so."""
+    schema = learning.wrapper.schema
+    # As the labels have them: the learner may take a text for a date or a link.
+    fields = dict(infer_schema(labels).leaves())
+    for doubt in () if schema.many else doubts:
+        if len(doubt.field) == 1 and (field := fields.get(doubt.field)):
+            kind = f":{field.type}" * (field.type in ("number", "date"))
+            name = field.name + kind + MANY * field.many
+            pairs = [f"{name}={as_text(value)}" for value in doubt.current] or [f"{name}="]
+            if len(" ".join(pairs)) <= LONGEST_TYPED and not doubt.page.startswith("-"):
+                return [doubt.page, *pairs]
+    return []

@@ -1,0 +1,66 @@
+"""Values that are typed on the command line join the labels that are beside the wrapper."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ilpwrap.errors import LabelError
+from ilpwrap.labels.beside import free_labels_path, latest_labels_path
+from ilpwrap.labels.label import Label
+from ilpwrap.labels.merge import corrected
+from ilpwrap.labels.reader import read_labels
+from ilpwrap.labels.schemas import infer_schema, typed_labels
+from ilpwrap.labels.validation import fields_of
+from ilpwrap.learner.pages import labelled_document
+from ilpwrap.learner.pipeline import Options
+from ilpwrap.page.document import USUAL
+from ilpwrap.page.layouts import is_same_layout, is_same_site
+from ilpwrap.page.survey import Survey
+from ilpwrap.page.template import has_template, is_name
+from ilpwrap.schema import as_list
+
+
+@dataclass
+class TypedLabels:
+    labels: list[Label]
+    path: Path  # where they are to be kept
+    note: str = ""
+    overrules: bool = False  # whether a label in that file is replaced
+
+
+def with_earlier(typed: Label, wrapper: Path, options: Options) -> TypedLabels:
+    """Earlier labels that cannot be read, or that do not go with this one, are left alone."""
+    if (path := latest_labels_path(wrapper)) is None:
+        return TypedLabels([typed], free_labels_path(wrapper))
+    try:
+        earlier = read_labels(path)
+        labels, overruled = added(earlier, typed, options)
+    except LabelError as error:
+        note = f"{path} is left as it is, and is not used: {error}"
+        return TypedLabels([typed], free_labels_path(wrapper), note)
+    note = f"It also learned from the earlier labels in {path}. Delete that to start afresh."
+    is_alone = [label.data for label in labels] == [typed.data]
+    return TypedLabels(labels, path, "" if is_alone else note, bool(overruled))
+
+
+def added(earlier: list[Label], typed: Label, options: Options) -> tuple[list[Label], list[str]]:
+    """With the fields whose earlier labels are overruled. Raises LabelError."""
+    labels, overruled = [*earlier, typed], list[str]()
+    contents = [label.page.content for label in earlier]
+    if typed.page.content in contents:
+        at = contents.index(typed.page.content)
+        labels[at], overruled = corrected(earlier[at], labels.pop())
+    elif not any(go_together(label, typed, options.parser) for label in earlier):
+        raise LabelError("its pages are of another site, or of another kind.")
+    typed_labels(labels, infer_schema(labels, options.schema))
+    return labels, overruled
+
+
+def go_together(one: Label, other: Label, parser: str) -> bool:
+    """Whether they are of one site, and have a layout or a field in common."""
+    first, second = (labelled_document(label, parser, USUAL) for label in (one, other))
+    # Many sites have a few classes in common, which is enough for `is_same_site`.
+    fewer, more = sorted((set(filter(is_name, each.marks)) for each in (first, second)), key=len)
+    if not (is_same_site(first, second) and has_template(more, fewer)):
+        return False
+    ours, theirs = ({name for r in as_list(e.data) for name in fields_of(r)} for e in (one, other))
+    return bool(ours & theirs) or is_same_layout(Survey(first), Survey(second))
