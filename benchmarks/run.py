@@ -28,8 +28,12 @@ LOAD = (
     "import ilpwrap, pathlib; w = ilpwrap.load('few.pl'); ps = sorted(pathlib.Path('{}').iterdir())"
 )
 LEARN = "import ilpwrap, pathlib; ilpwrap.learn('{0}/labels.jsonl', pathlib.Path('{0}/pages').iterdir())"
+SOURCES = """\
+source(many, file("many.csv"), [title=T, price=P]) :- price(T, P).
+source(most, file("most.csv"), [title=T, isbn=C]) :- code(T, C).
+"""
 MANY, MOST = "{many:,} pages", "{most:,} pages"
-CRAWL = "crawl {url}/list/pages/000000.html -w list.pl --follow link=few.pl --delay 0 -o crawl.csv"
+CRAWL = "crawl list.pl {url}/list/pages/000000.html --follow link=few.pl --delay 0 -o crawl.csv"
 
 # What is timed, its input, and ilpwrap's arguments or else a line of Python. One line a case.
 # fmt: off
@@ -70,8 +74,16 @@ CASES = [
     ("shell", "1 page", f"shell few.pl {ONE}"),
     ("shell", "1 page of {big} MB", f"shell big.pl {BIG_PAGE}"),
     ("discover", "12 pages", "discover few/pages -o found.pl"),
+    ("discover --like", "12 pages", "discover redesigned/pages --like few/labels.jsonl -o w.pl"),
+    ("discover --like", "1,000 pages", "discover redesigned-many/pages --like few/labels.jsonl -o w.pl"),
     ("columns", "4 fields", "columns few.pl --drop title -o fewer.pl"),
-    ("export --to python", "12 pages", "export few.pl --to python --pages few/pages -o books.py"),
+    ("export --format python", "12 pages", "export few.pl --format python --pages few/pages -o books.py"),
+    ("export --format xpath", "12 pages", "export few.pl --format xpath --pages few/pages"),
+    ("export --format xpath", "1,000 pages", "export few.pl --format xpath --pages 'many/pages/000*'"),
+    ("join", "12 rows with 12", "join few.csv few.csv -o out.csv"),
+    ("join", "{many:,} rows with {most:,}", "join many.csv most.csv -o out.csv"),
+    ("search, with its index", "{most:,} rows", "search most.csv river night"),
+    ("query", "{many:,} rows with {most:,}", "query sources.pl 'price(T, P), P < 10, code(T, C)' -o out.csv"),
     ("outline", "1 page", f"outline {ONE}"),
     ("outline", "1 page of {big} MB", f"outline {BIG_PAGE}"),
     ("label --plain", "12 pages", "label few/pages -o few/session.jsonl --plain"),
@@ -90,6 +102,14 @@ CASES = [
     ("Wrapper.extract", MANY, LOAD.format("many/pages") + "; [w.extract(p.read_bytes()) for p in ps]"),
     ("Wrapper.extract_many", "12 pages", LOAD.format("few/pages") + "; sum(map(len, w.extract_many(ps)))"),
     ("Wrapper.extract_many", MOST, LOAD.format("most/pages") + "; sum(map(len, w.extract_many(ps)))"),
+    ("Wrapper.extract_all, to_pandas", MANY, LOAD.format("many/pages") + "; w.extract_all(ps).to_pandas()"),
+    ("Wrapper.extract_all, to_polars", MANY, LOAD.format("many/pages") + "; w.extract_all(ps).to_polars()"),
+    ("ilpwrap.check", "12 pages", LOAD.format("few/pages") + "; ilpwrap.check(w, ps)"),
+    ("ilpwrap.repair", "12 pages", LOAD.format("redesigned/pages") + "; ilpwrap.repair(w, ps, 'few/labels.jsonl')"),
+    ("ilpwrap.discover", "12 pages", LOAD.format("few/pages") + "; ilpwrap.discover(ps)"),
+    ("ilpwrap.join", "{many:,} rows with {most:,}", "import ilpwrap; ilpwrap.join('many.csv', 'most.csv')"),
+    ("ilpwrap.search, with its index", "{most:,} rows", "import ilpwrap; ilpwrap.search('most.csv', 'river night')"),
+    ("ilpwrap.query", "{many:,} rows with {most:,}", "import ilpwrap; ilpwrap.query('sources.pl', 'price(T, P), P < 10, code(T, C)')"),
 ]
 # What is compared, the measure, and the two cases whose ratio it is.
 RATIOS = [
@@ -114,6 +134,7 @@ def run(line: str) -> Run:
     command = [sys.executable, "-c", line] if python else [script, *shlex.split(line)]
     # An installed package has its bytecode, so a checkout must not be compiled again in each run.
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "no_proxy": "127.0.0.1"}
+    environment["XDG_CACHE_HOME"] = str(Path.cwd())  # for search's index
     with tempfile.TemporaryFile() as errors:
         nothing, start = subprocess.DEVNULL, time.perf_counter()
         process = subprocess.Popen(
@@ -151,6 +172,10 @@ def prepare(sizes: dict[str, float]) -> None:
         if (done := run(f"learn {site}/labels.jsonl --pages {site}/pages -o {site}.pl")).status:
             sys.exit(f"Cannot learn the site {site}: {done.complaint}")
     run("learn few/labels.jsonl --pages few/pages -o fast.pl --fast")
+    for site in ("few", "many", "most"):
+        run(f"extract few.pl {site}/pages -o {site}.csv")
+    run("search most.csv river")
+    Path("sources.pl").write_text(SOURCES)
     for site in ("few", "many"):
         Path(site, "session.jsonl").write_bytes(Path(site, "labels.jsonl").read_bytes())
 

@@ -2,7 +2,7 @@
 
     python benchmarks/sizes.py [--keep FOLDER] [CASE...]
 
-docs/limits.md holds the figures. It needs Linux or macOS, for `os.wait4`.
+docs/reference/limits.md holds the figures. It needs Linux or macOS, for `os.wait4`.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The stated limits. docs/limits.md explains them."""
+"""The stated limits. docs/reference/limits.md explains them."""
 
 PAGE_BYTES = 64 * 2**20
 PAGE_TAGS = 2_000_000

@@ -18,7 +18,7 @@ from tests.server import serve
 from tests.small_site import ENVIRONMENT, ilpwrap
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"), ROOT / "examples" / "README.md"]
+PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md"), ROOT / "examples" / "README.md"]
 BLOCK = re.compile(r"^```(\w*) ?([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 SERVED = "http://127.0.0.1:8000"
 # Marked or not, a block that installs software or could reach another host never runs.
@@ -53,7 +53,7 @@ def desk(tmp_path_factory):
 @pytest.mark.skipif(os.name == "nt", reason="the blocks are written for a POSIX shell")
 @pytest.mark.parametrize("page", sorted(filter(runnable, PAGES)), ids=name)
 def test_the_blocks_run(page, desk, tmp_path):
-    is_first_read = name(page) in ("README.md", "docs/tutorial.md")
+    is_first_read = name(page) == "README.md" or page.parent.name == "tutorials"
     given = Path("examples") if is_first_read else Path()
     shutil.copytree(desk / given, tmp_path / given, dirs_exist_ok=True)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -99,6 +99,11 @@ def test_the_links_resolve(page):
 
 
 def test_the_reference_is_current():
-    expected = runpy.run_path(str(ROOT / "docs/reference.py"))["page"]()
-    written = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
-    assert written == expected, "run: python docs/reference.py"
+    for file, text in runpy.run_path(str(ROOT / "tools/write_reference.py"))["pages"]().items():
+        assert file.read_text(encoding="utf-8") == text, "run: python tools/write_reference.py"
+
+
+def test_the_contents_name_every_page():
+    contents = (ROOT / "docs/README.md").read_text(encoding="utf-8")
+    pages = (page.relative_to(ROOT / "docs").as_posix() for page in (ROOT / "docs").glob("*/*.md"))
+    assert [page for page in pages if f"({page})" not in contents] == []

@@ -1,4 +1,4 @@
-"""Fit ilpwrap/learner/weights.toml to sites whose truth is known. See docs/learners.md."""
+"""Fit ilpwrap/learner/weights.toml to sites whose truth is known. See docs/topics/learners.md."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ from ilpwrap.files import write_text
 from ilpwrap.ilp.task import Settings
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGE = ROOT / "docs" / "experiments.md"
+PAGE = ROOT / "docs" / "topics" / "experiments.md"
 SITES = ("books", "recipes", "shop", "league", "albums", "archive")
 LEARNERS = ("foil", "golem", "lr")
 SPLITS = 3
@@ -74,7 +74,7 @@ def main(names):
     if unknown := set(names) - set(experiments):
         raise SystemExit(f"No experiment is named {min(unknown)}. Choose {', '.join(experiments)}.")
     sites = find_sites(str(ROOT / "examples" / name) for name in SITES)
-    plots, results = PAGE.with_suffix(""), ROOT / "build" / "experiments"
+    plots, results = ROOT / "docs" / "images", ROOT / "build" / "experiments"
     for folder in (plots, results):
         folder.mkdir(parents=True, exist_ok=True)
     for name in names or experiments:

@@ -1,4 +1,4 @@
-"""A clause as a selector and patterns. docs/export.md has the format."""
+"""A clause as a selector and patterns. docs/topics/export.md has the format."""
 
 from __future__ import annotations
 

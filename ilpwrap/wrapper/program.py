@@ -1,4 +1,4 @@
-"""A wrapper's clauses, checked and sorted by what they are for. docs/rules.md has the format."""
+"""A wrapper's clauses, checked and sorted by their use. docs/topics/rules.md has the format."""
 
 from __future__ import annotations
 

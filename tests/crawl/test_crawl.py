@@ -59,7 +59,7 @@ def saved():
 
 
 def test_the_tutorial(tmp_path):
-    tutorial = (ROOT / "docs/crawling.md").read_text("utf-8").split("\n## ")[1]
+    tutorial = (ROOT / "docs/tutorials/live-site.md").read_text("utf-8")
     serving, *commands = re.findall(r"```sh(?: skip)?\n(.*?)```", tutorial, re.DOTALL)
     assert serving.endswith("--directory examples\n")
     with serve(ROOT / "examples") as server:

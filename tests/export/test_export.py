@@ -91,7 +91,7 @@ def without_ilpwrap(*args, cwd):
 
 
 def parsel_records(record, scope, base):
-    """The host that docs/export.md describes."""
+    """The host that docs/topics/export.md describes."""
 
     def cut(step, text):
         if "search" in step:

@@ -118,13 +118,13 @@ class RulePanel(VerticalScroll, can_focus=False):
 
     def show(self, session: Session, is_brief: bool) -> None:
         rules = session.rules(session.current) if session.current else []
-        lines = []
+        lines, room = [], self.size.width or self.app.size.width - 2  # it has none while hidden
         for name, english, prolog in rules:
             lines.append(Text.assemble((printable(name), "bold"), printable(f": {english}")))
             if is_brief:
                 prolog = " ".join(each.strip() for each in prolog.split("\n")[1:]) or prolog
             head, *body = map(printable, prolog.split("\n"))
-            width, literals = max(self.size.width - 1, 30), " ".join(map(str.strip, body))
+            width, literals = max(room - 1, 30), " ".join(map(str.strip, body))
             # A line may break between literals, but not between arguments.
             literals = re.sub(r"(?<!\)), ", ",\xa0", literals)
             body = textwrap.wrap(literals, width, initial_indent="    ", subsequent_indent="    ")
