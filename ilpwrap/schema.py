@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -88,3 +88,28 @@ def in_shape(record: Record, schema: Field) -> Record:
             values = [in_shape(each, field) for each in values if each is not None]
         found[field.name] = values if field.many else next(iter(values), None)
     return found
+
+
+def paths_named(name: str, paths: Collection[FieldPath]) -> list[FieldPath]:
+    """By a dotted path, or else by a field's own name, which several may have."""
+    return [p for p in paths if ".".join(p) == name] or [p for p in paths if p[-1] == name]
+
+
+def is_under(path: FieldPath, tops: Iterable[FieldPath]) -> bool:
+    return any(path[: len(top)] == top for top in tops)
+
+
+class Names:
+    """Gives out names that differ in more than letter case, as SQL and spreadsheets need."""
+
+    def __init__(self, *taken: str) -> None:
+        self._taken = {name.lower() for name in taken}
+
+    def claim(self, wanted: str) -> str:
+        name = stem = whole_characters(wanted).replace("\0", "\ufffd")
+        number = 1
+        while name.lower() in self._taken:
+            number += 1
+            name = f"{stem}_{number}"
+        self._taken.add(name.lower())
+        return name

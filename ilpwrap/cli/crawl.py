@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ilpwrap.cli.output import Destination, deliver, output_options
+from ilpwrap.cli.delivery import deliver
+from ilpwrap.cli.destination import Destination, output_options
 from ilpwrap.cli.page_options import fetching_options
 from ilpwrap.cli.site_options import Sites, site_options
 from ilpwrap.cli.terminal import say

@@ -13,7 +13,8 @@ import click
 from ilpwrap.batch.inputs import count_pages
 from ilpwrap.batch.runner import read_all
 from ilpwrap.batch.tally import Tally, alarms_of
-from ilpwrap.cli.output import Destination, deliver, output_options, sum_up
+from ilpwrap.cli.delivery import deliver, sum_up
+from ilpwrap.cli.destination import Destination, output_options
 from ilpwrap.cli.page_options import reading_options
 from ilpwrap.cli.progress import Progress
 from ilpwrap.cli.site_options import Sites, site_options

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 
 from ilpwrap.batch.tally import Tally
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.schema import NEXT_NAMES, Field, FieldPath, Record, values_at
+from ilpwrap.schema import NEXT_NAMES, Field, FieldPath, Names, Record, values_at
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.writers.keys import find_field
-from ilpwrap.writers.sink import Names
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ilpwrap.containers import spread
 from ilpwrap.discovery.labels import LEAST_PAGES, MOST_RECORDS
-from ilpwrap.discovery.names import as_name, unique
+from ilpwrap.discovery.names import as_name
 from ilpwrap.labels.label import BOUNDS, PICKED, Label
 from ilpwrap.page.columns import line_up
 from ilpwrap.page.embedded import json_below, json_children, json_text, json_tops
@@ -16,7 +16,7 @@ from ilpwrap.page.layouts import is_same_site
 from ilpwrap.page.nodes import Json, address
 from ilpwrap.page.paths import StepPath, path_of
 from ilpwrap.page.unfolding import MARKUP
-from ilpwrap.schema import Record
+from ilpwrap.schema import Names, Record
 
 DEEPEST = 3  # objects inside a record
 MOST_COMPARED = 200  # records
@@ -84,8 +84,8 @@ def json_labels(documents: Sequence[IndexedDocument], most: int, many: bool | No
         nodes = [json_tops(each.root, "json", each)[0] for each in documents]
     records = {node: columns_of(node) for node in nodes}
     counts = Counter(path for columns in records.values() for path in columns)
-    kept, taken = dict(counts.most_common(most)), set[str]()
-    names = {p: unique(as_name(" ".join(p[-2:])) or "value", taken) for p in counts if p in kept}
+    kept, claim = dict(counts.most_common(most)), Names().claim
+    names = {p: claim(as_name(" ".join(p[-2:])) or "value") for p in counts if p in kept}
     plural = {p for columns in records.values() for p, found in columns.items() if found[0].index}
 
     def labelled(node: Json) -> Record:

@@ -103,11 +103,3 @@ def list_name(records: Sequence[SurveyScope]) -> str:
     around = (anchor.parent, anchor)
     names = (class_name(part) for part in around if part and isinstance(part.node, Element))
     return next(filter(None, names), "items")
-
-
-def unique(name: str, taken: set[str]) -> str:
-    """It is added to those that are taken."""
-    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    free = next(each for each in (name, *numbered) if each not in taken)
-    taken.add(free)
-    return free

@@ -19,13 +19,14 @@ from ilpwrap.discovery.affixes import trimmed
 from ilpwrap.discovery.entries import Entry, entries
 from ilpwrap.discovery.features import column_features, is_schema_org, is_title
 from ilpwrap.discovery.lists import RecordList, TextWeights, listings
-from ilpwrap.discovery.names import SUFFIXES, list_name, name_of, stated_name, unique
+from ilpwrap.discovery.names import SUFFIXES, list_name, name_of, stated_name
 from ilpwrap.discovery.slots import Slot, merged, passages, slots_of, with_plain_lines
 from ilpwrap.learner.weights import Features, chance, present, score
 from ilpwrap.page.boilerplate import BREADCRUMBS
 from ilpwrap.page.columns import line_up
 from ilpwrap.page.survey import Part, Piece, Survey, SurveyScope
 from ilpwrap.page.tables import is_header
+from ilpwrap.schema import Names
 
 LISTING_SHARE = 0.45  # of the pages' data, in a list that is all that they are for
 MOST_LISTS = 2  # that are weighed
@@ -74,7 +75,7 @@ def plans_of(surveys: Sequence[Survey], most: int, many: bool | None = None) -> 
         listing.features = own | rest_features(around, listing, cards)
         plans.append(listing)
         if around.columns and is_regular(listing):
-            around.lists[unique(list_name(listing.records), set(around.columns))] = listing
+            around.lists[Names(*around.columns).claim(list_name(listing.records))] = listing
             around.is_list_first = share >= LISTING_SHARE
             around.features = {f"{INNER}{name}": value for name, value in own.items()}
             plans.append(around)
@@ -180,7 +181,7 @@ def record_plan(
     columns.sort(key=lambda column: (is_lesser(column), -len(column.values) * 10 // len(records)))
     plan = Plan(records, named(columns, records, most))
     if inner:
-        plan.lists[unique(list_name(inner.records), set(plan.columns))] = inner
+        plan.lists[Names(*plan.columns).claim(list_name(inner.records))] = inner
     return plan
 
 
@@ -270,12 +271,12 @@ def named(columns: list[Slot], records: list[SurveyScope], most: int) -> dict[st
         if column not in kept and not any(repeats(column, other, records) for other in kept):
             kept.append(column)
     kept.sort(key=lambda column: (column in in_json, place(column, records)))
-    taken: set[str] = set()
+    claim = Names().claim
     found = {}
     for column in kept:
         twins = (each for each in in_json if repeats(each, column, records))
         key = next((stated_name(each, records[0]) for each in twins), "")
-        found[unique(name_of(column, records[column.first.record], key), taken)] = column
+        found[claim(name_of(column, records[column.first.record], key))] = column
     return found
 
 

@@ -9,7 +9,7 @@ from ilpwrap.drift.watch import TEMPLATE_BELOW, Watch
 from ilpwrap.learner.profiles import profile_notes
 from ilpwrap.learner.result import Learning
 from ilpwrap.logic.terms import Clause, Term
-from ilpwrap.schema import FieldPath
+from ilpwrap.schema import FieldPath, is_under
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.profile import names_of, parts_of
@@ -24,7 +24,7 @@ def sound_parts(old: LoadedWrapper, pages: Sequence[Page]) -> set[FieldPath]:
     if watch.failed.pages or not old.template or watch.least_template < TEMPLATE_BELOW["missed"]:
         return set()
     drifted = [finding.path for finding in watch.findings() if finding.is_drift]
-    return {path for path in watch.profiles if not any(path[: len(d)] == d for d in drifted)}
+    return {path for path in watch.profiles if not is_under(path, drifted)}
 
 
 def with_old_rules(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from ilpwrap.controls import NOT_IN_XML
 from ilpwrap.logic.terms import CUT, NOT, Clause, Struct, Term, Var, unnegated, variables
 from ilpwrap.vocabulary.facts import predicate_of
 from ilpwrap.vocabulary.lxml_forms import collapsed_is, siblings
@@ -15,13 +16,14 @@ from ilpwrap.wrapper.inspect.xpath import NoXPath, literal_xpath, reading_litera
 
 SelectorRule = dict[str, Any]
 
-NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 POSITIONS = {"position": "preceding", "position_from_end": "following"}
 
 
 def constants(goal: Struct, end: int | None = None) -> list[Any]:
     given = list(goal.args[1:end])
-    if not all(isinstance(c, int) or (isinstance(c, str) and not NOT_XML.search(c)) for c in given):
+    if not all(
+        isinstance(c, int) or (isinstance(c, str) and not NOT_IN_XML.search(c)) for c in given
+    ):
         raise NoXPath(goal.name)
     return given
 

@@ -14,10 +14,9 @@ from ilpwrap.errors import IlpwrapError, MissingDependency
 from ilpwrap.files import read_bytes, read_text
 from ilpwrap.labels.cells import SheetRow, table_rows
 from ilpwrap.labels.jsonfile import json_values
-from ilpwrap.schema import Record, map_values
+from ilpwrap.schema import Names, Record, map_values
 from ilpwrap.writers.csv import unguard
-from ilpwrap.writers.sink import Names
-from ilpwrap.writers.sqlite import python_value, quoted
+from ilpwrap.writers.sqlite_tables import python_value, quoted
 
 Read = tuple[list[str], list[Record]]  # the header, if the format has one, and the records
 

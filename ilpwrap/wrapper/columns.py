@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.labels.validation import check_field_name
 from ilpwrap.logic.terms import Atom, Clause, Struct
-from ilpwrap.schema import Field, FieldPath
+from ilpwrap.schema import Field, FieldPath, is_under, paths_named
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.program import RULES, Program, declarations, record_name
 
@@ -25,7 +25,7 @@ def all_paths(record: Field, path: FieldPath = ()) -> Iterator[FieldPath]:
 def path_named(name: str, schema: Field) -> FieldPath:
     """`tracks.title`, or `title` alone if only one column has that name."""
     paths = list(all_paths(schema))
-    found = [p for p in paths if ".".join(p) == name] or [p for p in paths if p[-1] == name]
+    found = paths_named(name, paths)
     if len(found) != 1:
         known = ", ".join(".".join(path) for path in found or paths)
         fault = "more than one column is" if found else "no column is"
@@ -63,10 +63,6 @@ def with_columns(
             fault = "has a dot" if "." in new else "is taken"
             raise IlpwrapError(f"the name {new!r} {fault}. Choose another.")
     return Mover(wrapper.program, moves).wrapper()
-
-
-def is_under(path: FieldPath, tops: Sequence[FieldPath]) -> bool:
-    return any(path[: len(top)] == top for top in tops)
 
 
 class Mover:

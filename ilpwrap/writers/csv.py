@@ -14,8 +14,8 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.schema import Field, FieldPath, Record, as_text
-from ilpwrap.writers.sink import Names, Sink, Stored, check_columns
+from ilpwrap.schema import Field, FieldPath, Names, Record, as_text
+from ilpwrap.writers.sink import Sink, Stored, check_columns
 from ilpwrap.writers.values import dumps
 
 if TYPE_CHECKING:

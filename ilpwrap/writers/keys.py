@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Any
 
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.schema import Field, FieldPath, Record, as_text
+from ilpwrap.schema import Field, FieldPath, Record, as_text, paths_named
 from ilpwrap.writers.values import dumps, value_at
 
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
@@ -119,8 +119,7 @@ def _with(record: Record | None, path: FieldPath, value: Any) -> Record:
 
 def find_field(name: str, fields: dict[FieldPath, Field], role: str) -> FieldPath:
     """A field by its dotted path, or by its own name where only one field has it."""
-    paths = [path for path in fields if ".".join(path) == name]
-    paths = paths or [path for path in fields if path[-1] == name]
+    paths = paths_named(name, fields)
     if len(paths) != 1:
         known = ", ".join(".".join(path) for path in paths or fields)
         problem = "could be several fields" if paths else "is not a field"

@@ -9,8 +9,8 @@ from decimal import Context, Decimal
 from typing import IO, Any
 
 from ilpwrap.errors import IlpwrapWarning, MissingDependency
-from ilpwrap.schema import Field, Record, as_text
-from ilpwrap.writers.sink import Names, Sink
+from ilpwrap.schema import Field, Names, Record, as_text
+from ilpwrap.writers.sink import Sink
 from ilpwrap.writers.values import dumps
 
 try:

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 from ilpwrap.controls import escape_controls, unicode_escape
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import publish
-from ilpwrap.schema import CHANGE, SEEN, Field, Record, whole_characters
+from ilpwrap.schema import CHANGE, SEEN, Field, Record
 
 if TYPE_CHECKING:
     from ilpwrap.writers.keys import Key
@@ -130,19 +130,3 @@ def check_columns(where: object, found: Iterable[str], wanted: Iterable[str]) ->
         f"Cannot append to {where}: its columns are not those of these records. "
         f"It {' and '.join(changes)}. Write to a new file, or change its columns to match."
     )
-
-
-class Names:
-    """Gives out names that differ in more than letter case, as SQL and spreadsheets need."""
-
-    def __init__(self, *taken: str) -> None:
-        self._taken = {name.lower() for name in taken}
-
-    def claim(self, wanted: str) -> str:
-        name = stem = whole_characters(wanted).replace("\0", "\ufffd")
-        number = 1
-        while name.lower() in self._taken:
-            number += 1
-            name = f"{stem}_{number}"
-        self._taken.add(name.lower())
-        return name

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import functools
-import re
 from pathlib import Path
 
 from lxml import etree
 
-from ilpwrap.controls import xml_escape
+from ilpwrap.controls import for_xml, xml_escape
 from ilpwrap.schema import Record, as_text
 from ilpwrap.writers.sink import Sink
-
-_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class XmlSink(Sink):
@@ -49,7 +46,7 @@ def _fill(element: etree._Element, value: object) -> None:
 
 
 def _text(value: object) -> str:
-    return _FORBIDDEN.sub("\ufffd", as_text(value))
+    return for_xml(as_text(value))
 
 
 @functools.lru_cache(maxsize=1024)

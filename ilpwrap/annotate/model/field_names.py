@@ -10,7 +10,7 @@ from ilpwrap.annotate.model.dialogue import Asking, TextPrompt, choose
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.names import parse_name
 from ilpwrap.labels.validation import as_date, as_number, check_field_name
-from ilpwrap.schema import Field, FieldPath, Value, as_text
+from ilpwrap.schema import Field, FieldPath, Value, as_text, paths_named
 from ilpwrap.vocabulary import dates, numbers
 
 
@@ -24,9 +24,7 @@ def fields_named(typed_name: str, schema: Field) -> list[Field]:
     A name may be `price`, `price:number`, `authors[]` or `tracks[].title`.
     """
     typed_name = typed_name.strip()
-    leaves = [path for path, _ in schema.leaves()]
-    known = [p for p in leaves if dotted(p) == typed_name]
-    known = known or [p for p in leaves if p[-1] == typed_name]
+    known = paths_named(typed_name, dict(schema.leaves()))
     steps, kind = (known[0], None) if len(known) == 1 else parse_name(typed_name, "The name")
     found = [schema]
     for number, step in enumerate(steps, 1):

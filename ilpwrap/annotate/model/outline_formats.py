@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from turbohtml import Element
 
 from ilpwrap.annotate.model.outline import Block, image_attribute
+from ilpwrap.controls import for_xml
 from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import holder
 from ilpwrap.page.texts import attribute, text
 from ilpwrap.vocabulary.links import to_url
 
 OutlineData = dict[str, Any]
-NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def as_data(part: Block, document: Document) -> OutlineData:
@@ -54,7 +53,7 @@ def as_xml(data: OutlineData) -> str:
             if isinstance(value, list):
                 made.extend(element(each.get("kind", key[:-1]), each) for each in value)
             elif key != "kind":
-                shown = "true" if value is True else NOT_IN_XML.sub("\ufffd", str(value))
+                shown = "true" if value is True else for_xml(str(value))
                 if key != "text":
                     made.set(key, shown)
                 elif kind in ("link", "image"):

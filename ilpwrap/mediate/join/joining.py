@@ -13,8 +13,7 @@ from ilpwrap.mediate.join.candidates import Chosen, Columns
 from ilpwrap.mediate.join.features import Partners
 from ilpwrap.mediate.join.matching import Matching, match
 from ilpwrap.mediate.tables import PARTNERS, SCORE, Table
-from ilpwrap.schema import Field, FieldPath, Record
-from ilpwrap.writers.sink import Names
+from ilpwrap.schema import Field, FieldPath, Names, Record
 
 GROUP = "_group"
 _ON = re.compile(r"\s*([^=]+?)\s*(?:=\s*(.+?)\s*)?(?::\s*(\d+(?:\.\d+)?))?\s*")

@@ -18,10 +18,9 @@ from ilpwrap.mediate.query.catalogue import Catalogue, Source
 from ilpwrap.mediate.query.conjunction import Argument, Literal
 from ilpwrap.mediate.tables import Table, read_table
 from ilpwrap.mediate.words import folded
-from ilpwrap.schema import NEXT_NAMES, FieldPath
+from ilpwrap.schema import NEXT_NAMES, FieldPath, Names
 from ilpwrap.transfer.likeness import name_likeness, name_of
 from ilpwrap.transfer.properties import property_of
-from ilpwrap.writers.sink import Names
 
 LEAST_LIKENESS = 0.4
 _MOST_SOURCES = 200

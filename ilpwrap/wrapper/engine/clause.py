@@ -57,12 +57,14 @@ def function_source(plan: Plan, name: str) -> str:
     ending = "return [({node}, {value})]" if plan.only_first else "found.append(({node}, {value}))"
     result = "found"
     if not plan.is_ordered:
-        result = plan.use(in_document_order, result, "document", f"repeats={splits(plan.clause)}")
+        result = plan.use(
+            in_document_order, result, "document", f"repeats={may_repeat(plan.clause)}"
+        )
     lines = ["found = []", *loop_lines(plan, ending), f"return {result}"]
     return "\n    ".join([f"def {name}(scope, document):", *lines])
 
 
-def splits(clause: Clause) -> bool:
+def may_repeat(clause: Clause) -> bool:
     """Whether it can read a value twice from one text."""
     return any(unnegated(goal).indicator == "split/3" for goal in clause.body)
 

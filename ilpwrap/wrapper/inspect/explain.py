@@ -19,7 +19,7 @@ from ilpwrap.schema import Field, FieldPath
 from ilpwrap.sources.page import Page
 from ilpwrap.vocabulary.facts import ROOT, predicate_of
 from ilpwrap.wording import shortened
-from ilpwrap.wrapper.engine.clause import splits
+from ilpwrap.wrapper.engine.clause import may_repeat
 from ilpwrap.wrapper.engine.combine import every_value, in_document_order, one_value, record_scopes
 from ilpwrap.wrapper.english import quoted
 from ilpwrap.wrapper.inspect.proof import Attempt, Prover, Substitution
@@ -139,7 +139,7 @@ class Explainer:
             value = node if head.name == "record" else substitute(head.args[-1], proof)
             if value is not None and value != "":
                 found.append((node or self.page.scope(ROOT), value))
-        return in_document_order(found, self.page.document, splits(attempt.clause))
+        return in_document_order(found, self.page.document, may_repeat(attempt.clause))
 
     def node(self, term: Term) -> Scope | None:
         try:

@@ -1,93 +1,32 @@
-"""Where records go, and how a run reports itself. `extract` and `crawl` share it."""
+"""Writing a run's records, and summing the run up. `extract` and `crawl` share it."""
 
 from __future__ import annotations
 
-import functools
 import os
 import signal
-import sys
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from hashlib import sha256
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
-
-import click
+from typing import TYPE_CHECKING, Any
 
 from ilpwrap.batch.tally import Result, Tally, alarms_of, is_suspect
+from ilpwrap.cli.destination import Destination
 from ilpwrap.cli.progress import Progress
-from ilpwrap.cli.table_output import format_options
 from ilpwrap.cli.terminal import TerminalTable, say
 from ilpwrap.errors import IlpwrapWarning
 from ilpwrap.schema import NEXT_NAMES, Field
-from ilpwrap.sources.storage import is_remote
-from ilpwrap.wording import comma_separated, plural, told_apart
+from ilpwrap.wording import plural, told_apart
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.router import Router
-from ilpwrap.writers import Mode, Writer, open_writer
+from ilpwrap.writers import Writer, open_writer
 
 if TYPE_CHECKING:
     from ilpwrap.writers.changes import Changes
 
 _SHOWN_CHARACTERS = 60
 _FLUSH_SECONDS = 0.1
-
-OPTIONS = (
-    click.option("--append", is_flag=True, help="Add only the records that the file lacks."),
-    click.option(
-        "--update", is_flag=True, help="Replace the records that changed, and add new ones."
-    ),
-    click.option(
-        "--history", is_flag=True, help="Add a row for each record that is new, changed or gone."
-    ),
-    click.option(
-        "--key",
-        multiple=True,
-        metavar="FIELDS",
-        help="The fields that identify a record for those three, with commas between.",
-    ),
-)
-
-
-@dataclass(frozen=True)
-class Destination:
-    name: str | None
-    format: str | None
-    key: tuple[str, ...] = ()
-    mode: Mode = "append"
-
-    @property
-    def path(self) -> Path | None:
-        if self.name is not None and is_remote(self.name):
-            raise click.UsageError("-o takes a URL only with --scheduler. Name a file.")
-        return None if self.name is None else Path(self.name)
-
-    @property
-    def on_terminal(self) -> bool:
-        return self.name is None and sys.stdout.isatty()
-
-
-def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options to a command, which is then given `output`."""
-
-    @functools.wraps(command)
-    def with_output(*args: Any, output: str | None, **options: Any) -> Any:
-        key = tuple(comma_separated(options.pop("key")))
-        modes = [mode for mode in get_args(Mode) if options.pop(mode)]
-        if len(modes) > 1:
-            raise click.UsageError("Give only one of --append, --update and --history.")
-        if bool(modes) != bool(key):
-            given = f"--{modes[0]}" if modes else "--append, --update or --history"
-            raise click.UsageError(f"{given} and --key go together, as in --update --key isbn.")
-        chosen = Destination(None if output == "-" else output, options.pop("format"), key, *modes)
-        return command(*args, output=chosen, **options)
-
-    for option in reversed(OPTIONS):
-        option(with_output)
-    return format_options(with_output)
 
 
 def deliver(
