@@ -34,7 +34,8 @@ def index_of(
 def _shown(name: str, encoding: str | None, on_problem: Callable[[str], None]) -> Table:
     from ilpwrap.page.texts import collapse, text
     from ilpwrap.page.unfolding import SHOWN, unfolded
-    from ilpwrap.sources.locations import ReadOptions, find_pages
+    from ilpwrap.sources.locations import find_pages
+    from ilpwrap.sources.options import ReadOptions
 
     records, problems = [], []
     for source in find_pages([name], ReadOptions(encoding)):

@@ -20,6 +20,7 @@ from ilpwrap.sources.page import Page
 from ilpwrap.sources.redaction import redact, without_userinfo
 
 _OURS = 0x696C7077  # SQLite's application_id, so that no other file is ever overwritten
+_NEWER_COLUMNS = ("run INTEGER DEFAULT 0", "validators", "is_partial")  # than those of 0.1.0
 UNREAD = "listings"  # the gap of a crawl that did not reach its end; any other is a detail's key
 
 
@@ -51,15 +52,10 @@ class PageStore:
         self._run("PRAGMA secure_delete = ON")
         if self._has("page") and not self._has("gaps"):
             self._migrate()
-        self._run("CREATE TABLE IF NOT EXISTS page (url TEXT PRIMARY KEY, final, encoding, body)")
+        columns = ", ".join(("url TEXT PRIMARY KEY, final, encoding, body", *_NEWER_COLUMNS))
+        self._run(f"CREATE TABLE IF NOT EXISTS page ({columns})")
+        self._run("CREATE INDEX IF NOT EXISTS by_run ON page (url, run, validators)")
         self._run("CREATE TABLE IF NOT EXISTS gaps (key TEXT)")
-        if not self._run("SELECT 1 FROM pragma_table_info('page') WHERE name = 'run'"):
-            self._run("BEGIN")
-            self._run("ALTER TABLE page ADD run INTEGER DEFAULT 0")
-            self._run("ALTER TABLE page ADD validators")
-            self._run("ALTER TABLE page ADD is_partial")
-            self._run("CREATE INDEX by_run ON page (url, run, validators)")
-            self._run("COMMIT")
         (self._number,) = self._run("PRAGMA user_version")  # of the run whose pages are fresh
         self.could_resume = self._has_fresh_pages()
         if not resume:
@@ -134,6 +130,8 @@ class PageStore:
         self._database.create_function("redact", 1, redact)
         self._run("BEGIN")
         self._run("UPDATE OR REPLACE page SET url = key_of(url), final = redact(final)")
+        for column in _NEWER_COLUMNS:
+            self._run(f"ALTER TABLE page ADD {column}")
         self._run("CREATE TABLE gaps AS SELECT ? AS key", UNREAD)
         self._run("COMMIT")
 

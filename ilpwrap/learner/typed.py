@@ -17,6 +17,7 @@ from ilpwrap.page.layouts import is_same_layout, is_same_site
 from ilpwrap.page.survey import Survey
 from ilpwrap.page.template import has_template, is_name
 from ilpwrap.schema import as_list
+from ilpwrap.sources.snapshots import saved_content
 
 
 @dataclass
@@ -45,10 +46,9 @@ def with_earlier(typed: Label, wrapper: Path, options: Options) -> TypedLabels:
 def added(earlier: list[Label], typed: Label, options: Options) -> tuple[list[Label], list[str]]:
     """With the fields whose earlier labels are overruled. Raises LabelError."""
     labels, overruled = [*earlier, typed], list[str]()
-    contents = [label.page.content for label in earlier]
-    if typed.page.content in contents:
-        at = contents.index(typed.page.content)
-        labels[at], overruled = corrected(earlier[at], labels.pop())
+    contents = typed.page.content, saved_content(typed.page)
+    if same := [at for at, label in enumerate(earlier) if label.page.content in contents]:
+        labels[same[0]], overruled = corrected(earlier[same[0]], labels.pop())
     elif not any(go_together(label, typed, options.parser) for label in earlier):
         raise LabelError("its pages are of another site, or of another kind.")
     typed_labels(labels, infer_schema(labels, options.schema))

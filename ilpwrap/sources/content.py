@@ -140,6 +140,16 @@ def decode_body(name: str, body: bytes, content_encoding: str, limit: int | None
     return body
 
 
+def gunzipped(name: str, content: bytes) -> bytes:
+    """What is not gzipped stays as it is."""
+    if not content.startswith(GZIP):
+        return content
+    import gzip
+
+    with reading(name):
+        return read_capped(name, gzip.GzipFile(fileobj=io.BytesIO(content)))
+
+
 def make_page(
     name: str,
     content: bytes,
@@ -150,11 +160,7 @@ def make_page(
     content_type: str = "",
 ) -> Page:
     """Unpack and check a page. Its address is `url`, else `base_url`, else as noted in it."""
-    if content.startswith(GZIP):
-        import gzip
-
-        with reading(name):
-            content = read_capped(name, gzip.GzipFile(fileobj=io.BytesIO(content)))
+    content = gunzipped(name, content)
     if not content.startswith(b"<") and _MHTML.match(content[: 8 * HEAD_BYTES]):
         content, content_type, location = _main_part(name, content)
         url = url or location

@@ -21,16 +21,6 @@ from ilpwrap.sources.page import Page
 from ilpwrap.sources.redaction import redact
 from ilpwrap.sources.source import Loaded, Source, Unreadable, is_skipped, screen
 
-__all__ = [
-    "FetchOptions",
-    "ReadOptions",
-    "Skipped",
-    "Source",
-    "find_files",
-    "find_pages",
-    "read_page",
-]
-
 STDIN = "-"
 _DEFAULTS = ReadOptions()
 _FOLDER = "\0/"  # no name holds either, and it sorts before all that could stand in its place

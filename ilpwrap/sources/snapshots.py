@@ -18,6 +18,18 @@ def save_page(page: Page, folder: Path) -> Path:
 
     The name depends on the content, so a changed page never replaces one that has labels.
     """
+    content = saved_content(page)
+    words = re.findall(r"[a-z0-9]+", (page.url or page.name).lower().rpartition("://")[2])
+    stem = "-".join(word for word in words if word not in ("www", "html"))[-60:].strip("-")
+    path = folder / f"{stem or 'page'}-{hashlib.sha256(content).hexdigest()[:8]}.html"
+    with explaining(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path) as draft:
+        draft.write_bytes(content)
+    return path
+
+
+def saved_content(page: Page) -> bytes:
     content = page.content
     wide = content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     if isinstance(content, str) or page.encoding or wide:
@@ -27,11 +39,4 @@ def save_page(page: Page, folder: Path) -> Path:
         # The note that browsers write, but at the end, where it displaces no declaration.
         url = quote(page.url, safe="%/:?#[]@!$&'()*+,;=").replace("--", "-%2d")
         content += f"<!-- saved from url=({len(url):04}){url} -->".encode()
-    words = re.findall(r"[a-z0-9]+", (page.url or page.name).lower().rpartition("://")[2])
-    stem = "-".join(word for word in words if word not in ("www", "html"))[-60:].strip("-")
-    path = folder / f"{stem or 'page'}-{hashlib.sha256(content).hexdigest()[:8]}.html"
-    with explaining(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-    with atomic_write(path) as draft:
-        draft.write_bytes(content)
-    return path
+    return content

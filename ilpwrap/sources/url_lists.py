@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Callable
 from itertools import product
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from ilpwrap import limits
 from ilpwrap.errors import IlpwrapError, PageError
-from ilpwrap.sources.content import GZIP, is_url, is_url_list, read_capped, reading
+from ilpwrap.sources.content import gunzipped, is_url, is_url_list
 from ilpwrap.sources.redaction import redact
 
 _RANGE = re.compile(r"\{(\d{1,18})\.\.(\d{1,18})(?:\.\.([1-9]\d{0,17}))?\}")
@@ -57,13 +56,9 @@ def is_sitemap(content: bytes | str) -> bool:
 
 def read_sitemap(name: str, content: bytes) -> Sitemap:
     """As sitemaps.org has it: XML or a URL a line, perhaps gzipped. Raises PageError."""
-    import gzip
-
     from lxml import etree
 
-    if content.startswith(GZIP):
-        with reading(name):
-            content = read_capped(name, gzip.GzipFile(fileobj=io.BytesIO(content)))
+    content = gunzipped(name, content)
     if is_url_list(content):
         return Sitemap(list(filter(is_url, content.decode("utf-8-sig", "replace").split())), [])
     if not is_sitemap(content):

@@ -183,3 +183,10 @@ def test_the_settings_for_study_are_folded_away(run, command):
 )
 def test_both_spellings_give_the_same(run, usual, other):
     assert run(usual).stdout == run(other).stdout != ""
+
+
+def test_a_copied_page_is_known_again(run):
+    typed = "learn - --base-url https://shop.example/dune -o w.pl"
+    for title in ("Frank", "Dune"):
+        assert run(f"{typed} title={title}", "<h1>Dune</h1><p>Frank").exit_code == 0
+    assert list(labelled().values()) == [{"title": "Dune"}]

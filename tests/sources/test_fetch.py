@@ -10,8 +10,10 @@ import requests
 from ilpwrap.crawl.samples import sample_pages
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.sources import fetch, guard
+from ilpwrap.sources.content import Skipped
 from ilpwrap.sources.hosts import Hosts
-from ilpwrap.sources.locations import FetchOptions, ReadOptions, Skipped, find_pages, read_page
+from ilpwrap.sources.locations import find_pages, read_page
+from ilpwrap.sources.options import FetchOptions, ReadOptions
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.sources.responses import page_from_response

@@ -10,7 +10,9 @@ import pytest
 
 from ilpwrap import limits
 from ilpwrap.errors import PageError
-from ilpwrap.sources.locations import ReadOptions, Skipped, find_files, find_pages, read_page
+from ilpwrap.sources.content import Skipped
+from ilpwrap.sources.locations import find_files, find_pages, read_page
+from ilpwrap.sources.options import ReadOptions
 from ilpwrap.sources.parse import parse
 
 HTML = b"<p>hello"

@@ -11,8 +11,8 @@ import brotli
 import pytest
 
 from ilpwrap.errors import PageError
-from ilpwrap.sources.content import decode_body
-from ilpwrap.sources.locations import Skipped, find_pages, read_page
+from ilpwrap.sources.content import Skipped, decode_body
+from ilpwrap.sources.locations import find_pages, read_page
 from ilpwrap.sources.parse import parse
 from tests.sources.test_sources import HTML, PNG, make, outcomes
 
