@@ -113,3 +113,8 @@ class Names:
             name = f"{stem}_{number}"
         self._taken.add(name.lower())
         return name
+
+
+def fits_float(number: Decimal) -> bool:
+    """Whether a float gives the same digits back."""
+    return Decimal(repr(float(number))) == number

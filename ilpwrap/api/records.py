@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from ilpwrap.errors import MissingDependency
-from ilpwrap.schema import Record, map_values
+from ilpwrap.schema import Record, fits_float, map_values
 
 if TYPE_CHECKING:
     import pandas
@@ -64,7 +64,7 @@ def _with_plain_numbers(cells: list[Any]) -> list[Any]:
     kind: Callable[[Decimal], object]
     if all(n.same_quantum(n.to_integral_value()) and abs(n) < 2**63 for n in numbers):
         kind = int
-    elif all(Decimal(repr(float(n))) == n for n in numbers):
+    elif all(map(fits_float, numbers)):
         kind = float
     else:
         return cells

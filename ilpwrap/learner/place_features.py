@@ -9,7 +9,7 @@ from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.locate import Match, breaks_word
 from ilpwrap.learner.rule import Family, has
 from ilpwrap.learner.weights import Features, present
-from ilpwrap.page.boilerplate import HIDDEN, is_navigation
+from ilpwrap.page.boilerplate import NOT_DISPLAYED, is_navigation
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.names import name_words
 from ilpwrap.page.nodes import Json, ancestors, holder, tag_name
@@ -56,7 +56,7 @@ def place_features(match: Match, document: IndexedDocument) -> Features:
     found: Features = {
         "in the main heading": element.closest("h1") is not None,
         "in navigation": any(is_navigation(e) and 2 * len(e.text) < size for e in above[:8]),
-        "hidden": element.closest(HIDDEN) is not None,
+        "hidden": element.closest(NOT_DISPLAYED) is not None,
         "in a link": element.closest("a") is not None and not match.attribute,
         "in a caption or a form": element.closest("figcaption,option,button") is not None,
     }

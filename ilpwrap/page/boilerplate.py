@@ -12,7 +12,9 @@ from ilpwrap.page.nodes import Json, Node, ancestors
 
 NAVIGATION_TAGS = ("nav", "aside", "footer")
 ADVERT = re.compile(r"(?<![a-z])(?:ads?|advert[a-z]*|sponsor[a-z]*|anzeige|werbung)(?![a-z])", re.I)
-HIDDEN = '.hide, .hidden, .d-none, [hidden], [style*="display:none"], [style*="display: none"]'
+NOT_DISPLAYED = (
+    '.hide, .hidden, .d-none, [hidden], [style*="display:none"], [style*="display: none"]'
+)
 BREADCRUMBS = "[class*=crumb i], [id*=crumb i], [aria-label*=crumb i]"
 NAVIGATION = re.compile(
     r"(?:^|[\W_])(?:\w*nav(?:bar|igation)?|(?:main|top|sub|side)menu|\w*footer|(?:bread)?crumbs?"
@@ -24,7 +26,7 @@ NAVIGATION = re.compile(
 def is_hidden_list(node: Node) -> bool:
     """Whether it is in a tab that the page does not show. A hidden row of a shown list is not."""
     above = None if isinstance(node, Json) else next(islice(ancestors(node), 1, None), None)
-    return above is not None and above.closest(HIDDEN) is not None
+    return above is not None and above.closest(NOT_DISPLAYED) is not None
 
 
 def is_advert(node: Node) -> bool:

@@ -6,14 +6,14 @@ import re
 
 from turbohtml import Element
 
-from ilpwrap.page.boilerplate import HIDDEN
+from ilpwrap.page.boilerplate import NOT_DISPLAYED
 from ilpwrap.page.nodes import Node
 from ilpwrap.page.shapes import CURRENCY
 from ilpwrap.page.texts import collapse, joined, text
 from ilpwrap.page.tree import every_text
 
 UNSEEN = (
-    f"{HIDDEN}, .sortkey, .sort-key, .sr-only, .visually-hidden, .visuallyhidden, "
+    f"{NOT_DISPLAYED}, .sortkey, .sort-key, .sr-only, .visually-hidden, .visuallyhidden, "
     '.screen-reader-text, [style*="visibility:hidden"], [style*="visibility: hidden"]'
 )
 NOTE_LINK = 'a[href^="#"]'

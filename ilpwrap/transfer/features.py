@@ -19,7 +19,7 @@ from turbohtml import Element
 from ilpwrap.containers import LazyDict, spread
 from ilpwrap.learner.value_features import Looks, flaws, mean
 from ilpwrap.learner.weights import Features, present, score
-from ilpwrap.page.boilerplate import HIDDEN
+from ilpwrap.page.boilerplate import NOT_DISPLAYED
 from ilpwrap.page.cues import COLONS
 from ilpwrap.page.nodes import Json, Node, holder
 from ilpwrap.page.paths import path_of
@@ -327,7 +327,8 @@ class Judge:
         found: Features = {
             "in a menu": not (is_stated or trace.was_aside)
             and all(is_in_navigation(node, sheet.document) for node in firsts),
-            "out of sight": not is_stated and all(holder(node).closest(HIDDEN) for node in firsts),
+            "out of sight": not is_stated
+            and all(holder(node).closest(NOT_DISPLAYED) for node in firsts),
             "one of several alike": not is_stated
             and not self.is_list
             and not trace.of.many

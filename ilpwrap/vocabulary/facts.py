@@ -20,6 +20,7 @@ from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var
 from ilpwrap.page.document import Document
 from ilpwrap.page.embedded import json_below, json_pieces, json_tops
 from ilpwrap.page.nodes import Json, Node, Scope, is_shown_text, parts
+from ilpwrap.schema import fits_float
 from ilpwrap.vocabulary.predicate import CONSTANTS, KINDS, Predicate
 from ilpwrap.vocabulary.table import VOCABULARY
 
@@ -181,8 +182,7 @@ def value_term(value: Any) -> Term:
     if isinstance(value, Decimal):
         if value == value.to_integral_value():
             return int(value)
-        is_kept = Decimal(repr(float(value))) == value
-        return float(value) if is_kept else Struct("decimal", (str(value),))
+        return float(value) if fits_float(value) else Struct("decimal", (str(value),))
     term: Term = value
     return term
 

@@ -6,6 +6,7 @@ import re
 from decimal import Decimal
 from functools import cache, lru_cache
 
+from ilpwrap.page.shapes import CURRENCY
 from ilpwrap.vocabulary.digits import DIGIT, UNSEEN, plain_digits
 
 # A format is named by a sample, the likeliest first: its whole part and its decimal mark.
@@ -19,7 +20,7 @@ NUMBER_FORMATS = {
     "1,23,456.7": (r"[1-9]\d?(?:,\d\d)*,\d{3}|\d*", "."),
     "1234.5": (r"\d*", "."),
 }
-_CURRENCY = r"[$¢£¤¥֏؋৳฿៛\u20a0-\u20c0﷼＄￠￡￥￦]"
+_CURRENCY = f"[{CURRENCY}]"
 _NUMBER = (
     r"(?:(?<![\w.,])(?<![BS]/|රු)[.,](?=\d))?"
     r"(?:\d{1,3}(?: \d{3})+(?!\d)|\d+)(?:[.,']\d+)*(?:[eE][-+]?\d{1,2}(?!\d))?"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
-from ilpwrap.schema import DOUBTS, Field, FieldPath, Names, Record, as_text
+from ilpwrap.schema import DOUBTS, Field, FieldPath, Names, Record, as_text, fits_float
 from ilpwrap.writers.values import dumps, value_at
 
 _MARKS = re.compile(r" /\* ilpwrap ([\w ]+) \*/(?=\)$)")  # ends a table's statement
@@ -153,7 +153,7 @@ def _sql_value(value: object) -> object:
     if isinstance(value, Decimal):
         if -(2**63) < value < 2**63 and value == int(value):
             return int(value)
-        if Decimal(repr(float(value))) == value:
+        if fits_float(value):
             return float(value)
     if isinstance(value, dict):
         return dumps(value)

@@ -15,7 +15,7 @@ import ilpwrap
 from ilpwrap.cli import main
 from ilpwrap.export.bundle import Bundle
 from ilpwrap.vocabulary.table import PREDICATES
-from ilpwrap.wrapper.engine import text_search as finding
+from ilpwrap.wrapper.engine import glances, text_search
 from tests.server import reply, serve
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -171,7 +171,12 @@ def test_learned_wrappers_in_python(export, tmp_path, site, learner):
 
 
 def test_the_whole_vocabulary_can_be_embedded(tmp_path):
-    own = [f for f in vars(finding).values() if getattr(f, "__module__", "") == finding.__name__]
+    own = [
+        each
+        for module in (text_search, glances)
+        for each in vars(module).values()
+        if getattr(each, "__module__", "") == module.__name__
+    ]
     bundle = Bundle(reserved=["text_inside", "collapse"])
     functions = (*(predicate.function for predicate in PREDICATES), *own)
     bundle.add({f"f{at}": each for at, each in enumerate(dict.fromkeys(functions))})

@@ -14,7 +14,7 @@ from ilpwrap.page.addresses import node_at
 from ilpwrap.page.embedded import json_pieces
 from ilpwrap.page.equality import fold
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.nodes import Json, Node, address, ancestors, tag_name
+from ilpwrap.page.nodes import Json, Node, address, lineage, tag_name
 from ilpwrap.page.texts import text
 from ilpwrap.page.unfolding import is_turned
 from ilpwrap.schema import Value, as_text
@@ -87,7 +87,7 @@ class OpenPage(IndexedDocument):
 
 def line(node: Node) -> list[Node]:
     """The node and all above it, through the element that holds its JSON."""
-    above = [node, *ancestors(node)]
+    above = lineage(node)
     return above + line(node.host) if isinstance(node, Json) else above
 
 

@@ -10,13 +10,13 @@ from turbohtml import Element
 from ilpwrap.logic.terms import Struct, Term, Var, variables
 from ilpwrap.page.css import css_name, css_string
 from ilpwrap.page.embedded import json_with_key
-from ilpwrap.page.tables import in_column
 from ilpwrap.page.tree import LAST_NTH
 from ilpwrap.vocabulary.predicate import Predicate, Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine import text_search
 from ilpwrap.wrapper.engine.plan import Plan, Step
 from ilpwrap.wrapper.engine.selectors import is_selectable, take_css
+from ilpwrap.wrapper.engine.table_columns import in_column
 
 # The searches that are made in all scopes at once, each with the variable for one scope's nodes.
 Searches = dict[str, str]

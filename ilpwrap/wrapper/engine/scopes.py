@@ -16,9 +16,10 @@ from turbohtml import Element, Text
 
 from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import HIDDEN, Dom, Scope, parent, parts
-from ilpwrap.page.tables import TABLE_ROWS, PlainRows, in_column, plain_rows
+from ilpwrap.page.tables import TABLE_ROWS
 from ilpwrap.page.texts import TAG
 from ilpwrap.page.tree import text_inside
+from ilpwrap.wrapper.engine.table_columns import PlainRows, in_column, plain_rows
 from ilpwrap.wrapper.engine.text_search import FEW_NODES, Clue, index_pays, near, shown_children
 
 LEADING_TAG = re.compile(r"[a-z][a-z\d]*(?=$|[\[:])")

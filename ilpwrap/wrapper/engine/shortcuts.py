@@ -13,7 +13,7 @@ from ilpwrap.page.tree import MARKER, url_of
 from ilpwrap.vocabulary.facts import predicate_of
 from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.wrapper.engine import text_search
+from ilpwrap.wrapper.engine import glances, text_search
 from ilpwrap.wrapper.engine.finders import Finder, Searches, stem_css, tests_after
 from ilpwrap.wrapper.engine.plan import Plan, Step
 from ilpwrap.wrapper.engine.selectors import is_selectable
@@ -40,7 +40,7 @@ def quickened(plan: Plan, searches: Searches | None = None) -> Plan:
 def finding(plan: Plan, step: Step, searches: Searches | None) -> str:
     goal = step.goal
     if goal.name == "under_label":
-        return plan.use(text_search.by_parent, goal.name, plan.term(goal.args[0]), "document")
+        return plan.use(glances.by_parent, goal.name, plan.term(goal.args[0]), "document")
     if goal.name not in ("inside", "text_inside", "json_inside") or goal.args[-1] == Var("_"):
         return step.code
     finder, is_first = Finder(plan, step), step is plan.steps[0] and goal.args[0] == plan.scope
@@ -58,13 +58,13 @@ def glance(plan: Plan, step: Step) -> str:
         parts = (cut.goal.args[at] for cut in cuts for at in cut.predicate.needs)
         pieces = (piece for part in parts if isinstance(part, str) for piece in part.split())
         piece = max(pieces, key=len, default="")
-        return plan.use(text_search.may_show, plan.term(node), repr(piece)) * (len(piece) > 2)
+        return plan.use(glances.may_show, plan.term(node), repr(piece)) * (len(piece) > 2)
     if not isinstance(last, str) or not (piece := text_search.spelled_piece(last)):
         return ""
     if step.predicate.near == "starts":
         return f"{piece!r} in {plan.term(node)}.text"
     if step.predicate.near == "after":
-        return plan.use(text_search.may_follow, plan.term(node), repr(piece))
+        return plan.use(glances.may_follow, plan.term(node), repr(piece))
     return ""
 
 
@@ -74,7 +74,7 @@ def testing(plan: Plan, step: Step) -> str:
         return plain
     node = plan.term(goal.args[0])
     if goal.name == "url_word" and constant.isalpha():
-        search = plan.use(text_search.word_search, plan.term(constant))
+        search = plan.use(glances.word_search, plan.term(constant))
         return f"{search}({plan.use(url_of, node)})"
     if goal.name == "first_words" and constant.split(" ") == (start := constant.split()[:3]):
         size = len(start)
@@ -84,9 +84,9 @@ def testing(plan: Plan, step: Step) -> str:
     if goal.name == "under_marker" and (css := marker_css(goal.args[1], constant)):
         return f"{node}.parent.closest({css!r}) or {plain}"
     if goal.name == "under_stem" and (css := stem_css(constant)):
-        return plan.use(text_search.is_under_stem, node, plan.term(constant), repr(css))
+        return plan.use(glances.is_under_stem, node, plan.term(constant), repr(css))
     if goal.name == "under_label":
-        labels = plan.use(text_search.by_parent, goal.name, node, "document")
+        labels = plan.use(glances.by_parent, goal.name, node, "document")
         return f"{plan.term(constant)} in {labels}"
     return plain
 
@@ -109,7 +109,7 @@ def reading(plan: Plan, step: Step) -> str:
         each.has(Trait.IDENTIFIES) for each in filter(None, map(predicate_of, tests))
     )
     if any(tag in NESTING for tag in tags) and not is_identified:  # it may read one inside another
-        nested = plan.use(text_search.block_text, name, "document")
+        nested = plan.use(glances.block_text, name, "document")
     else:
         nested = plan.use(nested_text, name)
     return f"({nested} if {name}.select_one('*') else {plan.use(collapse, f'{name}.text')})"

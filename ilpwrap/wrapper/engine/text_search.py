@@ -5,10 +5,7 @@ The compiled clause still makes the test, so each function here only has to lose
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
-from copy import copy
-from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -35,15 +32,14 @@ from ilpwrap.page.nodes import (
     root_of,
     tag_name,
 )
-from ilpwrap.page.texts import HEADINGS, is_prose, joined, nested_text, text
-from ilpwrap.page.tree import any_holds, every_text, inside, own_stems, text_inside
+from ilpwrap.page.texts import HEADINGS, text
+from ilpwrap.page.tree import any_holds, every_text, inside, text_inside
 from ilpwrap.vocabulary.predicate import Nearness
+from ilpwrap.wrapper.engine.glances import CODE, without_code
 
-CODE = "script,style"
 FEW_NODES = 10  # are tested sooner than a text is looked up
 BYTES_A_TEST = 1000  # the texts of these take as long to list as one node takes to test
 MANY_TEXTS = 1000
-FEW_STEPS = 30  # that a glance at the text before a node takes
 
 
 class Clue(NamedTuple):
@@ -64,8 +60,6 @@ _FIRST_CELLS: Cache[Element, list[tuple[Element, str]]] = Cache()
 _CUES: Cache[Element, dict[str, list[Text]]] = Cache()
 _NEAR: Cache[Clue, set[TreeNode]] = Cache()
 _TESTED: Cache[None, int] = Cache()  # the nodes so far that an index would have spared
-_BY_PARENT: Cache[tuple[object, TreeNode | None], list[str]] = Cache()
-_BLOCK_TEXTS: Cache[Element, str] = Cache()
 
 
 def spelled_piece(constant: str) -> str:
@@ -243,17 +237,6 @@ def texts_near(scope: Scope, css: str, clue: Clue, document: Document) -> list[T
     return [node for node in scope.descendants if node in found and is_shown_text(node)]
 
 
-def may_follow(node: Dom, piece: str) -> bool:
-    """False only if the nearest shown words before the node lack the piece."""
-    for before in islice(node.preceding, FEW_STEPS):
-        if type(before) is Text and not (data := before.data).isspace():
-            if piece in data:
-                return True
-            if worded(before):
-                return False
-    return True
-
-
 def texts_of(scope: Scope, css: str) -> list[Text]:
     """The scope's texts, less some whose parent does not match."""
     if type(scope) is not Element:
@@ -278,53 +261,3 @@ def shown_children(scope: Scope, parents: list[Element], css: str) -> list[Text]
         for node in parent
         if type(node) is Text and not node.data.isspace()
     ]
-
-
-def by_parent(
-    function: Callable[[Dom, Document], list[str]], node: Dom, document: Document
-) -> list[str]:
-    """What the function says of the node, where it says the same of all its siblings."""
-    known = _BY_PARENT.of(document)
-    if (key := (function, node.parent)) not in known:
-        known[key] = function(node, document)
-    return known[key]
-
-
-def block_text(block: Element, document: Document) -> str:
-    """Its `text`. Blocks of one tag that nest are read from the inside out, and each once."""
-    known = _BLOCK_TEXTS.of(document)
-    if block in known:
-        return known[block]
-    if block.select_one(block.tag) is None or is_prose(block):
-        known[block] = nested_text(block)
-    else:
-        for inner in reversed(list(block.iter_elements(block.tag, include_self=True))):
-            known[inner] = joined(inner, known=known)
-    return known[block]
-
-
-@lru_cache(maxsize=256)
-def word_search(word: str) -> Callable[[str], re.Match[str] | None]:
-    """Finds the word, which is all letters, wherever `words` does."""
-    return re.compile(rf"{word}(?<![^\W\d_]{word})(?![^\W\d_])").search
-
-
-def without_code(element: Element) -> str:
-    return (copy(element).remove(CODE) if element.select_one(CODE) else element).text
-
-
-def may_show(element: Element, piece: str) -> bool:
-    """False only if the element's shown text lacks the piece, which has no space."""
-    return piece in element.text or bool(
-        element.select_one(CODE) and piece in without_code(element)
-    )
-
-
-def is_under_stem(node: Dom, stem: str, css: str) -> bool:
-    """Only the ancestors that match are asked for their stems."""
-    above = node.parent
-    while type(above) is Element and (named := above.closest(css)) is not None:
-        if stem in own_stems(named):
-            return True
-        above = named.parent
-    return False
