@@ -25,6 +25,14 @@ def distinct(things: Iterable[T], key: Callable[[T], Hashable]) -> list[T]:
     return list(firsts.values())
 
 
+def grouped(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """Those with each key, in their order."""
+    groups: dict[K, list[T]] = {}
+    for each in things:
+        groups.setdefault(key(each), []).append(each)
+    return groups
+
+
 class LazyDict(dict[K, T]):
     """Works out a value when its key is first asked for."""
 

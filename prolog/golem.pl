@@ -1,4 +1,4 @@
-:- module(golem, [theory/2, candidates/2]).
+:- module(golem, [theory/1, candidates/2]).
 
 /** <module> GOLEM: bottom-up induction by relative least general generalisation
 
@@ -51,28 +51,27 @@ A task is a list of `Key-Value` pairs, with these keys.
 :- use_module(golem/reduction).
 
 :- set_prolog_flag(optimise, true).
-:- meta_predicate theory(:, -), candidates(:, -).
+:- meta_predicate theory(:), candidates(:, -).
 
 sample_size(12).        % bags drawn in one round
 rival_rlggs(3).         % kept for one seed
 rival_clauses(40).      % for one seed
 
-%!  theory(:Task, -Rounds:integer) is det.
+%!  theory(:Task) is det.
 %
 %   Greedy covering. Each round offers rival clauses to the task's `choose`, which keeps one, and
 %   answers with the bags that are still to be explained.
 
-theory(Options, Rounds) :-
+theory(Options) :-
     task(Options, Task),
-    cover(Task.bags, Task, 0, Rounds).
+    cover(Task.bags, Task).
 
-cover([], _, Rounds, Rounds) :- !.
-cover(Bags, Task, Round, Rounds) :-
+cover([], _) :- !.
+cover(Bags, Task) :-
     sample(Bags, Sample),
     findall(Offer, offer(Task, Bags, Sample, Offer), Offers),
     once(call(Task.module:Task.choose, round(Offers, Sample), Rest)),
-    Next is Round + 1,
-    cover(Rest, Task, Next, Rounds).
+    cover(Rest, Task).
 
 %   A clause as `Literal-Cover` pairs: a reduction of the best rlgg, at each level of noise.
 offer(Strict, Bags, Sample, Offer) :-

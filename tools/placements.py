@@ -17,7 +17,7 @@ from ilpwrap.labels.schemas import infer_schema
 from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.page.equality import key_of
 from ilpwrap.schema import values_at
-from ilpwrap.transfer.features import Option
+from ilpwrap.transfer.options import Option
 from ilpwrap.transfer.placement import Placement
 from ilpwrap.transfer.relearning import NewPage
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+from ilpwrap.containers import grouped
 from ilpwrap.errors import IlpwrapError, MissingDependency
-from ilpwrap.evaluate.trials import Trial, f1_by_split, grouped
+from ilpwrap.evaluate.trials import Trial, f1_by_split
 from ilpwrap.files import atomic_write
 
 FORMATS = (".png", ".svg", ".pdf")

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from random import Random
 from statistics import mean, median, stdev
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from ilpwrap.containers import grouped
 from ilpwrap.errors import LabelError
 from ilpwrap.evaluate.accuracy import evaluate, figure
 from ilpwrap.evaluate.sites import Site, first_examples, first_label, shown_fields, with_slips
@@ -21,8 +21,6 @@ from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.schema import Field, Record
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.writers import open_writer
-
-K = TypeVar("K", bound=Hashable)
 
 HEADERS = ("F1", "spread", "perfect", "no wrapper", "literals", "CPU s")
 COLUMNS = "site learner rank noise examples wrong_labels split f1 literals seconds".split()
@@ -89,13 +87,6 @@ def run_trial(site: Site, condition: Condition, split: int) -> Trial:
 def clause_length(wrapper: LoadedWrapper) -> float:
     rules = (*wrapper.program.records.values(), *wrapper.program.fields.values())
     return mean(len(clause.body) for clauses in rules for clause in clauses if clause.body)
-
-
-def grouped(trials: Iterable[Trial], key: Callable[[Trial], K]) -> dict[K, list[Trial]]:
-    groups = defaultdict(list)
-    for trial in trials:
-        groups[key(trial)].append(trial)
-    return groups
 
 
 def f1_by_split(trials: Iterable[Trial]) -> list[float]:

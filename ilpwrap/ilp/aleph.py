@@ -16,10 +16,10 @@ from ilpwrap.ilp.modes import flat_head, read_mode
 from ilpwrap.ilp.problem import Problem
 from ilpwrap.ilp.prover import Examples
 from ilpwrap.ilp.task import Example, Mode
-from ilpwrap.ilp.task_file import DIRECTIVE, TaskFile
+from ilpwrap.ilp.task_file import TaskFile
 from ilpwrap.logic.reader import read_file
 from ilpwrap.logic.safety import BUILT_INS, EFFECTS, LIBRARY, called, suggestion
-from ilpwrap.logic.terms import Clause, Struct, Term, variables
+from ilpwrap.logic.terms import DIRECTIVE, Clause, Struct, Term, variables
 from ilpwrap.logic.writer import write_term
 
 MOST_ASSUMED = 1000  # negatives, where the task has none

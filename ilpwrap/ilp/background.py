@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import count
 from typing import Any, cast
 
-from ilpwrap.containers import LazyDict
+from ilpwrap.containers import LazyDict, grouped
 from ilpwrap.errors import WrapperError
-from ilpwrap.ilp.modes import distinct, read_mode
+from ilpwrap.ilp.modes import merged, read_mode
 from ilpwrap.ilp.task import Example, Mode
 from ilpwrap.logic.matching import match
 from ilpwrap.logic.prolog import Module
 from ilpwrap.logic.safety import called, check_clauses
-from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var, variables
+from ilpwrap.logic.terms import DIRECTIVE, Atom, Clause, Struct, Term, Var, variables
 from ilpwrap.logic.writer import write_term
 
 # They steer Aleph or Prolog's loader, and say nothing that a learner here needs.
-_IGNORED = ("aleph", "aleph_set", "determination", "discontiguous", "dynamic", "set", "style_check")
+HARMLESS = frozenset(
+    "aleph commutative discontiguous dynamic multifile set_prolog_flag set_random style_check "
+    "symmetric use_rendering".split()
+)
+_FOR_A_TASK = ("aleph_set", "determination", "set")  # which a file of background has no use for
 _ALEPH = Struct("use_module", (Struct("library", (Atom("aleph"),)),))
 # With only these, an answer does not depend on which arguments are bound.
 _LOGICAL = frozenset({",/2", ";/2", "=/2", "true/0", "fail/0", "member/2", "append/3"})
@@ -29,14 +32,11 @@ def declaration(clause: Clause) -> Struct | None:
     """The clause's one term, if it is a fact or the same with `:-` before it."""
     if not clause.body:
         return clause.head
-    return clause.body[0] if clause.head == Struct(":-") and len(clause.body) == 1 else None
+    return clause.body[0] if clause.head == DIRECTIVE and len(clause.body) == 1 else None
 
 
 def by_predicate(clauses: Iterable[Clause]) -> dict[str, list[Clause]]:
-    definitions: dict[str, list[Clause]] = defaultdict(list)
-    for clause in clauses:
-        definitions[clause.head.indicator].append(clause)
-    return definitions
+    return grouped(clauses, lambda clause: clause.head.indicator)
 
 
 def reached(goals: Iterable[Term], definitions: dict[str, list[Clause]]) -> set[str]:
@@ -76,10 +76,10 @@ class Background:
         # A mode is checked as the goal that it stands for.
         callers = (Clause(Struct("modeb", (0, 0)), (any_goal(m),), line=at) for m, at in declared)
         check_clauses([*self.clauses, *callers], known, name)
-        self.modes = distinct(mode for mode, _ in declared)
+        self.modes = merged(mode for mode, _ in declared)
         self._definitions = by_predicate(self.clauses)
         self._facts = LazyDict(self._ground_facts)
-        self._indexes = LazyDict(self._index)
+        self.indexes = LazyDict(self._index)  # by predicate, and the places that are bound
         self._proved: dict[Struct, list[Example]] = {}
         self._loaded: set[str] = set()
 
@@ -107,8 +107,8 @@ class Background:
         if goal.indicator == "=/2" and not all(unbound):
             rows = [(goal.args[unbound[0]],) * 2]
         elif self.facts(goal.indicator) is not None:
-            key = tuple(arg for arg, is_open in zip(goal.args, unbound, strict=True) if not is_open)
-            rows = self._indexes[goal.indicator, unbound].get(key, [])
+            bound = tuple(at for at, is_open in enumerate(unbound) if not is_open)
+            rows = self.indexes[goal.indicator, bound].get(tuple(goal.args[at] for at in bound), [])
         else:
             if goal not in self._proved:
                 named: Any = _named(goal, count())
@@ -144,13 +144,9 @@ class Background:
             return None
         return list(dict.fromkeys(clause.head.args for clause in clauses))
 
-    def _index(self, key: tuple[str, tuple[bool, ...]]) -> dict[Example, list[Example]]:
-        indicator, unbound = key
-        bound = [at for at, is_open in enumerate(unbound) if not is_open]
-        index: dict[Example, list[Example]] = defaultdict(list)
-        for row in self.facts(indicator) or ():
-            index[tuple([row[at] for at in bound])].append(row)
-        return index
+    def _index(self, key: tuple[str, tuple[int, ...]]) -> dict[Example, list[Example]]:
+        indicator, bound = key
+        return grouped(self.facts(indicator) or (), lambda row: tuple([row[at] for at in bound]))
 
 
 def _named(term: Term, numbers: Iterator[int]) -> Term:
@@ -165,4 +161,4 @@ def _named(term: Term, numbers: Iterator[int]) -> Term:
 def _is_ignored(term: Struct, clause: Clause) -> bool:
     if not clause.body:  # set/2 may be the user's own predicate
         return term.indicator == "determination/2"
-    return term.name in _IGNORED or term == _ALEPH
+    return term.name in HARMLESS or term.name in _FOR_A_TASK or term == _ALEPH

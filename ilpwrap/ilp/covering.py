@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable
+from collections.abc import Set as AbstractSet
 from math import inf
 from typing import TypeVar
 
@@ -35,3 +36,13 @@ def cover(
         clauses.append(clause)
         left = rest
     return clauses, left
+
+
+def without_redundant(clauses: Iterable[C], explained: Callable[[C], AbstractSet[E]]) -> list[C]:
+    """Later clauses may also explain all that an earlier one was made for."""
+    kept = dict(enumerate(clauses))
+    for at, clause in list(kept.items()):
+        others = (explained(other) for place, other in kept.items() if place != at)
+        if explained(clause) <= set[E]().union(*others):
+            del kept[at]
+    return list(kept.values())

@@ -9,12 +9,12 @@ literal is added together with the test that needs it, not all at once and prune
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from math import inf, lgamma, log, log2
 
 from ilpwrap.ilp.bindings import Bindings, Literal
 from ilpwrap.ilp.task import Settings, Task, variable
-from ilpwrap.ilp.theory import Theory
+from ilpwrap.ilp.theory import Theory, bits_of_literal
 from ilpwrap.logic.terms import Clause, Struct
 from ilpwrap.logic.writer import write_term
 
@@ -33,16 +33,16 @@ class Growing:
 
     table: Bindings
     rows: int
+    bags: int
+    negatives: int
     body: tuple[Literal, ...] = ()
     gain: float = 0.0  # summed over its literals
     cost: float = 0.0
     bits: float = 0.0
-    bags: int = field(init=False)
-    negatives: int = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.bags = self.table.count_bags(self.rows)
-        self.negatives = self.table.count_negatives(self.rows)
+    @classmethod
+    def empty(cls, table: Bindings, rows: int) -> Growing:
+        return cls(table, rows, table.count_bags(rows), table.count_negatives(rows))
 
     def opened(self) -> tuple[Bindings, int]:
         """Its table and rows, with the variables that its last literal brings."""
@@ -59,17 +59,17 @@ class Foil:
         self.settings = settings
 
     def theory(self, task: Task) -> list[Clause]:
-        theory: Theory[Clause] = Theory(task, self.settings)
+        theory = Theory(task, self.settings)
         table = Bindings.of(task, self.settings)
         while not theory.is_finished:
             rows = table.negative_rows | sum(table.bag_rows[bag] for bag in theory.left)
-            if (best := self.best_clause(Growing(table, rows), theory)) is None:
+            if (best := self.best_clause(Growing.empty(table, rows), theory)) is None:
                 break
             bags = best.table.bags_in(best.rows)
             theory.add(as_clause(task, best), bags, best.negatives, best.bits)
         return theory.kept()
 
-    def best_clause(self, empty: Growing, theory: Theory[Clause]) -> Growing | None:
+    def best_clause(self, empty: Growing, theory: Theory) -> Growing | None:
         def rank(clause: Growing) -> tuple[float, float]:
             return -theory.quality(clause.bags, clause.negatives, clause.bits), clause.cost
 
@@ -107,7 +107,7 @@ class Foil:
         for bag in range(len(task.positives)):
             if bag not in explained and len(found) < 2 * MOST_SEEDS * CLAUSES_A_SEED:
                 for seed in table.examples_of(bag)[:MOST_SEEDS]:
-                    kept = diverse(self.search(Growing(table, table.all_rows), seed))
+                    kept = diverse(self.search(Growing.empty(table, table.all_rows), seed))
                     found += kept
                     explained.update(*(each.table.bags_in(each.rows) for each in kept))
         return list(dict.fromkeys(as_clause(task, each) for each in sorted(found, key=merit)))
@@ -144,7 +144,7 @@ class Foil:
         (table, rows), found = clause.opened(), []
         before = information(clause.bags, clause.negatives)
         literals = table.literals(seed)
-        bits = clause.bits + 1 + log2(len(literals) or 1) - log2(len(clause.body) + 1)
+        bits = clause.bits + bits_of_literal(len(clause.body) + 1, len(literals))
         for literal in literals:
             after = rows & literal.rows
             if (after == rows and not literal.opens) or not (bags := table.count_bags(after)):
@@ -154,7 +154,8 @@ class Foil:
             # A literal with no gain may still bring the variable that the next one needs.
             if gain > 0 or literal.opens:
                 body, cost = (*clause.body, literal), clause.cost + literal.cost
-                found.append(Growing(table, after, body, clause.gain + gain, cost, bits))
+                gain += clause.gain
+                found.append(Growing(table, after, bags, negatives, body, gain, cost, bits))
         return found
 
     def report(self, beam: list[Growing], consistent: list[Growing]) -> None:
@@ -175,9 +176,8 @@ def bits_to_list(positives: int, examples: int) -> float:
     return log2(examples) + ways / log(2)
 
 
-def most_promising(clauses: list[Growing], width: int = 0) -> list[Growing]:
+def most_promising(clauses: list[Growing], width: int = BEAM) -> list[Growing]:
     """The next beam: most gain for the cost, and no two clauses that cover the same rows."""
-    width = width or BEAM
     beam: dict[tuple[Bindings, int], Growing] = {}
     openers = [clause for clause in clauses if clause.body[-1].opens]
     for clause in sorted(clauses, key=lambda c: (-c.gain / (1 + c.cost), c.cost, -c.bags)):
@@ -198,8 +198,9 @@ def prune(clause: Growing, noise: int, among: int = -1) -> Growing:
         rows = clause.table.all_rows & among
         for each in body:
             rows &= each.rows
-        if clause.table.count_negatives(rows) <= noise:
-            clause = replace(clause, rows=rows, body=body, cost=clause.cost - literal.cost)
+        if (shorter := Growing.empty(clause.table, rows)).negatives <= noise:
+            cost = clause.cost - literal.cost
+            clause = replace(shorter, body=body, gain=clause.gain, cost=cost, bits=clause.bits)
     return clause
 
 

@@ -35,7 +35,8 @@ class Golem:
             *(int(s * len(task.negatives)) for s in NOISY_SHARES if settings.tolerant),
         }
         try:
-            self._ask("theory", table, {"noises": tuple(sorted(noises))}, choose=choice.choose)
+            options = self._options(table) | {"noises": tuple(sorted(noises))}
+            self._ask(Struct("theory"), table, options, choose=choice.choose)
         except SaturationError:
             if not (settings.prune and settings.depth):
                 raise
@@ -44,7 +45,8 @@ class Golem:
 
     def candidates(self, task: Task) -> list[Clause]:
         table = self._table(task)
-        return list(dict.fromkeys(_clause(table, b) for b in self._ask("candidates", table, {})))
+        (bodies,) = self._ask(Struct("candidates", (Var("Bodies"),)), table, self._options(table))
+        return list(dict.fromkeys(_clause(table, body) for body in bodies))
 
     def _table(self, task: Task) -> AnswerTable:
         modes = [mode for mode in task.modes if mode.predicate not in self.settings.without]
@@ -53,19 +55,16 @@ class Golem:
 
     def _ask(
         self,
-        predicate: str,
+        goal: Struct,
         table: AnswerTable,
-        more: dict[str, Term],
+        options: dict[str, Term],
         **calls: Callable[[Any], Any],
     ) -> Any:
-        options, result = self._options(table) | more, Var("Result")
+        """The goal's arguments, once it is proved with the options put before them."""
+        functions = {"answers": table.answers, "covers": table.covers, **calls}
         with Module("GOLEM") as module:
             module.use("golem")
-            for name, function in {
-                "answers": table.answers,
-                "covers": table.covers,
-                **calls,
-            }.items():
+            for name, function in functions.items():
                 module.define(name, 1, 1, lambda given, answer=function: [[answer(given)]])
                 options[name] = Atom(name)
             if self.settings.trace:
@@ -73,7 +72,9 @@ class Golem:
                 options["trace"] = Atom("event")
             pairs = tuple(Struct("-", (Atom(key), value)) for key, value in options.items())
             try:
-                [found] = module.findall(result, Struct(predicate, (pairs, result)), math.inf)
+                [found] = module.findall(
+                    goal.args, Struct(goal.name, (pairs, *goal.args)), math.inf
+                )
             except WrapperError as error:
                 if "resource_error(saturation)" not in str(error):
                     raise

@@ -9,7 +9,7 @@ from typing import Any
 
 from ilpwrap.ilp.golem_table import AnswerTable
 from ilpwrap.ilp.task import Settings
-from ilpwrap.ilp.theory import PATIENCE, Theory, bits_of_body
+from ilpwrap.ilp.theory import PATIENCE, Theory, bits_of_literal
 from ilpwrap.logic.terms import Clause, Struct
 
 Offer = dict[Struct, int]  # each literal, with the examples that it is true of
@@ -20,7 +20,7 @@ class Choice:
         self, table: AnswerTable, settings: Settings, spell: Callable[[Sequence[Struct]], Clause]
     ) -> None:
         self.table, self.spell = table, spell
-        self.theory: Theory[Clause] = Theory(table.task, settings)
+        self.theory = Theory(table.task, settings)
         self.hopeless: set[int] = set()  # bags that were seeds, and gave no clause
 
     def choose(self, round: Any) -> tuple[int, ...]:
@@ -41,7 +41,7 @@ class Choice:
         return () if is_over else tuple(bag for bag in left if bag and bag not in self.hopeless)
 
     def bits(self, offer: Offer) -> float:
-        return bits_of_body(len(offer), self.table.measured)
+        return sum(bits_of_literal(at + 1, self.table.measured) for at in range(len(offer)))
 
     def coverage(self, offer: Offer) -> tuple[set[int], int]:
         cover = reduce(and_, offer.values(), -1)

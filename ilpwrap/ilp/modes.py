@@ -42,7 +42,8 @@ def read_mode(declared: Struct, where: str) -> Mode:
     return Mode(literal.name, tuple(args), 1.0, True, negatable, None if is_flat else pattern)
 
 
-def distinct(modes: Iterable[Mode]) -> Sequence[Mode]:
+def merged(modes: Iterable[Mode]) -> Sequence[Mode]:
+    """One for each literal, which is negatable if any declaration says so."""
     found: dict[object, Mode] = {}
     for mode in modes:
         first = found.setdefault(key := (mode.predicate, mode.args, mode.pattern), mode)

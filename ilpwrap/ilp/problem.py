@@ -38,7 +38,8 @@ class Problem:
 
     def theory(self, learner: str, settings: Settings) -> list[Clause]:
         """Base clauses come first. Each value of the head's # arguments is learned by itself."""
-        if settings.tolerant and sum(map(len, vars(self.training).values())) <= FEW_EXAMPLES:
+        count = len(self.training.positives) + len(self.training.negatives)
+        if settings.tolerant and count <= FEW_EXAMPLES:
             strict = self.theory(learner, replace(settings, tolerant=False))
             if score(strict, self.background, self.training).accuracy == 1:
                 return strict

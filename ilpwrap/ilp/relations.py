@@ -38,11 +38,10 @@ class Answers(dict[Example, list[Any]]):
         facts = background.facts(mode.indicator)
         self.is_proved = facts is None and mode.indicator != "=/2"
         self.is_listed = facts is not None and mode.pattern is None
-        if facts and self.is_listed:
-            given, rest = ([names.index(n) for n in each] for each in (self.inputs, self.others))
-            for row in facts:
-                key = tuple([row[at] for at in given])
-                self.setdefault(key, []).append(tuple([row[at] for at in rest]))
+        if self.is_listed:
+            given, rest = (tuple(map(names.index, each)) for each in (self.inputs, self.others))
+            for key, rows in background.indexes[mode.indicator, given].items():
+                self[key] = [tuple([row[at] for at in rest]) for row in rows]
 
     @property
     def needs_pool(self) -> bool:

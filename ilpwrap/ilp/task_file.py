@@ -7,16 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ilpwrap.errors import WrapperError
+from ilpwrap.ilp.background import HARMLESS
 from ilpwrap.logic.reader import read_file
-from ilpwrap.logic.terms import Clause, Struct, Term
+from ilpwrap.logic.terms import DIRECTIVE, Clause, Struct, Term
 from ilpwrap.logic.writer import write_term
 
-DIRECTIVE = Struct(":-")
 _LOADING = ("consult/1", "ensure_loaded/1", "include/1")
-_HARMLESS = frozenset(
-    "aleph commutative discontiguous dynamic multifile set_prolog_flag set_random style_check "
-    "symmetric use_rendering".split()
-)
 _TRUE = ("true", "current_prolog_flag(dialect, swi)")
 # Aleph's settings that have a meaning here, as fields of `Settings`.
 _SETTINGS = {
@@ -86,7 +82,7 @@ class TaskFile:
                 for file in files if isinstance(files, tuple) else (files,):
                     self.include(file, path, where)
             case _:
-                return goal.name in _HARMLESS
+                return goal.name in HARMLESS
         return True
 
     def set(self, name: str, value: Term, where: str) -> None:

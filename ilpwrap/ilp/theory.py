@@ -8,23 +8,22 @@ exact.
 from __future__ import annotations
 
 from collections.abc import Set as AbstractSet
-from math import lgamma, log, log2
-from typing import Generic, TypeVar
+from math import log2
 
+from ilpwrap.ilp.covering import without_redundant
 from ilpwrap.ilp.task import Settings, Task
-
-C = TypeVar("C")
+from ilpwrap.logic.terms import Clause
 
 SHARE_OF_BITS = 0.5  # Cohen (1995): many clauses say the same
 PATIENCE = 3
 
 
-class Theory(Generic[C]):
+class Theory:
     def __init__(self, task: Task, settings: Settings) -> None:
         self.settings, self.negatives = settings, len(task.negatives)
         self.bags = len(task.positives)
         self.left = set(range(self.bags))
-        self.clauses: list[tuple[C, AbstractSet[int]]] = []  # each with the bags that it explains
+        self.clauses: list[tuple[Clause, AbstractSet[int]]] = []  # each with its bags
         self.paying = 0  # clauses, up to the last that pays its way
         self.is_consistent = True
 
@@ -53,7 +52,7 @@ class Theory(Generic[C]):
     def quality(self, positives: int, negatives: int, bits: float) -> float:
         return self.saving(positives, negatives, bits) if self.settings.tolerant else positives
 
-    def add(self, clause: C, bags: AbstractSet[int], negatives: int, bits: float) -> None:
+    def add(self, clause: Clause, bags: AbstractSet[int], negatives: int, bits: float) -> None:
         positives = len(bags & self.left)
         self.clauses.append((clause, bags))
         if positives > 1 and self.saving(positives, negatives, bits) > 0:
@@ -64,16 +63,12 @@ class Theory(Generic[C]):
             explained = self.bags - len(self.left)
             progress(f"{len(self.clauses)} clauses explain {explained} of {self.bags} positives")
 
-    def kept(self) -> list[C]:
-        """Later clauses may also explain all that an earlier one was made for."""
+    def kept(self) -> list[Clause]:
         is_exact = self.is_consistent and not self.left
         kept = self.clauses[: max(self.paying, 1) if self.settings.prune and not is_exact else None]
-        for each in list(kept):
-            if each[1] <= set().union(*(other[1] for other in kept if other is not each)):
-                kept.remove(each)
-        return [clause for clause, _ in kept]
+        return [clause for clause, _ in without_redundant(kept, lambda each: each[1])]
 
 
-def bits_of_body(literals: int, choices: int) -> float:
-    """To name each literal among the choices, in any order."""
-    return literals * (1 + log2(choices or 1)) - lgamma(literals + 1) / log(2)
+def bits_of_literal(number: int, choices: int) -> float:
+    """To name a body's literal of that number among the choices. Their order says nothing."""
+    return 1 + log2(choices or 1) - log2(number)

@@ -12,7 +12,7 @@ from turbohtml import Element
 from ilpwrap.containers import pair_off
 from ilpwrap.labels.label import BOUNDS, PICKED
 from ilpwrap.learner.examples import values_of
-from ilpwrap.learner.locate import Hit, hits_in
+from ilpwrap.learner.hits import Hit, hits_in
 from ilpwrap.learner.rule import Family
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.addresses import node_at

@@ -22,7 +22,7 @@ from ilpwrap.learner.align import Alignment
 from ilpwrap.learner.context_features import Surroundings
 from ilpwrap.learner.evidence import Evidence
 from ilpwrap.learner.matcher import Matcher, Picks
-from ilpwrap.learner.rule import Family, Rule, Test, has, in_order, predicate_of, tests_of
+from ilpwrap.learner.rule import Family, Rule, Test, has, in_order, predicate_named, tests_of
 from ilpwrap.learner.rule_features import holds_for_one
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.weights import Features, added, chance, present, score, softmax
@@ -303,9 +303,9 @@ def record_test_features(test: Test) -> Features:
         "test": 1,
         "negated test": test.negated,
         "test of something far": test.name.startswith("under_") or len(test.path) > 1,
-        "leaves a text out": test.negated and predicate_of(test.name).quotes,
+        "leaves a text out": test.negated and predicate_named(test.name).quotes,
         "test of a position": isinstance(test.constants[-1], int) if test.constants else False,
         "test of optional content": has(test.name, Trait.CONTENT),
-        "text before the list": is_distant and predicate_of(test.name).quotes,
+        "text before the list": is_distant and predicate_named(test.name).quotes,
     }
     return found | holds_for_one(test)

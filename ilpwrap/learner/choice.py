@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+from ilpwrap.learner.candidate import Candidate
 from ilpwrap.learner.rule import Test, has
 from ilpwrap.learner.rule_features import is_naming
-from ilpwrap.learner.score import Candidate
 from ilpwrap.learner.value_features import Answer
 from ilpwrap.learner.weights import softmax
 from ilpwrap.vocabulary.predicate import Trait

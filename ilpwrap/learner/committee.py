@@ -8,11 +8,11 @@ from itertools import islice
 from math import log, log1p
 from typing import NamedTuple
 
+from ilpwrap.learner.candidate import Candidate, by_answers
 from ilpwrap.learner.choice import answer_probabilities
 from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.rule import as_clause
 from ilpwrap.learner.scopes import RecordScope
-from ilpwrap.learner.score import Candidate, by_answers
 from ilpwrap.learner.weights import Features, chance, present
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.nodes import Node, is_dom, lineage

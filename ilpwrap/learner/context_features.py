@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ilpwrap.containers import spread
 from ilpwrap.learner.evidence import Evidence, Question
 from ilpwrap.learner.matcher import css_of
-from ilpwrap.learner.rule import Family, Test, has, predicate_of
+from ilpwrap.learner.rule import Family, Test, has, predicate_named
 from ilpwrap.learner.rule_features import UNRELIABLE
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.weights import Features, present
@@ -129,7 +129,7 @@ class Surroundings:
 
 
 def aspect_of(test: Test) -> str:
-    if predicate_of(test.name).quotes:
+    if predicate_named(test.name).quotes:
         return "other words near"
     if not test.path and has(test.name, Trait.NAMES_FIELD):
         return OWN_NAMES

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from math import sqrt
 from operator import attrgetter
 
-from ilpwrap.ilp.covering import cover
+from ilpwrap.ilp.covering import cover, without_redundant
 from ilpwrap.ilp.task import Learner
+from ilpwrap.learner.candidate import Candidate
 from ilpwrap.learner.choice import ranked
 from ilpwrap.learner.examples import FieldLabel, LabelKey
 from ilpwrap.learner.hints import not_found, not_read
 from ilpwrap.learner.sample import Sample
-from ilpwrap.learner.score import Candidate, Scorer
+from ilpwrap.learner.score import Scorer
 from ilpwrap.learner.search import RuleSearch
 from ilpwrap.learner.weights import Features, present
 from ilpwrap.schema import Field
@@ -53,10 +54,9 @@ def learn_field(
         return next(iter(rules), None)
 
     noise = sample.evidence.settings.noise
-    chosen, left = cover(
-        found, best_clause, attrgetter("explained"), spare=noise, most=MOST_CLAUSES
-    )
-    learned.chosen = without_redundant(chosen) if of.many else chosen
+    explained = attrgetter("explained")
+    chosen, left = cover(found, best_clause, explained, spare=noise, most=MOST_CLAUSES)
+    learned.chosen = without_redundant(chosen, explained) if of.many else chosen
     learned.problems = [not_found(of, *each, sample.in_record) for each in missing[:3]]
     if len(left) > noise:
         number, key = left[0]
@@ -74,15 +74,6 @@ class LearnedField:
     # The second clauses that were weighed.
     fallbacks: list[tuple[Candidate, Features]] = dataclasses.field(default_factory=list)
     other_format: Candidate | None = None  # the first clause, in a format that fits as well
-
-
-def without_redundant(chosen: list[Candidate]) -> list[Candidate]:
-    for each in list(chosen):
-        if each.explained <= {
-            bag for other in chosen if other is not each for bag in other.explained
-        }:
-            chosen.remove(each)
-    return chosen
 
 
 def yield_to_others(fields: Sequence[LearnedField]) -> None:

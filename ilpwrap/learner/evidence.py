@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ilpwrap.containers import LazyDict
 from ilpwrap.ilp.task import Arg, Bag, Example, Mode, Relation, Settings, Task
-from ilpwrap.learner.rule import OWN, Family, Test, has, predicate_of, takes_scope
+from ilpwrap.learner.rule import OWN, Family, Test, has, predicate_named, takes_scope
 from ilpwrap.learner.rule_features import holds_for_one, is_admissible, step_features, test_features
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.learner.site import SitePages
@@ -140,7 +140,7 @@ class Evidence:
             args = (Arg("+", type_at(path[:-1])), Arg("-", type_at(path)))
             yield Mode(path[-1], args, cost(step_features(path[-1])), determinate=True)
         for path, name in asked:
-            predicate = predicate_of(name)
+            predicate = predicate_named(name)
             own = self.knowledge and self.knowledge.modes.get(name)
             inputs = [Arg("+", "scope")] * takes_scope(name) + [Arg("+", type_at(path))]
             constants = [Arg("#", "constant")] * (len((own or predicate).args) - len(inputs))

@@ -12,7 +12,8 @@ from typing import Any
 from turbohtml import Element
 
 from ilpwrap.labels.label import PICKED, REJECTED
-from ilpwrap.learner.locate import Link, Match, hits, is_shown, places, places_at
+from ilpwrap.learner.hits import Link, hits, is_shown
+from ilpwrap.learner.locate import Match, places, places_at
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.equality import key_of
 from ilpwrap.page.nodes import Json, Node, address, ancestors, holder, lineage, tag_name

@@ -7,9 +7,9 @@ from math import log1p
 
 from turbohtml import Element
 
+from ilpwrap.learner.candidate import Candidate, by_answers
 from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.rule import Family, Rule, Test, in_order
-from ilpwrap.learner.score import Candidate, by_answers
 from ilpwrap.learner.weights import Features, added, present, score
 from ilpwrap.page.embedded import json_inside, json_text
 from ilpwrap.page.nodes import Json, Node, ancestors

@@ -7,7 +7,8 @@ from collections.abc import Hashable
 from itertools import islice
 
 from ilpwrap.learner.examples import FieldLabel
-from ilpwrap.learner.locate import hits, hits_in, spans
+from ilpwrap.learner.hits import hits, hits_in
+from ilpwrap.learner.value_spans import spans
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.nodes import Scope
 from ilpwrap.page.places import TEXT

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import date
 
 from ilpwrap.labels.label import Label
-from ilpwrap.learner.locate import Link, hits
+from ilpwrap.learner.hits import Link, hits
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.texts import attribute
 from ilpwrap.page.tree import inside

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ilpwrap.learner.evidence import Evidence
-from ilpwrap.learner.rule import Family, Test, in_order, predicate_of, takes_scope
+from ilpwrap.learner.rule import Family, Test, in_order, predicate_named, takes_scope
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.embedded import json_inside
 from ilpwrap.page.index import IndexedDocument
@@ -87,7 +87,9 @@ class Matcher:
     def nodes(self, tests: tuple[Test, ...]) -> list[Node]:
         if tests not in self.passing:
             nodes, test = self.nodes(tests[:-1]), tests[-1]
-            clue = clue_for(predicate_of(test.name), "".join(map(str, test.constants)), test.path)
+            clue = clue_for(
+                predicate_named(test.name), "".join(map(str, test.constants)), test.path
+            )
             if len(nodes) > MANY_NODES and clue and not test.negated:
                 close = set().union(*(near(d.root, clue, d) for d in self.documents))
                 nodes = [node for node in nodes if node in close]

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from math import log1p
 
 from ilpwrap.learner.evidence import Evidence
-from ilpwrap.learner.locate import Match, breaks_word
+from ilpwrap.learner.locate import Match
 from ilpwrap.learner.rule import Family, has
+from ilpwrap.learner.value_spans import breaks_word
 from ilpwrap.learner.weights import Features, present
 from ilpwrap.page.boilerplate import NOT_DISPLAYED, is_navigation
 from ilpwrap.page.index import IndexedDocument

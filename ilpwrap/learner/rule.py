@@ -84,18 +84,18 @@ def cut(steps: Iterable[Call], text: str, document: Document | None = None) -> l
     return values
 
 
-def predicate_of(name: str) -> Predicate:
+def predicate_named(name: str) -> Predicate:
     return VOCABULARY.get(name, OWN_TEST)
 
 
 @cache
 def has(name: str, trait: Trait) -> bool:
-    return predicate_of(name).has(trait)
+    return predicate_named(name).has(trait)
 
 
 @cache
 def takes_scope(name: str) -> bool:
-    return predicate_of(name).args[:1] == ("scope",)
+    return predicate_named(name).args[:1] == ("scope",)
 
 
 def in_order(tests: Iterable[Test]) -> list[Test]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import log1p
 
 from ilpwrap.learner.formats import is_machine_readable
-from ilpwrap.learner.rule import Family, Reading, Test, has, predicate_of
+from ilpwrap.learner.rule import Family, Reading, Test, has, predicate_named
 from ilpwrap.learner.site import WORD, SitePages
 from ilpwrap.learner.weights import Features, added, present
 from ilpwrap.page.cue_styles import ends_as_cue
@@ -37,13 +37,13 @@ def family_features(family: Family) -> Features:
 def is_naming(test: Test) -> bool:
     """Whether it asks for a name or a text, and not for a structure or a shape."""
     is_name = has(test.name, Trait.CLASS | Trait.KEY | Trait.NAMES_FIELD)
-    return not test.negated and (is_name or predicate_of(test.name).quotes)
+    return not test.negated and (is_name or predicate_named(test.name).quotes)
 
 
 def names_node(test: Test) -> bool:
     """A sibling's words may be the node's label, but its class is its own."""
     is_sibling = not {"previous", "next"}.isdisjoint(test.path)
-    return is_naming(test) and (predicate_of(test.name).quotes or not is_sibling)
+    return is_naming(test) and (predicate_named(test.name).quotes or not is_sibling)
 
 
 def is_admissible(test: Test, site: SitePages) -> bool:
@@ -51,7 +51,7 @@ def is_admissible(test: Test, site: SitePages) -> bool:
     constant = test.constants[-1] if test.constants else None
     if test.name not in VOCABULARY or not isinstance(constant, str):
         return True
-    if not predicate_of(test.name).quotes or len(constant) > LONGEST_CONSTANT:
+    if not predicate_named(test.name).quotes or len(constant) > LONGEST_CONSTANT:
         return len(constant) <= LONGEST_CONSTANT
     has_digit = any(map(str.isdigit, constant))
     if has_digit and not words(constant):
@@ -79,7 +79,7 @@ def constant_features(test: Test, site: SitePages) -> Features:
     if name == "path":
         return {"steps in a path": log1p(constant.count("/"))}
     has_digit = any(map(str.isdigit, constant))
-    if predicate_of(name).quotes:
+    if predicate_named(name).quotes:
         return {**text_features(name, constant, site), "digit in a quoted text": has_digit}
     if not (has(name, Trait.CLASS | Trait.KEY) or name == "attribute"):
         return {}
@@ -97,7 +97,7 @@ def constant_features(test: Test, site: SitePages) -> Features:
 
 
 def text_features(name: str, constant: str, site: SitePages) -> Features:
-    is_own = has(name, Trait.WORD) or predicate_of(name).near == "starts"
+    is_own = has(name, Trait.WORD) or predicate_named(name).near == "starts"
     needle, is_named = fold(constant), has(name, Trait.HEADER) or site.is_cue(constant)
     found: Features = {
         "constant not on other pages": not site.is_stable(name, constant),

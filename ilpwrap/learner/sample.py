@@ -12,7 +12,7 @@ from ilpwrap.learner.matcher import Matcher, Picks
 from ilpwrap.learner.rule import Family, Reading, Rule, cut, source_text
 from ilpwrap.learner.scopes import RecordScope
 from ilpwrap.page.cues import first_text
-from ilpwrap.page.nodes import Node, is_shown_text
+from ilpwrap.page.nodes import Node, first_text_node
 from ilpwrap.page.places import Call
 from ilpwrap.schema import Value
 from ilpwrap.vocabulary.table import VOCABULARY
@@ -87,5 +87,5 @@ class Sample:
     def innermost(self, node: Node, source: Call) -> Node:
         """One node that stands for a text and for all the elements that only wrap it."""
         if source.name in ("text", "own_text") and isinstance(node, Element):
-            return next(filter(is_shown_text, node.descendants), node)
+            return node if (first := first_text_node(node)) is None else first
         return node

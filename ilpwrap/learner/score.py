@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from math import exp, log, sqrt
 
 from ilpwrap.containers import LazyDict, distinct, spread
 from ilpwrap.learner import value_features as seen
+from ilpwrap.learner.candidate import Candidate, Seeds, by_answers
 from ilpwrap.learner.context_features import Surroundings
-from ilpwrap.learner.examples import FieldLabel, LabelKey
+from ilpwrap.learner.examples import FieldLabel
 from ilpwrap.learner.locate import Match
 from ilpwrap.learner.place_features import (
     likeness,
@@ -49,37 +50,6 @@ NO_VALUE = frozenset({"placeholder", "cut splits a token"})
 
 OF_A_CUT = ("text around the value", "short value cut out", "attribute for the browser")
 COUNTED_ONCE = frozenset({"marker attribute", "word with a colon"})
-
-Seeds = tuple[tuple[int, Node], ...]  # the labelled nodes that a rule reads, by item
-
-
-@dataclass(eq=False)
-class Candidate:
-    rule: Rule
-    outputs: Sequence[Output]  # for each item
-    answers: tuple[Answer, ...]  # what the field would be in each
-    explained: frozenset[LabelKey]
-    seeds: Seeds
-    by_item: dict[int, Features]  # of each unlabelled item where it reads something
-    absent: frozenset[int]  # the items that lack its place's cue, and where it reads nothing
-    features: Features = field(default_factory=dict)
-    score: float = 0.0
-    probability: float = 0.0  # among its rivals
-    # It also picks labelled records' nodes that do not parse, and would report them in `extract`.
-    selects_by_type: bool = False
-
-    def oddness(self, number: int) -> float:
-        """How much what it reads in an unlabelled item counts against it."""
-        return max(0, -score("field", self.by_item.get(number, {})))
-
-    def note(self, features: Features) -> None:
-        self.features = self.features | features
-        self.score = score("field", self.features)
-
-
-def by_answers(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """The first that gives each answer."""
-    return distinct(candidates, lambda each: each.answers)
 
 
 def levels_up(scope: Scope, node: Node) -> int:

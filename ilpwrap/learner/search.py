@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from math import inf
 
-from ilpwrap.containers import distinct, spread
+from ilpwrap.containers import distinct, grouped, spread
 from ilpwrap.ilp.task import Learner
+from ilpwrap.learner.candidate import Candidate, by_answers
 from ilpwrap.learner.choice import ranked
 from ilpwrap.learner.examples import FieldLabel, LabelKey
 from ilpwrap.learner.formats import conflicting_readings, language_of, usual_reading
 from ilpwrap.learner.locate import VISIBLE
-from ilpwrap.learner.matcher import Picks
 from ilpwrap.learner.propose import Group, Proposer
 from ilpwrap.learner.rule import Reading, Rule, in_order
 from ilpwrap.learner.sample import Sample
-from ilpwrap.learner.score import Candidate, Scorer, by_answers
+from ilpwrap.learner.score import Scorer
 from ilpwrap.learner.weights import score
 from ilpwrap.schema import Field
 
@@ -130,9 +129,8 @@ class RuleSearch:
         ways, bare = self.proposer.readings(group), Rule(group.family, frozenset())
         ways = sorted(ways, key=lambda way: self.written_cost(bare._replace(reading=way)))
         ways = ways[:MOST_WAYS]
-        by_place: dict[Picks, list[Rule]] = defaultdict(list)
-        for rule in self.proposer.locators(group, examples, thorough) if ways else ():
-            by_place[self.sample.labelled_picks(rule)].append(rule)
+        locators = self.proposer.locators(group, examples, thorough) if ways else ()
+        by_place = grouped(locators, self.sample.labelled_picks)
         found: list[Candidate] = []
         for every in list(by_place.values())[:MOST_PLACES]:
             rules = self.far_reaching(sorted(every, key=self.written_cost))

@@ -12,7 +12,7 @@ from ilpwrap.containers import LazyDict, spread
 from ilpwrap.errors import LabelError
 from ilpwrap.labels.label import Label
 from ilpwrap.labels.schemas import infer_schema
-from ilpwrap.learner.locate import hits
+from ilpwrap.learner.hits import hits
 from ilpwrap.learner.pages import labelled_document
 from ilpwrap.logic.terms import Clause
 from ilpwrap.page.document import USUAL

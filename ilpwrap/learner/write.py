@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from ilpwrap.containers import grouped
 from ilpwrap.learner.anchors import RecordCandidate
+from ilpwrap.learner.candidate import Candidate
 from ilpwrap.learner.cover import LearnedField
 from ilpwrap.learner.records import LearnedRecord
 from ilpwrap.learner.rule import Rule, as_clause
-from ilpwrap.learner.score import Candidate
 from ilpwrap.learner.weights import terms
 from ilpwrap.logic.terms import Atom, Clause, Struct, Var
 from ilpwrap.schema import FieldPath
@@ -108,13 +108,14 @@ def witnesses_of(learned: LearnedField) -> list[Rule]:
 
 
 def alternatives(
-    record: Atom, field: Atom, rivals: Sequence[Candidate] | Sequence[RecordCandidate]
+    record: Atom, field: Atom, rivals: Sequence[Candidate | RecordCandidate]
 ) -> Iterator[Clause]:
     """The best rule for each of the likeliest answers, and then the chosen answer's other rules."""
-    by_answer: dict[Hashable, list[Candidate | RecordCandidate]] = defaultdict(list)
-    for each in rivals:
-        by_answer[each.answers if isinstance(each, Candidate) else each.picks].append(each)
-    groups = list(by_answer.values())
+
+    def answer(each: Candidate | RecordCandidate) -> Hashable:
+        return each.answers if isinstance(each, Candidate) else each.picks
+
+    groups = list(grouped(rivals, answer).values())
     shown = [(group[0], sum(each.probability for each in group)) for group in groups]
     shown += [(each, each.probability) for group in groups[:1] for each in group[1:]]
     for rank, (each, probability) in enumerate(shown[: 1 + MOST_ALTERNATIVES]):

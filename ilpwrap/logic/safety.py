@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ilpwrap.errors import WrapperError
 from ilpwrap.logic.operators import CONTROL
-from ilpwrap.logic.terms import Atom, Clause, Struct, Term, Var
+from ilpwrap.logic.terms import DIRECTIVE, Atom, Clause, Struct, Term, Var
 from ilpwrap.logic.writer import write_term
 
 # The places of the arguments that are goals. catch/3 is left out: it could catch the time limit.
@@ -84,7 +84,7 @@ def suggestion(indicator: str, choices: Collection[str]) -> str:
 
 def _faults(clause: Clause, reserved: Collection[str], allowed: Collection[str]) -> Iterator[str]:
     head = clause.head
-    if head == Struct(":-"):
+    if head == DIRECTIVE:
         yield "a directive (:- ...) is never run. Remove it."
     elif head.name in _SYNTAX or head.name in _HOOKS or head.name.startswith("$"):
         yield f"{_shown(head)} cannot be defined here. Write plain facts and rules."

@@ -39,12 +39,13 @@ class Struct:
 Term: TypeAlias = "Var | Struct | Atom | str | int | float | tuple[Term, ...]"
 
 CUT = Struct("!")
+DIRECTIVE = Struct(":-")  # the head of a clause that is one
 NOT = "\\+"
 
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    """A fact or a rule. A directive has the head `:-` with no arguments."""
+    """A fact, a rule or a directive."""
 
     head: Struct
     body: tuple[Struct, ...] = ()

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from ilpwrap.logic.operators import ARGUMENT_PRIORITY, INFIX, PREFIX
-from ilpwrap.logic.terms import CONS, NOT, Atom, Clause, Struct, Term, Var
+from ilpwrap.logic.terms import CONS, DIRECTIVE, NOT, Atom, Clause, Struct, Term, Var
 
 WIDTH = 100
 INDENT = "    "
@@ -31,7 +31,7 @@ def write_clause(clause: Clause) -> str:
     goals = [_operand(goal, ARGUMENT_PRIORITY) for goal in clause.body]
     if not goals:
         lines += _fact(clause.head)
-    elif clause.head == Struct(":-"):
+    elif clause.head == DIRECTIVE:
         lines += _fill(goals, ":- ", ".")
     else:
         lines += [f"{_operand(clause.head, ARGUMENT_PRIORITY)} :-", *_fill(goals, INDENT, ".")]

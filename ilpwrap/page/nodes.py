@@ -205,6 +205,10 @@ def is_shown_text(node: object) -> TypeGuard[Text]:
     return type(node) is Text and not node.data.isspace() and tag_name(node.parent) not in HIDDEN
 
 
+def first_text_node(node: Node) -> Text | None:
+    return node if type(node) is Text else next(filter(is_shown_text, node.descendants), None)
+
+
 def step_name(node: TreeNode) -> str:
     """An unfolded element is counted apart, so that it shifts no other's address."""
     if type(node) is not Element:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ilpwrap.learner.formats import usual_number_format
-from ilpwrap.learner.locate import breaks_word, spans
 from ilpwrap.learner.readings import cuts_around
 from ilpwrap.learner.rule import cut
+from ilpwrap.learner.value_spans import breaks_word, spans
 from ilpwrap.logic.terms import Clause, Struct
 from ilpwrap.page.cue_styles import LEADING_CUE
 from ilpwrap.page.document import Document

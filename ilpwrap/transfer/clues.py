@@ -10,7 +10,7 @@ from ilpwrap.page import cues as cues
 from ilpwrap.page import tables
 from ilpwrap.page.document import Cache, Document, Once
 from ilpwrap.page.index import IndexedDocument
-from ilpwrap.page.nodes import Json, Node, ancestors, holder, is_shown_text, parent
+from ilpwrap.page.nodes import Json, Node, ancestors, first_text_node, holder, parent
 from ilpwrap.page.places import Place
 from ilpwrap.page.texts import attribute
 from ilpwrap.page.tree import classes, markers, text_inside
@@ -33,7 +33,7 @@ _MARKUP: Cache[Element, Clues] = Cache()
 
 def names_of(place: Place, document: IndexedDocument, many: bool) -> Clues:
     """What the page calls it: a label, a header, a key, an itemprop."""
-    node, document = place.node, document
+    node = place.node
     if isinstance(node, Json):
         return {json_name(node): 1.0}
     if place.medium == "title":
@@ -115,11 +115,7 @@ def main_headings(document: Document) -> list[Element]:
 def texts_between(start: Node | None, place: Place, document: IndexedDocument) -> int | None:
     """With no start, from the nearest main heading."""
     numbers, headings = text_numbers(document), main_headings(document)
-    if place.medium != "shown" or (own := first_text(place.node)) not in numbers:
+    if place.medium != "shown" or (own := first_text_node(place.node)) not in numbers:
         return None
-    firsts = map(first_text, headings if start is None else [start])
+    firsts = map(first_text_node, headings if start is None else [start])
     return min((numbers[own] - numbers[n] for n in firsts if n in numbers), key=abs, default=None)
-
-
-def first_text(node: Node) -> Text | None:
-    return node if type(node) is Text else next(filter(is_shown_text, node.descendants), None)

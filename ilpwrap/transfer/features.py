@@ -9,23 +9,15 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from math import log, log1p
 from statistics import median
 
-from turbohtml import Element
-
-from ilpwrap.containers import LazyDict, spread
+from ilpwrap.containers import LazyDict, grouped, spread
 from ilpwrap.learner.value_features import Looks, flaws, mean
 from ilpwrap.learner.weights import Features, present, score
-from ilpwrap.page.boilerplate import NOT_DISPLAYED
 from ilpwrap.page.cues import COLONS
-from ilpwrap.page.nodes import Json, Node, holder
-from ilpwrap.page.paths import path_of
+from ilpwrap.page.nodes import Json
 from ilpwrap.page.shapes import pattern_of
-from ilpwrap.page.survey import is_in_navigation
-from ilpwrap.page.texts import BLOCKS, NOT_INLINE
 from ilpwrap.schema import FieldPath, Value, as_text
 from ilpwrap.transfer.candidates import BULLET, ColumnReading, wanted_in
 from ilpwrap.transfer.clues import Clues, json_standing
@@ -34,43 +26,19 @@ from ilpwrap.transfer.items import title_text
 from ilpwrap.transfer.likeness import (
     is_distinctive,
     likeness,
-    list_likeness,
     name_likeness,
     name_of,
     plain,
     tokens,
 )
+from ilpwrap.transfer.options import Option, note_rivals
 from ilpwrap.transfer.properties import HEADLINE, form_of, property_of
+from ilpwrap.transfer.surroundings import MOST_JUDGED, STATED, surroundings
 from ilpwrap.transfer.traces import Traces, raise_to
 
-MOST_JUDGED = 6  # values of one option
 MOST_OPTIONS = 150  # that get all of their features, of those that seem best by their names
-MOST_RIVALS = 25  # that each of those is compared with
-SAME = 0.6  # the likeness from which two readings say the same
-STATED = ("ld+json", "meta")  # the kinds of place in which a page speaks to programs
 NUMBER = re.compile(r"\d+")
 MOST_ODDS = 3  # the logarithm of the most that one word says
-
-
-@dataclass(eq=False)
-class Option:
-    """Values that a field could have, by unit, and the readings that give them."""
-
-    values: dict[int, list[Value]]
-    readings: list[ColumnReading]
-    features: Features
-    name: str = ""  # the best that the page has for it
-    probability: float = 0.0
-
-    @cached_property
-    def places(self) -> set[Hashable]:
-        """What the same places have in common on other pages of the site."""
-        columns = [(each.column, each.cut) for each in self.readings if each.column]
-        return {(path_of(c.first.place.node, 3), *c.names, cut) for c, cut in columns}
-
-    @cached_property
-    def score(self) -> float:
-        return score("placement", self.features)
 
 
 class Judge:
@@ -111,9 +79,10 @@ class Judge:
         return present(found)
 
     def options(self) -> list[Option]:
-        groups: dict[Hashable, list[ColumnReading]] = defaultdict(list)
-        for reading in self.trace.readings(self.sheet):
-            groups[tuple((at, *values) for at, values in reading.values.items())].append(reading)
+        groups = grouped(
+            self.trace.readings(self.sheet),
+            lambda reading: tuple((at, *values) for at, values in reading.values.items()),
+        )
         twins: dict[Hashable, list[ColumnReading]] = defaultdict(list)
         for readings in groups.values():
             twins[unstopped(readings[0])] += readings
@@ -121,9 +90,9 @@ class Judge:
         found.sort(key=lambda each: -score("placement", each.features))
         kept = found[:MOST_OPTIONS]
         for each in kept:
-            each.features |= self.surroundings(each)
+            each.features |= surroundings(each, self.trace, self.sheet, self.may_be_title)
         if not self.is_list:
-            compare(kept, self.trace.of.many)
+            note_rivals(kept, self.trace.of.many)
         return kept
 
     def option(self, readings: list[ColumnReading], twins: list[ColumnReading]) -> Option:
@@ -310,83 +279,6 @@ class Judge:
         odds = (log(1 + scale * (own[w] - 0.5) / (every[w] + 1)) for w in sorted(shared))
         return sum(min(each, MOST_ODDS) for each in odds) / MOST_ODDS / len(words)
 
-    def surroundings(self, option: Option) -> Features:
-        """What speaks against all of an option's places. It is dearer to work out."""
-        columns = [each.column for each in option.readings if each.column][:MOST_JUDGED]
-        shown = [each for each in columns if each.kind not in (*STATED, "json", "title")]
-        if not shown:
-            return {}
-        trace, sheet, is_stated = self.trace, self.sheet, len(shown) < len(columns)
-        firsts = [each.first.place.node for each in shown]
-        distances = [at for each in shown if (at := sheet.distance(each)) is not None]
-        moves = [
-            abs(log1p(abs(at)) - log1p(abs(was))) for at in distances for was in trace.distances
-        ]
-        named = max(option.features.get(n, 0) for n in ("named so", "named as in labels"))
-        is_item = all(each.siblings > len(each.places) / len(each.cells) for each in shown)
-        found: Features = {
-            "in a menu": not (is_stated or trace.was_aside)
-            and all(is_in_navigation(node, sheet.document) for node in firsts),
-            "out of sight": not is_stated
-            and all(holder(node).closest(NOT_DISPLAYED) for node in firsts),
-            "one of several alike": not is_stated
-            and not self.is_list
-            and not trace.of.many
-            and log(min(min(each.siblings for each in shown), 20)) * (1 - named),
-            "a heading, for no title": not (is_stated or self.may_be_title or self.is_list)
-            and all(holder(node).closest("h2,h3,h4,h5,h6") for node in firsts),
-            "on a control": not is_stated
-            and all(holder(node).closest("label,button,select") for node in firsts),
-            "struck out": all(holder(node).closest("del,s,strike") for node in firsts),
-            "a part of its line": not (is_stated or trace.was_cut)
-            and min(map(rest_of_line, firsts)) * (1 + trace.of.many),
-            "holds several blocks": not is_stated and all(map(holds_blocks, firsts)),
-            "links alone": trace.of.many
-            and not is_stated
-            and all(holder(node).closest("a") for node in firsts)
-            and "name" not in (*self.property.forms, *trace.forms),
-            "only a part of a list": trace.of.many and is_item and not is_stated,
-            "places that differ": min(len(sheet.outliers(c)) / len(c.cells) for c in shown),
-            "elsewhere than in labels": min(moves, default=0) * (not is_stated),
-            "far from the main heading": not (is_stated or self.is_list or trace.of.many)
-            and log1p(min(map(abs, distances), default=0)) / 3,
-        }
-        return present(found)
-
-
-def compare(options: list[Option], many: bool) -> None:
-    """Adds what the likeliest options say of each other one."""
-    likeliest = sorted(options, key=lambda each: -score("placement", each.features))[:MOST_RIVALS]
-    for option in options:
-        own, found = option.values[0], dict[str, float]()
-        for rival in (each for each in likeliest if each is not option):
-            theirs = rival.values[0]
-            if many and option.name and option.name == rival.name and set(own) < set(theirs):
-                found["a part of a list of the same name"] = 1
-            if not many and is_start_of(as_text(own[0]), as_text(theirs[0])):
-                found["the start of a longer passage"] = 1
-            named = rival.features.get("named so in ld+json", 0)
-            if named and (alike := list_likeness(own, theirs)) > SAME:
-                raise_to(found, "nearly the same as in JSON-LD", named * alike)
-        option.features |= found
-
-
-def is_start_of(text: str, other: str) -> bool:
-    start = text.rstrip(".… ")
-    return len(start) > 80 and other.startswith(start) and 3 < len(other) - len(start) < 2000
-
 
 def unstopped(reading: ColumnReading) -> Hashable:
     return tuple((at, *(str(v).rstrip(".") for v in own)) for at, own in reading.values.items())
-
-
-def rest_of_line(node: Node) -> float:
-    """The share of the text in its block that is not its own."""
-    block = holder(node).closest(",".join(BLOCKS))
-    whole = len("".join(block.text.split())) if block is not None else 0
-    return max(0, 1 - len("".join(node.text.split())) / whole) if whole and node.text else 0.0
-
-
-def holds_blocks(node: Node) -> bool:
-    inner = node.select(NOT_INLINE)[:20] if type(node) is Element else []
-    return sum(bool(each.text.strip()) for each in inner) > 1

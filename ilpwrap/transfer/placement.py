@@ -15,9 +15,10 @@ from ilpwrap.page.survey import is_in_navigation
 from ilpwrap.schema import Field, FieldPath, Record
 from ilpwrap.transfer.candidates import wanted_in
 from ilpwrap.transfer.columns import CandidateScope, ScopeColumns
-from ilpwrap.transfer.features import SAME, Judge, Option
+from ilpwrap.transfer.features import Judge
 from ilpwrap.transfer.items import old_records, plain_text
 from ilpwrap.transfer.likeness import likeness
+from ilpwrap.transfer.options import SAME, Option
 from ilpwrap.transfer.traces import Traces, usual_length
 
 LIKELY = 0.35  # the probability from which a field is placed

@@ -15,8 +15,8 @@ from ilpwrap.schema import FieldPath, Record, values_at
 from ilpwrap.sources.page import Page
 from ilpwrap.transfer.candidates import clause_readings, old_clauses
 from ilpwrap.transfer.columns import CandidateScope, ScopeColumns
-from ilpwrap.transfer.features import SAME
 from ilpwrap.transfer.likeness import list_likeness, plain
+from ilpwrap.transfer.options import SAME
 from ilpwrap.transfer.placement import Placement, Placer, Verdict
 from ilpwrap.transfer.traces import Traces
 from ilpwrap.wrapper.loaded import LoadedWrapper

@@ -8,7 +8,7 @@ from difflib import unified_diff
 
 from ilpwrap.learner.weights import terms
 from ilpwrap.logic.writer import write_clause
-from ilpwrap.transfer.features import Option
+from ilpwrap.transfer.options import Option
 from ilpwrap.transfer.relearning import Finding
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.witnesses import quoted

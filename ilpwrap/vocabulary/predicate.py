@@ -67,7 +67,7 @@ class Trait(Flag):
     INCIDENTAL = auto()  # it says little about what a node is
     IDENTIFIES = auto()  # it seldom holds both for a block and for one inside that
     # Where the learner looks for a source's text. With none of these, it tries every node.
-    INDEXED = auto()  # learner/locate.py has a search of its own for it
+    INDEXED = auto()  # learner/hits.py has a search of its own for it
     ONWARD = auto()  # it goes on over the node's later siblings
     OMITS = auto()  # it leaves out something inside the node
     REFINES = auto()  # it picks from an element's attributes, and is tried where one has a label

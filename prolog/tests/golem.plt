@@ -58,7 +58,7 @@ bodies(Options, Bodies) :-
     memberchk(bags-Bags, Options),
     memberchk(noise-Noise, Options),
     State = kept([], Bags),
-    theory([noises-[Noise], choose-keep_first(State)|Options], _),
+    theory([noises-[Noise], choose-keep_first(State)|Options]),
     arg(1, State, Bodies).
 
 keep_first(State, round(Offers, Sample), Left) :-

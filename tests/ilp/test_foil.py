@@ -30,7 +30,7 @@ def longer(clause):
 
 def empty(of):
     table = Bindings.of(of, Settings())
-    return Growing(table, table.all_rows)
+    return Growing.empty(table, table.all_rows)
 
 
 def bodies(clauses):
@@ -50,11 +50,10 @@ def test_a_bag_counts_once():
 
 
 def test_the_beam_keeps_the_most_gain(monkeypatch):
-    monkeypatch.setattr(foil, "BEAM", 1)
     found = longer(empty(task("abcd", "wxyz", weak="abcwx", strong="abcdw")))
-    assert bodies([foil.as_clause(task("", ""), *foil.most_promising(list(found.values())))]) == [
-        ["strong"]
-    ]
+    assert bodies(
+        [foil.as_clause(task("", ""), *foil.most_promising(list(found.values()), 1))]
+    ) == [["strong"]]
 
 
 def test_pruning_drops_a_test_that_a_later_one_made_needless():

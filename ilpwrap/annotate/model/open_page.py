@@ -59,7 +59,7 @@ class OpenPage(IndexedDocument):
 
     def find(self, value: Value) -> list[Selection]:
         """Where the page has a value: the shown and whole places first."""
-        from ilpwrap.learner.locate import Link, hits
+        from ilpwrap.learner.hits import Link, hits
 
         wanted = Link(value) if isinstance(value, str) and "://" in value else value
         found = []

@@ -76,9 +76,9 @@ class Search:
     def best(self, of: Field, own: Sequence[Clause]) -> tuple[Clause, int] | None:
         """The clause that agrees on most pages, and how many. On the rest it reads nothing."""
         wanted = [values_at(records, (of.name,)) for records in self.records]
-        best, fewest = None, (sum(map(bool, wanted)) + 1) // 2
-        if sum(map(bool, wanted)) < LEAST_PAGES:
+        if (filled := sum(map(bool, wanted))) < LEAST_PAGES:
             return None
+        best, fewest = None, (filled + 1) // 2
         for clause in (each for relational in own for each in self.clauses(of, relational)):
             if (missed := self.missed(clause, wanted, fewest)) < fewest:
                 best, fewest = clause, missed

@@ -20,8 +20,9 @@ from ilpwrap.learner.formats import (
     usual_reading,
 )
 from ilpwrap.learner.lr.gaps import Spans
-from ilpwrap.learner.lr.search import DelimiterSearch, Hlrt, LabelledSource
+from ilpwrap.learner.lr.search import DelimiterSearch
 from ilpwrap.learner.lr.source import PageSource
+from ilpwrap.learner.lr.table import Hlrt, LabelledSource, ScannedTable
 from ilpwrap.learner.records import canonical
 from ilpwrap.learner.rule import goal
 from ilpwrap.logic.terms import Atom, Clause, Struct, Var
@@ -94,7 +95,7 @@ class Lr:
         if found := self.learn(sheets, [of.name], of.many):
             search, wrapper = found
             head, delimiters = (record, Atom(of.name), SCOPE), wrapper.delimiters
-            types = self.types(search, wrapper, 0)
+            types = self.types(search.table, wrapper, 0)
             if of.many:
                 body = (spans(wrapper), *reading(SPAN, delimiters, types))
             else:
@@ -131,7 +132,7 @@ class Lr:
         said = f"{record}: each span of the source {ends}{bounds(wrapper)}"
         said += f", or up to an earlier {quoted(stop)}" if stop else ""
         yield Clause(Struct("record", (record, SCOPE, SPAN)), (spans(wrapper, stop),), comment=said)
-        for at, name in enumerate(search.names):
+        for at, name in enumerate(search.table.names):
             own = seen.own_delimiters(at)
             delimiters = own or wrapper.delimiters[: 2 * at + 2]
             said = f"{name}: {between(delimiters[-2] or delimiters[-3], delimiters[-1])}"
@@ -141,23 +142,23 @@ class Lr:
                 guard = (goal("span", (SPAN,), (pattern(wrapper.delimiters),), Var("_")),)
                 said += f", as field {at + 1} of a span that has them all"
             elif at and not own:
-                said += f", after {search.names[at - 1]}"
+                said += f", after {search.table.names[at - 1]}"
             head = Struct("field", (record, Atom(name), SPAN, SPAN, VALUE))
-            body = (*guard, *reading(SPAN, delimiters, self.types(search, wrapper, at)))
+            body = (*guard, *reading(SPAN, delimiters, self.types(search.table, wrapper, at)))
             yield Clause(head, body, comment=said)
 
-    def types(self, search: DelimiterSearch, wrapper: Hlrt, number: int) -> tuple[Call, ...]:
+    def types(self, table: ScannedTable, wrapper: Hlrt, number: int) -> tuple[Call, ...]:
         """The field's typed reading, in the format that the pages or their language call for."""
-        taken = (Call("scan"), *search.types[number])
+        taken = (Call("scan"), *table.types[number])
         if not (others := conflicting_readings(taken)):
-            return search.types[number]
-        counts = {each: search.count_read(wrapper, number, each[1:]) for each in (taken, *others)}
+            return table.types[number]
+        counts = {each: table.count_read(wrapper, number, each[1:]) for each in (taken, *others)}
         best = [each for each, count in counts.items() if count == max(counts.values())]
         usual = usual_reading(taken, language_of(self.sources[0].document.root))
         if usual in best:
             return usual[1:]
         if rival := next((each for each in best if each in conflicting_readings(best[0])), None):
-            self.notes.append(open_format_note(search.names[number], best[0], rival))
+            self.notes.append(open_format_note(table.names[number], best[0], rival))
         return best[0][1:]
 
     def learn(
@@ -167,39 +168,39 @@ class Lr:
         names = [name for name in names if self.is_in_source(sheets, name)]
         while names:
             for sheet in sheets:
-                sheet.records = [r for r in sheet.records if present(r, names)]
+                sheet.records = [r for r in sheet.records if given_in(r, names)]
             tried, fitting = [], []
-            for search in self.searches(sheets, names, many):
-                tried.append(search)
-                if (best := search.best()) and search.merits[best].errors <= self.settings.noise:
+            for table in self.tables(sheets, names, many):
+                tried.append(search := DelimiterSearch(table))
+                if (best := search.best()) and table.merits[best].errors <= self.settings.noise:
                     fitting.append((search, best))
                     if trace := self.settings.trace:
-                        trace(f"% {', '.join(search.names)}: {best} {search.merits[best]}")
+                        trace(f"% {', '.join(table.names)}: {best} {table.merits[best]}")
                 if len(fitting) == MOST_FITTING or (fitting and search.is_spent):
                     break
             if fitting:
-                return min(fitting, key=lambda found: found[0].merits[found[1]])
+                return min(fitting, key=lambda found: found[0].table.merits[found[1]])
             lost, reason = failure(tried, names)
             self.problems.append(f"{', '.join(lost)}: no LR or HLRT wrapper was found: {reason}.")
             names = [name for name in names if name not in lost]
         return None
 
-    def searches(
+    def tables(
         self, sheets: list[LabelledSource], names: list[str], many: bool
-    ) -> Iterator[DelimiterSearch]:
+    ) -> Iterator[ScannedTable]:
         """One for each way in which a record that has every field can be placed."""
         whole = (
             (sheet, record)
             for sheet in sheets
             for record in sheet.records
-            if present(record, names) == names
+            if given_in(record, names) == names
             if all(sheet.source.occurrences[record[name]] for name in names)
         )
         if seed := next(whole, None):
             sheet, record = seed
             for places in sheet.source.placements([record[name] for name in names]):
                 placed = dict(zip(names, places, strict=True))
-                yield DelimiterSearch(sheets, sheet, placed, many, self.settings)
+                yield ScannedTable(sheets, sheet, placed, many, self.settings)
 
     def is_in_source(self, sheets: list[LabelledSource], name: str) -> bool:
         values = [
@@ -228,11 +229,11 @@ def failure(tried: list[DelimiterSearch], names: list[str]) -> tuple[list[str], 
     furthest = max(tried, key=lambda search: search.reached)
     if furthest.reached < len(names):
         reason = "no pair of strings stands around it in every example"
-        return [furthest.names[furthest.reached]], reason
+        return [furthest.table.names[furthest.reached]], reason
     return names, "the strings around the examples match elsewhere too, whatever the head and tail"
 
 
-def present(record: Record, names: list[str]) -> list[str]:
+def given_in(record: Record, names: list[str]) -> list[str]:
     return [name for name in names if record.get(name) is not None]
 
 

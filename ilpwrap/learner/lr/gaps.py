@@ -11,7 +11,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ilpwrap.containers import spread
-from ilpwrap.learner.lr.search import MOST_RECORDS, DelimiterSearch, Hlrt
+from ilpwrap.learner.lr.search import DelimiterSearch
+from ilpwrap.learner.lr.table import MOST_RECORDS, Hlrt
 from ilpwrap.vocabulary.spans import find_in_order, plain
 
 TAG = re.compile(r"</?\w+>?")
@@ -28,23 +29,24 @@ class Spans:
     """What a wrapper finds on the pages at hand."""
 
     def __init__(self, search: DelimiterSearch, wrapper: Hlrt) -> None:
-        self.search, self.wrapper = search, wrapper
+        self.table = table = search.table
+        self.candidates, self.wrapper = search.candidates, wrapper
         self.spans: list[FoundSpan] = []
         delimiters = wrapper.delimiters
-        for sheet in search.sheets:
+        for sheet in table.sheets:
             text = sheet.source.text
-            for starts in search.run(sheet, wrapper):
+            for starts in table.run(sheet, wrapper):
                 ends = [at + len(each) for at, each in zip(starts, delimiters, strict=True)]
                 gaps = [text[a:b] for a, b in zip(ends[::2], starts[1::2], strict=True)]
-                known = search.is_labelled(sheet, search.read(sheet, delimiters, starts)[0])
+                known = table.is_labelled(sheet, table.read(sheet, delimiters, starts)[0])
                 whole, inside = text[starts[0] : ends[-1]], text[ends[0] : starts[-1]]
                 self.spans.append(FoundSpan(whole, inside, gaps, known))
-        self.stop = self.parting() if len(search.names) > 1 else ""
+        self.stop = self.parting() if len(table.names) > 1 else ""
 
     def parting(self) -> str:
         """A string that stands between all records, and inside no labelled one."""
-        seed, (first, *_, last) = self.search.seed, self.wrapper.delimiters
-        pairs = spread(list(pairwise(self.search.run(seed, self.wrapper))), MOST_RECORDS)
+        seed, (first, *_, last) = self.table.seed, self.wrapper.delimiters
+        pairs = spread(list(pairwise(self.table.run(seed, self.wrapper))), MOST_RECORDS)
         between = [seed.source.text[one[-1] : other[0] + len(first)] for one, other in pairs]
         shortest = min(between, key=len, default="")
         # The last delimiter may go missing with the last field, so its own tags come last.
@@ -60,8 +62,8 @@ class Spans:
 
     def own_delimiters(self, number: int) -> tuple[str, str] | None:
         """The strings closest around a field, if no other field has them and they read the same."""
-        text, place = self.search.seed.source.text, self.search.places[number]
-        lefts, rights = self.search.candidates[2 * number : 2 * number + 2]
+        text, place = self.table.seed.source.text, self.table.places[number]
+        lefts, rights = self.candidates[2 * number : 2 * number + 2]
         left = next((e for e in lefts if e and text.endswith(e, 0, place.start)), "")
         right = next((e for e in rights if text.startswith(e, place.end)), "")
         if not (left and right and self.stop):

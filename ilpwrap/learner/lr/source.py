@@ -10,7 +10,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from ilpwrap.containers import LazyDict
-from ilpwrap.learner.locate import Link, joins_number, typed_spans
+from ilpwrap.learner.hits import Link
+from ilpwrap.learner.value_spans import joins_number, typed_spans
 from ilpwrap.page.equality import fold
 from ilpwrap.page.index import IndexedDocument, Stream
 from ilpwrap.page.places import Call
@@ -123,7 +124,7 @@ class PageSource:
             tags = [at for at in starts if before[at] == "<"][:MOST_TAGS]
             for at in (*starts[:MOST_TOKENS], *tags):
                 costs.setdefault(before[at:end], cost(before[at:end]) + 0.1 * skipped)
-        return in_order(costs)
+        return cheapest_first(costs)
 
     def rights(self, end: int, limit: int) -> list[str]:
         after = self.text[end : min(limit, end + REACH)]
@@ -139,7 +140,7 @@ class PageSource:
                 costs.setdefault(after[start:at], cost(after[start:at]) + 0.3 * skipped)
         if after.lstrip().startswith("<"):
             costs["<"] = 1.5  # any tag: a last resort, since a value may hold one
-        return in_order(costs)
+        return cheapest_first(costs)
 
     def landmarks(self, start: int, end: int) -> list[str]:
         """What could be a head or a tail in this stretch: a few tags or words in a row."""
@@ -185,5 +186,5 @@ def cost(delimiter: str) -> float:
     )
 
 
-def in_order(costs: dict[str, float]) -> list[str]:
+def cheapest_first(costs: dict[str, float]) -> list[str]:
     return sorted((each for each in costs if GAP not in each), key=costs.__getitem__)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from ilpwrap.containers import grouped
 from ilpwrap.logic.terms import Var
 from ilpwrap.mediate.query.catalogue import Catalogue, Goal, Source
 from ilpwrap.mediate.query.comparisons import Bound, can_hold, implies
@@ -47,9 +48,7 @@ class Matcher:
     def uses(self, source: Source) -> list[Use] | str:
         """Or why it has none."""
         implied = self._catalogue.implied(source.body.literals)
-        offers: dict[str, list[Literal]] = defaultdict(list)
-        for each in implied:
-            offers[each.indicator].append(each)
+        offers = grouped(implied, lambda each: each.indicator)
         own = {arg for each in implied for arg in each.variables}
         hidden = own - {arg for _, arg in source.columns}
         found: dict[tuple[frozenset[int], Links], Use | None] = {}
