@@ -125,3 +125,36 @@ def test_the_smallest_tables(run, rows):
         (a + 1, b + 1) for a, x in enumerate(rows) for b, y in enumerate(rows) if x == y != ("???",)
     ]
     assert pairs(run("join", table, table, "--pairs")) == wanted
+
+
+def shelf():
+    """Four books by each author, from a publisher of the author's own, with ISBNs in a row."""
+    word = iter(random.Random(0).sample(range(26**4, 26**5), 200)).__next__
+
+    def name():
+        return " ".join(
+            "".join(chr(97 + n // 26**at % 26) for at in range(5)) for n in (word(), word())
+        )
+
+    makers = [(name(), name()) for _ in range(6)]
+    return [(name(), *makers[at // 4], str(9780000100000 + at)) for at in range(24)]
+
+
+def as_columns(rows):
+    return dict(zip(("title", "author", "publisher", "isbn"), zip(*rows, strict=True), strict=True))
+
+
+def test_books_of_one_author_and_publisher_are_not_one_book():
+    books = shelf()
+    again = (f"{books[0][0]} (paperback)", *books[0][1:3], "9781999999999")
+    grouped = match(as_columns([*books, again])).groups
+    assert [group for group in grouped if group[1:]] == [[0, 24]]
+    paired = match(as_columns(books[::2]), as_columns([again, *books[3::2]])).pairs
+    assert [pair[:2] for pair in paired] == [(0, 0)]
+
+
+def test_a_book_under_another_title_is_known_by_its_isbn():
+    books = shelf()
+    renamed = ("Quite another name", *books[0][1:])
+    paired = match(as_columns(books[::2]), as_columns([renamed, *books[2::2]])).pairs
+    assert (0, 0) in [pair[:2] for pair in paired]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ilpwrap.mediate.join.columns import Cells, ColumnPair, fitted_weights, lined_up
+from ilpwrap.mediate.join.columns import Cells, ColumnPair, agree_in_a_key, fitted_weights, lined_up
 from ilpwrap.mediate.join.vectors import (
     Array,
     Matrix,
@@ -65,7 +65,7 @@ class Candidates:
             [Cells(name, table[name], *terms) for name, *terms in zip(table, *own, strict=True)]
             for table, *own in zip(tables, words, trigrams, space.codes(), strict=True)
         ]
-        self.columns, self.weighted = self._compared(cells[0], cells[-1], chosen)
+        self.columns, self.weighted, self.possible = self._compared(cells[0], cells[-1], chosen)
         self.columns.sort(key=lambda pair: -pair.weight)
         ours = Side(cells[0], [pair.left for pair in self.columns])
         theirs = ours if right is None else Side(cells[1], [pair.right for pair in self.columns])
@@ -85,8 +85,8 @@ class Candidates:
 
     def _compared(
         self, ours: list[Cells], theirs: list[Cells], chosen: Chosen
-    ) -> tuple[list[ColumnPair], Array]:
-        """The columns with their weights, and each pair's mean likeness in them."""
+    ) -> tuple[list[ColumnPair], Array, Array]:
+        """The weighted columns, each pair's mean likeness in them, and whether it may match."""
         clear, rivals = self._clear()
         if chosen:
             named = [{each.name: each for each in side} for side in (ours, theirs)]
@@ -96,14 +96,15 @@ class Candidates:
         else:
             columns = lined_up(ours, theirs, self.lefts[clear], self.rights[clear])
         alike = np.stack([pair.likeness(self.lefts, self.rights) for pair in columns], axis=1)
-        weights = fitted_weights(alike[clear], alike[rivals])
+        possible = agree_in_a_key(ours, columns, alike)
+        weights = fitted_weights(alike[clear[possible[clear]]], alike[rivals[possible[clear]]])
         if any(weight is not None for *_, weight in chosen):
             weights = np.array([1 if weight is None else weight for *_, weight in chosen])
         for pair, weight in zip(columns, weights := weights / weights.sum(), strict=True):
             pair.weight = float(weight)
         # The whole rows stand in where few columns are filled in both.
         total = np.nan_to_num(alike) @ weights + _LITTLE * self.whole
-        return columns, total / (~np.isnan(alike) @ weights + _LITTLE)
+        return columns, total / (~np.isnan(alike) @ weights + _LITTLE), possible
 
     def _clear(self) -> tuple[Array, Array]:
         """The pairs that stand out most, and for each another pair of its left row."""

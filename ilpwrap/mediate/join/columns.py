@@ -16,6 +16,10 @@ from ilpwrap.mediate.numbers import numbers_of
 from ilpwrap.mediate.words import folded
 
 _NUMBER = re.compile(r"\W{0,2}[A-Z]{0,3} ?\d[\d.,' ]{0,9}(?<!\d{6}) ?[^\W\d]{0,3}\W?")
+_SERIAL = re.compile(r"(?:\d[ -]?){8,}\w?")  # such as an ISBN: two that are near mean nothing
+_WORDS = re.compile(r"[^\W\d]\W* \W*[^\W\d]")
+_SHARED = 0.15  # the likeness from which two texts have something in common
+_NEARLY_ALL = 0.9
 _LEAST_LIFT = 0.1  # of the cosine of two columns' cells, in matches over that in other pairs
 _STEPS = 200
 
@@ -40,10 +44,26 @@ class Cells:
         return found
 
     @cached_property
+    def is_key(self) -> bool:
+        """Whether nearly every row has a value of its own, as of titles but not of publishers."""
+        return len(set(filter(None, self.texts))) > _NEARLY_ALL * len(self.texts)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        return spread(list(filter(None, self.texts)), 50)
+
+    @cached_property
+    def is_worded(self) -> bool:
+        return 2 * sum(bool(_WORDS.search(text)) for text in self.sample) > len(self.sample)
+
+    def is_all(self, pattern: re.Pattern[str]) -> bool:
+        count = sum(bool(pattern.fullmatch(text)) for text in self.sample)
+        return count >= _NEARLY_ALL * len(self.sample) > 0
+
+    @cached_property
     def amounts(self) -> Array | None:
         """If it holds such things as prices or years, which may be near without being equal."""
-        some = spread(list(filter(None, self.texts)), 50)
-        if not some or sum(bool(_NUMBER.fullmatch(text)) for text in some) < 0.9 * len(some):
+        if not self.is_all(_NUMBER):
             return None
         numbers = numbers_of(self.texts)
         return np.array([float(numbers.get(text, "nan")) for text in self.texts])
@@ -116,3 +136,18 @@ def fitted_weights(better: Array, worse: Array) -> Array:
         slope = (1 / (1 + np.exp(gains @ weights))) @ gains - (weights - 1)
         weights = np.maximum(0, weights + 4 * slope / (len(gains) + 4))
     return weights + 1e-6
+
+
+def agree_in_a_key(ours: Sequence[Cells], columns: Sequence[ColumnPair], alike: Array) -> Array:
+    """Where each row has a name of its own, False for a pair with nothing in common in any key.
+
+    Two books of one author and publisher may be each other's nearest, but differ in title and ISBN.
+    """
+    worded = (each for each in columns if each.left.is_worded)
+    name = min(worded, key=lambda each: ours.index(each.left), default=None)
+    if name is None or not (name.left.is_key and name.right.is_key):
+        return np.ones(len(alike), bool)
+    serials = np.array([each.left.is_all(_SERIAL) for each in columns])
+    keys = np.array([each.left.is_key and each.left.amounts is None for each in columns]) | serials
+    agrees = (alike > np.where(serials, _NEARLY_ALL, _SHARED))[:, keys].any(axis=1)
+    return np.asarray(agrees | np.isnan(alike[:, columns.index(name)]))

@@ -57,7 +57,7 @@ def described(found: Candidates, partners: Partners | None = None) -> Described:
     side = partners.index(True) if any(partners) else None
     lead = lead if side is None else ahead[side]
     rows = min(found.sizes) if side is None else found.sizes[side]
-    pairs = np.flatnonzero((lead > -_HOPELESS) & (alike > _HOPELESS))
+    pairs = np.flatnonzero((lead > -_HOPELESS) & (alike > _HOPELESS) & found.possible)
     features = {
         "as alike as the clear matches": alike[pairs] / _usual(alike, lead),
         "ahead of its rivals": np.tanh(lead[pairs] / 0.02),
@@ -78,7 +78,7 @@ def _among_many(found: Candidates, alike: Array) -> Described:
     """A row may have any number of partners, so what counts is the step down to the others."""
     (a, b, c), (d, e, f) = (_steps(rows, alike) for rows in (found.lefts, found.rights))
     is_once = found.lefts < found.rights if found.is_one_table else True
-    pairs = np.flatnonzero(is_once & (alike > 2 * _HOPELESS))
+    pairs = np.flatnonzero(is_once & (alike > 2 * _HOPELESS) & found.possible)
     features = {
         "ahead of a step down": np.tanh(np.minimum(a, d)[pairs] / _HOPELESS),
         "behind a step down": np.tanh((b + e)[pairs] / 2 / _HOPELESS),
