@@ -6,7 +6,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ilpwrap.mediate.join.columns import Cells, ColumnPair, agree_in_a_key, fitted_weights, lined_up
+from ilpwrap.mediate.join.columns import (
+    Cells,
+    ColumnPair,
+    agree_in_a_key,
+    fitted_weights,
+    lined_up,
+    naming,
+)
 from ilpwrap.mediate.join.vectors import (
     Array,
     Matrix,
@@ -29,7 +36,7 @@ _LITTLE = 0.05
 
 
 class Side:
-    """A table's rows. The name of each is the weightiest of the `compared` cells that it fills."""
+    """A table's rows. The name of each is the first of the `compared` cells that it fills."""
 
     def __init__(self, cells: Sequence[Cells], compared: Sequence[Cells]) -> None:
         self.cells = cells
@@ -67,8 +74,10 @@ class Candidates:
         ]
         self.columns, self.weighted, self.possible = self._compared(cells[0], cells[-1], chosen)
         self.columns.sort(key=lambda pair: -pair.weight)
-        ours = Side(cells[0], [pair.left for pair in self.columns])
-        theirs = ours if right is None else Side(cells[1], [pair.right for pair in self.columns])
+        name = naming(cells[0], self.columns)
+        telling = sorted(self.columns, key=lambda pair: pair is not name)
+        ours = Side(cells[0], [pair.left for pair in telling])
+        theirs = ours if right is None else Side(cells[1], [pair.right for pair in telling])
         self.sides = ours, theirs
 
     def _neighbours(self, ours: Matrix, theirs: Matrix, most: int) -> tuple[Array, Array]:
@@ -96,7 +105,7 @@ class Candidates:
         else:
             columns = lined_up(ours, theirs, self.lefts[clear], self.rights[clear])
         alike = np.stack([pair.likeness(self.lefts, self.rights) for pair in columns], axis=1)
-        possible = agree_in_a_key(ours, columns, alike)
+        possible = agree_in_a_key(columns, naming(ours, columns), alike)
         weights = fitted_weights(alike[clear[possible[clear]]], alike[rivals[possible[clear]]])
         if any(weight is not None for *_, weight in chosen):
             weights = np.array([1 if weight is None else weight for *_, weight in chosen])

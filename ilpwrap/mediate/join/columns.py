@@ -138,14 +138,19 @@ def fitted_weights(better: Array, worse: Array) -> Array:
     return weights + 1e-6
 
 
-def agree_in_a_key(ours: Sequence[Cells], columns: Sequence[ColumnPair], alike: Array) -> Array:
-    """Where each row has a name of its own, False for a pair with nothing in common in any key.
+def naming(ours: Sequence[Cells], columns: Sequence[ColumnPair]) -> ColumnPair | None:
+    """The first column of words, if it gives nearly every row a name of its own."""
+    worded = (each for each in columns if each.left.is_worded)
+    first = min(worded, key=lambda each: ours.index(each.left), default=None)
+    return first if first and first.left.is_key and first.right.is_key else None
+
+
+def agree_in_a_key(columns: Sequence[ColumnPair], name: ColumnPair | None, alike: Array) -> Array:
+    """False for each pair of named rows that has nothing in common in any key.
 
     Two books of one author and publisher may be each other's nearest, but differ in title and ISBN.
     """
-    worded = (each for each in columns if each.left.is_worded)
-    name = min(worded, key=lambda each: ours.index(each.left), default=None)
-    if name is None or not (name.left.is_key and name.right.is_key):
+    if name is None:
         return np.ones(len(alike), bool)
     serials = np.array([each.left.is_all(_SERIAL) for each in columns])
     keys = np.array([each.left.is_key and each.left.amounts is None for each in columns]) | serials
