@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -91,7 +92,15 @@ def _label_from_line(line: object, folder: Path, where: str) -> Label:
     path = folder / name
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
         path = folder / name.strip(" \xa0").translate(_SLASHES)
-    return _label(_read_page(path, where), line["data"], line, where)
+    return _label(_read_page(_shortest(path), where), line["data"], line, where)
+
+
+def _shortest(path: Path) -> Path:
+    """As messages show it: pages/1.html for shops/../pages/1.html, unless shops is a link."""
+    short = Path(os.path.normpath(path))
+    with suppress(OSError, ValueError):
+        return short if short.samefile(path) else path
+    return path
 
 
 def _label_from_example(example: object, where: str) -> Label:

@@ -272,3 +272,14 @@ def test_a_damaged_file_gives_labels_or_a_message(read, at, cut, typed):
         assert read(CLEAN[:at] + typed + CLEAN[at + cut :])
     except LabelError as error:
         assert str(error).startswith("labels.jsonl:")
+
+
+def test_a_page_is_named_by_its_shortest_path_unless_a_link_leads_elsewhere(tmp_path):
+    for folder, word in ((tmp_path, "near"), (tmp_path / "far", "far")):
+        (folder / "shops").mkdir(parents=True)
+        (folder / "1.html").write_text(f"<p>{word}", encoding="utf-8")
+        line = '{"page": "../1.html", "data": {"word": "x"}}'
+        (folder / "shops/a.jsonl").write_text(line, encoding="utf-8")
+    (tmp_path / "link").symlink_to(tmp_path / "far/shops")
+    assert read_labels(tmp_path / "shops/a.jsonl")[0].page.name == str(tmp_path / "1.html")
+    assert read_labels(tmp_path / "link/a.jsonl")[0].page.content == b"<p>far"
