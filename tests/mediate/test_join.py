@@ -153,10 +153,8 @@ def test_books_of_one_author_and_publisher_are_not_one_book():
     assert [pair[:2] for pair in paired] == [(0, 0)]
 
 
-def test_a_book_under_another_title_keeps_a_chance_by_its_isbn():
+def test_a_book_under_another_title_is_known_by_its_isbn():
     books = shelf()
     renamed = ("Quite another name", *books[0][1:])
-    paired = match(
-        as_columns(books[::2]), as_columns([renamed, *books[2::2]]), threshold=0.01
-    ).pairs
+    paired = match(as_columns(books[::2]), as_columns([renamed, *books[2::2]])).pairs
     assert (0, 0) in [pair[:2] for pair in paired]

@@ -13,6 +13,7 @@ from ilpwrap.mediate.join.columns import (
     fitted_weights,
     lined_up,
     naming,
+    same_serial,
 )
 from ilpwrap.mediate.join.vectors import (
     Array,
@@ -72,10 +73,8 @@ class Candidates:
             [Cells(name, table[name], *terms) for name, *terms in zip(table, *own, strict=True)]
             for table, *own in zip(tables, words, trigrams, space.codes(), strict=True)
         ]
-        self.columns, self.weighted, self.possible = self._compared(cells[0], cells[-1], chosen)
-        self.columns.sort(key=lambda pair: -pair.weight)
-        name = naming(cells[0], self.columns)
-        telling = sorted(self.columns, key=lambda pair: pair is not name)
+        self._compare(cells[0], cells[-1], chosen)
+        telling = sorted(self.columns, key=lambda pair: pair is not self.name)
         ours = Side(cells[0], [pair.left for pair in telling])
         theirs = ours if right is None else Side(cells[1], [pair.right for pair in telling])
         self.sides = ours, theirs
@@ -92,10 +91,8 @@ class Candidates:
         lefts, rights = np.divmod(np.unique(codes + np.append(rights, back[0])), self.sizes[1])
         return lefts, rights
 
-    def _compared(
-        self, ours: list[Cells], theirs: list[Cells], chosen: Chosen
-    ) -> tuple[list[ColumnPair], Array, Array]:
-        """The weighted columns, each pair's mean likeness in them, and whether it may match."""
+    def _compare(self, ours: list[Cells], theirs: list[Cells], chosen: Chosen) -> None:
+        """Weighs the columns, and notes how alike each pair is in them."""
         clear, rivals = self._clear()
         if chosen:
             named = [{each.name: each for each in side} for side in (ours, theirs)]
@@ -105,15 +102,18 @@ class Candidates:
         else:
             columns = lined_up(ours, theirs, self.lefts[clear], self.rights[clear])
         alike = np.stack([pair.likeness(self.lefts, self.rights) for pair in columns], axis=1)
-        possible = agree_in_a_key(columns, naming(ours, columns), alike)
-        weights = fitted_weights(alike[clear[possible[clear]]], alike[rivals[possible[clear]]])
+        self.name, self.same_serial = naming(ours, columns), same_serial(columns, alike)
+        self.possible = agree_in_a_key(columns, self.name, alike)
+        kept = self.possible[clear]
+        weights = fitted_weights(alike[clear[kept]], alike[rivals[kept]])
         if any(weight is not None for *_, weight in chosen):
             weights = np.array([1 if weight is None else weight for *_, weight in chosen])
         for pair, weight in zip(columns, weights := weights / weights.sum(), strict=True):
             pair.weight = float(weight)
         # The whole rows stand in where few columns are filled in both.
         total = np.nan_to_num(alike) @ weights + _LITTLE * self.whole
-        return columns, total / (~np.isnan(alike) @ weights + _LITTLE), possible
+        self.weighted = total / (~np.isnan(alike) @ weights + _LITTLE)
+        self.columns = sorted(columns, key=lambda pair: -pair.weight)
 
     def _clear(self) -> tuple[Array, Array]:
         """The pairs that stand out most, and for each another pair of its left row."""

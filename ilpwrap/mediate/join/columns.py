@@ -145,6 +145,12 @@ def naming(ours: Sequence[Cells], columns: Sequence[ColumnPair]) -> ColumnPair |
     return first if first and first.left.is_key and first.right.is_key else None
 
 
+def same_serial(columns: Sequence[ColumnPair], alike: Array) -> Array:
+    """For each pair, whether it has one ISBN, or another such number that is a row's own."""
+    keys = np.array([each.left.is_key and each.left.is_all(_SERIAL) for each in columns])
+    return np.asarray((alike[:, keys] > _NEARLY_ALL).any(axis=1))
+
+
 def agree_in_a_key(columns: Sequence[ColumnPair], name: ColumnPair | None, alike: Array) -> Array:
     """False for each pair of named rows that has nothing in common in any key.
 
@@ -152,7 +158,7 @@ def agree_in_a_key(columns: Sequence[ColumnPair], name: ColumnPair | None, alike
     """
     if name is None:
         return np.ones(len(alike), bool)
-    serials = np.array([each.left.is_all(_SERIAL) for each in columns])
-    keys = np.array([each.left.is_key and each.left.amounts is None for each in columns]) | serials
-    agrees = (alike > np.where(serials, _NEARLY_ALL, _SHARED))[:, keys].any(axis=1)
+    cells = (each.left for each in columns)
+    keys = np.array([c.is_key and c.amounts is None and not c.is_all(_SERIAL) for c in cells])
+    agrees = (alike[:, keys] > _SHARED).any(axis=1) | same_serial(columns, alike)
     return np.asarray(agrees | np.isnan(alike[:, columns.index(name)]))

@@ -119,7 +119,7 @@ def _own(found: Candidates, alike: Array, pairs: Array) -> dict[str, Array]:
     for one, other, own, rest in ((ours, theirs, lefts, rights), (theirs, ours, rights, lefts)):
         whole = row_sums(one.name_trigrams, one.name_trigrams.data)[own]
         shared = dots(one.name_trigrams, other.trigrams, own, rest)
-        lacking.append(1 - (shared + 1e-6) / (whole + 1e-6))
+        lacking.append((1 - (shared + 1e-6) / (whole + 1e-6)) * ~found.same_serial[pairs])
         codes.append(dots(one.name_codes, other.codes, own, rest))
     has_codes = [
         np.diff(s.name_codes.indptr)[at] > 0 for s, at in ((ours, lefts), (theirs, rights))
