@@ -24,8 +24,10 @@ def values_of(option: Option) -> str:
 def evidence(option: Option) -> str:
     """The features that speak most for it."""
     reasons = [name for name, term in terms("placement", option.features).items() if term > 0]
-    called = [f"the page calls it {quoted(option.name)}"] * bool(option.name)
-    return "; ".join([*called, *reasons[:MOST_REASONS]])
+    if option.name:  # which says what the features of names would
+        others = (each for each in reasons if not each.startswith("named"))
+        reasons = [f"the page calls it {quoted(option.name)}", *others]
+    return "; ".join(dict.fromkeys(each.partition(", by ")[0] for each in reasons[:MOST_REASONS]))
 
 
 def told(finding: Finding) -> Iterator[str]:
