@@ -72,4 +72,8 @@ def _write(pipe: IO[bytes], pickled: bytes) -> None:
 def _received(pipe: IO[bytes]) -> Iterator[Any]:
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while not pipe.closed:
-            yield pickle.load(pipe)
+            try:
+                yield pickle.load(pipe)
+            except ValueError:
+                if not pipe.closed:  # by another thread, under this read
+                    raise
