@@ -70,7 +70,7 @@ class PythonTarget:
     def __init__(self, wrapper: LoadedWrapper, is_spider: bool) -> None:
         self.source, self.notes = python_source(wrapper, is_spider), list[str]()
         # A spider only adds to the module, so it is checked without Scrapy.
-        self.read = python_reader(python_source(wrapper))
+        self.read = python_reader(python_source(wrapper) if is_spider else self.source)
 
     def text(self) -> str:
         return self.source

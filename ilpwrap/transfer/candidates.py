@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ilpwrap.learner.formats import usual_number_format
 from ilpwrap.learner.readings import cuts_around
 from ilpwrap.learner.rule import cut
 from ilpwrap.learner.value_spans import breaks_word, spans
-from ilpwrap.logic.terms import Clause, Struct
+from ilpwrap.logic.terms import Clause
 from ilpwrap.page.cue_styles import LEADING_CUE
 from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import Node
@@ -24,7 +24,7 @@ from ilpwrap.vocabulary.proposals import Excerpt
 from ilpwrap.wrapper.engine.clause import CompiledClause, compile_clause
 from ilpwrap.wrapper.engine.combine import field_output
 from ilpwrap.wrapper.engine.plan import NotCompilable
-from ilpwrap.wrapper.program import RECORDS, Program
+from ilpwrap.wrapper.program import RECORDS, Program, as_rule
 
 LONGEST_AROUND = 200  # characters beside a value that is cut out
 MOST_AFFIXES = 6
@@ -91,19 +91,10 @@ def old_clauses(program: Program, record: str, name: str | None) -> list[OldClau
     own = (
         program.records.get(record, ()) if name is None else program.fields.get((record, name), ())
     )
-    clauses = [*own, *program.witnesses.get((record, name or ""), ())]
-    for clause in program.clauses:
-        if clause.head.name == "alternative" and clause.head.args[:2] == (
-            record,
-            name or RECORDS,
-        ):
-            args = clause.head.args
-            unranked = args[:2] + args[3:] if name else args[:1] + args[3:5]
-            clauses.append(replace(clause, head=Struct("alternative", unranked)))
-    found = []
-    for clause in clauses:
+    witnesses, found = program.witnesses.get((record, name or ""), ()), []
+    for clause in (*own, *witnesses, *program.alternatives(record, name or RECORDS)):
         with suppress(NotCompilable):
-            found.append(OldClause(clause.head.name, clause.line, compile_clause(clause)))
+            found.append(OldClause(clause.head.name, clause.line, compile_clause(as_rule(clause))))
     return found
 
 

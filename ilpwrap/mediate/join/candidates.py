@@ -54,21 +54,34 @@ class Side:
         self.name_codes = together([scaled(c.codes, first == n) for n, c in enumerate(worded)])
 
 
+def near_pairs(
+    words: list[list[Matrix]], trigrams: list[list[Matrix]], most: int = _MOST
+) -> tuple[Array, Array, Array]:
+    """Each row of one or two tables with its nearest: left and right rows, and their cosines."""
+    rows = [both(_capped(w), _capped(t)) for w, t in zip(words, trigrams, strict=True)]
+    ours, theirs = rows[0], rows[-1]
+    most = max(_FEWEST, min(_PAIRS // max(ours.shape[0], theirs.shape[0]), most))
+    if ours is theirs:
+        lefts, rights = nearest(ours, ours, 2 * most + 1)
+        lefts, rights = lefts[lefts != rights], rights[lefts != rights]
+        back = lefts, rights
+    else:
+        (lefts, rights), back = nearest(ours, theirs, most), nearest(theirs, ours, most)
+    codes = np.append(lefts, back[1]).astype(np.int64) * theirs.shape[0]
+    lefts, rights = np.divmod(np.unique(codes + np.append(rights, back[0])), theirs.shape[0])
+    return lefts, rights, dots(ours, theirs, lefts, rights)
+
+
 class Candidates:
     """With no `right`, of one table's rows with each other. Each such pair then stands twice."""
 
-    def __init__(
-        self, left: Columns, right: Columns | None, chosen: Chosen = (), most: int = _MOST
-    ) -> None:
+    def __init__(self, left: Columns, right: Columns | None, chosen: Chosen = ()) -> None:
         self.is_one_table = right is None
         tables = [left] if right is None else [left, right]
         space = Space([list(table.values()) for table in tables])
         words, trigrams = space.words(), space.trigrams()
-        rows = [both(_capped(w), _capped(t)) for w, t in zip(words, trigrams, strict=True)]
-        self.sizes = rows[0].shape[0], rows[-1].shape[0]
-        self.lefts, self.rights = self._neighbours(rows[0], rows[-1], most)
-        self.whole = dots(rows[0], rows[-1], self.lefts, self.rights)
-        del rows
+        self.sizes = words[0][0].shape[0], words[-1][0].shape[0]
+        self.lefts, self.rights, self.whole = near_pairs(words, trigrams)
         cells = [
             [Cells(name, table[name], *terms) for name, *terms in zip(table, *own, strict=True)]
             for table, *own in zip(tables, words, trigrams, space.codes(), strict=True)
@@ -78,18 +91,6 @@ class Candidates:
         ours = Side(cells[0], [pair.left for pair in telling])
         theirs = ours if right is None else Side(cells[1], [pair.right for pair in telling])
         self.sides = ours, theirs
-
-    def _neighbours(self, ours: Matrix, theirs: Matrix, most: int) -> tuple[Array, Array]:
-        most = max(_FEWEST, min(_PAIRS // max(self.sizes), most))
-        if self.is_one_table:
-            lefts, rights = nearest(ours, ours, 2 * most + 1)
-            lefts, rights = lefts[lefts != rights], rights[lefts != rights]
-            back = lefts, rights
-        else:
-            (lefts, rights), back = nearest(ours, theirs, most), nearest(theirs, ours, most)
-        codes = np.append(lefts, back[1]).astype(np.int64) * self.sizes[1]
-        lefts, rights = np.divmod(np.unique(codes + np.append(rights, back[0])), self.sizes[1])
-        return lefts, rights
 
     def _compare(self, ours: list[Cells], theirs: list[Cells], chosen: Chosen) -> None:
         """Weighs the columns, and notes how alike each pair is in them."""
@@ -103,7 +104,7 @@ class Candidates:
             columns = lined_up(ours, theirs, self.lefts[clear], self.rights[clear])
         alike = np.stack([pair.likeness(self.lefts, self.rights) for pair in columns], axis=1)
         self.name, self.same_serial = naming(ours, columns), same_serial(columns, alike)
-        self.possible = agree_in_a_key(columns, self.name, alike)
+        self.possible = agree_in_a_key(columns, self.name, alike) | self.same_serial
         kept = self.possible[clear]
         weights = fitted_weights(alike[clear[kept]], alike[rivals[kept]])
         if any(weight is not None for *_, weight in chosen):

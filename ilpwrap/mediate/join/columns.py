@@ -152,7 +152,7 @@ def same_serial(columns: Sequence[ColumnPair], alike: Array) -> Array:
 
 
 def agree_in_a_key(columns: Sequence[ColumnPair], name: ColumnPair | None, alike: Array) -> Array:
-    """False for each pair of named rows that has nothing in common in any key.
+    """False for each pair of named rows that has nothing in common in any key of words.
 
     Two books of one author and publisher may be each other's nearest, but differ in title and ISBN.
     """
@@ -160,5 +160,5 @@ def agree_in_a_key(columns: Sequence[ColumnPair], name: ColumnPair | None, alike
         return np.ones(len(alike), bool)
     cells = (each.left for each in columns)
     keys = np.array([c.is_key and c.amounts is None and not c.is_all(_SERIAL) for c in cells])
-    agrees = (alike[:, keys] > _SHARED).any(axis=1) | same_serial(columns, alike)
+    agrees = (alike[:, keys] > _SHARED).any(axis=1)
     return np.asarray(agrees | np.isnan(alike[:, columns.index(name)]))

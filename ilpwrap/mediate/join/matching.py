@@ -61,7 +61,8 @@ def match(
     threshold: float | None = None,
     partners: Partners | None = None,
 ) -> Matching:
-    (ours, our_rows), (theirs, their_rows) = distinct_rows(left), distinct_rows(right or left)
+    ours, our_rows = distinct_rows(left)
+    theirs, their_rows = distinct_rows(right) if right else (ours, our_rows)
     result, scored = Matching(), list[Pair]()
     if our_rows and their_rows:
         found = Candidates(ours, None if right is None else theirs, chosen)

@@ -16,13 +16,17 @@ Scored = Iterator[tuple[str, str, float]]
 
 def similar(ours: Sequence[str], theirs: Sequence[str], least: float) -> Scored:
     """By the cosine of their TF-IDF vectors, as in WHIRL, unless a model number differs."""
-    from ilpwrap.mediate.join.candidates import Candidates
+    from ilpwrap.mediate.join.candidates import near_pairs
     from ilpwrap.mediate.join.conflicts import has_other_number
+    from ilpwrap.mediate.join.vectors import Space
 
     if ours and theirs:
-        found = Candidates({"": ours}, {"": theirs}, most=max(len(ours), len(theirs)))
-        is_near = found.whole >= least - 1e-6
-        pairs = (each[is_near].tolist() for each in (found.lefts, found.rights, found.whole))
+        space = Space([[ours], [theirs]])
+        lefts, rights, cosines = near_pairs(
+            space.words(), space.trigrams(), max(len(ours), len(theirs))
+        )
+        is_near = cosines >= least - 1e-6
+        pairs = (each[is_near].tolist() for each in (lefts, rights, cosines))
         for left, right, score in zip(*pairs, strict=True):
             if not has_other_number(ours[left], theirs[right]):
                 yield ours[left], theirs[right], min(1.0, score)

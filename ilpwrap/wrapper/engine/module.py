@@ -182,11 +182,11 @@ class ModuleWriter:
         lines: list[str] = []
 
         def reader(clause: Clause) -> Plan:
-            if self.is_lazy or clause not in sharing or not is_one_walk(plan_of(clause)):
+            if self.is_lazy or clause not in sharing or not is_one_walk(plan := plan_of(clause)):
                 return self.plan(clause, clause not in sharing)
             split = next((each for each in splits(clause) if starts[each.start] > 1), None)
             if split is None or (searches is not None and is_bare(split.start)):
-                return quickened(plan_of(clause), searches)
+                return quickened(plan, searches)
             if split.start not in shared:
                 found = shared[split.start] = f"shared{len(shared)}"
                 start = quickened(plan_of(split.start), searches)
