@@ -18,10 +18,7 @@ from ilpwrap.logic.terms import DIRECTIVE, Atom, Clause, Struct, Term, Var, vari
 from ilpwrap.logic.writer import write_term
 
 # They steer Aleph or Prolog's loader, and say nothing that a learner here needs.
-HARMLESS = frozenset(
-    "aleph commutative discontiguous dynamic multifile set_prolog_flag set_random style_check "
-    "symmetric use_rendering".split()
-)
+HARMLESS = frozenset({"aleph", "discontiguous", "dynamic", "style_check"})
 _FOR_A_TASK = ("aleph_set", "determination", "set")  # which a file of background has no use for
 _ALEPH = Struct("use_module", (Struct("library", (Atom("aleph"),)),))
 # With only these, an answer does not depend on which arguments are bound.

@@ -13,6 +13,9 @@ from ilpwrap.logic.terms import DIRECTIVE, Clause, Struct, Term
 from ilpwrap.logic.writer import write_term
 
 _LOADING = ("consult/1", "ensure_loaded/1", "include/1")
+_PASSED_OVER = HARMLESS.union(
+    "commutative multifile set_prolog_flag set_random symmetric use_rendering".split()
+)
 _TRUE = ("true", "current_prolog_flag(dialect, swi)")
 # Aleph's settings that have a meaning here, as fields of `Settings`.
 _SETTINGS = {
@@ -82,7 +85,7 @@ class TaskFile:
                 for file in files if isinstance(files, tuple) else (files,):
                     self.include(file, path, where)
             case _:
-                return goal.name in HARMLESS
+                return goal.name in _PASSED_OVER
         return True
 
     def set(self, name: str, value: Term, where: str) -> None:
