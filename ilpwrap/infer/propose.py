@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import log1p
 from statistics import median
 
 from ilpwrap.containers import spread
 from ilpwrap.infer.names import list_name
-from ilpwrap.infer.options import Option, is_headline
+from ilpwrap.infer.options import Option, is_headline, main_content
 from ilpwrap.infer.plan import Plan
 from ilpwrap.infer.selection import Chances, is_varied, likely_options, named
 from ilpwrap.page.nodes import holder
@@ -19,9 +19,11 @@ from ilpwrap.scoring.features import Features, present
 from ilpwrap.scoring.weights import SURE, score, softmax
 from ilpwrap.site.lists import RecordList, record_lists
 from ilpwrap.site.scopes import RecordScope
+from ilpwrap.site.survey import Part
 
 MOST_LISTS = 2  # that are weighed as what the pages are about
 MOST_RECORDS = 120  # of a list, that are compared
+PAGER = "[class*=pagina i], [class*=pager i], [class*=paging i], [rel=next]"
 DEEPEST = 3  # lists inside lists
 # These features of a list also say whether the pages are about it.
 OF_THE_LIST = (
@@ -62,7 +64,31 @@ def plans_of(pages: Sequence[RecordScope], most: int, many: bool | None = None) 
 def list_features(main: RecordList, best: RecordList) -> Features:
     found = {name: main.features.get(name, 0) for name in OF_THE_LIST}
     found |= {"bias": 1, "a lesser list": best.score - main.score, "a likely list": main.score / 4}
-    return present(found)
+    return present(found | prominence_features(main))
+
+
+def prominence_features(main: RecordList) -> Features:
+    """Return the signs that the list's first page was made to show it."""
+    first = main.records[0]
+    records = [record for record in main.records if record.document is first.document]
+    texts, top = first.survey.texts, first.tops[0]
+    headline, content = first.survey.headline, main_content(first.document)
+    start = headline.position + headline.texts if headline else top.position
+    gap = texts[min(start, top.position) : max(start, top.position)]
+    in_records = {part for record in records for part in record.parts}
+    listed = sum(len(part.text) for part in texts if part in in_records)
+    rest = length_outside_menus(part for part in texts if part not in in_records)
+    return {
+        "the page has a pager": first.document.root.select_one(PAGER) is not None,
+        "far from the headline": log1p(length_outside_menus(gap) / 200),
+        "in the main content": content is not None and (content.holds(top) or top.holds(content)),
+        "more values": log1p(len(records) * min(main.width, 12)) / 2,
+        "more text than the rest": listed / (listed + rest + 1),
+    }
+
+
+def length_outside_menus(texts: Iterable[Part]) -> int:
+    return sum(len(part.text) for part in texts if not part.is_navigation)
 
 
 def rest_features(around: Plan, chances: Chances) -> Features:
