@@ -16,7 +16,7 @@ from ilpwrap.page.nodes import holder
 from ilpwrap.page.set_apart import IN_ADVERT, set_apart
 from ilpwrap.schema import Names
 from ilpwrap.scoring.features import Features, present
-from ilpwrap.scoring.weights import SURE, score, softmax
+from ilpwrap.scoring.weights import score
 from ilpwrap.site.lists import RecordList, record_lists
 from ilpwrap.site.scopes import RecordScope
 from ilpwrap.site.survey import Part
@@ -51,14 +51,7 @@ def plans_of(pages: Sequence[RecordScope], most: int, many: bool | None = None) 
             around.features = {f"as a part: {name}": value for name, value in features.items()}
             plans.append(around)
     wanted = [plan for plan in plans if plan.columns and many in (None, plan.many)]
-    wanted.sort(key=lambda plan: -score("subject", plan.features))
-    if many is None and wanted:
-        # Where it is unclear whether the page or its list is meant, a plan with both loses neither.
-        likelihoods = softmax([score("subject", plan.features) for plan in wanted])
-        listed = sum(p for p, plan in zip(likelihoods, wanted, strict=True) if plan.many)
-        if 1 - SURE < listed < 2 / 3:
-            wanted.sort(key=lambda plan: plan.many or not plan.inner)
-    return wanted
+    return sorted(wanted, key=lambda plan: -score("subject", plan.features))
 
 
 def list_features(main: RecordList, best: RecordList) -> Features:

@@ -176,7 +176,8 @@ def named(chances: Chances, most: int) -> dict[str, Option]:
         texts, column = texts_read(option), option.column
         rivals = [chances[readers[text]] for text in texts if text in readers]
         is_top = column.first.part in column.scopes[column.first.record].tops
-        is_block = is_top or column.first.part.tag in ("ul", "ol", "dl", "table", "tbody")
+        is_container = is_top or column.first.part.tag in ("ul", "ol", "dl", "table", "tbody")
+        is_block = is_container and column.first.part.texts > 1
         is_many_fields = column.many and 2 * option.features.get("under several cues", 0) >= 1
         is_unlikely = max(rivals, default=0) > OUTDONE * chances[option] and not column.cut.suffix
         is_taken = 4 * len(rivals) > len(texts)
