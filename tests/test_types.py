@@ -279,15 +279,7 @@ def test_the_other_commands_take_the_types(site, tmp_path):
     run("evaluate", site / "w.pl", site / "w.labels.jsonl", "--min-f1", 1)
     run("check", site / "w.pl", site / "pages")
     run("suggest", site / "w.labels.jsonl", "--pages", site / "pages")
-    run(
-        "learn",
-        site / "w.labels.jsonl",
-        "--pages",
-        site / "pages",
-        "--fast",
-        "-o",
-        tmp_path / "f.pl",
-    )
+    run("learn", site / "w.labels.jsonl", "--pages", site / "pages", "-o", tmp_path / "f.pl")
     assert read(tmp_path / "f.pl") == RECORDS
 
 

@@ -40,13 +40,11 @@ def learn(
     parser: str = "html5",
     schema: FileName | None = None,
     background: FileName | None = None,
-    fast: bool = False,
 ) -> Wrapper:
     """Learn a wrapper from (page, data) pairs, or from the path of a labels file.
 
     `pages` are other pages of the site, with no labels: they choose among the rules that fit.
     A field that cannot be learned gives a warning; when none can, a LabelError is raised.
-    With `fast`, fields get delimiter clauses too, which need no parse.
     """
     options = Options(
         learner, parser=parser, schema=None if schema is None else read_schema(schema)
@@ -58,14 +56,9 @@ def learn(
     given, problems = _labels(labels), list[str]()
     reading = ReadOptions().for_json(any(is_json(label.page.content) for label in given))
     learning = learn_wrapper(given, _sample(pages, reading, problems), options)
-    loaded = learning.wrapper
-    if fast:
-        from ilpwrap.learner.fast.clauses import with_delimiters
-
-        loaded = with_delimiters(learning).wrapper
     warn((*problems, *learning.problems, *learning.notes))
     confidence, doubts = assess(learning)
-    return Wrapper(loaded, confidence, doubts, given)
+    return Wrapper(learning.wrapper, confidence, doubts, given)
 
 
 def discover(
@@ -116,7 +109,7 @@ def repair(wrapper: Wrapper | FileName, pages: Pages, labels: Labels | None = No
     from ilpwrap.drift import repair as repairing
 
     old, problems = as_wrapper(wrapper), list[str]()
-    loaded, given = old._loaded.on_whole_page(), _labels(old if labels is None else labels)
+    loaded, given = old._loaded, _labels(old if labels is None else labels)
     reading = ReadOptions().for_json(loaded.reads_json)
     read = list(_sample(pages, reading, problems, repairing.MOST_NEW))
     warn(problems)

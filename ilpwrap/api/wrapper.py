@@ -152,7 +152,7 @@ def load(
 
     With `doubts`, each record has `_doubts`, which says why a value is doubted or withheld.
     With `strict` it has that too, and a doubted value is null.
-    `whole_page` passes over the delimiter clauses that `fast` learned.
+    `whole_page` parses all of each page, even the stretches that the wrapper has skips for.
     """
     loaded = load_wrapper(
         path, engine=engine, whole_page=whole_page, caution=caution_of(strict, doubts)

@@ -71,7 +71,7 @@ def run_shares(client: Any, job: Job, tally: Tally) -> Generator[list[str], None
 
     waiting = (share for share in job.folder.shares() if share.number not in reported)
     unfinished = 0
-    for future in _completed(client, job, waiting):
+    for future in _completed(client, job, waiting, tally):
         try:
             report, watch = future.result()
         except distributed.KilledWorker:
@@ -96,13 +96,14 @@ def run_shares(client: Any, job: Job, tally: Tally) -> Generator[list[str], None
         job.folder.mark_success()
 
 
-def _completed(client: Any, job: Job, shares: Iterator[Share]) -> Iterator[Any]:
+def _completed(client: Any, job: Job, shares: Iterator[Share], tally: Tally) -> Iterator[Any]:
     """The futures as they end, with no more at the scheduler than keeps a big cluster busy."""
     running: Any = distributed.as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
 
     def submit(count: int) -> None:
         for share in islice(shares, count):
-            running.add(client.submit(run_share, job, share, pure=False))
+            whole_page = bool(tally.counts["unskippable"])
+            running.add(client.submit(run_share, job, share, whole_page, pure=False))
 
     submit(_SHARES_AHEAD)
     for future in running:
@@ -110,10 +111,12 @@ def _completed(client: Any, job: Job, shares: Iterator[Share]) -> Iterator[Any]:
         yield future
 
 
-def run_share(job: Job, share: Share) -> tuple[ShareReport, Watch | SiteWatches]:
+def run_share(job: Job, share: Share, whole_page: bool) -> tuple[ShareReport, Watch | SiteWatches]:
     """On a worker. A process of its own reads the pages, so that a crash loses only one."""
     job.folder.check_shared()
     tally = Tally(pickle.loads(job.wrapper))
+    if whole_page:  # an earlier share has met a page that the skips do not fit
+        tally.wrapper.end_skips()
     messages: list[str] = []
     prefix = share.start.rstrip(os.sep) + os.sep
     with tempfile.TemporaryDirectory() as scratch:

@@ -82,7 +82,8 @@ class ChunkReader:
     def read(self, sources: list[Source]) -> Chunk:
         if self._process is None:
             self._start()
-        if (chunk := self._ask(pickle.dumps(sources))) is not None:
+        question = sources, bool(self._tally.counts["unskippable"])
+        if (chunk := self._ask(pickle.dumps(question))) is not None:
             assert isinstance(chunk, Chunk)
             return chunk
         status = self.stop()
@@ -134,7 +135,10 @@ def read_chunks(messages: Iterator[Any], answer: Send) -> None:
         wrapper, marks = next(messages)
         watch = watch_of(wrapper)
         answer(True)
-        while sources := next(messages):
+        while question := next(messages):
+            sources, have_skips_ended = question
+            if have_skips_ended:  # another process has met a page that they do not fit
+                wrapper.end_skips()
             tally, start = Tally(wrapper, watch, marks=marks), time.perf_counter()
             results = list(map(tally.read, sources))
             answer(Chunk(results, tally.numbers, time.perf_counter() - start))

@@ -32,7 +32,7 @@ class Result(NamedTuple):
 
 class Numbers(NamedTuple):
     # pages, failed, troubled (has a problem), damaged (its problem may have cost records),
-    # barren (no record), skipped, partial
+    # barren (no record), skipped, partial, unskippable (it ended the wrapper's skips)
     counts: Counter[str]
     records: Counter[str]  # by the prefix of their fields: "", "tracks."
     empty: Counter[str]  # by dotted name
@@ -90,6 +90,8 @@ class Tally:
         self.counts["skipped" if outcome.is_unrelated else "pages"] += 1
         if page.is_partial:
             self.counts["partial"] += 1
+        if outcome.has_ended_skips:
+            self.counts["unskippable"] += 1
         if outcome.failed or outcome.problems:
             self.counts["failed" if outcome.failed else "troubled"] += 1
         if outcome.verdicts or outcome.has_other_problems:

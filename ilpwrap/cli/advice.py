@@ -24,7 +24,7 @@ LONGEST_TYPED = 200  # characters of values that a command repeats
 READING = ("encoding", "base_url")
 LEARNING = ("parser", "learner")
 # `label` takes none of these, so a wrapper that needs them is learned again after it.
-BEYOND_LABEL = ("schema", "background", "fast")
+BEYOND_LABEL = ("schema", "background")
 
 
 def command_line(*arguments: object) -> str:

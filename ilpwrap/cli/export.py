@@ -42,7 +42,7 @@ def command(
     """Write a wrapper as XPath, as a Python module or as a Scrapy spider."""
     if not (target := format or to):
         raise click.UsageError(f"Give --format, with one of {', '.join(TARGETS)}.")
-    loaded = load_wrapper(wrapper_file, whole_page=target == "xpath")
+    loaded = load_wrapper(wrapper_file)
     problems: list[str] = []
     sources = find_pages(pages, reading.for_json(loaded.reads_json))
     export = export_wrapper(loaded, target, readable(sources, problems))

@@ -52,7 +52,7 @@ if TYPE_CHECKING:
 @click.option(
     "--whole-page",
     is_flag=True,
-    help="Parse every page, and pass over the delimiter clauses of `learn --fast`.",
+    help="Parse all of each page, even the stretches that no rule needs.",
 )
 @engine_option
 @click.option(

@@ -78,7 +78,7 @@ def command(
         raise click.UsageError("The answers come from stdin, so save the page and name its file.")
     store, proposer = (
         LabelStore(output, reading),
-        load_wrapper(start, whole_page=True) if start else None,
+        load_wrapper(start) if start else None,
     )
     if wrapper is None:
         wrapper = output.with_suffix(".pl")
@@ -132,7 +132,7 @@ def finish(session: Session, path: Path, pages: tuple[str, ...]) -> bool:
     options = Options(study.learner, study.settings, study.parser)
     lesson = teach(session.store.labels, readable(session.sources, unread), options)
     lesson.problems += unread
-    write_with_backup(path, str(lesson.wrapper))
+    write_with_backup(path, str(lesson.learning.wrapper))
     lesson.report()
     if lesson.doubts:
         say("To settle a doubt, run this again and press Space.")

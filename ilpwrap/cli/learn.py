@@ -48,11 +48,6 @@ from ilpwrap.sources.page import Page
 @schema_option
 @parser_option
 @click.option("--background", metavar="FILE.pl", help="Your own predicates, with their modes.")
-@click.option(
-    "--fast",
-    is_flag=True,
-    help="Add delimiter clauses, which read a page with no parse. For very many pages.",
-)
 @sample_option
 @folded_study_options
 @reading_options
@@ -65,7 +60,6 @@ def command(
     schema: str | None,
     parser: str,
     background: str | None,
-    fast: bool,
     sample: int | None,
     learner: str,
     settings: Settings,
@@ -95,15 +89,15 @@ def command(
         typed = with_earlier(given[0], output, options)
         given = typed.labels
     unread: list[str] = []
-    lesson = teach(given, pages_like(given, pages, reading, unread), options, fast=fast)
+    lesson = teach(given, pages_like(given, pages, reading, unread), options)
     lesson.problems += unread
     if typed:
         save_typed(typed)
-    write_with_backup(output, str(lesson.wrapper))
+    write_with_backup(output, str(lesson.learning.wrapper))
     lesson.report()
     labels_path = typed.path if typed else None if values else Path(labels)
     if lesson.doubts and labels_path and can_take_answers(labels_path) and not is_stream(output):
-        again = partial(teach, options=options, fast=fast)
+        again = partial(teach, options=options)
         lesson = interviewed(lesson, again, labels_path, output, reading)
     if labels_path:
         correcting = Correcting(output, labels_path, pages)
@@ -134,7 +128,7 @@ def interviewed(
     interview = Interview(store, lesson.learning, typed_lines(), say)
     while interview.gets_answer(lesson.learning, lesson.doubts):
         lesson = teach_again(store.labels, [each.page for each in first.learning.unlabelled])
-        write_with_backup(output, str(lesson.wrapper))
+        write_with_backup(output, str(lesson.learning.wrapper))
     if lesson is not first:
         lesson.report()
     return lesson

@@ -12,39 +12,26 @@ from ilpwrap.learner.pipeline import Options, learn_wrapper
 from ilpwrap.learner.result import Learning
 from ilpwrap.learner.summary import summary
 from ilpwrap.sources.page import Page
-from ilpwrap.wrapper.loaded import LoadedWrapper
 
 
 @dataclass
 class Lesson:
     labels: Sequence[Label]
     learning: Learning
-    wrapper: LoadedWrapper  # with any delimiter clauses
     doubts: list[Doubt]
     table: tuple[Sequence[str], list[Sequence[str]]]
-    notes: list[str]
     problems: list[str]
 
     def report(self) -> None:
         print_table(*self.table)
         in_doubt = *doubt_lines(self.doubts), *unsafe_lines(self.learning)
-        for message in (*self.notes, *in_doubt, *self.problems):
+        for message in (*self.learning.notes, *in_doubt, *self.problems):
             say(message)
 
 
-def teach(
-    labels: Sequence[Label], pages: Iterable[Page], options: Options, *, fast: bool = False
-) -> Lesson:
+def teach(labels: Sequence[Label], pages: Iterable[Page], options: Options) -> Lesson:
     with status() as progress:
         learning = learn_wrapper(labels, pages, replace(options, progress=progress))
         confidence, doubts = assess(learning)
         table = summary(learning, confidence, doubts)
-        wrapper, notes = learning.wrapper, learning.notes
-        if fast:
-            from ilpwrap.learner.fast.clauses import with_delimiters
-            from ilpwrap.learner.fast.report import report
-
-            progress("looking for delimiters")
-            delimited = with_delimiters(learning)
-            wrapper, notes = delimited.wrapper, [*notes, *report(delimited, learning)]
-    return Lesson(labels, learning, wrapper, doubts, table, notes, list(learning.problems))
+    return Lesson(labels, learning, doubts, table, list(learning.problems))

@@ -38,7 +38,7 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Find a wrapper's fields again on a changed site, and write a new wrapper."""
-    old = load_wrapper(wrapper_file, whole_page=True)
+    old = load_wrapper(wrapper_file)
     given = read_labels(
         labels or labels_file(wrapper_file), encoding=reading.encoding, base_url=reading.base_url
     )

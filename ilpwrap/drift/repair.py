@@ -22,6 +22,7 @@ from ilpwrap.labels.schemas import infer_schema, typed_labels
 from ilpwrap.learner.meanings import with_meanings
 from ilpwrap.learner.pages import digest, documents_of, first_by_content, labelled_document
 from ilpwrap.learner.pipeline import Options
+from ilpwrap.learner.skips import with_skips
 from ilpwrap.page.document import USUAL
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.schema import Field, FieldPath, Record, as_list, values_at
@@ -66,6 +67,7 @@ def repair(
         Finding(each.path, None) if each.path in sound and has_rule(repaired, each.path) else each
         for each in findings(traces, assignment, learned)
     ]
+    repaired = with_skips(repaired, learned.learning.documents)
     return Inference(repaired, learned.labels, found, problems)
 
 

@@ -19,9 +19,7 @@ from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.profile import Profile, by_holder, text_length
 from ilpwrap.wrapper.witnesses import Comparison, Witnesses, quoted
 
-SymptomKind = Literal[
-    "empty", "barren", "shape", "count", "missed", "disputed", "unconfirmed", "slipped"
-]
+SymptomKind = Literal["empty", "barren", "shape", "count", "missed", "disputed", "unconfirmed"]
 MOST_VALUES = 8  # of one field, whose shape is looked at on a page
 LEAST_UNREAD = 200  # characters: less may be a message that nothing was found
 
@@ -126,15 +124,4 @@ class Examiner:
                 symptom = Symptom("unconfirmed", "witnesses do not bear it out")
             if symptom:
                 symptoms[path] = symptom
-        return Examination(kept, symptoms | self.slips(document, records), confirmed)
-
-    def slips(self, document: Document, by_tree: list[Record]) -> dict[FieldPath, Symptom]:
-        """Where delimiter clauses read other values than the clauses that they stand for."""
-        if self.witnesses.program is self.wrapper.program:
-            return {}
-        found, by_source = {}, self.wrapper.engine.records(document)
-        for path, _ in self.wrapper.leaves:
-            if (own := values_at(by_source, path)) != (other := values_at(by_tree, path)):
-                detail = f"its delimiters read {quoted(own)}, but its rule reads {quoted(other)}"
-                found[path] = Symptom("slipped", detail)
-        return found
+        return Examination(kept, symptoms, confirmed)

@@ -21,7 +21,9 @@ from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome
 from ilpwrap.wrapper.profile import Profile, by_holder, read_profiles
 
-ALL_SEEN = 64  # pages; after these, one in STRIDE stands for the others
+# Each of the first few pages is counted, and more of them once one is amiss. After those, one in
+# STRIDE stands for the others.
+FIRST_SEEN, ALL_SEEN = 4, 64
 STRIDE = 17  # a prime, so as not to keep step with pages that alternate
 MOST_EXAMPLES = 3
 CHANCE = 0.005
@@ -36,7 +38,6 @@ TEMPLATE_BELOW: dict[SymptomKind, float] = {
     "shape": 0.7,
     "count": 0.5,
     "unconfirmed": 0.5,
-    "slipped": 0.0,
 }
 REDESIGNED_SHARE = 0.1  # of the pages
 
@@ -138,7 +139,7 @@ class Watch:
             if values_at(outcome.withheld, path):
                 continue  # the rule still reads, and no value of this page was given
             example = [(outcome.page, symptom.detail)]
-            if symptom.kind in ("missed", "disputed", "slipped"):
+            if symptom.kind in ("missed", "disputed"):
                 self.cases[path, symptom.kind].add(weight, example)
             if found.template < TEMPLATE_BELOW[symptom.kind] and self.is_unusual(
                 path, symptom.kind
@@ -194,8 +195,6 @@ class Watch:
             yield Finding(path, "constant", Cases(self.filled[path], [("", detail)]), True)
 
     def persists(self, path: FieldPath, kind: SymptomKind, pages: int) -> bool:
-        if kind == "slipped":
-            return True
         profile = self.profiles[path]
         tried = self.held[path] if kind in ("empty", "missed") else self.filled[path]
         if 2 * pages <= tried:

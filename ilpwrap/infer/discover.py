@@ -12,6 +12,7 @@ from ilpwrap.infer.propose import plans_of
 from ilpwrap.learner.pages import documents_of, first_by_content
 from ilpwrap.learner.pipeline import Options
 from ilpwrap.learner.result import Learning
+from ilpwrap.learner.skips import with_skips
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.unfolding import MARKUP, SHOWN
 from ilpwrap.site.layouts import layouts
@@ -65,8 +66,10 @@ def discover_wrapper(
     if failed := [".".join(path) for path in learned.failed]:
         learned.learning.wrapper = with_columns(learned.learning.wrapper, drop=failed)
         notes.append(f"No rule was found for {', '.join(failed)}: left out.")
+    learning = learned.learning
+    learning.wrapper = with_skips(learning.wrapper, learning.documents)
     names = [sorted(document.page.name for document in members) for members in groups]
-    return Discovery(learned.learning, names, problems, notes)
+    return Discovery(learning, names, problems, notes)
 
 
 def page_groups(

@@ -43,7 +43,7 @@ def learn_plan(plan: Plan, pages: Sequence[Page], options: Options) -> Learned |
         labels = labels_of(plan, options.schema, attempt)
         if labels and all(labels != earlier.labels for earlier in attempts):
             try:
-                learning = learn_wrapper(labels, pages, options)
+                learning = learn_wrapper(labels, pages, replace(options, skips=False))
             except LabelError:
                 continue
             attempts.append(checked(plan, labels, learning, options.schema))

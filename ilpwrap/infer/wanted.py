@@ -18,6 +18,7 @@ from ilpwrap.labels.schemas import infer_schema, typed_labels
 from ilpwrap.learner.meanings import with_own_meanings
 from ilpwrap.learner.pages import digest, first_by_content
 from ilpwrap.learner.pipeline import Options
+from ilpwrap.learner.skips import with_skips
 from ilpwrap.learner.unfolding import labelled_documents
 from ilpwrap.schema import Field, values_at
 from ilpwrap.scoring.weights import score
@@ -81,7 +82,8 @@ def discover_fields(
     is_enough = has_most and not schema.meaning.is_kind
     if learned is None or (main and all(each.failure for each in main) and not is_enough):
         return Inference(None, [], found, problems)
-    return Inference(learned.learning.wrapper, learned.labels, found, problems)
+    wrapper = with_skips(learned.learning.wrapper, learned.learning.documents)
+    return Inference(wrapper, learned.labels, found, problems)
 
 
 def is_an_item(traces: Traces, assignment: Assignment) -> bool:

@@ -26,6 +26,7 @@ from ilpwrap.learner.pages import (
 from ilpwrap.learner.profiles import profile_notes
 from ilpwrap.learner.records import LearnedRecord, RecordLearner, unseen_items
 from ilpwrap.learner.result import Learning, all_records
+from ilpwrap.learner.skips import with_skips
 from ilpwrap.learner.tighten import tighten
 from ilpwrap.learner.unfolding import in_use, labelled_documents
 from ilpwrap.learner.unmet import unmet_labels
@@ -52,6 +53,7 @@ class Options:
     progress: Callable[[str], None] = lambda doing: None
     knowledge: Knowledge | None = None
     bookkeeping: bool = True  # a preview needs no template or profiles
+    skips: bool = True  # they would lapse, where the caller goes on to change the clauses
 
 
 def learn_wrapper(
@@ -112,6 +114,9 @@ def learn_wrapper(
         options.progress("noting how the site looks")
         clauses += bookkeeping(template, profile_notes(learning))
         learning.wrapper = LoadedWrapper(clauses)
+    if options.bookkeeping and options.skips:
+        options.progress("finding what need not be parsed")
+        learning.wrapper = with_skips(learning.wrapper, learning.documents)
     return learning
 
 

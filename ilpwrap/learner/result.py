@@ -21,13 +21,17 @@ class Learning:
     problems: list[str]  # what could not be learned or read
     notes: list[str]  # what the user should know, though all went well
 
+    @property
+    def documents(self) -> list[IndexedDocument]:
+        return [*self.labelled, *self.unlabelled]
+
     @cached_property
     def records(self) -> dict[IndexedDocument, list[Record]]:
         """What the wrapper itself extracts from each page."""
         wrapper = self.wrapper
         return {
             each: wrapper.engine.records(wrapper.document(each.page, each.root))
-            for each in (*self.labelled, *self.unlabelled)
+            for each in self.documents
         }
 
 

@@ -104,3 +104,12 @@ def shows_template(root: Element, template: Collection[str]) -> bool:
     if has_template(enough, template):
         return True
     return json_script(root) is not None and not marks(root)  # an empty list
+
+
+def spells_template(content: bytes | str, template: Collection[str]) -> bool:
+    """Return whether a page's source has every class and id of the template, with no parse."""
+    from stringzilla import Str
+
+    named = [mark[1:] for mark in template if is_name(mark) and mark.isascii()]
+    source = Str(content) if isinstance(content, bytes) else content
+    return len(named) >= MOST_MARKS // 4 and all(name in source for name in named)

@@ -26,7 +26,7 @@ UNFOLDED = "data-ilpwrap"  # marks an element that is not in the markup, and say
 FEED = re.compile(
     r"\W{0,3}\s*+(?:<\?xml[^>]*+>(?:\s|<[?!][^>]*+>)*+<(?!html\b)|<(?:rss|feed|urlset)\s)", re.I
 )
-LONGEST_META = 100  # bytes from "charset" to the end of its tag
+META_CHARSET = re.compile(rb"<(?i:meta\s[^>]*?charset)[^>]*+>")
 XML_ENCODING = re.compile(rb"""\s*+<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 WESTERN = "windows-1252"
 ESCAPE = b"\x1b"  # ISO-2022-JP is ASCII with these in it
@@ -123,12 +123,20 @@ def parse_html5(page: Page) -> turbohtml.Document:
     else:
         document = build(content, page.encoding)
     is_guess = document.encoding_confidence == "tentative" and document.encoding != "UTF-8"
-    if is_guess and isinstance(content, bytes) and (not content.isascii() or ESCAPE in content):
+    if is_guess and isinstance(content, bytes):
         # The parser takes UTF-8 with one stray byte for windows-1252, and skips XML declarations.
-        encoding = "utf-8" if is_utf8(content) else xml_encoding(content) or detected_encoding(page)
+        encoding = undeclared_encoding(page)
         if encoding != document.encoding:
             return build(content, encoding)
     return document
+
+
+def undeclared_encoding(page: Page) -> str | None:
+    content = page.content
+    assert isinstance(content, bytes)
+    if content.isascii() and ESCAPE not in content:
+        return WESTERN
+    return "UTF-8" if is_utf8(content) else xml_encoding(content) or detected_encoding(page)
 
 
 def detected_encoding(page: Page) -> str | None:
@@ -193,9 +201,12 @@ def encoding_of(page: Page) -> str | None:
     given = given or ("utf-8" if is_json(content) else None)
     if given or isinstance(content, str):  # only a byte order mark outranks what is given
         return build(content[:3], given).encoding
-    # A <meta> can be anywhere, and the first one settles it.
-    start = build(content[: content.find(b"charset") + LONGEST_META], None)
-    return (start if start.encoding_confidence == "certain" else parse_html5(page)).encoding
+    # A <meta> can be anywhere, and the first one that is an element settles it.
+    declared = META_CHARSET.search(content)
+    start = build(content[: declared.end() if declared else 3], None)
+    if start.encoding_confidence == "certain":
+        return start.encoding
+    return parse_html5(page).encoding if declared else undeclared_encoding(page)
 
 
 def source_text(page: Page) -> str:

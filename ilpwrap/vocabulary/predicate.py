@@ -121,6 +121,9 @@ class Predicate:
     near: Nearness | None = None
     needs: tuple[int, ...] = ()  # the arguments of a cut that its text must hold
 
+    # For skips: words by which a page states, anywhere in it, something that this consults.
+    context: tuple[str, ...] = ()
+
     # For `show` and `export`.
     xpath: Callable[..., str] | None = None  # exact, from the constants
     # Right on ordinary markup: a generator's axis, a test's condition, or a source's texts.

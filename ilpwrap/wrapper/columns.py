@@ -11,9 +11,12 @@ from ilpwrap.logic.terms import Atom, Clause, Struct
 from ilpwrap.schema import Field, FieldPath, is_under, paths_named
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.program import GUARDS, RULES, Program, declarations, record_name
+from ilpwrap.wrapper.skips import has_current_skips, with_skips_renewed
 
 OF_RECORDS = frozenset({"schema", "runs", "record"})
-OF_FIELDS = frozenset({"field", "witness", *GUARDS, "required", "profile", "score", "alternative"})
+OF_FIELDS = frozenset(
+    {"field", "witness", *GUARDS, "required", "profile", "may_lack", "score", "alternative"}
+)
 HEADED = ("witness", *GUARDS)  # a comment on the first such clause speaks of them all
 
 
@@ -95,7 +98,10 @@ class Mover:
                 heading = ""
             elif clause.head.name in HEADED:
                 heading = heading or clause.comment
-        return LoadedWrapper(clauses)
+        wrapper = LoadedWrapper(clauses)
+        if has_current_skips(self.program):
+            return LoadedWrapper(with_skips_renewed(wrapper.program))
+        return wrapper
 
     def moved(self, clause: Clause) -> Clause | None:
         kind, args = clause.head.name, list(clause.head.args)

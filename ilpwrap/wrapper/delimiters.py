@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 from ilpwrap.logic.terms import Clause, Struct, unnegated
 from ilpwrap.vocabulary.facts import predicate_of
 from ilpwrap.vocabulary.predicate import Trait
@@ -28,25 +25,3 @@ def may_skip_parse(program: Program) -> bool:
     records = [c for own in program.records.values() for c in own if c.body or len(own) > 1]
     fields = [own[0] for own in program.fields.values() if own]
     return bool(fields) and not program.runs and all(map(is_delimiter_clause, records + fields))
-
-
-def stand_ins(program: Program) -> Iterator[Clause]:
-    """The delimiter clauses of the fields that have other clauses too."""
-    for own in program.fields.values():
-        if not all(map(is_delimiter_clause, own)):
-            yield from filter(is_delimiter_clause, own)
-
-
-def without_stand_ins(program: Program) -> Program:
-    """In a list, the other clauses are guarded by the stand-in's search, and that goes too."""
-    if not (dropped := list(stand_ins(program))):
-        return program
-    fields = {clause.head.args[:2] for clause in dropped}
-
-    def unguarded(clause: Clause) -> Clause:
-        if clause.head.name != "field" or clause.head.args[:2] not in fields:
-            return clause
-        kept = (goal for goal in clause.body if goal == unnegated(goal) or not is_on_source(goal))
-        return replace(clause, body=tuple(kept))
-
-    return Program([unguarded(c) for c in program.clauses if c not in dropped], program.name)

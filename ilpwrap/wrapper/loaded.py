@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -25,15 +26,17 @@ from ilpwrap.sources.json_pages import is_json
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import check_size, is_feed
 from ilpwrap.wrapper.caution import Caution, add_doubts, withhold_doubted
-from ilpwrap.wrapper.delimiters import may_skip_parse, without_stand_ins
+from ilpwrap.wrapper.delimiters import may_skip_parse
 from ilpwrap.wrapper.engine.choice import make_engine
 from ilpwrap.wrapper.engine.readings import RecordReading
 from ilpwrap.wrapper.engine.verdicts import Verdict, named_as_withheld, take_verdicts
 from ilpwrap.wrapper.profile import read_profiles
 from ilpwrap.wrapper.program import Program
+from ilpwrap.wrapper.skips import Skips, read_skips
 from ilpwrap.wrapper.witnesses import Witnesses
 
 LOCATION = re.compile(r"[^<>{}\n]{0,500}[./][^<>{}\s]{1,500}")  # of a file or a web page
+CHECKED_STRIDE = 256  # pages; before that, the 2nd, 4th, 8th... are read with and without skips
 
 
 @dataclass(slots=True)
@@ -49,6 +52,11 @@ class Outcome:
     site: str | None = None  # the wrapper that read it, of a folder of them
     verdicts: list[Verdict] = field(default_factory=list)  # on the values that are not simply given
     has_other_problems: bool = False  # than the values that the verdicts left out
+    has_ended_skips: bool = False  # it was read otherwise with them
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.problems or self.verdicts or self.is_unrelated)
 
 
 class LoadedWrapper:
@@ -60,6 +68,7 @@ class LoadedWrapper:
         name: str = "wrapper",
         engine: str = "compiled",
         caution: Caution = "usual",
+        whole_page: bool = False,
     ) -> None:
         self.program = Program(clauses, name)
         self.engine = make_engine(self.program, engine)
@@ -69,10 +78,13 @@ class LoadedWrapper:
         self.has_required = bool(self.program.facts("required"))
         self.may_skip_parse = may_skip_parse(self.program)
         self.caution, self.settings = caution, (name, engine, caution)
+        # Witnesses read other parts of a page than the rules do.
+        self.whole_page = whole_page or caution != "usual"
+        self.pages_read = 0
 
     def __reduce__(self) -> tuple[object, ...]:
         # Generated functions do not pickle, so they are made again from the clauses.
-        return type(self), (self.program.as_typed, *self.settings)
+        return type(self), (self.program.as_typed, *self.settings, self.whole_page)
 
     @property
     def schema(self) -> Field:
@@ -98,8 +110,48 @@ class LoadedWrapper:
         write_text(Path(path), str(self))
 
     def read(self, page: Page, root: Element | None = None) -> Outcome:
-        """The page's records, and what is wrong with them."""
-        return self.read_with_document(page, root)[0]
+        """Return the page's records, and what is wrong with them."""
+        quick = self.read_with_skips(page)[0] if root is None else None
+        return quick or self.read_with_document(page, root)[0]
+
+    @cached_property
+    def skips(self) -> Skips | None:
+        return read_skips(self.program)
+
+    def read_with_skips(self, page: Page) -> tuple[Outcome | None, Element | None]:
+        """Return the page's outcome and tree, or None twice if the page must be parsed whole.
+
+        A sample of the pages is read both ways. The first page is only read whole, as a run of one
+        page would spend more on getting the skips ready than they save.
+        """
+        self.pages_read = number = self.pages_read + 1
+        if number == 1 or self.whole_page or self.skips is None:
+            return None, None
+        outcome, root = self.read_shortened(page, self.skips)
+        if outcome is None or (number.bit_count() > 1 and number % CHECKED_STRIDE):
+            return outcome, root
+        whole = self.read_with_document(page)[0]
+        if whole != outcome:
+            self.end_skips()
+            whole.has_ended_skips = whole.has_other_problems = True
+            whole.problems.append(
+                f"{page.name}: it reads otherwise with the wrapper's skips, so they are off from "
+                "here on. Earlier pages may have lost values: read them again with --whole-page."
+            )
+        return whole, root
+
+    def end_skips(self) -> None:
+        self.whole_page = True
+
+    def read_shortened(self, page: Page, skips: Skips) -> tuple[Outcome | None, Element | None]:
+        """Return what the page gives with these skips, unless it shows any sign of a loss."""
+        with suppress(PageError):
+            check_size(page)
+            if (root := skips.root_of(page)) is not None:
+                outcome = self.read_document(self.document(page, root))
+                if outcome.is_clean and skips.are_enough(outcome.records):
+                    return outcome, root
+        return None, None
 
     def read_with_document(
         self, page: Page, root: Element | None = None
@@ -137,11 +189,6 @@ class LoadedWrapper:
 
     def parse(self, page: Page) -> Element:
         return unfolded(page, self.program.parser, self.program.unfolds)
-
-    def on_whole_page(self) -> LoadedWrapper:
-        """Without the delimiter clauses of fields that have others."""
-        program = without_stand_ins(self.program)
-        return self if program is self.program else LoadedWrapper(program.clauses, *self.settings)
 
     def readings(self, document: Document) -> list[RecordReading]:
         return self.engine.readings(self.document(document.page, document.root))
@@ -193,8 +240,7 @@ def load_wrapper(
     caution: Caution = "usual",
 ) -> LoadedWrapper:
     """Read a wrapper's file. Nothing in it runs until a page is read."""
-    wrapper = LoadedWrapper(read_file(Path(path)), str(path), engine, caution)
-    return wrapper.on_whole_page() if whole_page else wrapper
+    return LoadedWrapper(read_file(Path(path)), str(path), engine, caution, whole_page)
 
 
 def foreign_page(page: Page, root: Element) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from turbohtml import Element
 
 from ilpwrap.errors import PageError, WrapperError
-from ilpwrap.page.template import LEAST_SHARE, is_name, marks, names
+from ilpwrap.page.template import LEAST_SHARE, is_name, marks, names, spells_template
 from ilpwrap.page.unfolding import unfolded
 from ilpwrap.schema import DOUBTS, SITE, STORED_AS, Field, in_shape
 from ilpwrap.sources.links import are_related, base_url, host_of
@@ -19,6 +19,7 @@ from ilpwrap.wrapper.caution import Caution, move_verdicts
 from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome, load_wrapper
 
 FITTING_SHARE = 2 * LEAST_SHARE  # of a template: other sites have a few of its marks by chance
+MOST_RECENT = 16  # sites; each costs a search of every page that is not its own
 
 
 class Router:
@@ -49,18 +50,21 @@ class Router:
         self.reads_json = any(each.reads_json for each in wrappers.values())
         if self.reads_json:
             self.unfolds |= {"json_page"}
+        # The last few sites whose pages fitted no other wrapper. Their skips are tried first.
+        self.recent: deque[str] = deque(maxlen=MOST_RECENT)
+
+    def end_skips(self) -> None:
+        for wrapper in self.wrappers.values():
+            wrapper.end_skips()
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.wrappers.values()))
 
     def read(self, page: Page) -> Outcome:
         try:
-            root = unfolded(page, self.parser, self.unfolds)
-            wrapper = self.wrappers[site := self.site_of(page, root)]
+            site, outcome = self.read_with_skips(page) or self.read_whole(page)
         except PageError as error:
             return Outcome(page.name, problems=[str(error)], failed=True)
-        is_same = (wrapper.program.parser, wrapper.program.unfolds) == (self.parser, self.unfolds)
-        outcome = wrapper.read(page, root if is_same else None)
         shaped = [
             {SITE: site, **in_shape(each, self.schema)}
             | {k: each[k] for k in each.keys() & {DOUBTS}}
@@ -71,13 +75,35 @@ class Router:
         outcome.records, outcome.site = shaped, site
         return outcome
 
+    def read_with_skips(self, page: Page) -> tuple[str, Outcome] | None:
+        """Return the site and its outcome, if the page's source spells a recent site's template."""
+        for site in self.recent:
+            wrapper = self.wrappers[site]
+            if not spells_template(page.content, wrapper.template):
+                continue
+            outcome, root = wrapper.read_with_skips(page)
+            if outcome is not None and root is not None:
+                host = host_of(base_url(root, page.url))
+                if self.may_be_at(site, host) and self.sites_at.get(host, [site]) == [site]:
+                    return site, outcome
+            break
+        return None
+
+    def read_whole(self, page: Page) -> tuple[str, Outcome]:
+        root = unfolded(page, self.parser, self.unfolds)
+        wrapper = self.wrappers[site := self.site_of(page, root)]
+        is_same = (wrapper.program.parser, wrapper.program.unfolds) == (self.parser, self.unfolds)
+        return site, wrapper.read_with_document(page, root if is_same else None)[0]
+
     def site_of(self, page: Page, root: Element) -> str:
         """Raises PageError. A page of a wrapper's own host needs less of its template."""
         host = host_of(base_url(root, page.url))
         own = self.sites_at.get(host, [])
         shares = self.shares(names(root))
         fitting = [site for site, share in shares.items() if share >= FITTING_SHARE]
-        if len(fitting) != 1 or (own and own != fitting):
+        if len(fitting) == 1 and own in ([], fitting):
+            self.note_unrivalled(fitting[0])
+        else:
             shares = self.shares(set(marks(root)), is_whole=True)
             fitting = own or [site for site, share in shares.items() if share >= FITTING_SHARE]
         if not fitting:
@@ -95,6 +121,11 @@ class Router:
                 f"{page.name}: it fits {' and '.join(best)} equally. Extract it with one of them."
             )
         return best[0]
+
+    def note_unrivalled(self, site: str) -> None:
+        wrapper = self.wrappers[site]
+        if site not in self.recent and not wrapper.whole_page and wrapper.program.facts("skip"):
+            self.recent.appendleft(site)
 
     def may_be_at(self, site: str, host: str | None) -> bool:
         own = self.hosts[site]

@@ -10,7 +10,6 @@ from ilpwrap.page.document import Document
 from ilpwrap.page.equality import fold
 from ilpwrap.schema import Field, FieldPath, Record, as_text, values_at
 from ilpwrap.wording import shortened
-from ilpwrap.wrapper.delimiters import without_stand_ins
 from ilpwrap.wrapper.engine.choice import make_engine
 from ilpwrap.wrapper.engine.combine import is_empty
 from ilpwrap.wrapper.engine.verdicts import LONGEST_QUOTED, Verdict, take_verdicts
@@ -76,7 +75,7 @@ class Witnesses:
     """A wrapper's fields and witnesses, run together on whole pages."""
 
     def __init__(self, program: Program, engine: str = "compiled") -> None:
-        self.program = program = without_stand_ins(program)
+        self.program = program
         self.aliases: dict[FieldPath, list[str]] = {}
         clauses = [
             clause

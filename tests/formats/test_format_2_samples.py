@@ -23,7 +23,7 @@ SITE = "http://127.0.0.1:8765"  # the files name this port, so a proxy stands in
 LEARNED_WITH = {
     "plain": [],
     "nested": [],
-    "fast": ["--fast"],
+    "fast": [],
     "script-json": ["--schema", "schema.toml"],
 }
 

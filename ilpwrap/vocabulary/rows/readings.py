@@ -33,6 +33,8 @@ from ilpwrap.vocabulary.predicate import Trait as T
 from ilpwrap.vocabulary.xpaths import xpath_class, xpath_tag
 
 FEW = 40  # of the tags or classes inside a node
+ADDRESS = ("<base", "<BASE", "canonical", "og:url")
+MARKET = ("priceCurrency", "price:currency", "og:locale", "ontent-language", "ontent-Language")
 
 # fmt: off
 ROWS = (
@@ -126,14 +128,15 @@ ROWS = (
       "as a number written like {0}, or shortened as in the locale {1}",
       formats=numbers.NUMBER_FORMATS),
     P("to_money", "type", ("text", "string", "string", "value"), money.to_money,
-      "as money written like {0}", formats=numbers.NUMBER_FORMATS),
+      "as money written like {0}", formats=numbers.NUMBER_FORMATS, context=MARKET),
     P("to_duration", "type", ("text", "string", "name", "value"), durations.read_duration,
       "as a duration in minutes, in the locale {1}", formats=durations.CLOCKS),
     P("to_datetime", "type", ("text", "name", "name", "value"), datetimes.read_datetime,
       "as a datetime in the order {0}, in the locale {1}", formats=datetimes.DATETIME_ORDERS),
-    P("to_markdown", "type", ("text", "value"), markup.to_markdown, "as Markdown"),
-    P("to_html", "type", ("text", "value"), markup.to_html, "as safe HTML"),
-    P("to_url", "type", ("text", "value"), links.to_url, "as an absolute URL",
+    P("to_markdown", "type", ("text", "value"), markup.to_markdown, "as Markdown",
+      context=ADDRESS),
+    P("to_html", "type", ("text", "value"), markup.to_html, "as safe HTML", context=ADDRESS),
+    P("to_url", "type", ("text", "value"), links.to_url, "as an absolute URL", context=ADDRESS,
       pattern=lambda: {"urljoin": True}),
 )
 # fmt: on

@@ -1,1 +1,0 @@
-"""`learn --fast`: delimiter clauses, learned from what the relational ones read."""

@@ -1,0 +1,224 @@
+"""Skips: stretches of a page's source that no rule needs, and that are cut out before the parse.
+
+A stretch lies between two landmarks, which are tags of the site's template. A bridge of bare tags
+takes its place, so that the rest of the page keeps its depth in the tree.
+docs/topics/scale.md says why a skip costs no value.
+"""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from turbohtml import Element
+
+from ilpwrap.logic.terms import Atom, Clause, Struct
+from ilpwrap.logic.writer import write_clause
+from ilpwrap.page.css import css_name
+from ilpwrap.page.unfolding import unfolded
+from ilpwrap.schema import Record
+from ilpwrap.sources.page import Page
+from ilpwrap.sources.parse import ESCAPE, encoding_of
+from ilpwrap.wrapper.engine.combine import is_empty
+from ilpwrap.wrapper.program import NOTES, Program, fact
+
+if TYPE_CHECKING:
+    from stringzilla import Str
+
+# The parser leaves a <style> where it stands, even in a table, and no rule reads its text.
+MARKER = '<style data-ilpwrap-skip="{}"></style>'
+MARKERS = "style[data-ilpwrap-skip]"
+# Between these, what looks like a tag is not an element of the page.
+UNPARSED = (
+    (b"<!--", b"-->"),
+    (b"<script", b"</script"),
+    (b"<SCRIPT", b"</SCRIPT"),
+    (b"<template", b"</template"),
+    (b"<textarea", b"</textarea"),
+)
+
+
+@dataclass(frozen=True)
+class Word:
+    """ASCII text whose presence keeps a stretch. A whole word does not count in a longer name."""
+
+    text: str
+    is_whole: bool = False
+
+    @cached_property
+    def pattern(self) -> re.Pattern[bytes]:
+        # In ".price" and "#price", a style sheet or a script only speaks of the name.
+        before = "" if self.text.startswith("<") else r"(?<![\w.#-])"
+        return re.compile(rf"{before}{re.escape(self.text)}(?![\w-])".encode())
+
+    def stands_in(self, content: bytes, source: Str, start: int, end: int) -> bool:
+        """Return whether the stretch has the word. `source` is the content, for quick searches."""
+        while (start := source.find(self.text, start, end)) >= 0:
+            if not self.is_whole or self.pattern.match(content, start):
+                return True
+            start += len(self.text)
+        return False
+
+
+@dataclass(frozen=True)
+class Skip:
+    start: str
+    end: str  # empty for the end of the page
+    parents: tuple[str, ...]  # the tags of the elements that are open at the start
+    bridge: str
+    words: tuple[Word, ...]
+
+    def stretch(self, content: bytes, source: Str, after: int) -> tuple[int, int] | None:
+        """Return where the page has the stretch, or None if it has none that is safe to cut."""
+        if (start := source.find(self.start, after)) < 0:
+            return None
+        end = source.find(self.end, start + 1) if self.end else len(content)
+        if end < 0 or source.find(self.start, start + 1, end) >= 0:
+            return None
+        for word in self.words:
+            if word.stands_in(content, source, start, end):
+                return None
+        if self.end and ends_unparsed(source, start, end):
+            return None
+        return start, end
+
+    def as_fact(self) -> Clause:
+        words = tuple(Struct("word" if w.is_whole else "text", (w.text,)) for w in self.words)
+        parts = {"from": self.start, "to": self.end, "within": "/".join(self.parents)}
+        places = (Struct(name, (text,)) for name, text in parts.items())
+        return fact("skip", *places, Struct("bridge", (self.bridge,)), Struct("unless", (words,)))
+
+
+def ends_unparsed(source: Str, start: int, end: int) -> bool:
+    """Return whether the stretch leaves a comment or the like open, which hides what follows."""
+    for opening, closing in UNPARSED:
+        opened = source.rfind(opening, start, end)
+        if opened >= 0 and source.find(closing, opened, end) < 0:
+            return True
+    return False
+
+
+class Shortened(NamedTuple):
+    content: bytes
+    made: list[int]  # the numbers of the skips that it has had
+
+
+class Skips:
+    """A wrapper's skips, in the order of the page.
+
+    A page that lacks one of the fields in `needed` is parsed whole, since no word stands for them.
+    """
+
+    def __init__(self, skips: Sequence[Skip], needed: Sequence[str], program: Program) -> None:
+        from stringzilla import Str
+
+        self.skips, self.needed, self.searchable = skips, needed, Str
+        self.parser, self.unfolds = program.parser, program.unfolds
+        self.bridges = [(MARKER.format(n) + skip.bridge).encode() for n, skip in enumerate(skips)]
+        self.placed_markers = ",".join(
+            f":root{''.join(f'>{css_name(tag)}' for tag in skip.parents[1:])}"
+            f'>style[data-ilpwrap-skip="{number}"]'
+            for number, skip in enumerate(skips)
+        )
+
+    def shortened(self, content: bytes) -> Shortened | None:
+        """Return the source less each stretch that is safe to cut, or None if none is."""
+        source = self.searchable(content)
+        pieces: list[bytes] = []
+        made, position = [], 0
+        for number, skip in enumerate(self.skips):
+            if stretch := skip.stretch(content, source, position):
+                pieces += content[position : stretch[0]], self.bridges[number]
+                made.append(number)
+                position = stretch[1]
+        return Shortened(b"".join([*pieces, content[position:]]), made) if made else None
+
+    def root_of(self, page: Page) -> Element | None:
+        """Return the tree of the shortened page, or None if the page must be parsed whole."""
+        shortened = self.shortened(as_bytes(page.content))
+        # ISO-2022-JP is ASCII with escapes in it, and a cut could take one away.
+        if shortened is None or ESCAPE in shortened.content:
+            return None
+        is_unicode = isinstance(page.content, str) or shortened.content.isascii()
+        encoding = "utf-8" if is_unicode else encoding_of(page)
+        short_page = Page(page.name, shortened.content, encoding=encoding)
+        root = unfolded(short_page, self.parser, self.unfolds)
+        # A landmark at another depth than before may stand inside a record or a value.
+        placed = (root.parent or root).select(self.placed_markers)
+        return root if len(placed) == len(shortened.made) else None
+
+    def are_enough(self, records: list[Record]) -> bool:
+        """Return whether the records show that no value is missing from them."""
+        return bool(records) and not any(is_empty(records[0][name]) for name in self.needed)
+
+
+def as_bytes(content: bytes | str) -> bytes:
+    return content if isinstance(content, bytes) else content.encode("utf-8", "replace")
+
+
+def digest(program: Program) -> str:
+    """Return a short code that changes when any clause does that decides a value."""
+    deciding = (c for c in program.clauses if c.head.name not in (*NOTES, "witness"))
+    text = "".join(write_clause(replace(clause, comment="")) for clause in deciding)
+    return f"{zlib.crc32(text.encode('utf-8', 'replace')):08x}"
+
+
+def has_current_skips(program: Program) -> bool:
+    """Return whether it has skips that were learned for its clauses as they are now."""
+    return bool(program.facts("skip")) and program.facts("skips_for") == [(digest(program),)]
+
+
+def read_skips(program: Program) -> Skips | None:
+    if not has_current_skips(program):
+        return None
+    skips = [from_fact(clause, program) for clause in program.clauses if clause.head.name == "skip"]
+    optional = [args[-1] for args in program.facts("may_lack") if args]
+    return Skips(skips, needed_fields(program, optional), program)
+
+
+def needed_fields(program: Program, optional: Sequence[str]) -> list[str]:
+    if program.schema.many:
+        return []
+    return [field.name for field in program.schema.fields if field.name not in optional]
+
+
+def from_fact(clause: Clause, program: Program) -> Skip:
+    match clause.head.args:
+        case (
+            Struct("from", (str(start),)),
+            Struct("to", (str(end),)),
+            Struct("within", (str(within),)),
+            Struct("bridge", (str(bridge),)),
+            Struct("unless", (tuple(entries),)),
+        ) if start and (start + end + bridge).isascii() and "" not in within.split("/"):
+            words = tuple(filter(None, map(word_from_term, entries)))
+            if len(words) == len(entries):
+                return Skip(str(start), str(end), tuple(within.split("/")), str(bridge), words)
+    program.refuse(clause, "this skip cannot be read. Remove it, or learn again.")
+
+
+def word_from_term(term: object) -> Word | None:
+    match term:
+        case Struct("word" | "text" as kind, (str(text),)) if text and text.isascii():
+            return Word(str(text), kind == "word")
+    return None
+
+
+def skip_clauses(program: Program, skips: Iterable[Skip], optional: Iterable[str]) -> list[Clause]:
+    comment = "No rule needs these stretches, so they are not parsed. An edit of a rule ends that."
+    record = Atom(program.schema.name)
+    return [
+        replace(fact("skips_for", digest(program)), comment=comment),
+        *(skip.as_fact() for skip in skips),
+        *(fact("may_lack", record, Atom(name)) for name in optional),
+    ]
+
+
+def with_skips_renewed(program: Program) -> list[Clause]:
+    """Return its clauses with a new digest, after a change that cannot make a skip unsafe."""
+    renewed = Struct("skips_for", (digest(program),))
+    return [replace(c, head=renewed) if c.head.name == "skips_for" else c for c in program.clauses]
