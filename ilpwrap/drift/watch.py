@@ -18,12 +18,11 @@ from ilpwrap.errors import PageError
 from ilpwrap.page.document import Document
 from ilpwrap.schema import FieldPath, values_at
 from ilpwrap.sources.page import Page
-from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome
+from ilpwrap.wrapper.loaded import LoadedWrapper, Outcome, has_value
 from ilpwrap.wrapper.profile import Profile, by_holder, read_profiles
 
-# Each of the first few pages is counted, and more of them once one is amiss. After those, one in
-# STRIDE stands for the others.
-FIRST_SEEN, ALL_SEEN = 4, 64
+ALL_SEEN = 64  # pages; after these, one in STRIDE stands for the others
+FIRST_SEEN = 8  # pages; after these, a glance will do for a page while nothing has been amiss
 STRIDE = 17  # a prime, so as not to keep step with pages that alternate
 MOST_EXAMPLES = 3
 CHANCE = 0.005
@@ -40,6 +39,7 @@ TEMPLATE_BELOW: dict[SymptomKind, float] = {
     "unconfirmed": 0.5,
 }
 REDESIGNED_SHARE = 0.1  # of the pages
+SOUND: frozenset[FieldPath] = frozenset()  # the way of a page on which no field is amiss
 
 
 @dataclass
@@ -69,6 +69,7 @@ class Watch:
     def __init__(self, wrapper: LoadedWrapper, thorough: bool = False) -> None:
         self.program, self.schema, self.thorough = wrapper.program, wrapper.schema, thorough
         self.profiles = read_profiles(wrapper.program)
+        self.usual = [path for path, profile in self.profiles.items() if profile.is_on_every_page]
         self.restart()
 
     def restart(self) -> None:
@@ -102,9 +103,27 @@ class Watch:
         if outcome.withheld is not None:
             self.turned_away.add(1, [(outcome.page, "")])
         weight = 1 if self.pages <= ALL_SEEN or self.thorough else STRIDE
-        if is_sampled := (self.pages - ALL_SEEN) % weight == 0:
-            self.count(outcome, page, weight)
-        return is_sampled
+        if (self.pages - ALL_SEEN) % weight:
+            return False
+        if self.pages <= ALL_SEEN and self.is_ordinary(outcome):
+            self.count_ordinary()
+            return False
+        self.count(outcome, page, weight)
+        return True
+
+    def is_ordinary(self, outcome: Outcome) -> bool:
+        """Return whether the page and the run look so sound that the page need not be counted."""
+        is_due = (self.met[SOUND] + 1).bit_count() == 1
+        if self.pages <= FIRST_SEEN or self.thorough or is_due or len(self.met) > 1:
+            return False
+        return outcome.is_clean and all(has_value(outcome.records, path) for path in self.usual)
+
+    def count_ordinary(self) -> None:
+        self.met[SOUND] += 1
+        self.unexamined[SOUND] += 1
+        for path in self.usual:
+            self.held[path] += 1
+            self.filled[path] += 1
 
     def count(self, outcome: Outcome, page: Page | Document | None, weight: int) -> None:
         records = outcome.records or outcome.withheld or [{}] * (not self.schema.many)

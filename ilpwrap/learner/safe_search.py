@@ -30,10 +30,9 @@ from ilpwrap.page.nodes import Node, holder, is_dom
 from ilpwrap.schema import Value, as_text
 from ilpwrap.site.scopes import RecordScope
 from ilpwrap.vocabulary.predicate import Trait
-from ilpwrap.wrapper.engine.clause import CompiledClause, compile_plan
+from ilpwrap.wrapper.engine.clause import CompiledClause
 from ilpwrap.wrapper.engine.combine import Output
-from ilpwrap.wrapper.engine.plan import plan_of
-from ilpwrap.wrapper.engine.shortcuts import quickened
+from ilpwrap.wrapper.engine.module import quick_clause
 
 MOST_ROUNDS = 3  # of search, for each vocabulary
 MOST_TRIED = 6  # clauses of one round
@@ -337,7 +336,7 @@ class SafeSearch:
 
 
 def reader_of(rule: Rule) -> CompiledClause:
-    return compile_plan(quickened(plan_of(as_clause(rule, "", ""))))
+    return quick_clause(as_clause(rule, "", ""))
 
 
 def keys_of(output: Output) -> Counter[Hashable]:

@@ -12,8 +12,10 @@ from ilpwrap.page.nodes import Json, Node, ancestors
 
 NAVIGATION_TAGS = ("nav", "aside", "footer")
 ADVERT = re.compile(r"(?<![a-z])(?:ads?|advert[a-z]*|sponsor[a-z]*|anzeige|werbung)(?![a-z])", re.I)
-NOT_DISPLAYED = (
-    '.hide, .hidden, .d-none, [hidden], [style*="display:none"], [style*="display: none"]'
+HIDING_CLASSES = frozenset({"hide", "hidden", "d-none"})
+NOT_DISPLAYED = ", ".join(
+    [f".{name}" for name in sorted(HIDING_CLASSES)]
+    + ["[hidden]", '[style*="display:none"]', '[style*="display: none"]']
 )
 BREADCRUMBS = "[class*=crumb i], [id*=crumb i], [aria-label*=crumb i]"
 NAVIGATION = re.compile(

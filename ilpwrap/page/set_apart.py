@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from functools import lru_cache
 
@@ -23,7 +24,8 @@ IN_RELATED = "is among related items"
 IN_TOTAL = "is in a total row"
 WAYS = (STRUCK_OUT, HIDDEN, IN_ADVERT, IN_RELATED, IN_TOTAL)
 
-STRUCK = "del, s, strike, [style*=line-through]"
+STRUCK_TAGS = ("del", "s", "strike")
+STRUCK = ", ".join([*STRUCK_TAGS, "[style*=line-through]"])
 LONGEST_PRICES = 60  # characters
 # These are searched in a name's words, joined by spaces.
 _FORMER = "old|was|before|previous|prev|original|former|compare|compare at"
@@ -85,11 +87,16 @@ def ways_named(classes: str, element_id: str) -> tuple[str, ...]:
     return tuple(ways)
 
 
+@lru_cache(maxsize=1024)
+def is_total_name(classes: str) -> bool:
+    return TOTAL_NAME.search(" ".join(name_words(classes))) is not None
+
+
 def is_total_row(row: Element) -> bool:
     """Return whether a table's row says that it is a total, or sums the rows above it."""
     if (first := row.select_one("td,th")) is None:
         return False
-    if TOTAL_NAME.search(" ".join(name_words(row.attr("class") or ""))):
+    if is_total_name(row.attr("class") or ""):
         return True
     is_last = next_element(row) is None
     if len(caption := collapse(first.text)) < 20 and TOTAL_CAPTION.fullmatch(caption):
@@ -103,13 +110,18 @@ def sums_the_rest(row: Element) -> bool:
     totals = {place: total for place, total in enumerate(amounts(row)) if total}
     if max(totals.values(), default=0) < LEAST_TOTAL:
         return False
-    rows = [amounts(other) for other in row.previous_siblings if type(other) is Element]
-    sums = 0
-    for place, total in totals.items():
-        addends = [cells[place] for cells in rows if place < len(cells) and cells[place]]
-        if len(addends) >= LEAST_ADDENDS and sum(addends) == total:
-            sums += 1
-    return 2 * sums >= len(totals)
+    sums, addends = Counter[int](), Counter[int]()
+    for other in row.previous_siblings:
+        if type(other) is not Element:
+            continue
+        for place, amount in enumerate(amounts(other)):
+            sums[place] += amount
+            addends[place] += amount > 0
+        # In most tables a few rows add up to more than the last one.
+        if 2 * sum(sums[place] <= total for place, total in totals.items()) < len(totals):
+            return False
+    exact = [p for p, total in totals.items() if sums[p] == total and addends[p] >= LEAST_ADDENDS]
+    return 2 * len(exact) >= len(totals)
 
 
 def amounts(row: Element) -> list[int]:

@@ -25,6 +25,7 @@ SHAPES = {
 }
 VALUE_SHAPES = ("url", "number", "price", "date", "words", "mixed")
 LONGEST_SHAPED = 80
+URL_STARTS = ("http://", "https://", "/")
 
 
 def pattern_of(text: str) -> str:
@@ -34,7 +35,7 @@ def pattern_of(text: str) -> str:
 
 def shape_of(value: str) -> str:
     """Return one of VALUE_SHAPES. Prose with a few digits is words."""
-    if value.startswith(("http://", "https://", "/")) and " " not in value:
+    if value.startswith(URL_STARTS) and " " not in value:
         return "url"
     start = value[:LONGEST_SHAPED]
     if len(value) > LONGEST_SHAPED or 8 * sum(map(str.isdigit, start)) < len(start):

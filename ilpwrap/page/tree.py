@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice, repeat
 from typing import Any, TypeVar, cast
 
+from turbohtml import Document as ParsedDocument
 from turbohtml import Element, NodeFilter, NodeIterator, Text
 
 from ilpwrap.page.document import Cache, Document
@@ -52,6 +53,8 @@ _NUMBERS: Cache[tuple[Scope, str], dict[Node, int]] = Cache()
 
 def inside(scope: Scope, css: str = "*") -> list[Element]:
     """The scope's elements, its own included. The compiler passes tests along as `css`."""
+    if type(scope) is Element and type(top := scope.parent) is ParsedDocument:
+        return top.select(css)  # only a document has an index of its tags
     found: list[Element] = []
     for part in parts(scope):
         if type(part) is Element:

@@ -6,13 +6,15 @@ The values are checked and not the page, as many pages have a bad byte far from 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from turbohtml import Document, Element
 
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import WESTERN, encoding_of, is_utf8, parse_html5, source_text
 
+HOLDERS = (list, dict)
 _REPLACEMENT = "\ufffd"
 _ACCENTED_WORD = re.compile(r"[A-Za-z][^\0-\x7f]|[^\0-\x7f][A-Za-z]")
 
@@ -23,7 +25,7 @@ def drop_garbled(records: Sequence[object], page: Page, root: Element | None) ->
     # One record is sooner seen to be ASCII than its page is.
     if isinstance(content, str) or (len(records) > 1 and content.isascii()):
         return []
-    texts = [text for text in _texts(list(records)) if not text.isascii()]
+    texts = _foreign_texts(records)
     if not texts or content.isascii():
         return []
     document = None if root is None else root.parent
@@ -76,12 +78,15 @@ def _has_bad_bytes(page: Page, content: bytes, encoding: str | None) -> bool:
     return source_text(page).count(_REPLACEMENT) > own
 
 
-def _texts(holder: list[object] | dict[str, object]) -> Iterator[str]:
-    for value in holder.values() if isinstance(holder, dict) else holder:
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, list | dict):
-            yield from _texts(value)
+def _foreign_texts(values: Iterable[object]) -> list[str]:
+    """Return the texts in these values, at any depth, that are not ASCII."""
+    texts: list[str] = []
+    while values:
+        values = [v for v in values if v is not None and not (type(v) is str and v.isascii())]
+        texts += [value for value in values if isinstance(value, str)]
+        holders = [v.values() if type(v) is dict else v for v in values if isinstance(v, HOLDERS)]
+        values = list(chain.from_iterable(holders))
+    return texts
 
 
 def _drop(holder: object, garbled: set[str]) -> None:

@@ -10,10 +10,8 @@ from ilpwrap.logic.reader import read_clauses
 from ilpwrap.page.document import Document
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
-from ilpwrap.wrapper.engine.clause import compile_clause, compile_plan
-from ilpwrap.wrapper.engine.module import module_source
-from ilpwrap.wrapper.engine.plan import plan_of
-from ilpwrap.wrapper.engine.shortcuts import quickened
+from ilpwrap.wrapper.engine.clause import compile_clause
+from ilpwrap.wrapper.engine.module import module_source, quick_clause
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from tests.small_site import BOOK, book, titles
 
@@ -59,4 +57,4 @@ def test_starting_from_a_text_loses_no_node(generator, test):
     root = parse(page)
     expected = compile_clause(clause)(root, Document(page, root))
     assert expected
-    assert compile_plan(quickened(plan_of(clause)))(root, Document(page, root)) == expected
+    assert quick_clause(clause)(root, Document(page, root)) == expected

@@ -14,7 +14,7 @@ from ilpwrap.page.tree import inside, text_inside
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
 from ilpwrap.wrapper.engine.glances import word_search
-from ilpwrap.wrapper.engine.scopes import Scopes
+from ilpwrap.wrapper.engine.scopes import Scopes, flattened
 from ilpwrap.wrapper.engine.text_search import Clue, near
 
 ODD_CELLS = ["<th>A", "<td colspan=2><b>x</b>", "<td rowspan=2>x", "<script></script>", ""]
@@ -62,12 +62,12 @@ def test_a_grid_has_the_columns_that_its_cells_are_in():
             found = [inside(row, css) for row in rows]
             for name in "ABC":
                 expected = [[n for n in nodes if name in column(n, document)] for nodes in found]
-                assert each.column(name, css) == expected, seed
+                assert each.column(name, css) == flattened(expected), seed
             for at in range(5):
                 expected = [
                     [n for n in nodes if column_number(n, document) == at] for nodes in found
                 ]
-                assert each.column(at, css) == expected, seed
+                assert each.column(at, css) == flattened(expected), seed
     assert grids > 40
 
 
@@ -79,9 +79,9 @@ def test_elements_and_texts_are_those_of_each_scope(seed):
     for scopes in (anchors, runs(anchors), inside(root, "div")):
         each = Scopes(scopes, new_document())
         for css in ("*", "div", "p", "style", "li[class]"):
-            assert each.elements(css) == [inside(scope, css) for scope in scopes]
+            assert each.elements(css) == flattened([inside(scope, css) for scope in scopes])
             texts = [[n for n in text_inside(scope) if n.parent.matches(css)] for scope in scopes]
-            assert each.texts(css) == texts
+            assert each.texts(css) == flattened(texts)
 
 
 def make_prose(random, extra=()):

@@ -19,15 +19,15 @@ from ilpwrap.wrapper.engine.verdicts import note_misfit
 CompiledClause = Callable[[Scope, Document], Output]
 
 
-def loop_lines(plan: Plan, *endings: str, depth: int = 0) -> list[str]:
-    """The endings are run for each reading, and take its `{node}` and `{value}`."""
-    lines = []
+def loop_lines(plan: Plan, ending: str) -> list[str]:
+    """The ending is run for each reading, and takes its `{node}` and `{value}`."""
+    lines, depth = [], 0
     for step in plan.steps:
         failing = "continue" if depth else "return found"
         lines += ["    " * depth + line for line in step_lines(plan, step, failing)]
         depth += step.action == "each"
     node, value = plan.term(plan.node), plan.term(plan.value)
-    return lines + ["    " * depth + ending.format(node=node, value=value) for ending in endings]
+    return [*lines, "    " * depth + ending.format(node=node, value=value)]
 
 
 def step_lines(plan: Plan, step: Step, failing: str) -> Iterator[str]:
@@ -60,15 +60,14 @@ def misfit(goal: Struct) -> str:
     return f"cannot be read {VOCABULARY[goal.name].english.format(*goal.args[1:])}"
 
 
-def function_source(plan: Plan, name: str) -> str:
+def function_lines(plan: Plan) -> list[str]:
     ending = "return [({node}, {value})]" if plan.only_first else "found.append(({node}, {value}))"
     result = "found"
     if not plan.is_ordered:
         result = plan.use(
             in_document_order, result, "document", f"repeats={may_repeat(plan.clause)}"
         )
-    lines = ["found = []", *loop_lines(plan, ending), f"return {result}"]
-    return "\n    ".join([f"def {name}(scope, document):", *lines])
+    return ["found = []", *loop_lines(plan, ending), f"return {result}"]
 
 
 def may_repeat(clause: Clause) -> bool:
@@ -76,14 +75,11 @@ def may_repeat(clause: Clause) -> bool:
     return any(unnegated(goal).indicator == "split/3" for goal in clause.body)
 
 
-def compile_plan(plan: Plan) -> CompiledClause:
-    source = function_source(plan, "clause")
+def compile_clause(clause: Clause) -> CompiledClause:
+    """Return the clause's function, with no shortcuts. Raises NotCompilable."""
+    plan = plan_of(clause)
+    source = "\n    ".join(["def clause(scope, document):", *function_lines(plan)])
     namespace: dict[str, Any] = dict(plan.uses)
     exec(source, namespace)
     function: CompiledClause = namespace["clause"]
     return function
-
-
-def compile_clause(clause: Clause) -> CompiledClause:
-    """With no shortcuts. Raises NotCompilable."""
-    return compile_plan(plan_of(clause))

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
-from ilpwrap.containers import LazyDict
 from ilpwrap.logic.terms import Clause
 from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import Scope, parts
 from ilpwrap.schema import Field, FieldPath, Record
-from ilpwrap.wrapper.engine.clause import compile_clause
 from ilpwrap.wrapper.engine.combine import Output, field_output, record_scopes
-from ilpwrap.wrapper.engine.guards import scans
 from ilpwrap.wrapper.engine.module import module_source
 from ilpwrap.wrapper.engine.readings import RecordReading, in_tree
-from ilpwrap.wrapper.engine.verdicts import FieldKey
+from ilpwrap.wrapper.engine.scopes import Scopes
 from ilpwrap.wrapper.program import Program
 
 
@@ -31,11 +28,9 @@ class CompiledEngine:
     def __init__(self, program: Program) -> None:
         self.program = program
         module = module_source(program)
-        namespace: dict[str, Any] = dict(module.uses)
-        exec(compile(module.source, "<wrapper>", "exec"), namespace)
+        namespace = module.run()
         self.run: Callable[[Document], list[Record]] = namespace["records"]
-        self.guards = {key: namespace[name] for key, name in module.guards.items()}
-        self.compiled = LazyDict(compile_clause)
+        self.readers = {clause: namespace[name] for clause, name in module.readers.items()}
 
     def records(self, document: Document) -> list[Record]:
         return self.run(document)
@@ -62,7 +57,7 @@ class CompiledEngine:
             if each.type == "record":
                 made.records[each.name] = self.records_in(scope, each, (*path, each.name), document)
                 continue
-            found = self.guarded_outputs((name, each.name), scope, document)
+            found = self.outputs(self.program.fields.get((name, each.name), ()), scope, document)
             output = field_output(found, each.many, document)
             made.readings[each.name] = [(in_tree(n, document), value) for n, value in output]
         return made
@@ -70,10 +65,6 @@ class CompiledEngine:
     def outputs(
         self, clauses: Sequence[Clause], scope: Scope, document: Document
     ) -> Iterator[Output]:
-        return (self.compiled[clause](scope, document) for clause in clauses)
-
-    def guarded_outputs(self, key: FieldKey, scope: Scope, document: Document) -> Iterator[Output]:
-        for clause in self.program.fields.get(key, ()):
-            output = self.compiled[clause](scope, document)
-            guard = self.guards.get((key, scans(clause.body)))
-            yield [read for read in output if guard(*read, scope, document)] if guard else output
+        for clause in clauses:
+            _, nodes, values = self.readers[clause](Scopes([scope], document), document)
+            yield list(zip(nodes, values, strict=True))

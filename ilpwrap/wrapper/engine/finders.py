@@ -5,21 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import takewhile
 
-from turbohtml import Element
-
 from ilpwrap.logic.terms import Struct, Term, Var, variables
 from ilpwrap.page.css import css_name, css_string
 from ilpwrap.page.embedded import json_with_key
-from ilpwrap.page.tree import LAST_NTH
 from ilpwrap.vocabulary.predicate import Predicate, Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.engine import text_search
 from ilpwrap.wrapper.engine.plan import Plan, Step
+from ilpwrap.wrapper.engine.scopes import flattened
 from ilpwrap.wrapper.engine.selectors import is_selectable, take_css
-from ilpwrap.wrapper.engine.table_columns import in_column
-
-# The searches that are made in all scopes at once, each with the variable for one scope's nodes.
-Searches = dict[str, str]
 
 
 def tests_after(plan: Plan, step: Step) -> list[Step]:
@@ -34,48 +28,27 @@ class Finder:
 
     def __init__(self, plan: Plan, step: Step) -> None:
         self.plan, self.step = plan, step
-        self.scope, self.node = plan.term(step.goal.args[0]), step.goal.args[-1]
+        self.node = step.goal.args[-1]
         self.css = step.css + (self.loose_css(self.node) if step.goal.name == "inside" else "")
 
     @property
     def tests(self) -> list[Step]:
         return tests_after(self.plan, self.step)
 
-    def in_one_scope(self) -> str:
-        plan, goal, scope, css = self.plan, self.step.goal, self.scope, self.css
+    def search_code(self) -> str:
+        """Return the code that searches all the scopes, which are named `within`."""
+        plan, goal = self.plan, self.step.goal
         if goal.name == "json_inside":
             key, source = self.take_test("key"), plan.term(goal.args[1])
-            return (
-                plan.use(json_with_key, scope, source, key, "document") if key else self.step.code
-            )
-        clue = self.clue()
-        if goal.name == "text_inside":
-            css = self.parent_css()
-            if clue:
-                args = scope, repr(css or "*"), repr(clue), "document"
-                return plan.use(text_search.texts_near, *args)
-            return plan.use(text_search.texts_of, scope, repr(css)) if css else self.step.code
-        if goal.name != "inside":
-            return self.step.code
-        if column := self.take_column():
-            return plan.use(in_column, scope, column, repr(css or "*"), "document")
-        if clue:
-            return plan.use(text_search.elements_near, scope, repr(css), repr(clue), "document")
-        code = plan.call(goal, self.step.predicate, css)
-        if not css:
-            return code
-        plan.uses["Element"] = Element
-        is_simple = f"type({scope}) is Element and not {scope}.matches({css!r})"
-        return f"({scope}.select({css!r}) if {is_simple} else {code})"
-
-    def in_all_scopes(self) -> str:
-        """The call of a method of `Scopes`, which is named `each`."""
-        clue, search = self.clue(), self.search()
+            code = self.step.code
+            if key:
+                code = plan.use(json_with_key, "scope", source, key, "document")
+            return plan.use(flattened, f"[{code} for scope in within.scopes]")
+        clue, search = self.clue(), f"within.{self.search()}"
         if clue and (clue.near, clue.steps) == ("caption", ()):
             self.drop(Struct("caption", (self.node, clue.constant)))
-            return f"only_near(each.{search}, {clue!r})"
-        is_near = clue and clue.near not in ("starts", "holds")
-        return f"near(each.{search}, {clue!r})" if is_near else search
+            return f"within.only_near({search}, {clue!r})"
+        return f"within.near({search}, {clue!r})" if clue else search
 
     def search(self) -> str:
         goal, css = self.step.goal, self.css or "*"
@@ -85,12 +58,6 @@ class Finder:
             return f"texts({css or '*'!r})"
         if column := self.take_column():
             return f"column({column}, {css!r})"
-        for test in self.tests if css.isalnum() else ():
-            number = test.goal.args[-1]
-            is_nth = test.goal.name == "nth" and test.goal.args[:2] == goal.args
-            if is_nth and isinstance(number, int) and 0 < number <= LAST_NTH:
-                self.drop(test.goal)
-                return f"nth({css!r}, {number})"
         return f"elements({css!r})"
 
     def loose_css(self, element: Term) -> str:

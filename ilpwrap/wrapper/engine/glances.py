@@ -18,13 +18,10 @@ from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.nodes import (
     Dom,
 )
-from ilpwrap.page.texts import is_prose, joined, nested_text
-from ilpwrap.page.tree import own_stems
 
 CODE = "script,style"
 FEW_STEPS = 30  # that a glance at the text before a node takes
 _BY_PARENT: Cache[tuple[object, TreeNode | None], list[str]] = Cache()
-_BLOCK_TEXTS: Cache[Element, str] = Cache()
 
 
 def may_follow(node: Dom, piece: str) -> bool:
@@ -48,19 +45,6 @@ def by_parent(
     return known[key]
 
 
-def block_text(block: Element, document: Document) -> str:
-    """Its `text`. Blocks of one tag that nest are read from the inside out, and each once."""
-    known = _BLOCK_TEXTS.of(document)
-    if block in known:
-        return known[block]
-    if block.select_one(block.tag) is None or is_prose(block):
-        known[block] = nested_text(block)
-    else:
-        for inner in reversed(list(block.iter_elements(block.tag, include_self=True))):
-            known[inner] = joined(inner, known=known)
-    return known[block]
-
-
 @lru_cache(maxsize=256)
 def word_search(word: str) -> Callable[[str], re.Match[str] | None]:
     """Finds the word, which is all letters, wherever `words` does."""
@@ -76,13 +60,3 @@ def may_show(element: Element, piece: str) -> bool:
     return piece in element.text or bool(
         element.select_one(CODE) and piece in without_code(element)
     )
-
-
-def is_under_stem(node: Dom, stem: str, css: str) -> bool:
-    """Only the ancestors that match are asked for their stems."""
-    above = node.parent
-    while type(above) is Element and (named := above.closest(css)) is not None:
-        if stem in own_stems(named):
-            return True
-        above = named.parent
-    return False

@@ -28,15 +28,17 @@ class NotCompilable(Exception):
 class Step:
     """It takes `each` answer of its code, or the `one` answer if there is any, or is a `test`.
 
+    A `search` finds the nodes of all the scopes together.
     A `parse` builds the page's tree, if the scope is a page that has none yet.
     """
 
-    action: Literal["each", "one", "test", "negation", "parse"]
+    action: Literal["each", "one", "test", "negation", "search", "parse"]
     goal: Struct
     predicate: Predicate
     code: str
     target: str = ""  # the name that holds the answer
     css: str = ""  # what a generator's elements match
+    column: str = ""  # code for all rows at once, where that is quicker than `code` for each
 
 
 @dataclass

@@ -1,141 +1,146 @@
 """The scopes of all of a list's records, searched together.
 
-Each search gives one list of nodes for each scope, and leaves the loop over the scopes to C.
+Each search gives the nodes of all the scopes in one list, and the number of each node's scope.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, compress, count, groupby, repeat
-from operator import itemgetter, methodcaller
-from typing import cast
+from operator import attrgetter, itemgetter, methodcaller
+from typing import Any, TypeVar, cast
 
 from turbohtml import Element, Text
 
 from ilpwrap.page.document import Document
-from ilpwrap.page.nodes import HIDDEN, Dom, Scope, parent, parts
+from ilpwrap.page.nodes import HIDDEN, Scope, parts
 from ilpwrap.page.tables import TABLE_ROWS
 from ilpwrap.page.texts import TAG
-from ilpwrap.page.tree import text_inside
+from ilpwrap.page.tree import any_holds, every_text, inside, text_inside
 from ilpwrap.wrapper.engine.table_columns import PlainRows, in_column, plain_rows
-from ilpwrap.wrapper.engine.text_search import FEW_NODES, Clue, index_pays, near, shown_children
+from ilpwrap.wrapper.engine.text_search import FEW_NODES, Clue, index_pays, near
 
 LEADING_TAG = re.compile(r"[a-z][a-z\d]*(?=$|[\[:])")
 TABLE = methodcaller("closest", "table")
+PARENT = attrgetter("parent")
 GLANCES_A_TEST = 3
 FEW_ROWS = 3  # are read sooner than they are found to be alike
+OUTSIDE = -1  # the owner of a node that is in no scope
+
+T = TypeVar("T")
+Found = tuple[list[int], list[Any]]  # the owner of each node, and the nodes
+
+
+def flattened(groups: Sequence[Sequence[T]]) -> tuple[list[int], list[T]]:
+    """Return the number of each member's group, and the members of all the groups."""
+    members, sizes = list(chain.from_iterable(groups)), list(map(len, groups))
+    if len(members) + sizes.count(0) == len(groups):  # no group has several
+        return list(compress(count(), sizes)), members
+    return list(chain.from_iterable(map(repeat, count(), sizes))), members
 
 
 def selected(tops: list[Element], css: str, may_match: bool = True) -> list[list[Element]]:
-    """What `inside` gives for each."""
+    """Return what `inside` gives for each."""
     found = list(map(Element.select, tops, repeat(css)))
-    for at in compress(count(), map(Element.matches, tops, repeat(css))) if may_match else ():
-        found[at].insert(0, tops[at])
+    if may_match:
+        for number in compress(count(), map(Element.matches, tops, repeat(css))):
+            found[number].insert(0, tops[number])
     return found
-
-
-def by_owner(found: list[list[Element]], owners: list[int], size: int) -> list[list[Element]]:
-    merged: list[list[Element]] = [[] for _ in range(size)]
-    for owner, nodes in compress(zip(owners, found, strict=True), found):
-        merged[owner] += nodes
-    return merged
 
 
 class Scopes:
     def __init__(self, scopes: list[Scope], document: Document) -> None:
         self.scopes, self.document = scopes, document
-        self.tops = cast("list[Element]", scopes)  # the elements that the scopes are made of
-        self.owners: list[int] | None = None  # the scope of each, unless it is its own
-        if not all(map(Element.__instancecheck__, scopes)):
-            self.tops, self.owners = [], []
-            for at, scope in enumerate(scopes):
-                for part in scope if type(scope) is tuple else (scope,):
-                    if type(part) is Element:
-                        self.tops.append(part)
-                        self.owners.append(at)
-        self.tags = set(map(TAG, self.tops))
+        self.numbers = list(range(len(scopes)))
+
+    def at(self, owners: Iterable[int]) -> list[Scope]:
+        return list(map(self.scopes.__getitem__, owners))
+
+    @cached_property
+    def tags(self) -> set[str]:
+        """The tags of the scopes, or none unless each scope is one element."""
+        are_elements = all(map(Element.__instancecheck__, self.scopes))
+        return set(map(TAG, self.scopes)) if are_elements else set()
 
     def may_match(self, css: str) -> bool:
-        """Whether a scope's own element can."""
+        """Return whether a scope's own element can."""
         tag = LEADING_TAG.match(css)
         return tag is None or tag[0] in self.tags
 
-    def elements(self, css: str) -> list[list[Element]]:
-        if self.owners is None:
-            return selected(self.tops, css, self.may_match(css))
-        tops, owners = self.holders
-        inner = selected(tops, css, may_match=False)
-        if not self.may_match(css):
-            return by_owner(inner, owners, len(self.scopes))
-        if any(inner):
-            return by_owner(selected(self.tops, css), self.owners, len(self.scopes))
-        found: list[list[Element]] = [[] for _ in self.scopes]
-        matching = map(Element.matches, self.tops, repeat(css))
-        for owner, top in compress(zip(self.owners, self.tops, strict=True), matching):
-            found[owner].append(top)
-        return found
-
     @cached_property
-    def holders(self) -> tuple[list[Element], list[int]]:
-        """The tops that hold other elements, and their owners. Most of a run's do not."""
-        holds = list(map(Element.select_one, self.tops, repeat("*")))
-        return list(compress(self.tops, holds)), list(compress(self.owners or (), holds))
-
-    def nth(self, tag: str, number: int) -> list[list[Element]]:
-        return list(map(itemgetter(slice(number - 1, number)), self.elements(tag)))
-
-    def texts(self, css: str) -> list[list[Text]]:
-        """The shown texts whose parents match."""
-        found: list[list[Text]] = []
-        last, has_own = None, False
-        for scope, parents in zip(self.scopes, self.elements(css), strict=True):
-            if type(scope) is Element:
-                found.append(shown_children(scope, parents, css))
-                continue
+    def siblings(self) -> dict[Any, dict[object, int]]:
+        """The owner of each scope's outermost nodes, by their parent. Empty if scopes overlap."""
+        families: dict[Any, dict[object, int]] = {}
+        size = 0
+        for number, scope in enumerate(self.scopes):
             tops = parts(scope)
-            if (above := tops[0].parent) is not last:
-                last = above
-                has_own = type(above) is Element and above.tag not in HIDDEN and above.matches(css)
-            if not has_own:
-                found.append(shown_children(scope, parents, css) if parents else [])
-            elif parents:
-                texts = text_inside(scope)
-                found.append(
-                    [n for n in texts if (up := parent(n)) is not None and up.matches(css)]
-                )
-            else:
-                found.append([n for n in tops if type(n) is Text and not n.data.isspace()])
-        return found
+            families.setdefault(tops[0].parent, {}).update(zip(tops, repeat(number)))
+            size += len(tops)
+        are_apart = size == sum(map(len, families.values()))
+        return families if are_apart and all(type(each) is Element for each in families) else {}
 
-    def near(self, found: list[list[Dom]], clue: Clue) -> list[list[Dom]]:
-        """Less the nodes that cannot pass the clue's test, where that is sooner seen."""
-        size = sum(map(len, found))
+    def search(self, find: Callable[[Scope], list[Any]]) -> Found:
+        """Return what `find` gives for each scope. Siblings are searched through their parent."""
+        if len(self.scopes) == 1:
+            nodes = find(self.scopes[0])
+            return [0] * len(nodes), nodes
+        if not 0 < 2 * len(self.siblings) <= len(self.scopes):
+            return flattened(list(map(find, self.scopes)))
+        owners, nodes = [], []
+        for holder, tops in self.siblings.items():
+            found = find(holder)
+            own = owners_of(found, tops | {holder: OUTSIDE})
+            if OUTSIDE in own:
+                are_inside = list(map(OUTSIDE.__ne__, own))
+                own, found = list(compress(own, are_inside)), list(compress(found, are_inside))
+            owners += own
+            nodes += found
+        if len(self.siblings) == 1 and owners == sorted(owners):
+            return owners, nodes
+        rows = sorted(zip(owners, nodes, strict=True), key=itemgetter(0))
+        return sorted(owners), list(map(itemgetter(1), rows))
+
+    def elements(self, css: str) -> Found:
+        if len(self.scopes) == 1 or not self.tags:
+            return self.search(lambda scope: inside(scope, css))
+        return flattened(selected(cast("list[Element]", self.scopes), css, self.may_match(css)))
+
+    def texts(self, css: str) -> Found:
+        """Return the shown texts whose parents match."""
+        return self.search(lambda scope: texts_under(scope, css))
+
+    def near(self, found: Found, clue: Clue) -> Found:
+        """Return the nodes less those that cannot pass the clue's test, if that is sooner seen."""
+        size = len(found[1])
         is_far = clue.is_distant and size > FEW_NODES
         # About one in each record will pass, and the rest mostly fail at a glance.
-        pays = is_far or index_pays((size - len(found)) // GLANCES_A_TEST, self.document)
+        tests = size if len(self.scopes) == 1 else (size - len(self.scopes)) // GLANCES_A_TEST
+        pays = is_far or index_pays(tests, self.document)
         return self.only_near(found, clue) if pays else found
 
-    def only_near(self, found: list[list[Dom]], clue: Clue) -> list[list[Dom]]:
-        if (node := next(chain.from_iterable(found), None)) is None:
+    def only_near(self, found: Found, clue: Clue) -> Found:
+        owners, nodes = found
+        if not nodes:
             return found
-        is_near = near(node, clue, self.document).__contains__
-        return list(map(list, map(filter, repeat(is_near), found)))
+        are_near = list(map(near(nodes[0], clue, self.document).__contains__, nodes))
+        return list(compress(owners, are_near)), list(compress(nodes, are_near))
 
     @cached_property
     def tables(self) -> list[tuple[Sequence[Scope], PlainRows | None]]:
         """The scopes table by table, if they are rows."""
-        if self.owners is not None or self.tags != {"tr"}:
+        if self.tags != {"tr"}:
             return [(self.scopes, None)]
-        groups = [(table, list(rows)) for table, rows in groupby(self.tops, TABLE)]
+        rows = cast("list[Element]", self.scopes)
+        groups = [(table, list(own)) for table, own in groupby(rows, TABLE)]
         if len(dict(groups)) < len(groups):  # they nest, and a table would be read many times
             return [(self.scopes, None)]
-        return [(rows, plain_rows(rows) if len(rows) > FEW_ROWS else None) for _, rows in groups]
+        return [(own, plain_rows(own) if len(own) > FEW_ROWS else None) for _, own in groups]
 
-    def column(self, which: str | int, css: str) -> list[list[Element]]:
-        """What `in_column` gives for each."""
-        found = []
+    def column(self, which: str | int, css: str) -> Found:
+        """Return what `in_column` gives for each."""
+        found: list[Sequence[Element]] = []
         for scopes, plain in self.tables:
             if plain is None or self.may_match(css):
                 found += [in_column(scope, which, css, self.document) for scope in scopes]
@@ -146,16 +151,38 @@ class Scopes:
             found += [in_column(row, which, css, partial) for row in plain.odd]
             numbers = [which] if isinstance(which, int) else plain.named.get(which, [])
             found += in_grid(plain.grid, numbers, css)
-        return found
+        return flattened(found)
 
 
-def in_grid(grid: list[list[Element]], numbers: list[int], css: str) -> list[list[Element]]:
-    """What matches in each row's cells of these columns. No cell holds another."""
+def owners_of(nodes: list[Any], owner_of: dict[object, int]) -> list[int]:
+    """Return the owner of each node's nearest ancestor that has one, or of the node itself."""
+    owners = list(map(owner_of.get, nodes))
+    while None in owners:
+        nodes = [n.parent if owner is None else n for n, owner in zip(nodes, owners, strict=True)]
+        owners = [owner_of.get(n, OUTSIDE if n is None else None) for n in nodes]
+    return cast("list[int]", owners)
+
+
+def texts_under(scope: Scope, css: str) -> list[Text]:
+    """Return the scope's shown texts whose parents match."""
+    if type(scope) is not Element:
+        texts = text_inside(scope)
+        return [node for node in texts if type(up := node.parent) is Element and up.matches(css)]
+    parents = inside(scope, css)
+    if len(parents) > 1 and any_holds(parents, css):
+        # Parents that nest would give their texts out of order.
+        among = {parent for parent in parents if parent.tag not in HIDDEN}
+        return [n for n in every_text(scope) if n.parent in among and not n.data.isspace()]
+    shown = [parent for parent in parents if parent.tag not in HIDDEN]
+    return [n for n in chain.from_iterable(shown) if type(n) is Text and not n.data.isspace()]
+
+
+def in_grid(grid: list[list[Element]], numbers: list[int], css: str) -> Sequence[Sequence[Element]]:
+    """Return what matches in each row's cells of these columns. No cell holds another."""
     if len(numbers) == 1 and 0 < numbers[0] <= min(map(len, grid)):
         cells = list(map(itemgetter(numbers[0] - 1), grid))
         if css == "td" and all(map(Element.matches, cells, repeat(css))):
-            return [[cell] for cell in cells]
+            return list(zip(cells))
         return selected(cells, css)
-    places = [(at, n) for at, row in enumerate(grid) for n in numbers if 0 < n <= len(row)]
-    found = selected([grid[at][number - 1] for at, number in places], css)
-    return by_owner(found, [at for at, _ in places], len(grid))
+    rows = ([row[number - 1] for number in numbers if 0 < number <= len(row)] for row in grid)
+    return [[node for cell in cells for node in inside(cell, css)] for cells in rows]

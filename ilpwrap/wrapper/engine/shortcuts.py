@@ -2,51 +2,111 @@
 
 from __future__ import annotations
 
-from turbohtml import Element
-
-from ilpwrap.logic.terms import Term, Var
+from ilpwrap.logic.terms import Struct, Term, Var
 from ilpwrap.page.css import css_name, css_string
 from ilpwrap.page.cues import first_text
 from ilpwrap.page.nodes import HIDDEN
-from ilpwrap.page.texts import collapse, nested_text
+from ilpwrap.page.texts import collapse
 from ilpwrap.page.tree import MARKER, url_of
-from ilpwrap.vocabulary.facts import predicate_of
-from ilpwrap.vocabulary.predicate import Trait
 from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.wrapper.engine import glances, text_search
-from ilpwrap.wrapper.engine.finders import Finder, Searches, stem_css, tests_after
+from ilpwrap.wrapper.engine import columnar, glances, text_search
+from ilpwrap.wrapper.engine.apart import may_be_set_apart
+from ilpwrap.wrapper.engine.finders import Finder, stem_css, tests_after
 from ilpwrap.wrapper.engine.plan import Plan, Step
 from ilpwrap.wrapper.engine.selectors import is_selectable
 
-NESTING = ("div", "table", "tr", "td", "li", "ul", "section")
+SEARCHES = ("inside", "text_inside", "json_inside")
 
 
-def quickened(plan: Plan, searches: Searches | None = None) -> Plan:
-    """Changes the plan. With `searches`, its first search is noted there for the caller."""
-    if any(step.code == "False" and step.action == "test" for step in plan.steps):
-        return plan  # it reads nothing, and its nodes may be of any kind
+def is_one_search(plan: Plan) -> bool:
+    """Return whether it searches its scope for nodes, and gives all their readings in order."""
+    if not plan.steps or not plan.is_ordered or plan.only_first or reads_nothing(plan):
+        return False
+    first = plan.steps[0]
+    is_search = first.action == "each" and first.goal.name in SEARCHES
+    return is_search and first.goal.args[0] == plan.scope and first.goal.args[-1] == plan.node
+
+
+def reads_nothing(plan: Plan) -> bool:
+    """Return whether a test cannot hold. The nodes of such a plan may be of any kind."""
+    return any(step.code == "False" and step.action == "test" for step in plan.steps)
+
+
+def quickened(plan: Plan) -> Plan:
+    """Change the plan, which is then for `column_lines` alone."""
+    if reads_nothing(plan):
+        return plan
+    if is_one_search(plan):
+        first = plan.steps[0]
+        first.column, first.action = Finder(plan, first).search_code(), "search"
     for step in list(plan.steps):
-        if step not in plan.steps or step.code == "False":
+        if step.action == "search" or step.code == "False":
             continue
-        if step.action == "each":
-            step.code = finding(plan, step, searches)
-        else:
-            step.code = reading(plan, step) if step.action == "one" else testing(plan, step)
-        if step.action != "negation" and (code := glance(plan, step)):
-            plan.steps.insert(plan.steps.index(step), Step("test", step.goal, step.predicate, code))
+        step.column = column_code(plan, step)
+        if step.action in ("test", "negation"):
+            step.code = testing(plan, step)
+        if step.action != "negation" and (quick := sieve(plan, step)):
+            plan.steps.insert(plan.steps.index(step), quick)
     return plan
 
 
-def finding(plan: Plan, step: Step, searches: Searches | None) -> str:
+def sieve(plan: Plan, step: Step) -> Step | None:
+    """Return a quick test that most nodes fail, to go ahead of the step itself."""
     goal = step.goal
-    if goal.name == "under_label":
-        return plan.use(glances.by_parent, goal.name, plan.term(goal.args[0]), "document")
-    if goal.name not in ("inside", "text_inside", "json_inside") or goal.args[-1] == Var("_"):
-        return step.code
-    finder, is_first = Finder(plan, step), step is plan.steps[0] and goal.args[0] == plan.scope
-    if searches is not None and is_first and goal.name != "json_inside":
-        return searches.setdefault(finder.in_all_scopes(), f"nodes{len(searches)}")
-    return finder.in_one_scope()
+    if goal.name == "set_apart":
+        column = plan.use(may_be_set_apart, f"{plan.term(goal.args[0])}s", "document")
+        return Step("test", goal, step.predicate, "", column=column)
+    code = glance(plan, step)
+    return Step("test", goal, step.predicate, code) if code else None
+
+
+def column_code(plan: Plan, step: Step) -> str:
+    """Return the code that takes the step for all rows at once, if there is any."""
+    subject = step.goal.args[0]
+    if not isinstance(subject, Var) or subject == plan.scope:
+        return ""
+    column, kind = f"{plan.term(subject)}s", plan.kinds[subject]
+    if step.action in ("test", "negation"):
+        is_constant = all(isinstance(arg, str) for arg in step.goal.args[1:])
+        return column_test(plan, step, column, kind) if is_constant else ""
+    if step.goal.name == "attribute" and not isinstance(step.goal.args[1], Var):
+        return plan.use(columnar.attributes_of, column, plan.term(step.goal.args[1]))
+    if step.goal.name != "text":
+        return ""
+    if kind == "text":
+        return plan.use(columnar.texts_of, column)
+    tags = [g.args[-1] for g in plan.clause.body if g.name == "tag" and g.args[0] == subject]
+    is_shown = any(isinstance(tag, str) and tag not in HIDDEN for tag in tags)
+    return plan.use(columnar.shown_texts_of, column) if is_shown else ""
+
+
+def column_test(plan: Plan, step: Step, column: str, kind: str) -> str:
+    goal, predicate, constant = step.goal, step.predicate, step.goal.args[-1]
+    if goal.name == "has_shape":
+        return plan.use(columnar.have_shape, column, plan.term(constant))
+    if kind == "element" and predicate.css and is_selectable(predicate, constant):
+        return plan.use(columnar.match, column, repr(predicate.css(constant)))
+    sure = ""  # the code of flags that are true only where the test holds
+    if goal.name == "under_stem" and (css := stem_css(constant)):
+        sure = plan.use(columnar.are_under_stem, column, plan.term(constant), repr(css))
+    elif css := ancestor_css(goal):
+        if kind == "text":
+            sure = plan.use(columnar.nearest, column, repr(css))
+        else:
+            sure = plan.use(columnar.match, column, repr(f"{css} *"))
+    plain = f"lambda {plan.term(goal.args[0])}: {step.code}"
+    return plan.use(columnar.or_else, sure, plain, column) if sure else ""
+
+
+def ancestor_css(goal: Struct) -> str:
+    """Return what only an ancestor matches that makes the test hold."""
+    constant = goal.args[-1]
+    if goal.name == "under_marker":
+        return marker_css(goal.args[1], str(constant))
+    if goal.name in ("under_class", "under_id"):
+        own = VOCABULARY[goal.name.removeprefix("under_")]
+        return own.css(constant) if own.css and is_selectable(own, constant) else ""
+    return ""
 
 
 def glance(plan: Plan, step: Step) -> str:
@@ -81,38 +141,10 @@ def testing(plan: Plan, step: Step) -> str:
         return f"{plan.use(first_text, node)}.split(None, {size})[:{size}] == {start!r}"
     if goal.name == "attribute" and constant and constant == collapse(constant):
         return f"{node}.attr({plan.term(goal.args[1])}) == {plan.term(constant)} or {plain}"
-    if goal.name == "under_marker" and (css := marker_css(goal.args[1], constant)):
-        return f"{node}.parent.closest({css!r}) or {plain}"
-    if goal.name == "under_stem" and (css := stem_css(constant)):
-        return plan.use(glances.is_under_stem, node, plan.term(constant), repr(css))
     if goal.name == "under_label":
         labels = plan.use(glances.by_parent, goal.name, node, "document")
         return f"{plan.term(constant)} in {labels}"
     return plain
-
-
-def reading(plan: Plan, step: Step) -> str:
-    node = step.goal.args[0]
-    name, kind = plan.term(node), plan.kinds.get(node)
-    if step.goal.name == "parent":
-        plan.uses["Element"] = Element
-        return f"(above if type(above := {name}.parent) is Element else None)"
-    if step.goal.name != "text":
-        return step.code
-    if kind == "text":
-        return plan.use(collapse, f"{name}.data")
-    tests = [goal for goal in plan.clause.body if goal.args[:1] == (node,)]
-    tags = [goal.args[-1] for goal in tests if goal.name == "tag"]
-    if kind != "element" or not any(isinstance(tag, str) and tag not in HIDDEN for tag in tags):
-        return step.code
-    is_identified = any(
-        each.has(Trait.IDENTIFIES) for each in filter(None, map(predicate_of, tests))
-    )
-    if any(tag in NESTING for tag in tags) and not is_identified:  # it may read one inside another
-        nested = plan.use(glances.block_text, name, "document")
-    else:
-        nested = plan.use(nested_text, name)
-    return f"({nested} if {name}.select_one('*') else {plan.use(collapse, f'{name}.text')})"
 
 
 def marker_css(name: Term, value: str) -> str:

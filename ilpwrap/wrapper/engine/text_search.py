@@ -22,18 +22,15 @@ from ilpwrap.page.cues import (
 )
 from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.nodes import (
-    HIDDEN,
     Dom,
-    Scope,
     ancestors,
-    is_shown_text,
     node_after,
     node_before,
     root_of,
     tag_name,
 )
 from ilpwrap.page.texts import HEADINGS, text
-from ilpwrap.page.tree import any_holds, every_text, inside, text_inside
+from ilpwrap.page.tree import any_holds, every_text
 from ilpwrap.vocabulary.predicate import Nearness
 from ilpwrap.wrapper.engine.glances import CODE, without_code
 
@@ -203,61 +200,3 @@ def index_pays(nodes: int, document: Document) -> bool:
     known = _TESTED.of(document)
     tested = known[None] = known.get(None, 0) + nodes
     return tested * BYTES_A_TEST > len(document.page.content)
-
-
-def elements_near(scope: Scope, css: str, clue: Clue, document: Document) -> list[Element]:
-    """A record's few nodes are quicker to test, unless the way back from each can be long."""
-    if clue.near == "row" and scope is document.root:
-        found = near(scope, clue, document)
-        few = [node for node in found if type(node) is Element and node.matches(css or "*")]
-        if len(few) < 2:  # and so in document order
-            return few
-    elements = inside(scope, css or "*")
-    is_far = (clue.is_distant or clue.near == "row") and len(elements) > FEW_NODES
-    if not is_far and not (scope is document.root and index_pays(len(elements), document)):
-        return elements
-    found = near(elements[0], clue, document)
-    return [element for element in elements if element in found]
-
-
-def texts_near(scope: Scope, css: str, clue: Clue, document: Document) -> list[Text]:
-    """`css` is what the parents of the texts match."""
-    is_page = scope is document.root
-    if (
-        not is_page
-        or type(scope) is not Element
-        or not index_pays(2 * len(scope.select(css)), document)
-    ):
-        return texts_of(scope, css)
-    found = near(scope, clue, document)
-    if len(found) <= FEW_NODES * FEW_NODES:
-        texts = [node for node in found if is_shown_text(node) and scope in node.ancestors]
-        if len(texts) < 2:  # and so in document order
-            return texts
-    return [node for node in scope.descendants if node in found and is_shown_text(node)]
-
-
-def texts_of(scope: Scope, css: str) -> list[Text]:
-    """The scope's texts, less some whose parent does not match."""
-    if type(scope) is not Element:
-        return text_inside(scope)
-    parents = scope.select(css)
-    if scope.matches(css):
-        parents.insert(0, scope)
-    return shown_children(scope, parents, css)
-
-
-def shown_children(scope: Scope, parents: list[Element], css: str) -> list[Text]:
-    """`parents` are the scope's elements that match."""
-    if len(parents) > 1 and any_holds(parents, css):
-        # Parents that nest would give their texts out of order.
-        among = set(parents)
-        texts = every_text(scope) if type(scope) is Element else text_inside(scope)
-        return [node for node in texts if node.parent in among and is_shown_text(node)]
-    return [
-        node
-        for parent in parents
-        if parent.tag not in HIDDEN
-        for node in parent
-        if type(node) is Text and not node.data.isspace()
-    ]
