@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import accumulate, islice
 
 from turbohtml import Element, Text
@@ -24,6 +25,8 @@ from ilpwrap.page.texts import HEADINGS, collapse, is_tag, text, words
 from ilpwrap.page.tree import every_text, next_element, previous_element
 
 LONGEST_CUE = 60
+LONGEST_REMEMBERED = 200  # characters; a site's cues come again in each record and on each page
+MOST_PIECES = 40  # words and signs in a cue, so that prose is not split to its end
 CUE_LEVELS = 5
 COLONS = (":", "：")
 MOST_HELD = 40  # texts that are looked at in an element
@@ -38,8 +41,13 @@ _CUES_OF: Cache[Element, tuple[str, str]] = Cache()
 
 def as_cue(raw: str) -> str:
     """A label is the same with or without its colon, and in the plural. Prose is no label."""
-    name = " ".join(raw.split()).strip(" :：|,•·-–")
-    if len(name) > LONGEST_CUE:
+    return remembered_cue(raw) if len(raw) <= LONGEST_REMEMBERED else cue_in(raw)
+
+
+def cue_in(raw: str) -> str:
+    pieces = raw.split(None, MOST_PIECES)
+    name = " ".join(pieces).strip(" :：|,•·-–")
+    if len(name) > LONGEST_CUE or len(pieces) > MOST_PIECES:
         return ""
     if not name.endswith(("s", "(s)")):
         return name
@@ -47,6 +55,9 @@ def as_cue(raw: str) -> str:
         return name[:-3] + "y"
     ending = PLURAL.search(name, len(name) - len("s(s)"))
     return name[: ending.start()] if ending else name
+
+
+remembered_cue = lru_cache(maxsize=4096)(cue_in)
 
 
 def worded(node: TreeNode) -> str | None:
@@ -121,7 +132,7 @@ def caption_reach(found: Text, document: Document) -> tuple[str, TreeNode]:
         after = found
         if found.data.rstrip()[-1] in COLONS:
             after = nearest_text(found, "following", worded_node, document) or found
-        holder = next(above for above in found.ancestors if above in after.ancestors)
+        holder = next(filter(set(after.ancestors).__contains__, found.ancestors))
         known[found] = as_caption(found, document), holder
     return known[found]
 

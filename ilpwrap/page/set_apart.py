@@ -27,6 +27,7 @@ WAYS = (STRUCK_OUT, HIDDEN, IN_ADVERT, IN_RELATED, IN_TOTAL)
 STRUCK_TAGS = ("del", "s", "strike")
 STRUCK = ", ".join([*STRUCK_TAGS, "[style*=line-through]"])
 LONGEST_PRICES = 60  # characters
+LONGEST_CAPTION = 20  # characters
 # These are searched in a name's words, joined by spaces.
 _FORMER = "old|was|before|previous|prev|original|former|compare|compare at"
 STRUCK_NAME = re.compile(
@@ -99,7 +100,9 @@ def is_total_row(row: Element) -> bool:
     if is_total_name(row.attr("class") or ""):
         return True
     is_last = next_element(row) is None
-    if len(caption := collapse(first.text)) < 20 and TOTAL_CAPTION.fullmatch(caption):
+    # The first cell of a row that lays out the page is long, and its first words are enough.
+    caption = " ".join(first.text.split(None, LONGEST_CAPTION))
+    if len(caption) < LONGEST_CAPTION and TOTAL_CAPTION.fullmatch(caption):
         # A firm may be called Total too, but its row is built like the others.
         return is_last or first.matches("th,[colspan],:has(b,strong)")
     return is_last and (row.closest("table,tfoot") != row.closest("table") or sums_the_rest(row))
@@ -107,6 +110,8 @@ def is_total_row(row: Element) -> bool:
 
 def sums_the_rest(row: Element) -> bool:
     """Return whether the row has numbers of which most are the sums of those above them."""
+    if row.matches(f":nth-child(-n+{LEAST_ADDENDS})"):
+        return False
     totals = {place: total for place, total in enumerate(amounts(row)) if total}
     if max(totals.values(), default=0) < LEAST_TOTAL:
         return False

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice, repeat
-from typing import Any, TypeVar, cast
+from itertools import chain, islice, repeat
+from typing import Any, TypeGuard, TypeVar, cast
 
 from turbohtml import Document as ParsedDocument
-from turbohtml import Element, NodeFilter, NodeIterator, Text
+from turbohtml import Element, NodeFilter, NodeIterator, Text, XPath
 
 from ilpwrap.page.document import Cache, Document
 from ilpwrap.page.names import is_chosen_class, stem
@@ -19,8 +19,10 @@ from ilpwrap.page.nodes import (
     Node,
     Scope,
     ancestors,
+    holder,
     is_shown_text,
     last_inside,
+    lineage,
     order,
     parent,
     parts,
@@ -43,6 +45,9 @@ CHOSEN = (
 CHOSEN_LEVELS = 3
 LONGEST_PATH = 5
 LAST_NTH = 50
+IS_ELEMENT: Callable[[object], TypeGuard[Element]] = cast("Any", Element.__instancecheck__)
+SORTED = XPath("$nodes")
+
 T = TypeVar("T")
 
 _MATCHING: Cache[tuple[Element, str], list[Element]] = Cache()
@@ -62,6 +67,20 @@ def inside(scope: Scope, css: str = "*") -> list[Element]:
                 found.append(part)
             found += part.select(css)
     return found
+
+
+def in_tree_order(nodes: Iterable[Any], root: Element) -> list[Any]:
+    """Return the distinct nodes in document order. Raises ValueError if one is in another tree."""
+    wanted = set(nodes)
+    if len(wanted) < 2:
+        return list(wanted)
+    holders: Any = SORTED(root, nodes=list(map(holder, wanted)))
+    if all(map(IS_ELEMENT, wanted)):
+        return list(holders)
+    # XPath gives a text as a string, so the smallest subtree that has them all is walked.
+    above_last = set(lineage(holders[-1]))
+    top = next(filter(above_last.__contains__, lineage(holders[0])))
+    return list(islice(filter(wanted.__contains__, chain([top], top.descendants)), len(wanted)))
 
 
 def any_holds(elements: list[Element], css: str) -> bool:
@@ -129,11 +148,11 @@ def url_words(node: Element) -> list[str]:
 
 
 def previous_element(node: Dom) -> Element | None:
-    return next((n for n in node.previous_siblings if type(n) is Element), None)
+    return next(filter(IS_ELEMENT, node.previous_siblings), None)
 
 
 def next_element(node: Dom) -> Element | None:
-    return next((n for n in node.next_siblings if type(n) is Element), None)
+    return next(filter(IS_ELEMENT, node.next_siblings), None)
 
 
 def positions(node: Dom, document: Document) -> tuple[int, int]:
@@ -164,13 +183,13 @@ def inherited(
 ) -> dict[T, None]:
     """All that `read` finds on the node's ancestors, as an ordered set."""
     known = _INHERITED.of(document).setdefault(read, {})
-    chain = []
+    unknown = []
     above = parent(node)
     while above is not None and above not in known:
-        chain.append(above)
+        unknown.append(above)
         above = parent(above)
     found = {} if above is None else known[above]
-    for element in reversed(chain):
+    for element in reversed(unknown):
         if added := dict.fromkeys(read(element)):
             found = found | added
         known[element] = found

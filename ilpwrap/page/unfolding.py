@@ -18,6 +18,7 @@ from ilpwrap.page.document import USUAL
 from ilpwrap.page.nodes import Node, holder, tag_name
 from ilpwrap.page.scripts import script_documents
 from ilpwrap.page.tables import grid_rows
+from ilpwrap.page.tree import inside
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import UNFOLDED, parse
 
@@ -83,7 +84,8 @@ def html_in_json(root: Element) -> None:
 
 def masked_addresses(root: Element) -> None:
     """Cloudflare hides whatever has an @ in it, and a script of its own shows it again."""
-    for element in root.select(f'[data-cfemail], a[href*="{MASKED_LINK}"]'):
+    # Two searches are quicker than one for either, as links are found through an index of tags.
+    for element in [*root.select("[data-cfemail]"), *inside(root, f'a[href*="{MASKED_LINK}"]')]:
         if shown := unmasked(element.attr("data-cfemail") or ""):
             above = element.parent
             element.replace_with(Text(shown))

@@ -18,6 +18,7 @@ from ilpwrap import limits
 
 PARSER_DEPTH = 512
 _DEEPEST = turbohtml.XPath("/*" * PARSER_DEPTH)
+_HAS_ENOUGH = turbohtml.XPath(f"count(//*) >= {PARSER_DEPTH}")
 # A stretch leaves room above for the page's layout, and below for the content of a row.
 _TOP, _BOTTOM = 100, 450
 
@@ -31,7 +32,7 @@ class _Stretch(NamedTuple):
 
 
 def is_flattened(root: Element) -> bool:
-    return bool(_DEEPEST(root))
+    return bool(_HAS_ENOUGH(root) and _DEEPEST(root))
 
 
 def nested_tree(source: str) -> Element | None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -83,6 +84,8 @@ def is_utf8(content: bytes) -> bool:
     """Whether most of what is not ASCII is valid UTF-8, which is next to never so by chance."""
     if content.isascii():
         return False
+    with suppress(UnicodeDecodeError):
+        return bool(content.decode())
     text = content.decode("utf-8", "ignore")
     valid = len(text) - len(text.encode("ascii", "ignore"))
     return valid > len(content) - len(text.encode())
@@ -107,9 +110,7 @@ def too_deep(page: Page, limit: str) -> PageError:
 def html5_root(page: Page) -> Element:
     root = parse_html5(page).root
     assert root is not None
-    # Counting is quicker than searching a small tree, and a tag opens at most three levels.
-    is_small = len(page.content) < 2**14 and 3 * count_tags(page) < PARSER_DEPTH - 2
-    if not is_small and is_flattened(root):
+    if is_flattened(root):
         root = nested_tree(source_text(page))
     if root is None:
         raise too_deep(page, f"{PARSER_DEPTH - 1}, or {limits.PAGE_DEPTH:,} for rows left open")
@@ -281,7 +282,8 @@ def json_script(root: Element) -> Element | None:
 
 def tidy(root: Element) -> Element:
     """Drop templates, which no browser shows, and make each line of a <pre> a text node."""
-    if next(root.iter_elements(("template", "pre")), None) is None:
+    top = root.parent or root  # only a document has an index of its tags
+    if top.select_one("template") is None and top.select_one("pre") is None:
         return root
     root.remove("template")
     for block in root.select("pre"):

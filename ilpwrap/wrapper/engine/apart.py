@@ -3,72 +3,81 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from collections.abc import Callable, Iterator
 from itertools import compress, repeat
 from typing import Any
 
 from turbohtml import Element, XPath
 
-from ilpwrap.page.boilerplate import HIDING_CLASSES, NOT_DISPLAYED
-from ilpwrap.page.document import Cache, Document, Once
-from ilpwrap.page.set_apart import STRUCK, STRUCK_TAGS, is_total_name, own_ways, ways_named
-from ilpwrap.page.tree import inside
+from ilpwrap.page.boilerplate import NOT_DISPLAYED
+from ilpwrap.page.document import Cache, Document
+from ilpwrap.page.set_apart import STRUCK, is_total_name, own_ways, ways_named
+from ilpwrap.page.texts import TAG
+from ilpwrap.page.tree import IS_ELEMENT, any_holds
+from ilpwrap.schema import Record
 from ilpwrap.wording import TOTAL_CAPTION
-from ilpwrap.wrapper.engine.columnar import RAW_TEXT, with_one_digit
+from ilpwrap.wrapper.engine.columnar import RAW_TEXT, match, with_one_digit
+from ilpwrap.wrapper.engine.verdicts import take_verdicts
 
 LINEAGES = XPath("$nodes/ancestor-or-self::*")
-NAMES = {"class": XPath("//@class"), "id": XPath("//@id")}
-FEW_ELEMENTS = 60  # are examined sooner than the page is searched for suspects
+STRUCK_HIDDEN_OR_LAST = f"{STRUCK}, {NOT_DISPLAYED}, tr:last-child"
 # A caption may have any whitespace between its words.
 TOTAL_START = re.compile(TOTAL_CAPTION.pattern.replace(" ", r"\s+")).match
 
-_EXAMINED: Cache[bool, set[Element]] = Cache()  # under True, those of them that are set apart
+_TRUSTED: Cache[None, list[Any]] = Cache()  # the nodes that have been taken as not set apart
+
+
+def read_on_trust(read: Callable[[Document], list[Record]], document: Document) -> list[Record]:
+    """Read the page as if no value were set apart, and read it again if one turns out to be.
+
+    The nodes of all the fields are then examined together, which is far quicker than in turn.
+    """
+    trusted = _TRUSTED.of(document).setdefault(None, [])
+    try:
+        records = read(document)
+    finally:
+        del document.caches[_TRUSTED]
+    if not is_any_set_apart(trusted, document):
+        return records
+    take_verdicts(document)
+    return read(document)
 
 
 def may_be_set_apart(nodes: list[Any], document: Document) -> list[bool]:
-    """Return False for each node only if `set_apart` has no answer for any of them."""
-    if not nodes or (type(nodes[0]) is Element and holds_struck(nodes)):
-        return [True] * len(nodes)
+    """Return False for each node only if `set_apart` has no answer for any, or on trust."""
+    if (trusted := _TRUSTED.of(document).get(None)) is None:
+        return [is_any_set_apart(nodes, document)] * len(nodes)
+    trusted += nodes
+    return [False] * len(nodes)
+
+
+def is_any_set_apart(nodes: list[Any], document: Document) -> bool:
+    """Return False only if `set_apart` has no answer for any of the nodes."""
+    if not nodes:
+        return False
+    if any_holds(list(filter(IS_ELEMENT, nodes)), STRUCK):
+        return True
     try:
         lineages: Any = LINEAGES(document.root, nodes=nodes)
     except ValueError:  # a span of the source is a tree of its own
-        return [True] * len(nodes)
-    known = _EXAMINED.of(document)
-    examined, apart = known.setdefault(False, set()), known.setdefault(True, set())
-    new = set(lineages) - examined
-    examined |= new
-    if len(examined) > FEW_ELEMENTS:
-        new &= suspects(document)
-    apart.update(filter(own_ways, new))
-    return [bool(apart) and not apart.isdisjoint(lineages)] * len(nodes)
+        return True
+    return any(map(own_ways, suspects(lineages)))
 
 
-def holds_struck(elements: list[Element]) -> bool:
-    return any(map(Element.select_one, elements, repeat(STRUCK)))
+def suspects(elements: list[Element]) -> Iterator[Element]:
+    """Yield some of the elements, among which are all that `own_ways` has an answer for."""
+    yield from compress(elements, match(elements, STRUCK_HIDDEN_OR_LAST))
+    classes, ids = names_of(elements, "class"), names_of(elements, "id")
+    yield from compress(elements, map(ways_named, classes, ids))
+    are_rows = list(map("tr".__eq__, map(TAG, elements)))
+    if rows := list(compress(elements, are_rows)):
+        yield from compress(rows, map(is_total_name, compress(classes, are_rows)))
+        firsts = list(map(Element.select_one, rows, repeat("td,th")))
+        captions = map(str.lstrip, map(RAW_TEXT, filter(None, firsts)))
+        yield from compress(compress(rows, firsts), map(TOTAL_START, captions))
 
 
-@Once
-def suspects(document: Document) -> set[Element]:
-    """Return some of the page's elements, among which are all that `own_ways` has an answer for."""
-    root = document.root
-    styled = inside(root, "[style]")
-    found = set(compress(styled, map(Element.matches, styled, repeat(f"{STRUCK},{NOT_DISPLAYED}"))))
-    for css in (*STRUCK_TAGS, "[hidden]", "tr:last-of-type"):
-        found.update(inside(root, css))
-    for attribute, path in NAMES.items():
-        values: Any = path(root)
-        names = with_one_digit(values)
-        if telling := set(filter(may_set_apart, set(names))):
-            found.update(compress(inside(root, f"[{attribute}]"), map(telling.__contains__, names)))
-    rows = inside(root, "tr")
-    firsts = list(map(Element.select_one, rows, repeat("td,th")))
-    captions = map(str.strip, map(RAW_TEXT, filter(None, firsts)))
-    found.update(compress(compress(rows, firsts), map(TOTAL_START, captions)))
-    return found
-
-
-@lru_cache(maxsize=8192)
-def may_set_apart(names: str) -> bool:
-    """Return whether a class or an id can set an element apart, if the other says "price"."""
-    is_hiding = not HIDING_CLASSES.isdisjoint(names.lower().split())
-    return is_hiding or is_total_name(names) or bool(ways_named(names, "price"))
+def names_of(elements: list[Element], attribute: str) -> list[str]:
+    """Return each one's attribute. A serial number says nothing, and would defeat the caches."""
+    names: list[Any] = list(map(Element.attr, elements, repeat(attribute), repeat("")))
+    return with_one_digit(names) if any(names) else names

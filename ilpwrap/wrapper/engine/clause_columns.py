@@ -28,9 +28,16 @@ def column_lines(plan: Plan, given: list[str], notes_misfits: bool = True) -> It
                 yield misfits_line(plan, step)
             yield f"{carried}, {target} = {plan.use(passing, presence(step), carried, target)}"
         else:
-            keeping = passing if step.action == "test" else failing
-            yield f"[{carried}] = {plan.use(keeping, answers, carried)}"
+            yield from test_lines(plan, step, answers, carried)
         bound = [name for name in (*bound, step.target) if name and name in needed]
+
+
+def test_lines(plan: Plan, step: Step, answers: str, carried: str) -> Iterator[str]:
+    """Yield the lines that keep the rows that pass. In a guard's clause, mostly none does."""
+    is_negated = step.action == "negation"
+    yield f"flags = {answers}"
+    yield f"if {'all' if is_negated else 'not any'}(flags): return [], [], []"
+    yield f"[{carried}] = {plan.use(failing if is_negated else passing, 'flags', carried)}"
 
 
 def comprehension(plan: Plan, step: Step, bound: list[str]) -> str:

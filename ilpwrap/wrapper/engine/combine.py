@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from ilpwrap.page.document import Document
-from ilpwrap.page.nodes import Node, Scope, parts, place_in_page, runs
+from ilpwrap.page.nodes import Json, Node, Position, Scope, parts, place_in_page, root_of, runs
+from ilpwrap.page.tree import in_tree_order
 from ilpwrap.schema import Value
+
+FEW_NODES = 200
 
 N = TypeVar("N")
 S = TypeVar("S", bound=Scope)
@@ -70,7 +74,17 @@ def in_document_order(
     if len(output) < 2:
         return output
     distinct = output if repeats else dict.fromkeys(output)
-    return sorted(distinct, key=lambda reading: place_in_page(parts(reading[0])[0], document))
+    places = places_among([parts(scope)[0] for scope, _ in distinct], document)
+    return sorted(distinct, key=lambda reading: places[parts(reading[0])[0]])
+
+
+def places_among(nodes: list[Node], document: Document) -> dict[Node, Position]:
+    """Return a key that sorts each node. The parser orders a few sooner than a page is numbered."""
+    if len(nodes) <= FEW_NODES and not any(type(node) is Json for node in nodes):
+        with suppress(ValueError):  # a span of the source is a tree of its own
+            ordered = in_tree_order(nodes, root_of(nodes[0]))
+            return {node: (number,) for number, node in enumerate(ordered)}
+    return {node: place_in_page(node, document) for node in nodes}
 
 
 def is_empty(value: object) -> bool:

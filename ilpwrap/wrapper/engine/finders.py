@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import takewhile
 
+from turbohtml import Element, Text
+
 from ilpwrap.logic.terms import Struct, Term, Var, variables
 from ilpwrap.page.css import css_name, css_string
 from ilpwrap.page.embedded import json_with_key
@@ -44,21 +46,17 @@ class Finder:
             if key:
                 code = plan.use(json_with_key, "scope", source, key, "document")
             return plan.use(flattened, f"[{code} for scope in within.scopes]")
-        clue, search = self.clue(), f"within.{self.search()}"
-        if clue and (clue.near, clue.steps) == ("caption", ()):
-            self.drop(Struct("caption", (self.node, clue.constant)))
-            return f"within.only_near({search}, {clue!r})"
-        return f"within.near({search}, {clue!r})" if clue else search
-
-    def search(self) -> str:
-        goal, css = self.step.goal, self.css or "*"
+        clue, css = self.clue(), self.css or "*"
+        kind: type = Element
         if goal.name == "text_inside":
-            css = self.parent_css()
+            kind, css = Text, self.parent_css() or "*"
             self.drop_parent_tag()
-            return f"texts({css or '*'!r})"
-        if column := self.take_column():
-            return f"column({column}, {css!r})"
-        return f"elements({css!r})"
+        elif column := self.take_column():
+            return f"within.column({column}, {css!r})"
+        if clue:
+            plan.uses[kind.__name__] = kind
+            return f"within.near({kind.__name__}, {css!r}, {clue!r})"
+        return f"within.{'texts' if kind is Text else 'elements'}({css!r})"
 
     def loose_css(self, element: Term) -> str:
         """What an element must match to pass the tests that CSS cannot state exactly."""

@@ -12,6 +12,7 @@ from ilpwrap.logic.terms import Clause
 from ilpwrap.page.nodes import runs
 from ilpwrap.schema import Field, FieldPath
 from ilpwrap.wrapper.delimiters import is_delimiter_clause, is_on_source, may_skip_parse
+from ilpwrap.wrapper.engine.apart import read_on_trust
 from ilpwrap.wrapper.engine.clause import CompiledClause, function_lines
 from ilpwrap.wrapper.engine.clause_columns import column_lines, rows_code
 from ilpwrap.wrapper.engine.guards import NOTING, guard_plan, guards_for
@@ -34,6 +35,7 @@ HELPERS: tuple[Callable[..., object], ...] = (
     guarded,
     listed_values,
     one_by_one,
+    read_on_trust,
     records_in,
     runs,
     single_values,
@@ -63,7 +65,8 @@ def module_source(program: Program) -> PythonModule:
     writer = ModuleWriter(program.guards, may_skip_parse(program))
     page = f"Scopes([{'None' if writer.is_lazy else 'document.root'}], document)"
     top = writer.records_code(program, program.schema, (), page)
-    writer.functions.append(f"def records(document):\n    return {top}[0]")
+    read = writer.function("read page", "document", [f"return {top}[0]"])
+    writer.functions.append(f"def records(document):\n    return read_on_trust({read}, document)")
     return writer.module()
 
 

@@ -38,8 +38,6 @@ def passing(flags: Sequence[object], *columns: Column) -> Sequence[Column]:
 
 
 def failing(flags: Sequence[object], *columns: Column) -> Sequence[Column]:
-    if all(flags):
-        return [[] for _ in columns]
     return passing(list(map(not_, flags)), *columns)
 
 
@@ -78,8 +76,9 @@ def guarded(
     faults: dict[int, tuple[Noting, str]] = {}
     for check, noting in checks:
         faulty, _, reasons = check(numbers, nodes, values, document)
-        for number, why in zip(faulty, reasons, strict=False):
-            faults.setdefault(number, (noting, why))
+        if faulty:
+            for number, why in zip(faulty, reasons, strict=False):
+                faults.setdefault(number, (noting, why))
     if not faults:
         return rows
     given = [True] * len(owners)

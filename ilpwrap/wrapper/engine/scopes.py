@@ -9,23 +9,24 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, compress, count, groupby, repeat
-from operator import attrgetter, itemgetter, methodcaller
+from operator import itemgetter, methodcaller
 from typing import Any, TypeVar, cast
 
 from turbohtml import Element, Text
 
 from ilpwrap.page.document import Document
-from ilpwrap.page.nodes import HIDDEN, Scope, parts
+from ilpwrap.page.nodes import HIDDEN, Scope, is_shown_text, parts
 from ilpwrap.page.tables import TABLE_ROWS
 from ilpwrap.page.texts import TAG
-from ilpwrap.page.tree import any_holds, every_text, inside, text_inside
-from ilpwrap.wrapper.engine.table_columns import PlainRows, in_column, plain_rows
+from ilpwrap.page.tree import any_holds, every_text, in_tree_order, inside, text_inside
+from ilpwrap.wrapper.engine.columnar import match
+from ilpwrap.wrapper.engine.table_columns import PARENT, PlainRows, in_column, plain_rows
 from ilpwrap.wrapper.engine.text_search import FEW_NODES, Clue, index_pays, near
 
 LEADING_TAG = re.compile(r"[a-z][a-z\d]*(?=$|[\[:])")
 TABLE = methodcaller("closest", "table")
-PARENT = attrgetter("parent")
 GLANCES_A_TEST = 3
+FEW_DISTANT = 3  # nodes, from which a search for a caption or a heading may go far back
 FEW_ROWS = 3  # are read sooner than they are found to be alike
 OUTSIDE = -1  # the owner of a node that is in no scope
 
@@ -54,6 +55,7 @@ class Scopes:
     def __init__(self, scopes: list[Scope], document: Document) -> None:
         self.scopes, self.document = scopes, document
         self.numbers = list(range(len(scopes)))
+        self.searched: dict[tuple[type, str], Found] = {}  # several fields often make one search
 
     def at(self, owners: Iterable[int]) -> list[Scope]:
         return list(map(self.scopes.__getitem__, owners))
@@ -103,29 +105,47 @@ class Scopes:
         return sorted(owners), list(map(itemgetter(1), rows))
 
     def elements(self, css: str) -> Found:
-        if len(self.scopes) == 1 or not self.tags:
-            return self.search(lambda scope: inside(scope, css))
-        return flattened(selected(cast("list[Element]", self.scopes), css, self.may_match(css)))
+        if (found := self.searched.get((Element, css))) is None:
+            if len(self.scopes) == 1:
+                nodes = inside(self.scopes[0], css)
+                found = [0] * len(nodes), nodes
+            elif self.tags:
+                tops = cast("list[Element]", self.scopes)
+                found = flattened(selected(tops, css, self.may_match(css)))
+            else:
+                found = self.search(lambda scope: inside(scope, css))
+            self.searched[Element, css] = found
+        return found
 
     def texts(self, css: str) -> Found:
         """Return the shown texts whose parents match."""
-        return self.search(lambda scope: texts_under(scope, css))
+        if (Text, css) not in self.searched:
+            self.searched[Text, css] = self.search(lambda scope: texts_under(scope, css))
+        return self.searched[Text, css]
 
-    def near(self, found: Found, clue: Clue) -> Found:
-        """Return the nodes less those that cannot pass the clue's test, if that is sooner seen."""
-        size = len(found[1])
-        is_far = clue.is_distant and size > FEW_NODES
+    def near(self, kind: type, css: str, clue: Clue) -> Found:
+        """Return what `elements` or `texts` gives, less some that cannot pass the clue's test."""
+        if self.scopes == [self.document.root]:
+            size = len(self.elements(css)[1])
+            if size > FEW_NODES or (clue.is_distant and size > FEW_DISTANT):
+                return self.near_in_page(kind, css, clue)
+        owners, nodes = self.elements(css) if kind is Element else self.texts(css)
         # About one in each record will pass, and the rest mostly fail at a glance.
-        tests = size if len(self.scopes) == 1 else (size - len(self.scopes)) // GLANCES_A_TEST
-        pays = is_far or index_pays(tests, self.document)
-        return self.only_near(found, clue) if pays else found
+        tests = (len(nodes) - len(self.scopes)) // GLANCES_A_TEST
+        if (clue.is_distant and len(nodes) > FEW_NODES) or index_pays(tests, self.document):
+            are_near = list(map(near(nodes[0], clue, self.document).__contains__, nodes))
+            return list(compress(owners, are_near)), list(compress(nodes, are_near))
+        return owners, nodes
 
-    def only_near(self, found: Found, clue: Clue) -> Found:
-        owners, nodes = found
-        if not nodes:
-            return found
-        are_near = list(map(near(nodes[0], clue, self.document).__contains__, nodes))
-        return list(compress(owners, are_near)), list(compress(nodes, are_near))
+    def near_in_page(self, kind: type, css: str, clue: Clue) -> Found:
+        """Return those of the few nodes near the clue that match, which spares listing the rest."""
+        root = self.document.root
+        nodes: list[Any] = list(filter(kind.__instancecheck__, near(root, clue, self.document)))
+        if kind is Text:
+            nodes = list(filter(is_shown_text, nodes))
+        tested = nodes if kind is Element else list(map(PARENT, nodes))
+        nodes = in_tree_order(compress(nodes, match(tested, css)), root)
+        return [0] * len(nodes), nodes
 
     @cached_property
     def tables(self) -> list[tuple[Sequence[Scope], PlainRows | None]]:
