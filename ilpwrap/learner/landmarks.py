@@ -24,9 +24,9 @@ ATTRIBUTE = (
     r"""=(?:"[\w .:/%#+-]{1,80}"|'[\w .:/%#+-]{1,80}'|[\w%#+-]{1,40}(?=[ >]))"""
 )
 # A bare tag that is alone on the pages at hand, such as <span>, is so by chance. These are not.
-LONE_TAGS = "title|body|header|main|footer|h1"
+LONE_TAGS = "head|title|body|header|main|article|footer|h1"
 TAG = re.compile(
-    rf"(<[a-z][a-z\d-]*{ATTRIBUTE})(?:{ATTRIBUTE})*|<(?:{LONE_TAGS})>".encode(), re.IGNORECASE
+    rf"(<[a-z][a-z\d-]*{ATTRIBUTE})(?:{ATTRIBUTE})*|</?(?:{LONE_TAGS})>".encode(), re.IGNORECASE
 )
 MARGIN = 20  # nodes on each side of a value, where a wrapper or a rival of it may come to stand
 UNSHOWN_TAGS = ("meta", "link", "title", "script")

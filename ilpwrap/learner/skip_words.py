@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -17,10 +16,9 @@ from ilpwrap.vocabulary.predicate import KINDS, Trait
 from ilpwrap.vocabulary.table import VOCABULARY
 from ilpwrap.wrapper.profile import read_profiles
 from ilpwrap.wrapper.program import Program
-from ilpwrap.wrapper.skips import Word
+from ilpwrap.wrapper.skips import Word, spelled_in_source
 
-# Pages spell these characters as they are, whatever their encoding, and with no entity.
-SPELLED = re.compile(r"[A-Za-z0-9_-]{3,}")
+SHORTEST_WORD = 3
 IMPLIED_TAGS = ("html", "head", "body", "tbody", "colgroup")  # the parser makes these unasked
 NAMING = Trait.CLASS | Trait.CUE | Trait.WORD | Trait.KEY | Trait.NAMES
 
@@ -44,7 +42,7 @@ class Sign(NamedTuple):
 def signs_of(clause: Clause) -> list[Sign]:
     """Return the clause's signs, those with the longest and so the rarest words first."""
     signs = [Sign(goal, words) for goal in clause.body if (words := words_of(goal))]
-    return sorted(signs, key=lambda sign: (sign.goal.name == "tag", -len(sign.words[0].text)))
+    return sorted(signs, key=lambda sign: (sign.goal.name == "tag", -len(sign.words[0].piece)))
 
 
 def words_of(goal: Struct) -> tuple[Word, ...]:
@@ -58,20 +56,23 @@ def words_of(goal: Struct) -> tuple[Word, ...]:
     is_in_json = "json" in predicate.on or goal.name == "json_inside"
     if goal.name in ("state", "symbol") or not (is_in_json or predicate.has(NAMING)):
         return ()
-    piece = max(SPELLED.findall(constant), key=len, default="")
-    if not piece or (goal.name, piece) == ("json_inside", "script"):
+    if predicate.has(Trait.CUE) and goal.name != "holds_text":
+        cue = Word("cue", str(constant))
+        return (cue,) if len(cue.piece) >= SHORTEST_WORD else ()
+    piece = spelled_in_source(constant)
+    if len(piece) < SHORTEST_WORD or (goal.name, piece) == ("json_inside", "script"):
         return ()
     if predicate.has(Trait.CUE | Trait.WORD):
         piece = piece.removesuffix("y")  # a cue stands for its plural too
     is_whole_name = predicate.css is not None and piece == constant
-    return (Word(piece, is_whole_name),)
+    return (Word("word" if is_whole_name else "text", piece),)
 
 
 def tag_words(tag: str) -> tuple[Word, ...]:
     if tag in IMPLIED_TAGS or not tag.isascii():
         return ()
     tags = ("tr", "td") if tag == "tr" else (tag,)  # a cell outside any row makes one
-    return tuple(Word(f"<{name}", True) for each in tags for name in (each, each.upper()))
+    return tuple(Word("word", f"<{name}") for each in tags for name in (each, each.upper()))
 
 
 class Needs:
@@ -124,8 +125,8 @@ def context_words(clause: Clause) -> Iterator[Word]:
     """Yield the words of what the clause consults away from its node, such as a <base>."""
     for goal in clause.body:
         if predicate := predicate_of(goal):
-            yield from map(Word, predicate.context)
+            yield from (Word("text", text) for text in predicate.context)
             if predicate.has(Trait.DISTANT | Trait.HEADER):
                 yield from words_of(goal)
         if goal.name == "json_inside" and goal.args[1] == FLIGHT:
-            yield Word(FLIGHT)  # one stream runs through many scripts
+            yield Word("text", FLIGHT)  # one stream runs through many scripts

@@ -40,14 +40,30 @@ UNPARSED = (
     (b"<template", b"</template"),
     (b"<textarea", b"</textarea"),
 )
+WORD_KINDS = ("text", "word", "cue")
+REACH = 200  # bytes on each side of a word, in which the letters of its text are counted
+# An entity may be cut off at either end of what is counted.
+NO_LETTER = re.compile(rb"&[#\w]*|^[#\w]*;|[^A-Za-z&]+")
+# A plural has more letters than its cue, and in Shift JIS a colon ends in the byte of a letter.
+SPARE_LETTERS = 6
+MOST_LOOKS = 50  # at one word in one stretch; a stretch with more is parsed sooner than searched
 
 
 @dataclass(frozen=True)
 class Word:
-    """ASCII text whose presence keeps a stretch. A whole word does not count in a longer name."""
+    """What a stretch is kept for, if it has it.
 
+    A `text` counts anywhere, and a `word` unless it is part of a longer name. A `cue` counts in a
+    text that has no more letters than the cue itself, and so neither in prose nor in a tag.
+    """
+
+    kind: str
     text: str
-    is_whole: bool = False
+
+    @cached_property
+    def piece(self) -> str:
+        """What is searched for. It is empty for a cue that has nothing in ASCII."""
+        return spelled_in_source(self.text).removesuffix("y") if self.kind == "cue" else self.text
 
     @cached_property
     def pattern(self) -> re.Pattern[bytes]:
@@ -57,11 +73,29 @@ class Word:
 
     def stands_in(self, content: bytes, source: Str, start: int, end: int) -> bool:
         """Return whether the stretch has the word. `source` is the content, for quick searches."""
-        while (start := source.find(self.text, start, end)) >= 0:
-            if not self.is_whole or self.pattern.match(content, start):
-                return True
-            start += len(self.text)
-        return False
+        for _ in range(MOST_LOOKS):
+            if (start := source.find(self.piece, start, end)) < 0:
+                return False
+            if self.counts_at(content, start):
+                break
+            start += len(self.piece)
+        return True
+
+    def counts_at(self, content: bytes, position: int) -> bool:
+        if self.kind == "cue":
+            return self.may_be_whole_text(content, position)
+        return self.kind == "text" or self.pattern.match(content, position) is not None
+
+    def may_be_whole_text(self, content: bytes, position: int) -> bool:
+        before = content[max(0, position - REACH) : position].rpartition(b">")[2]
+        after = content[position : position + REACH].partition(b"<")[0]
+        letters = NO_LETTER.sub(b"", before + after)
+        return len(letters) <= len(self.text) + SPARE_LETTERS
+
+
+def spelled_in_source(text: str) -> str:
+    """Return the longest part that pages spell as it is, in any encoding and with no entity."""
+    return max(re.findall(r"[A-Za-z0-9_-]+", text), key=len, default="")
 
 
 @dataclass(frozen=True)
@@ -87,7 +121,7 @@ class Skip:
         return start, end
 
     def as_fact(self) -> Clause:
-        words = tuple(Struct("word" if w.is_whole else "text", (w.text,)) for w in self.words)
+        words = tuple(Struct(word.kind, (word.text,)) for word in self.words)
         parts = {"from": self.start, "to": self.end, "within": "/".join(self.parents)}
         places = (Struct(name, (text,)) for name, text in parts.items())
         return fact("skip", *places, Struct("bridge", (self.bridge,)), Struct("unless", (words,)))
@@ -203,8 +237,9 @@ def from_fact(clause: Clause, program: Program) -> Skip:
 
 def word_from_term(term: object) -> Word | None:
     match term:
-        case Struct("word" | "text" as kind, (str(text),)) if text and text.isascii():
-            return Word(str(text), kind == "word")
+        case Struct(kind, (str(text),)) if kind in WORD_KINDS:
+            word = Word(str(kind), str(text))
+            return word if word.piece and word.piece.isascii() else None
     return None
 
 

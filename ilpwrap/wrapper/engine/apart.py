@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import compress, repeat
 from typing import Any
 
 from turbohtml import Element, XPath
 
-from ilpwrap.page.boilerplate import NOT_DISPLAYED
+from ilpwrap.page.boilerplate import HIDING_CLASSES, NOT_DISPLAYED
 from ilpwrap.page.document import Cache, Document
-from ilpwrap.page.set_apart import STRUCK, is_total_name, own_ways, ways_named
-from ilpwrap.page.texts import TAG
+from ilpwrap.page.set_apart import STRUCK, STRUCK_TAGS, is_total_name, own_ways, ways_named
 from ilpwrap.page.tree import IS_ELEMENT, any_holds
 from ilpwrap.schema import Record
 from ilpwrap.wording import TOTAL_CAPTION
@@ -20,7 +20,14 @@ from ilpwrap.wrapper.engine.columnar import RAW_TEXT, match, with_one_digit
 from ilpwrap.wrapper.engine.verdicts import take_verdicts
 
 LINEAGES = XPath("$nodes/ancestor-or-self::*")
-STRUCK_HIDDEN_OR_LAST = f"{STRUCK}, {NOT_DISPLAYED}, tr:last-child"
+NAMES = XPath("$nodes/@class | $nodes/@id")
+ROWS = XPath("$nodes/self::tr")
+STYLED = XPath(
+    " | ".join(
+        ["$nodes/@style/..", "$nodes/@hidden/..", *(f"$nodes/self::{t}" for t in STRUCK_TAGS)]
+    )
+)
+STRUCK_OR_HIDDEN = f"{STRUCK}, {NOT_DISPLAYED}"
 # A caption may have any whitespace between its words.
 TOTAL_START = re.compile(TOTAL_CAPTION.pattern.replace(" ", r"\s+")).match
 
@@ -61,23 +68,30 @@ def is_any_set_apart(nodes: list[Any], document: Document) -> bool:
         lineages: Any = LINEAGES(document.root, nodes=nodes)
     except ValueError:  # a span of the source is a tree of its own
         return True
-    return any(map(own_ways, suspects(lineages)))
+    return any(map(own_ways, suspects(lineages, document.root)))
 
 
-def suspects(elements: list[Element]) -> Iterator[Element]:
+def suspects(elements: list[Element], root: Element) -> Iterator[Element]:
     """Yield some of the elements, among which are all that `own_ways` has an answer for."""
-    yield from compress(elements, match(elements, STRUCK_HIDDEN_OR_LAST))
-    classes, ids = names_of(elements, "class"), names_of(elements, "id")
-    yield from compress(elements, map(ways_named, classes, ids))
-    are_rows = list(map("tr".__eq__, map(TAG, elements)))
-    if rows := list(compress(elements, are_rows)):
-        yield from compress(rows, map(is_total_name, compress(classes, are_rows)))
+    styled: Any = STYLED(root, nodes=elements)
+    yield from compress(styled, match(styled, STRUCK_OR_HIDDEN))
+    every_name: Any = NAMES(root, nodes=elements)
+    names = list(set(every_name))
+    # A serial number says nothing, and would defeat the cache.
+    if telling := set(compress(names, map(may_set_apart, with_one_digit(names)))):
+        for attribute in ("class", "id"):
+            values = map(Element.attr, elements, repeat(attribute))
+            yield from compress(elements, map(telling.__contains__, values))
+    rows: Any = ROWS(root, nodes=elements)
+    if rows:
+        yield from compress(rows, match(rows, ":last-child"))
         firsts = list(map(Element.select_one, rows, repeat("td,th")))
         captions = map(str.lstrip, map(RAW_TEXT, filter(None, firsts)))
         yield from compress(compress(rows, firsts), map(TOTAL_START, captions))
 
 
-def names_of(elements: list[Element], attribute: str) -> list[str]:
-    """Return each one's attribute. A serial number says nothing, and would defeat the caches."""
-    names: list[Any] = list(map(Element.attr, elements, repeat(attribute), repeat("")))
-    return with_one_digit(names) if any(names) else names
+@lru_cache(maxsize=8192)
+def may_set_apart(names: str) -> bool:
+    """Return whether a class or an id can set an element apart, if the other says "price"."""
+    is_hiding = not HIDING_CLASSES.isdisjoint(names.lower().split())
+    return is_hiding or is_total_name(names) or bool(ways_named(names, "price"))
