@@ -41,9 +41,8 @@ UNPARSED = (
     (b"<textarea", b"</textarea"),
 )
 WORD_KINDS = ("text", "word", "cue")
-REACH = 200  # bytes on each side of a word, in which the letters of its text are counted
-# An entity may be cut off at either end of what is counted.
-NO_LETTER = re.compile(rb"&[#\w]*|^[#\w]*;|[^A-Za-z&]+")
+REACH = 200  # bytes before a word, in which the start of its text is looked for
+NEXT_LETTER = r"(?:[^A-Za-z<&]++|&[#\w]*+)*+[A-Za-z]"  # in the same text; an entity has none
 # A plural has more letters than its cue, and in Shift JIS a colon ends in the byte of a letter.
 SPARE_LETTERS = 6
 MOST_LOOKS = 50  # at one word in one stretch; a stretch with more is parsed sooner than searched
@@ -87,10 +86,13 @@ class Word:
         return self.kind == "text" or self.pattern.match(content, position) is not None
 
     def may_be_whole_text(self, content: bytes, position: int) -> bool:
-        before = content[max(0, position - REACH) : position].rpartition(b">")[2]
-        after = content[position : position + REACH].partition(b"<")[0]
-        letters = NO_LETTER.sub(b"", before + after)
-        return len(letters) <= len(self.text) + SPARE_LETTERS
+        earliest = max(0, position - REACH)
+        edge = max(content.rfind(b">", earliest, position), content.rfind(b"<", earliest, position))
+        return self.too_many_letters.match(content, position if edge < 0 else edge + 1) is None
+
+    @cached_property
+    def too_many_letters(self) -> re.Pattern[bytes]:
+        return re.compile(f"(?:{NEXT_LETTER}){{{len(self.text) + SPARE_LETTERS}}}".encode())
 
 
 def spelled_in_source(text: str) -> str:
