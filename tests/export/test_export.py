@@ -15,7 +15,7 @@ import ilpwrap
 from ilpwrap.cli import main
 from ilpwrap.export.bundle import Bundle
 from ilpwrap.vocabulary.table import PREDICATES
-from ilpwrap.wrapper.engine import glances, text_search
+from ilpwrap.wrapper.engine import apart, columnar, text_search
 from tests.server import reply, serve
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -186,7 +186,7 @@ def test_learned_wrappers_in_python(export, tmp_path, site, learner):
 def test_the_whole_vocabulary_can_be_embedded(tmp_path):
     own = [
         each
-        for module in (text_search, glances)
+        for module in (text_search, columnar, apart)
         for each in vars(module).values()
         if getattr(each, "__module__", "") == module.__name__
     ]

@@ -13,9 +13,8 @@ from ilpwrap.page.texts import PROSE_HOLDERS, PROSE_TAGS, is_prose, joined, text
 from ilpwrap.page.tree import inside, text_inside
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
-from ilpwrap.wrapper.engine.glances import word_search
 from ilpwrap.wrapper.engine.scopes import Scopes, flattened
-from ilpwrap.wrapper.engine.text_search import Clue, near
+from ilpwrap.wrapper.engine.text_search import Clue, near, word_search
 
 ODD_CELLS = ["<th>A", "<td colspan=2><b>x</b>", "<td rowspan=2>x", "<script></script>", ""]
 ODD_CELLS += ["<td><table><tr><td><b>x</b><td>y</table>", "<tbody>", "<tr><th>B<th>A"]

@@ -68,7 +68,7 @@ ROWS = (
     P("first_words", "test", STRING, cues.first_words, "starts with the words {0}", many=True,
       traits=T.WORD | T.BY_HAND, near="starts", lxml=lx.word_at(r"^\s*{}(?!\S)", lx.FIRST)),
     P("has_word", "test", STRING, cues.own_words, "has the word {0}", many=True,
-      traits=T.WORD | T.UNSHOWN | T.INCIDENTAL, near="holds",
+      traits=T.WORD | T.UNSHOWN | T.INCIDENTAL,
       lxml=lambda word: f"(self::text() | text())[{lx.has_word('.', word)}]",
       short=lambda word: [holds(".", word)]),
     P("unit", "test", STRING, cues.unit, "has a number with the unit {0}",

@@ -8,7 +8,7 @@ from itertools import compress, repeat
 from operator import attrgetter
 from typing import Any
 
-from turbohtml import Element, Text
+from turbohtml import Element
 
 from ilpwrap.page.shapes import URL_STARTS, shape_of
 from ilpwrap.page.texts import NOT_INLINE, collapse, is_prose, joined, nested_text
@@ -25,10 +25,6 @@ def collapsed(texts: Sequence[str]) -> list[str]:
     return list(map(collapse, stripped)) if "  " in whole or not whole.isprintable() else stripped
 
 
-def texts_of(nodes: list[Text]) -> list[str]:
-    return collapsed(list(map(RAW_TEXT, nodes)))
-
-
 def shown_texts_of(elements: list[Element]) -> list[str]:
     """Return the `text` of each element, none of which is a script or a style."""
     holds_blocks = list(map(Element.select_one, elements, repeat(NOT_INLINE)))
@@ -40,11 +36,6 @@ def shown_texts_of(elements: list[Element]) -> list[str]:
         is_quick = is_prose(element)
         known[element] = nested_text(element) if is_quick else joined(element, known=known)
     return [known[each] if each in known else collapse(each.text) for each in elements]
-
-
-def attributes_of(elements: list[Element], name: str) -> list[str]:
-    values: list[Any] = list(map(Element.attr, elements, repeat(name), repeat("")))
-    return collapsed(values)
 
 
 def match(elements: list[Element], css: str) -> list[bool]:

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from turbohtml import Element, Text
 
-from ilpwrap.logic.terms import Struct, Term, Var, variables
+from ilpwrap.logic.terms import Struct, Term, Var
 from ilpwrap.page.css import css_name, css_string
 from ilpwrap.page.embedded import json_with_key
 from ilpwrap.vocabulary.predicate import Predicate, Trait
@@ -50,7 +50,6 @@ class Finder:
         kind: type = Element
         if goal.name == "text_inside":
             kind, css = Text, self.parent_css() or "*"
-            self.drop_parent_tag()
         elif column := self.take_column():
             return f"within.column({column}, {css!r})"
         if clue:
@@ -74,17 +73,6 @@ class Finder:
 
     def drop(self, goal: Struct) -> None:
         self.plan.steps.remove(next(test for test in self.tests if test.goal == goal))
-
-    def drop_parent_tag(self) -> None:
-        """Where a text's parent is only asked for its tag, the search has made the test."""
-        later = self.plan.steps[self.plan.steps.index(self.step) + 1 :]
-        match [each.goal for each in later]:
-            case [Struct("parent", (child, Var() as above)), Struct("tag", (of, str(tag))), *rest]:
-                is_alone = above not in (Var("_"), *variables((self.plan.clause.head, *rest)))
-                is_own = (child, of) == (self.node, above) and later[:2] == self.tests[:2]
-                if is_own and is_alone and is_selectable(VOCABULARY["tag"], tag):
-                    for each in later[:2]:
-                        self.plan.steps.remove(each)
 
     def take_column(self) -> str:
         return self.take_test("column") or self.take_test("column_number")

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from ilpwrap.logic.terms import Struct, Term, Var
 from ilpwrap.page.css import css_name, css_string
-from ilpwrap.page.cues import first_text
 from ilpwrap.page.nodes import HIDDEN
-from ilpwrap.page.texts import collapse
 from ilpwrap.page.tree import MARKER, url_of
 from ilpwrap.vocabulary.table import VOCABULARY
-from ilpwrap.wrapper.engine import columnar, glances, text_search
+from ilpwrap.wrapper.engine import columnar, text_search
 from ilpwrap.wrapper.engine.apart import may_be_set_apart
 from ilpwrap.wrapper.engine.finders import Finder, stem_css, tests_after
 from ilpwrap.wrapper.engine.plan import Plan, Step
@@ -69,12 +67,8 @@ def column_code(plan: Plan, step: Step) -> str:
     if step.action in ("test", "negation"):
         is_constant = all(isinstance(arg, str) for arg in step.goal.args[1:])
         return column_test(plan, step, column, kind) if is_constant else ""
-    if step.goal.name == "attribute" and not isinstance(step.goal.args[1], Var):
-        return plan.use(columnar.attributes_of, column, plan.term(step.goal.args[1]))
     if step.goal.name != "text":
         return ""
-    if kind == "text":
-        return plan.use(columnar.texts_of, column)
     tags = [g.args[-1] for g in plan.clause.body if g.name == "tag" and g.args[0] == subject]
     is_shown = any(isinstance(tag, str) and tag not in HIDDEN for tag in tags)
     return plan.use(columnar.shown_texts_of, column) if is_shown else ""
@@ -110,41 +104,23 @@ def ancestor_css(goal: Struct) -> str:
 
 
 def glance(plan: Plan, step: Step) -> str:
-    """A quick look that most nodes fail, ahead of the step itself."""
+    """Return the code of a look for a cut's delimiter, as the text of a large element is dear."""
     node, last = step.goal.args[0], step.goal.args[-1]
-    if step.goal.name == "text" and plan.kinds.get(node) == "element" and type(last) is Var:
-        # The text of a large element is dear, and most lack the delimiter that is looked for.
-        cuts = (cut for cut in tests_after(plan, step) if cut.goal.args[0] == last != Var("_"))
-        parts = (cut.goal.args[at] for cut in cuts for at in cut.predicate.needs)
-        pieces = (piece for part in parts if isinstance(part, str) for piece in part.split())
-        piece = max(pieces, key=len, default="")
-        return plan.use(glances.may_show, plan.term(node), repr(piece)) * (len(piece) > 2)
-    if not isinstance(last, str) or not (piece := text_search.spelled_piece(last)):
+    if step.goal.name != "text" or plan.kinds.get(node) != "element" or type(last) is not Var:
         return ""
-    if step.predicate.near == "starts":
-        return f"{piece!r} in {plan.term(node)}.text"
-    if step.predicate.near == "after":
-        return plan.use(glances.may_follow, plan.term(node), repr(piece))
-    return ""
+    cuts = (cut for cut in tests_after(plan, step) if cut.goal.args[0] == last != Var("_"))
+    parts = (cut.goal.args[at] for cut in cuts for at in cut.predicate.needs)
+    pieces = (piece for part in parts if isinstance(part, str) for piece in part.split())
+    piece = max(pieces, key=len, default="")
+    return plan.use(text_search.may_show, plan.term(node), repr(piece)) if len(piece) > 2 else ""
 
 
 def testing(plan: Plan, step: Step) -> str:
-    goal, plain, constant = step.goal, step.code, step.goal.args[-1]
-    if not isinstance(constant, str):
-        return plain
-    node = plan.term(goal.args[0])
-    if goal.name == "url_word" and constant.isalpha():
-        search = plan.use(glances.word_search, plan.term(constant))
-        return f"{search}({plan.use(url_of, node)})"
-    if goal.name == "first_words" and constant.split(" ") == (start := constant.split()[:3]):
-        size = len(start)
-        return f"{plan.use(first_text, node)}.split(None, {size})[:{size}] == {start!r}"
-    if goal.name == "attribute" and constant and constant == collapse(constant):
-        return f"{node}.attr({plan.term(goal.args[1])}) == {plan.term(constant)} or {plain}"
-    if goal.name == "under_label":
-        labels = plan.use(glances.by_parent, goal.name, node, "document")
-        return f"{plan.term(constant)} in {labels}"
-    return plain
+    node, word = step.goal.args[0], step.goal.args[-1]
+    if step.goal.name == "url_word" and isinstance(word, str) and word.isalpha():
+        search = plan.use(text_search.word_search, plan.term(word))
+        return f"{search}({plan.use(url_of, plan.term(node))})"
+    return step.code
 
 
 def marker_css(name: Term, value: str) -> str:

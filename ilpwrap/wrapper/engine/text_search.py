@@ -5,7 +5,10 @@ The compiled clause still makes the test, so each function here only has to lose
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -32,8 +35,8 @@ from ilpwrap.page.nodes import (
 from ilpwrap.page.texts import HEADINGS, text
 from ilpwrap.page.tree import any_holds, every_text
 from ilpwrap.vocabulary.predicate import Nearness
-from ilpwrap.wrapper.engine.glances import CODE, without_code
 
+CODE = "script,style"
 FEW_NODES = 10  # are tested sooner than a text is looked up
 BYTES_A_TEST = 1000  # the texts of these take as long to list as one node takes to test
 MANY_TEXTS = 1000
@@ -156,7 +159,7 @@ def near_text(root: Element, clue: Clue, document: Document) -> set[TreeNode]:
     if where == "caption":
         return under_caption(texts, constant, document)
     found: set[TreeNode] = set()
-    for node in filter(worded, texts) if where != "holds" else texts:
+    for node in filter(worded, texts):
         if where == "before":
             before = node_before(node)
             while before is not None and not worded(before):
@@ -165,7 +168,7 @@ def near_text(root: Element, clue: Clue, document: Document) -> set[TreeNode]:
             found.update(() if before is None else (before, *before.ancestors))
             continue
         found.update((node, *islice(ancestors(node), 1)))
-        for above in islice(ancestors(node), 1, None) if where != "holds" else ():
+        for above in islice(ancestors(node), 1, None):
             if first_text(above) != node.data:
                 break
             found.add(above)
@@ -200,3 +203,20 @@ def index_pays(nodes: int, document: Document) -> bool:
     known = _TESTED.of(document)
     tested = known[None] = known.get(None, 0) + nodes
     return tested * BYTES_A_TEST > len(document.page.content)
+
+
+@lru_cache(maxsize=256)
+def word_search(word: str) -> Callable[[str], re.Match[str] | None]:
+    """Return a search that finds the word, which is all letters, wherever `words` does."""
+    return re.compile(rf"{word}(?<![^\W\d_]{word})(?![^\W\d_])").search
+
+
+def without_code(element: Element) -> str:
+    return (copy(element).remove(CODE) if element.select_one(CODE) else element).text
+
+
+def may_show(element: Element, piece: str) -> bool:
+    """Return False only if the element's shown text lacks the piece, which has no space."""
+    return piece in element.text or bool(
+        element.select_one(CODE) and piece in without_code(element)
+    )
