@@ -12,6 +12,7 @@ import functools
 import os
 import platform
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -44,10 +45,9 @@ CASES = [
     ("learn", MOST, "learn few/labels.jsonl --pages most/pages -o w.pl"),
     ("learn", "3 pages of {big} MB", "learn big/labels.jsonl --pages big/pages -o w.pl"),
     ("learn", "50 listings of 20", "learn list/labels.jsonl --pages list/pages -o w.pl"),
-    ("learn --fast", "12 pages", "learn few/labels.jsonl --pages few/pages -o w.pl --fast"),
-    ("learn --fast", "3 pages of {big} MB", "learn big/labels.jsonl --pages big/pages -o w.pl --fast"),
     ("learn --learner golem", "12 pages", "learn few/labels.jsonl --pages few/pages -o w.pl --learner golem"),
     ("learn --learner lr", "12 pages", "learn few/labels.jsonl --pages few/pages -o w.pl --learner lr"),
+    ("learn --learner lr", "3 pages of {big} MB", "learn big/labels.jsonl --pages big/pages -o w.pl --learner lr"),
     ("extract", "1 page", f"extract few.pl {ONE}"),
     ("extract", "1 page of {big} MB", f"extract big.pl {BIG_PAGE}"),
     ("extract", "50 listings of 20", "extract list.pl list/pages"),
@@ -58,7 +58,9 @@ CASES = [
     ("extract --jobs 2", MOST, "extract few.pl most/pages --jobs 2"),
     ("extract --jobs 1 --strict", MANY, "extract few.pl many/pages --jobs 1 --strict"),
     *((f"extract --jobs 1 -o .{to}", MANY, f"extract few.pl many/pages --jobs 1 -o out.{to}") for to in ("csv", "xml", "db", "parquet")),
-    ("extract --jobs 1, after learn --fast", MANY, "extract fast.pl many/pages --jobs 1"),
+    ("extract --jobs 1 --whole-page", MANY, "extract few.pl many/pages --jobs 1 --whole-page"),
+    ("extract --jobs 1, after learn --learner lr", MANY, "extract lr.pl many/pages --jobs 1"),
+    ("extract --jobs 1, a folder of wrappers", MANY, "extract wrappers many/pages --jobs 1"),
     ("extract --engine prolog", "12 pages", "extract few.pl few/pages --engine prolog"),
     ("crawl", "1 listing, 20 details", CRAWL + " --max-pages 1"),
     ("crawl", "50 listings, 1,000 details", CRAWL),
@@ -171,7 +173,10 @@ def prepare(sizes: dict[str, float]) -> None:
     for site in ("few", "big", "list"):
         if (done := run(f"learn {site}/labels.jsonl --pages {site}/pages -o {site}.pl")).status:
             sys.exit(f"Cannot learn the site {site}: {done.complaint}")
-    run("learn few/labels.jsonl --pages few/pages -o fast.pl --fast")
+    run("learn few/labels.jsonl --pages few/pages -o lr.pl --learner lr")
+    Path("wrappers").mkdir()
+    for site in ("few", "list"):
+        shutil.copy(f"{site}.pl", "wrappers")
     for site in ("few", "many", "most"):
         run(f"extract few.pl {site}/pages -o {site}.csv")
     run("search most.csv river")

@@ -85,7 +85,9 @@ def places_at(
         (node, source): (features, hit.json)
         for hit in reversed(found)
         for node, source, features in (
-            text_sources(hit, limit) if hit.source == TEXT else [(hit.node, hit.source, {})]
+            text_sources(hit, limit, len(str(value)))
+            if hit.source == TEXT
+            else [(hit.node, hit.source, {})]
         )
     }
     return [
@@ -95,8 +97,11 @@ def places_at(
     ]
 
 
-def text_sources(hit: Hit, limit: object) -> Iterator[tuple[Node, Call, Features]]:
-    """The nodes whose text holds the hit: the tightest, those that only wrap it, and one more."""
+def text_sources(hit: Hit, limit: object, length: int) -> Iterator[tuple[Node, Call, Features]]:
+    """Yield the nodes whose text holds the hit: the tightest, its wrappers, and one more.
+
+    A value of that `length` that runs through the items of a long list is there by chance.
+    """
     line = list(takewhile(lambda each: each != limit, lineage(hit.node)))
     holds_end = set(lineage(hit.node if hit.last is None else hit.last))
     tightest = next((at for at, node in enumerate(line) if node in holds_end), len(line))
@@ -111,7 +116,8 @@ def text_sources(hit: Hit, limit: object) -> Iterator[tuple[Node, Call, Features
         yield from raw_sources(hit.node)
     size, wider = None, 0
     for level, element in enumerate(line[max(tightest, 1) :][:5]):
-        if size is not None and len(element.text) > 40 * size + 20 * LONGEST_CONTEXT:
+        is_bounded = size is not None or tightest
+        if is_bounded and len(element.text) > 40 * (size or length) + 20 * LONGEST_CONTEXT:
             return
         shown = len(text(element))
         wider += size is not None and shown > size

@@ -16,7 +16,7 @@ from ilpwrap.page.nodes import Json
 
 Role = Literal["generator", "step", "test", "source", "cut", "type"]
 # Where a node stands to the text that a test quotes.
-Nearness = Literal["after", "before", "starts", "caption", "heading", "row"]
+Nearness = Literal["after", "before", "starts", "part", "caption", "heading", "row"]
 # One step of an exported cut: docs/topics/export.md has the format.
 CutPattern = dict[str, Any]
 

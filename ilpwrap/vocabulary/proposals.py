@@ -60,7 +60,7 @@ def own_pattern(excerpt: Excerpt) -> Iterator[tuple[str]]:
 
 
 def next_pattern(excerpt: Excerpt) -> Iterator[tuple[str]]:
-    shape = pattern_of(excerpt.after.strip())[:5].strip()
+    shape = pattern_of(excerpt.after.lstrip()[:200])[:5].strip()
     if not excerpt.typed_as and shape.startswith("9"):
         yield (shape,)
 

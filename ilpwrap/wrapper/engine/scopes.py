@@ -130,6 +130,8 @@ class Scopes:
             if size > FEW_NODES or (clue.is_distant and size > FEW_DISTANT):
                 return self.near_in_page(kind, css, clue)
         owners, nodes = self.elements(css) if kind is Element else self.texts(css)
+        if clue.near == "part":  # in a list, too many nodes are a few levels below the cue
+            return owners, nodes
         # About one in each record will pass, and the rest mostly fail at a glance.
         tests = (len(nodes) - len(self.scopes)) // GLANCES_A_TEST
         if (clue.is_distant and len(nodes) > FEW_NODES) or index_pays(tests, self.document):

@@ -16,6 +16,7 @@ from turbohtml import Element, Text
 from turbohtml import Node as TreeNode
 
 from ilpwrap.page.cues import (
+    CUE_LEVELS,
     as_cue,
     as_heading,
     caption_node,
@@ -33,7 +34,7 @@ from ilpwrap.page.nodes import (
     tag_name,
 )
 from ilpwrap.page.texts import HEADINGS, text
-from ilpwrap.page.tree import any_holds, every_text
+from ilpwrap.page.tree import IS_ELEMENT, any_holds, every_text
 from ilpwrap.vocabulary.predicate import Nearness
 
 CODE = "script,style"
@@ -154,6 +155,11 @@ def near_text(root: Element, clue: Clue, document: Document) -> set[TreeNode]:
         texts = texts_saying(root, constant, document)
     else:
         texts = texts_with(root, spelled_piece(constant), document)
+    if where == "part":
+        sides = (
+            near_text(root, clue._replace(near=side), document) for side in ("after", "starts")
+        )
+        return few_levels_below(set().union(*sides))
     if where == "after":
         return onward(texts, worded)
     if where == "caption":
@@ -172,6 +178,14 @@ def near_text(root: Element, clue: Clue, document: Document) -> set[TreeNode]:
             if first_text(above) != node.data:
                 break
             found.add(above)
+    return found
+
+
+def few_levels_below(tops: set[TreeNode]) -> set[TreeNode]:
+    found: set[TreeNode] = set()
+    for _ in range(CUE_LEVELS):
+        tops = set(chain.from_iterable(filter(IS_ELEMENT, tops))) - found
+        found |= tops
     return found
 
 
