@@ -29,6 +29,7 @@ TAG = re.compile(
     rf"(<[a-z][a-z\d-]*{ATTRIBUTE})(?:{ATTRIBUTE})*|</?(?:{LONE_TAGS})>".encode(), re.IGNORECASE
 )
 MARGIN = 20  # nodes on each side of a value, where a wrapper or a rival of it may come to stand
+LARGEST_MARGIN = 150  # nodes; a larger block is another part of the page, however near it is
 UNSHOWN_TAGS = ("meta", "link", "title", "script")
 
 Offsets = dict[str, int]  # of each landmark in a page's source
@@ -91,12 +92,22 @@ class MarkedPage:
     def used_blocks(self, landmarks: Sequence[str]) -> Iterator[int]:
         """Yield the number of each landmark after which, up to the next, something is read."""
         places = [order(self.marks[name], self.document) for name in landmarks]
+        root = self.document.root
+        sizes = [
+            end - start
+            for start, end in pairwise([*places, order(last_inside(root), self.document)])
+        ]
+
+        def blocks(first: int, last: int) -> range:
+            return range(max(0, bisect_right(places, first) - 1), bisect_left(places, last))
+
         for node in read_nodes(self.wrapper.readings(self.document)):
             shown = node if type(node) is Text else holder(node)
-            margin = 0 if tag_name(shown) in UNSHOWN_TAGS else MARGIN
-            first = order(shown, self.document) - margin
-            last = order(last_inside(shown), self.document) + margin
-            yield from range(bisect_right(places, first) - 1, bisect_left(places, last))
+            first, last = order(shown, self.document), order(last_inside(shown), self.document)
+            yield from blocks(first, last)
+            if tag_name(shown) not in UNSHOWN_TAGS:
+                beside = blocks(first - MARGIN, last + MARGIN)
+                yield from (block for block in beside if sizes[block] <= LARGEST_MARGIN)
 
 
 def read_nodes(records: Sequence[RecordReading]) -> Iterator[Node]:

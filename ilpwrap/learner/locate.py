@@ -25,7 +25,7 @@ from ilpwrap.page.nodes import (
     parts,
 )
 from ilpwrap.page.rendering import has_asides
-from ilpwrap.page.texts import text
+from ilpwrap.page.texts import section_rest, text
 from ilpwrap.schema import Value
 from ilpwrap.scoring.features import Features
 from ilpwrap.site.places import TEXT, Call, Place
@@ -106,8 +106,9 @@ def text_sources(hit: Hit, limit: object, length: int) -> Iterator[tuple[Node, C
     holds_end = set(lineage(hit.node if hit.last is None else hit.last))
     tightest = next((at for at, node in enumerate(line) if node in holds_end), len(line))
     if tightest:
-        for source in sources_on(line[tightest - 1], Trait.ONWARD):
-            yield line[tightest - 1], source, {}
+        start = line[tightest - 1]
+        if not any(islice(section_rest(start), length + LONGEST_CONTEXT, None)):
+            yield from ((start, source, {}) for source in sources_on(start, Trait.ONWARD))
     elif len(line) == 1 or sum(map(is_shown_text, line[1].descendants)) > 1:
         yield hit.node, TEXT, {}
         if len(line) > 1:

@@ -92,12 +92,12 @@ class Matcher:
             )
             if len(nodes) > MANY_NODES and clue and not test.negated:
                 close = set().union(*(near(d.root, clue, d) for d in self.documents))
-                nodes = [node for node in nodes if node in close]
+                nodes = list(filter(close.__contains__, nodes))
             if len(nodes) > MANY_NODES and self.family.kind == "element" and (css := css_of(test)):
                 tag = self.family.test and css_of(self.family.test)
                 css = f"{tag or ''}:is({css})"
                 selected = {node for each in self.documents for node in inside(each.root, css)}
-                self.passing[tests] = [node for node in nodes if node in selected]
+                self.passing[tests] = list(filter(selected.__contains__, nodes))
             elif test.path or test.negated:
                 self.passing[tests] = [n for n in nodes if self.evidence.holds(test, None, n)]
             else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Iterator
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ from ilpwrap.learner.rule_features import family_features
 from ilpwrap.learner.sample import Sample
 from ilpwrap.learner.score import Scorer
 from ilpwrap.page.equality import key_of
-from ilpwrap.page.nodes import Node, Scope, lineage
+from ilpwrap.page.nodes import Json, Node, Scope, lineage
 from ilpwrap.page.paths import named_step, plain_step
 from ilpwrap.page.tree import paths
 from ilpwrap.scoring.features import added
@@ -36,6 +37,7 @@ MOST_BAGS = 12  # that the learner is given; every label checks what it finds
 MOST_NEGATIVES = 100
 THOROUGH_NEGATIVES = 1280
 MOST_SEEDS = 8
+ALIKE_LEVELS = 4  # a node and its nearest ancestors, by which a negative is like a seed
 MOST_PLAIN = 6
 
 
@@ -278,11 +280,21 @@ def hardest(
     if len(negatives) <= most:
         return negatives
 
-    def marks(node: Node) -> list[Hashable]:
-        line = lineage(node)[:4]
-        steps = (step for each in line for step in (plain_step(each), named_step(each)))
-        return [*line[1:], *enumerate(steps)]
+    def marks(node: Node, level: int) -> list[Hashable]:
+        steps: list[Hashable] = [(level, plain_step(node)), (level, None, named_step(node))]
+        return [node, *steps] if level else steps
 
-    wanted = {mark for seed in seeds for mark in marks(seed)}
-    ranked = sorted(negatives, key=lambda each: -len(wanted.intersection(marks(each[1]))))
+    lines = (enumerate(lineage(seed)[:ALIKE_LEVELS]) for seed in seeds)
+    wanted = {mark for line in lines for level, node in line for mark in marks(node, level)}
+
+    @cache
+    def likeness(node: Node, level: int) -> int:
+        """Return how many marks the node and those above it share with a seed's."""
+        shared = len(wanted.intersection(marks(node, level)))
+        above = node.parent
+        if level + 1 < ALIKE_LEVELS and isinstance(above, (Element, Json)):
+            return shared + likeness(above, level + 1)
+        return shared
+
+    ranked = sorted(negatives, key=lambda negative: -likeness(negative[1], 0))
     return ranked[: most // 2] + spread(ranked[most // 2 :], most // 2)

@@ -21,6 +21,8 @@ def named_step(node: Node) -> str:
     """With what the page calls the element, as in "span.price"."""
     if type(node) is not Element or node.tag in ("html", "body", "tr"):
         return plain_step(node)
+    if not node.attrs:
+        return node.tag
     name = node.attr("itemprop") or next(iter(steady_classes(node)), "")
     if not name and is_steady(own := node.attr("id") or ""):
         name = own

@@ -8,7 +8,7 @@ from itertools import islice
 from math import ceil
 from typing import cast
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from ilpwrap.page.css import css_string
 from ilpwrap.page.nodes import is_shown_text
@@ -27,15 +27,25 @@ def marks(root: Element) -> Counter[str]:
 
     A page of JSON has its keys ("$.x") as well.
     """
-    found = json_marks(root)
+    found: list[str] = []
     for node in root.descendants:
-        if type(node) is Element:
-            found.update("." + name for name in classes(node))
+        if type(node) is Text:
+            if len(shown := collapse(node.data)) <= LONGEST_MARK and is_shown_text(node):
+                found.append(">" + shown)
+        elif type(node) is Element:
+            if node.attr("class"):
+                found += ["." + name for name in classes(node)]
             if name := node.attr("id"):
-                found["#" + name] += 1
-        elif is_shown_text(node) and len(shown := collapse(node.text)) <= LONGEST_MARK:
-            found[">" + shown] += 1
-    return found
+                found.append("#" + name)
+    counts = json_marks(root)
+    counts.update(found)
+    return counts
+
+
+def text_marks(root: Element) -> set[str]:
+    """Return the marks of the page's texts, and some more. It is far quicker than `marks`."""
+    texts = set(root.stripped_strings)
+    return {">" + collapse(text) for text in texts if len(text) < 20 * LONGEST_MARK}
 
 
 def names(root: Element) -> set[str]:
@@ -91,11 +101,7 @@ def shown_marks(root: Element, template: Collection[str]) -> Iterator[str]:
     yield from (mark for mark in rest if mark[:1] == ">" and mark[1:] in texts)
     if rest := [mark for mark in rest if mark[:1] != ">" or mark[1:] not in texts]:
         is_text = all(mark[:1] == ">" for mark in rest)
-        others = (
-            {">" + collapse(t) for t in texts if " " in t or not t.isprintable()}
-            if is_text
-            else marks(root)
-        )
+        others = text_marks(root) if is_text else marks(root)
         yield from (mark for mark in rest if mark in others)
 
 

@@ -114,7 +114,7 @@ def line_text(node: Dom) -> str:
     return joined((node, *takewhile(lambda n: not is_tag(n, BLOCKS), node.next_siblings)))
 
 
-def section_rest(node: Dom) -> Iterable[TreeNode]:
+def section_rest(node: Node) -> Iterable[TreeNode]:
     return takewhile(lambda n: not is_tag(n, HEADINGS | {"hr"}), node.next_siblings)
 
 

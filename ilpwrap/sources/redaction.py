@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from hashlib import sha256
 
 # On the web a user name alone may be a token. Elsewhere it may be a file's or a container's name.
 # The last form has a password with a bare / ? or #, which makes the URL invalid but no less secret.
@@ -45,6 +44,8 @@ def redact(url: str) -> str:
 
 
 def _with_digest(parameter: re.Match[str]) -> str:
+    from hashlib import sha256
+
     digest = sha256(parameter[0].encode(errors="replace")).hexdigest()[:10]
     return f"{parameter[1] or parameter[2] or parameter[3]}REDACTED-{digest}"
 

@@ -10,7 +10,8 @@ from functools import cached_property
 from ilpwrap.page.shapes import pattern_of
 from ilpwrap.vocabulary.cuts import TOKENS
 
-PIECE = re.compile(r"[\u2e80-\U0010ffff]|[^\W\d\u2e80-\U0010ffff]+|\d+|\S")
+# Such a wide range is slow to compile, so that is left until it is used.
+PIECE = r"[\u2e80-\U0010ffff]|[^\W\d\u2e80-\U0010ffff]+|\d+|\S"
 LONGEST_DELIMITER = 6  # pieces
 TOKEN_NUMBERS = (1, -1, 2, -2, 3)
 
@@ -67,7 +68,7 @@ def next_pattern(excerpt: Excerpt) -> Iterator[tuple[str]]:
 
 def left_delimiters(before: str) -> list[str]:
     before = before[-80:]
-    starts = [piece.start() for piece in PIECE.finditer(before)][::-1][:LONGEST_DELIMITER]
+    starts = [piece.start() for piece in re.finditer(PIECE, before)][::-1][:LONGEST_DELIMITER]
     found = []
     for start in starts:
         left = before[start:]
@@ -81,7 +82,7 @@ def left_delimiters(before: str) -> list[str]:
 
 
 def right_delimiters(after: str) -> list[str]:
-    ends = [piece.end() for piece in PIECE.finditer(after[:80])][:LONGEST_DELIMITER]
+    ends = [piece.end() for piece in re.finditer(PIECE, after[:80])][:LONGEST_DELIMITER]
     found = [after[:end] for end in ends]
     if found and not found[0][-1].isalnum() and after[ends[0] : ends[0] + 1] == " ":
         found.insert(0, found[0] + " ")

@@ -13,7 +13,8 @@ from ilpwrap.vocabulary.locales import with_english
 from ilpwrap.vocabulary.numbers import NUMBER, NUMBER_FORMATS, read_number, significant_digits
 
 LONGEST_WORD = 40  # characters, of a multiplier or of a currency's name
-_PIECE = re.compile(r"(?s)[^\W\d_\u2e80-\U0010ffff]+|.")  # a word, or any other character
+# Such a wide range is slow to compile, so that is left until it is used.
+_PIECE = r"(?s)[^\W\d_\u2e80-\U0010ffff]+|."  # a word, or any other character
 
 
 def read_short_number(text: str, format: str, locale: str) -> Decimal | None:
@@ -65,13 +66,13 @@ def multiplier_at(plain: str, index: int, locale: str) -> tuple[int, int]:
 
 def words_at(text: str, start: int) -> list[str]:
     """Return each stretch from `start` that ends no word in its middle, the longest first."""
-    pieces = _PIECE.findall(text, start, start + LONGEST_WORD)
+    pieces = re.findall(_PIECE, text[start : start + LONGEST_WORD])
     return list(accumulate(pieces))[::-1]
 
 
 def is_within_word(text: str, index: int) -> bool:
     """Return whether letters stand on both sides. Chinese and Japanese do not part their words."""
-    return 0 < index < len(text) and _PIECE.fullmatch(text, index - 1, index + 1) is not None
+    return 0 < index < len(text) and re.fullmatch(_PIECE, text[index - 1 : index + 1]) is not None
 
 
 @cache

@@ -10,7 +10,14 @@ from pathlib import Path
 from turbohtml import Element
 
 from ilpwrap.errors import PageError, WrapperError
-from ilpwrap.page.template import LEAST_SHARE, is_name, marks, names, spells_template
+from ilpwrap.page.template import (
+    LEAST_SHARE,
+    is_name,
+    json_marks,
+    names,
+    spells_template,
+    text_marks,
+)
 from ilpwrap.page.unfolding import unfolded
 from ilpwrap.schema import DOUBTS, SITE, STORED_AS, Field, in_shape
 from ilpwrap.sources.links import are_related, base_url, host_of
@@ -99,12 +106,12 @@ class Router:
         """Raises PageError. A page of a wrapper's own host needs less of its template."""
         host = host_of(base_url(root, page.url))
         own = self.sites_at.get(host, [])
-        shares = self.shares(names(root))
+        shares = self.shares(named := names(root))
         fitting = [site for site, share in shares.items() if share >= FITTING_SHARE]
         if len(fitting) == 1 and own in ([], fitting):
             self.note_unrivalled(fitting[0])
         else:
-            shares = self.shares(set(marks(root)), is_whole=True)
+            shares = self.shares(named.union(text_marks(root), json_marks(root)), is_whole=True)
             fitting = own or [site for site, share in shares.items() if share >= FITTING_SHARE]
         if not fitting:
             raise PageError(f"{page.name}: it fits none of the wrappers in {self.name}.")

@@ -142,7 +142,7 @@ class DelimiterSearch:
         heads = [
             each
             for each in source.landmarks(max(0, stray, first - LANDMARK_REACH), first)[::-1]
-            if source.text.find(each) + len(each) > stray
+            if source.first_at[each] + len(each) > stray
         ]
         others = [wrapper._replace(head=each) for each in ("", *self.usual(heads))]
         wrapper = self.improved(wrapper, others)
@@ -181,8 +181,12 @@ class DelimiterSearch:
     def usual(self, landmarks: list[str]) -> list[str]:
         """The cheapest of those that most pages have."""
         cheapest = sorted(landmarks, key=cost)[: 10 * MOST_LANDMARKS]
-        texts = [sheet.source.text for sheet in self.table.sheets]
-        return sorted(cheapest, key=lambda each: -sum(each in t for t in texts))[:MOST_LANDMARKS]
+        sources = [sheet.source for sheet in self.table.sheets]
+
+        def pages_without(landmark: str) -> int:
+            return sum(source.first_at[landmark] < 0 for source in sources)
+
+        return sorted(cheapest, key=pages_without)[:MOST_LANDMARKS]
 
     def varied(self, wrapper: Hlrt) -> Hlrt:
         """Change each delimiter in turn, where another does better."""

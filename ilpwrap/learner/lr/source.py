@@ -9,6 +9,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from stringzilla import Str
+
 from ilpwrap.containers import LazyDict
 from ilpwrap.learner.formats import typed_spans_in
 from ilpwrap.learner.hits import Link, digits_of
@@ -41,6 +43,9 @@ class PageSource:
         self.name, self.document = document.page.name, document
         self.text = page_source(document)
         self.occurrences = LazyDict(self.find)
+        self.first_at: LazyDict[str, int] = LazyDict(
+            Str(self.text).find if self.text.isascii() else self.text.find
+        )
 
     @cached_property
     def streams(self) -> list[Stream[re.Match[str]]]:

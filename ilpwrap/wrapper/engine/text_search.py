@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from functools import lru_cache
 from itertools import chain, islice
+from math import inf
 from typing import NamedTuple
 
 from turbohtml import Element, Text
@@ -68,14 +69,14 @@ def spelled_piece(constant: str) -> str:
     return max(constant.split(), key=len, default="").removesuffix("y")
 
 
-def texts_with(root: Element, piece: str, document: Document) -> list[Text]:
+def texts_with(root: Element, piece: str, document: Document, most: float = inf) -> list[Text]:
     """The page's text nodes that hold the piece. No parser leaves a NUL in a text."""
     known = _TEXTS.of(document)
     if root not in known:
         known[root] = [], every_text(root), "\0".join(root.strings) + "\0"
     texts, later, whole = known[root]
     found, number, end = [], 0, 0
-    while 0 <= (at := whole.find(piece, end)) < len(whole) - 1:
+    while len(found) < most and 0 <= (at := whole.find(piece, end)) < len(whole) - 1:
         number += whole.count("\0", end, at)
         texts += islice(later, max(0, number + 1 - len(texts)))
         found.append(texts[number])
@@ -87,7 +88,8 @@ def texts_saying(root: Element, cue: str, document: Document) -> list[Text]:
     """Once a cue's words turn out to be common, all of the page's texts are indexed as cues."""
     known = _CUES.of(document)
     if root not in known:
-        if len(texts := texts_with(root, spelled_piece(cue), document)) < MANY_TEXTS:
+        texts = texts_with(root, spelled_piece(cue), document, MANY_TEXTS)
+        if len(texts) < MANY_TEXTS:
             return [node for node in texts if as_cue(node.data) == cue]
         known[root] = {}
         for node in every_text(root):
