@@ -75,7 +75,8 @@ def texts_with(root: Element, piece: str, document: Document, most: float = inf)
     if root not in known:
         known[root] = [], every_text(root), "\0".join(root.strings) + "\0"
     texts, later, whole = known[root]
-    found, number, end = [], 0, 0
+    found: list[Text] = []
+    number, end = 0, 0
     while len(found) < most and 0 <= (at := whole.find(piece, end)) < len(whole) - 1:
         number += whole.count("\0", end, at)
         texts += islice(later, max(0, number + 1 - len(texts)))
