@@ -7,12 +7,14 @@ from generated import make_page
 
 from ilpwrap.page.cues import caption
 from ilpwrap.page.document import Document
-from ilpwrap.page.nodes import runs
+from ilpwrap.page.nodes import is_dom, runs
+from ilpwrap.page.set_apart import set_apart
 from ilpwrap.page.tables import column, column_number
 from ilpwrap.page.texts import PROSE_HOLDERS, PROSE_TAGS, is_prose, joined, text, words
-from ilpwrap.page.tree import inside, text_inside
+from ilpwrap.page.tree import in_tree_order, inside, text_inside
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse
+from ilpwrap.wrapper.engine.apart import is_any_set_apart
 from ilpwrap.wrapper.engine.scopes import Scopes, flattened
 from ilpwrap.wrapper.engine.text_search import Clue, near, word_search
 
@@ -115,3 +117,37 @@ def test_the_nodes_near_a_caption_are_those_that_it_reaches():
 @pytest.mark.parametrize("url", ["doc", "/doc2", "docs/doc", "adoc", "a_doc.x", "édoc", "doc²", ""])
 def test_a_word_is_found_where_it_stands_alone(url):
     assert bool(word_search("doc")(url)) == ("doc" in words(url))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_nodes_are_put_in_document_order(seed):
+    random = Random(seed)
+    root, *_ = make_page(random)
+    every = [node for node in root.descendants if is_dom(node)]
+    for nodes in (every, inside(root), text_inside(root)):
+        some = random.sample(nodes, min(len(nodes), 5))
+        assert in_tree_order(some, root) == sorted(some, key=nodes.index)
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<del>{}</del>",
+        "<div style='text-decoration: line-through'>{}</div>",
+        "<div hidden>{}</div>",
+        "<div class='box hidden'>{}</div>",
+        "<div id=ad-3>{}</div>",
+        "<div class=old id=price>{}</div>",
+        "<table><tr><th> Grand\ntotal<td>{}<tr><td>a<td>b</table>",
+        "<table><tr class=subtotal><td>{}<tr><td>a</table>",
+        "<table><tr><td>100<tr><td>10<tr><td>1<tr><td>{}</table>",
+    ],
+)
+def test_a_column_is_seen_to_have_a_node_that_is_set_apart(markup):
+    root = parsed("<p><b>1</b></p>" + markup.format("<b>111</b>"))
+    document = Document(Page("page", ""), root)
+    plain, apart = inside(root, "b")
+    assert set_apart(apart, document)
+    assert not is_any_set_apart([plain, plain[0]], document)
+    assert is_any_set_apart([plain, apart], document)
+    assert is_any_set_apart([apart[0]], document)
