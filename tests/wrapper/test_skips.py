@@ -187,14 +187,14 @@ def test_a_skip_that_cannot_be_read_is_refused(books):
 
 def test_one_difference_ends_the_skips_and_is_named(books, tmp_path):
     # The names are spelled with entities, so the skip's words are not in the source.
-    hidden = '<div id="&#99;ontent" class="&#99;ontent"><p class="&#97;ward">Laurel</p></div>'
+    hidden = '<div id="&#99;ontent" class="&#99;ontent"><p class="&#97;ward">Medal 99</p></div>'
     for number in range(6):
-        page = book(3 * number + 1, tips=hidden)
+        page = book(3 * number + 1, tips=hidden.replace("99<", f"9{number}<"))
         (tmp_path / f"{number}.html").write_text(page, encoding="utf-8")
     done = small_site.ilpwrap("extract", books, tmp_path)
     assert done.returncode == 1
     assert done.stderr.count("it reads otherwise with the wrapper's skips") == 1
-    assert done.stdout.count("Laurel") == 6
+    assert done.stdout.count("Medal 9") == 6
     whole = small_site.ilpwrap("extract", books, tmp_path, "--whole-page")
     assert (whole.returncode, whole.stdout) == (0, done.stdout)
 
