@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from stringzilla import Str
+
 from ilpwrap.containers import LazyDict
 from ilpwrap.learner.rule import has
 from ilpwrap.page.cue_styles import CueStyle
@@ -24,6 +26,7 @@ class SitePages:
         self.values = frozenset(map(fold, values))
         self.words = frozenset(word for value in values for word in words(value) if len(word) > 3)
         self.pages_with = LazyDict(self.count_pages)
+        self.searchable: LazyDict[str, Str] = LazyDict(as_utf8)
         self.is_translation = LazyDict(self.lacks_texts)
         # For the fields of a list's records.
         self.record_text: str | None = None
@@ -36,9 +39,10 @@ class SitePages:
             return sum(constant in document.names for document in self.documents)
         if has(name, Trait.CUE):
             return sum(constant in document.cues for document in self.documents)
-        needle, anywhere = fold(constant), name == WORD or has(name, Trait.UNSHOWN)
+        needle, anywhere = as_utf8(fold(constant)), name == WORD or has(name, Trait.UNSHOWN)
         return sum(
-            needle in each.texts.text or (anywhere and needle in each.source)
+            needle in self.searchable[each.texts.text]
+            or (anywhere and needle in self.searchable[each.source])
             for each in self.documents
         )
 
@@ -94,3 +98,8 @@ class SitePages:
         own, *counts = (sum(t in each.cues for t in texts) for each in (page, *self.documents))
         typical = sorted(counts)[-3:][0]
         return 5 * own < 2 * typical or 20 * own < len(texts)
+
+
+def as_utf8(text: str) -> Str:
+    """Return the text as StringZilla's string, which is searched several times as fast."""
+    return Str(text.encode("utf-8", "surrogatepass"))
