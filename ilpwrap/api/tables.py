@@ -22,7 +22,7 @@ from ilpwrap.mediate.search.ranking import rank
 from ilpwrap.mediate.tables import Table, read_table, table_of
 from ilpwrap.searching import index_of
 from ilpwrap.sources.options import ReadOptions
-from ilpwrap.wording import comma_separated
+from ilpwrap.wording import comma_separated, plural
 
 
 class Frame(Protocol):
@@ -43,17 +43,26 @@ def join(
     threshold: float | None = None,
     partners: str | None = None,
     keep_unmatched: bool = False,
+    id: str | None = None,
+    examples: TableLike | None = None,
+    same_site: bool = False,
 ) -> Records:
     """Pair the rows of two tables that stand for the same thing, each pair with its `_score`.
 
     Given one table, it gives each row a `_group`, which duplicates share. `on` names the columns
-    to compare, as in ["title", "maker=brand"]. It needs the `join` extra.
+    to compare, as in ["title", "maker=brand"]. `examples` are pairs that you have judged: a table
+    with `left`, `right` and `match`, whose rows are named by the column `id` or by numbers from 1.
+    Rows of one `_site` are not grouped, unless `same_site`. It needs the `join` extra.
     """
     from ilpwrap.mediate.join.joining import join_tables
 
     given = {"left": left} if right is None else {"left": left, "right": right}
     tables = [_table(name, table) for name, table in given.items()]
-    schema, rows = join_tables(tables, _names(on), None, threshold, partners).rows(keep_unmatched)
+    judged = None if examples is None else _table("examples", examples)
+    joined = join_tables(tables, _names(on), id, threshold, partners, judged, same_site)
+    if unplaced := joined.examples.unplaced:
+        warn([f"The tables lack the rows of {plural(unplaced, 'example')}."])
+    schema, rows = joined.rows(keep_unmatched)
     return Records(rows, [field.name for field in schema.fields])
 
 

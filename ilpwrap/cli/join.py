@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from ilpwrap.cli.collector import collect_rarely
+from ilpwrap.cli.pair_questions import ask_about_pairs
 from ilpwrap.cli.table_output import encoding_option, format_options, write_rows
 from ilpwrap.cli.terminal import say
 from ilpwrap.mediate.tables import PARTNERS, Table, read_table
 from ilpwrap.wording import comma_separated, plural, shortened
 
 if TYPE_CHECKING:
+    from ilpwrap.mediate.join.grouping import Pair
     from ilpwrap.mediate.join.joining import Join
-    from ilpwrap.mediate.join.matching import Pair
 
 _SHOWN_PAIRS = 3
 _SHOWN_COLUMNS = 8
@@ -35,7 +38,7 @@ _SHOWN_CHARACTERS = 60
     "--threshold",
     type=click.FloatRange(0, 1),
     metavar="SCORE",
-    help="The least _score of a pair. By default, that which promises the best F1.",
+    help="The least _score of a pair. By default 0.5, unless examples set another.",
 )
 @click.option(
     "--partners",
@@ -47,6 +50,13 @@ _SHOWN_CHARACTERS = 60
 @click.option(
     "--pairs", is_flag=True, help="Write only left, right and score: ids, or row numbers."
 )
+@click.option("--ask", is_flag=True, help="Ask about a dozen pairs, and learn from the answers.")
+@click.option(
+    "--examples",
+    metavar="FILE",
+    help="Pairs that you have judged: left, right, and match as yes or no. --ask adds to it.",
+)
+@click.option("--same-site", is_flag=True, help="In one table, also group rows of one _site.")
 @encoding_option
 def command(
     left: str,
@@ -59,6 +69,9 @@ def command(
     keep_unmatched: bool,
     identifier: str | None,
     pairs: bool,
+    ask: bool,
+    examples: str | None,
+    same_site: bool,
     encoding: str | None,
 ) -> None:
     """Pair the rows of two tables that stand for the same thing, or group one table's duplicates.
@@ -71,12 +84,31 @@ def command(
     """
     from ilpwrap.mediate.join.joining import join_tables
 
+    collect_rarely()
     if right is None and (partners or keep_unmatched):
         raise click.UsageError("--partners and --keep-unmatched need two tables.")
+    if ask and "-" in (left, right, examples):
+        raise click.UsageError("--ask reads your answers from standard input. Give files.")
+    if ask and examples is None:
+        examples = answers_file(output if output not in (None, "-") else left)
     tables = [read_table(name, encoding) for name in filter(None, (left, right))]
-    join = join_tables(tables, comma_separated(on), identifier, threshold, partners)
+    is_new = ask and not Path(str(examples)).exists()
+    judged = None if examples is None or is_new else read_table(examples, encoding)
+    join = join_tables(
+        tables, comma_separated(on), identifier, threshold, partners, judged, same_site
+    )
+    if unplaced := join.examples.unplaced:
+        say(f"{examples}: the tables lack the rows of {plural(unplaced, 'example')}.")
+    if ask:
+        ask_about_pairs(join, Path(str(examples)))
     write_rows(*(join.pairs() if pairs else join.rows(keep_unmatched)), output, format)
     report(join)
+
+
+def answers_file(table: str) -> str:
+    """Return the file for the answers about a table, or about an output, which lies beside it."""
+    path = Path(table.partition("!")[0].removesuffix(".gz"))
+    return str(path.with_suffix(".answers.csv"))
 
 
 def report(join: Join) -> None:
@@ -94,9 +126,13 @@ def report(join: Join) -> None:
     else:
         groups = [len(group) for group in found.groups if group[1:]]
         rows = f"{sum(groups):,} of {plural(sizes[0], 'row')}"
-        say(f"{rows} are in {plural(len(groups), 'group')} of duplicates.")
+        kind = "of duplicates" if join.matcher.ours.sites is None else "across sites"
+        say(f"{rows} are in {plural(len(groups), 'group')} {kind}.")
+    if found.doubtful:
+        advice = "" if join.examples.answers else " --ask settles such doubts."
+        say(f"In doubt, and left out: {plural(len(found.doubtful), 'more pair')}.{advice}")
     _show(join, "The least sure:", sorted(found.pairs, key=lambda pair: pair.score))
-    _show(join, "The nearest that fell short:", found.refused)
+    _show(join, "The nearest that fell short:", found.doubtful)
 
 
 def _show(join: Join, heading: str, pairs: list[Pair]) -> None:

@@ -21,6 +21,7 @@ Model = Literal[
     "column",
     "record_column",
     "subject",
+    "match",
     "pair",
     "duplicate",
 ]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ilpwrap.mediate.join import vectors
-from ilpwrap.mediate.join.matching import match
+from ilpwrap.mediate.join.matching import Matcher
 
 CAMERAS = [
     ("Canon EOS 5D Mark IV body", "Canon"),
@@ -22,6 +22,10 @@ OFFERS = [
     ("CANON", "Canon EOS 5D Mark IV"),
     ("NIKON", "Coolpix P950 super zoom"),
 ]
+
+
+def match(left, right=None):
+    return Matcher(left, right).matching()
 
 
 def save(name, header, rows):
@@ -149,7 +153,7 @@ def test_books_of_one_author_and_publisher_are_not_one_book():
     again = (f"{books[0][0]} (paperback)", *books[0][1:3], "9781999999999")
     grouped = match(as_columns([*books, again])).groups
     assert [group for group in grouped if group[1:]] == [[0, 24]]
-    paired = match(as_columns(books[::2]), as_columns([again, *books[3::2]])).pairs
+    paired = match(as_columns(books[::2]), as_columns([(*again[:3], ""), *books[3::2]])).pairs
     assert [pair[:2] for pair in paired] == [(0, 0)]
 
 

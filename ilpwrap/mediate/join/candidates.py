@@ -1,11 +1,13 @@
-"""The pairs of rows that may match, and the features of each."""
+"""The pairs of rows that may match, and how alike each is."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
+from ilpwrap.mediate.join import neighbours
 from ilpwrap.mediate.join.columns import (
     Cells,
     ColumnPair,
@@ -15,6 +17,8 @@ from ilpwrap.mediate.join.columns import (
     naming,
     same_serial,
 )
+from ilpwrap.mediate.join.kinds import NEARLY_ALL, read_column
+from ilpwrap.mediate.join.neighbours import best_other, ranked
 from ilpwrap.mediate.join.vectors import (
     Array,
     Matrix,
@@ -22,84 +26,102 @@ from ilpwrap.mediate.join.vectors import (
     both,
     dots,
     lengths,
-    nearest,
     scaled,
     together,
+    unit,
 )
 
 Columns = Mapping[str, Sequence[str]]
 Chosen = Sequence[tuple[str, str, float | None]]  # columns that the user pairs, perhaps weighted
 
-_PAIRS = 300_000  # about the most that one side asks for
-_FEWEST, _MOST = 3, 10  # neighbours of a row
-_MOST_CLEAR = 1000
-_LITTLE = 0.05
+MOST_CLEAR = 1000  # pairs, on which the columns are lined up and weighed
+WHOLE_ROW_WEIGHT = 0.05  # it stands in where few columns are filled in both rows
 
 
 class Side:
-    """A table's rows. The name of each is the first of the `compared` cells that it fills."""
+    """A table's rows. `sites` has a number for each, which is 0 unless sites are told apart."""
 
-    def __init__(self, cells: Sequence[Cells], compared: Sequence[Cells]) -> None:
-        self.cells = cells
-        self.trigrams, self.codes = (
-            together(terms).sign()
-            for terms in zip(*((c.trigrams, c.codes) for c in cells), strict=True)
-        )
-        worded = sorted(compared, key=lambda each: each.amounts is not None)
-        first = np.argmax([each.is_filled for each in worded], axis=0)
-        self.names = [worded[at].texts[row] for row, at in enumerate(first.tolist())]
-        self.name_trigrams = together(
-            [scaled(c.trigrams, first == n) for n, c in enumerate(worded)]
-        )
-        self.name_codes = together([scaled(c.codes, first == n) for n, c in enumerate(worded)])
+    def __init__(self, cells: Sequence[Cells], sites: Array) -> None:
+        self.cells, self.sites, self.size = cells, sites, len(sites)
+        self.word_vectors = unit(capped([column.words for column in cells]))
+        self.vectors = both(self.word_vectors, capped([column.trigrams for column in cells]))
+        self.words = together([column.words for column in cells]).sign()
+        self.trigrams = together([column.trigrams for column in cells]).sign()
+        self.codes = together([column.codes for column in cells]).sign()
 
 
-def near_pairs(
-    words: list[list[Matrix]], trigrams: list[list[Matrix]], most: int = _MOST
-) -> tuple[Array, Array, Array]:
-    """Each row of one or two tables with its nearest: left and right rows, and their cosines."""
-    rows = [both(_capped(w), _capped(t)) for w, t in zip(words, trigrams, strict=True)]
-    ours, theirs = rows[0], rows[-1]
-    most = max(_FEWEST, min(_PAIRS // max(ours.shape[0], theirs.shape[0]), most))
-    if ours is theirs:
-        lefts, rights = nearest(ours, ours, 2 * most + 1)
-        lefts, rights = lefts[lefts != rights], rights[lefts != rights]
-        back = lefts, rights
-    else:
-        (lefts, rights), back = nearest(ours, theirs, most), nearest(theirs, ours, most)
-    codes = np.append(lefts, back[1]).astype(np.int64) * theirs.shape[0]
-    lefts, rights = np.divmod(np.unique(codes + np.append(rights, back[0])), theirs.shape[0])
-    return lefts, rights, dots(ours, theirs, lefts, rights)
+class RowNames:
+    """What each row is called: the first of the `compared` cells that it fills, numbers last."""
+
+    def __init__(self, compared: Sequence[Cells]) -> None:
+        worded = sorted(compared, key=lambda cells: cells.column.points is not None)
+        first = np.argmax([cells.is_filled for cells in worded], axis=0)
+        self.texts = [worded[column].texts[row] for row, column in enumerate(first.tolist())]
+
+        def chosen(columns: list[Matrix]) -> Matrix:
+            terms = together([scaled(cells, first == n) for n, cells in enumerate(columns)])
+            terms.eliminate_zeros()
+            return terms
+
+        self.words = chosen([cells.words for cells in worded])
+        self.trigrams = chosen([cells.trigrams for cells in worded])
+        self.codes = chosen([cells.codes for cells in worded])
 
 
 class Candidates:
-    """With no `right`, of one table's rows with each other. Each such pair then stands twice."""
+    """Pairs of rows from two tables, or from one.
 
-    def __init__(self, left: Columns, right: Columns | None, chosen: Chosen = ()) -> None:
-        self.is_one_table = right is None
-        tables = [left] if right is None else [left, right]
-        space = Space([list(table.values()) for table in tables])
-        words, trigrams = space.words(), space.trigrams()
-        self.sizes = words[0][0].shape[0], words[-1][0].shape[0]
-        self.lefts, self.rights, self.whole = near_pairs(words, trigrams)
-        cells = [
-            [Cells(name, table[name], *terms) for name, *terms in zip(table, *own, strict=True)]
-            for table, *own in zip(tables, words, trigrams, space.codes(), strict=True)
-        ]
-        self._compare(cells[0], cells[-1], chosen)
-        telling = sorted(self.columns, key=lambda pair: pair is not self.name)
-        ours = Side(cells[0], [pair.left for pair in telling])
-        theirs = ours if right is None else Side(cells[1], [pair.right for pair in telling])
-        self.sides = ours, theirs
+    With `sites`, one table's rows are paired with those of other sites. Without, they are paired
+    with any others, and each pair stands twice.
+    """
 
-    def _compare(self, ours: list[Cells], theirs: list[Cells], chosen: Chosen) -> None:
-        """Weighs the columns, and notes how alike each pair is in them."""
-        clear, rivals = self._clear()
+    def __init__(
+        self,
+        left: Columns,
+        right: Columns | None,
+        chosen: Chosen = (),
+        sites: Array | None = None,
+    ) -> None:
+        self.seeks_duplicates = right is None and sites is None
+        sides = read_sides([left] if right is None else [left, right], sites)
+        self.sides = ours, theirs = sides[0], sides[-1]
+        most = neighbours.neighbours_wanted(max(ours.size, theirs.size))
+        if sites is not None:
+            self.lefts, self.rights = neighbours.across_sites(ours.vectors, sites, most)
+        elif right is None:
+            self.lefts, self.rights = neighbours.within_table(ours.vectors, most)
+        else:
+            self.lefts, self.rights = neighbours.across_tables(ours.vectors, theirs.vectors, most)
+        self.whole = dots(ours.vectors, theirs.vectors, self.lefts, self.rights)
+        self.compare_columns(chosen)
+        self.alike = (self.whole + self.weighted) / 2
+        telling = sorted(self.columns, key=self.naming_order)
+        our_names = RowNames([pair.left for pair in telling])
+        self.names = our_names, RowNames([p.right for p in telling]) if right else our_names
+
+    def naming_order(self, pair: ColumnPair) -> tuple[bool, bool]:
+        """Return a key that puts first a column that is headed as a name, if most rows fill it."""
+        is_usual = min(pair.left.is_filled.mean(), pair.right.is_filled.mean()) > NEARLY_ALL
+        return not (pair.is_naming and is_usual), pair is not self.name
+
+    @cached_property
+    def contests(self) -> tuple[Array, Array]:
+        """For each side, a number that rival pairs share: those of one row with one other site."""
+        ours, theirs = self.sides
+        left_sites, right_sites = ours.sites[self.lefts], theirs.sites[self.rights]
+        if not ours.sites.any():
+            return self.lefts, self.rights
+        return numbered(self.lefts, right_sites), numbered(self.rights, left_sites)
+
+    def compare_columns(self, chosen: Chosen) -> None:
+        """Weigh the columns, and note how alike each pair is in them."""
+        ours, theirs = (side.cells for side in self.sides)
+        clear, rivals = self.clear_pairs()
         if chosen:
-            named = [{each.name: each for each in side} for side in (ours, theirs)]
+            named = [{cells.name: cells for cells in side} for side in (ours, theirs)]
             columns = [ColumnPair(named[0][a], named[1][b]) for a, b, _ in chosen]
-        elif self.is_one_table:
-            columns = [ColumnPair(each, each) for each in ours]
+        elif ours is theirs:
+            columns = [ColumnPair(cells, cells) for cells in ours]
         else:
             columns = lined_up(ours, theirs, self.lefts[clear], self.rights[clear])
         alike = np.stack([pair.likeness(self.lefts, self.rights) for pair in columns], axis=1)
@@ -111,53 +133,50 @@ class Candidates:
             weights = np.array([1 if weight is None else weight for *_, weight in chosen])
         for pair, weight in zip(columns, weights := weights / weights.sum(), strict=True):
             pair.weight = float(weight)
-        # The whole rows stand in where few columns are filled in both.
-        total = np.nan_to_num(alike) @ weights + _LITTLE * self.whole
-        self.weighted = total / (~np.isnan(alike) @ weights + _LITTLE)
-        self.columns = sorted(columns, key=lambda pair: -pair.weight)
+        total = np.nan_to_num(alike) @ weights + WHOLE_ROW_WEIGHT * self.whole
+        self.weighted = total / (~np.isnan(alike) @ weights + WHOLE_ROW_WEIGHT)
+        order = np.argsort(-weights, kind="stable")
+        self.columns, self.by_column = [columns[place] for place in order], alike[:, order]
 
-    def _clear(self) -> tuple[Array, Array]:
-        """The pairs that stand out most, and for each another pair of its left row."""
+    def clear_pairs(self) -> tuple[Array, Array]:
+        """Return the pairs that stand out most, and for each another pair of its left row."""
         if not len(self.lefts):
             return self.lefts, self.lefts
-        order, starts = ranked(self.lefts, self.whole)
+        order, starts = ranked(self.contests[0], self.whole)
         ends = np.append(starts[1:], len(order))
         best = order[starts]
-        rival = order[ends - 1 if self.is_one_table else np.minimum(starts + 1, ends - 1)]
-        others = best_other(self.rights, self.whole)[best]
+        rival = order[ends - 1 if self.seeks_duplicates else np.minimum(starts + 1, ends - 1)]
         margin = self.whole[best] - self.whole[rival]
-        if not self.is_one_table:
+        if not self.seeks_duplicates:
+            others = best_other(self.contests[1], self.whole)[best]
             margin = np.where(best == rival, self.whole[best], margin) + self.whole[best] - others
         merit = margin * self.whole[best]
         ahead = int((merit > 0).sum())
-        most = min(_MOST_CLEAR, ahead, max(ahead // 2, 5))
+        most = min(MOST_CLEAR, ahead, max(ahead // 2, 5))
         kept = np.argsort(-merit, kind="stable")[:most]
         return best[kept], rival[kept]
 
 
-def _capped(columns: list[Matrix]) -> Matrix:
-    """A row's cells together. None counts for more than a short name, so long texts drown none."""
-    sizes = [lengths(each) for each in columns]
+def read_sides(tables: Sequence[Columns], sites: Array | None) -> list[Side]:
+    read = [[read_column(name, texts) for name, texts in table.items()] for table in tables]
+    space = Space([[column.texts for column in table] for table in read])
+    sides = []
+    for columns, *terms in zip(read, space.words(), space.trigrams(), space.codes(), strict=True):
+        own_sites = np.zeros(len(columns[0].texts), int) if sites is None else sites
+        cells = [Cells(own_sites, *parts) for parts in zip(columns, *terms, strict=True)]
+        sides.append(Side(cells, own_sites))
+    return sides
+
+
+def numbered(firsts: Array, seconds: Array) -> Array:
+    """Return a number from 0 for each distinct pair of a first and a second."""
+    codes = firsts.astype(np.int64) * (int(seconds.max(initial=0)) + 1) + seconds
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def capped(columns: list[Matrix]) -> Matrix:
+    """Return each row's cells together. None outweighs a short name, so long texts drown none."""
+    sizes = list(map(lengths, columns))
     cap = 2 * np.log1p(len(sizes[0]))
-    cells = [
-        scaled(each, np.minimum(1, cap / np.maximum(size, 1e-9)))
-        for each, size in zip(columns, sizes, strict=True)
-    ]
-    return together(cells)
-
-
-def ranked(rows: Array, values: Array) -> tuple[Array, Array]:
-    """The pairs by row and then best first, and where each row's start."""
-    order = np.argsort(rows - np.clip(values, 0, 1).astype(float) / 2, kind="stable")
-    return order, np.flatnonzero(np.diff(rows[order], prepend=-1))
-
-
-def best_other(rows: Array, values: Array) -> Array:
-    """For each pair, the best value among the other pairs of its row."""
-    order, starts = ranked(rows, values)
-    sizes, ordered = np.diff(starts, append=len(order)), values[order]
-    found = np.repeat(ordered[starts], sizes)
-    found[starts] = np.where(sizes > 1, ordered[np.minimum(starts + 1, len(order) - 1)], 0)
-    others: Array = np.empty_like(found)
-    others[order] = found
-    return others
+    factors = (np.minimum(1, cap / np.maximum(size, 1e-9)) for size in sizes)
+    return together(list(map(scaled, columns, factors)))

@@ -11,28 +11,39 @@ import numpy as np
 from scipy import sparse
 
 from ilpwrap.containers import pair_off, spread
+from ilpwrap.mediate.join.kinds import NEARLY_ALL, SAMPLE, Column, Kind
 from ilpwrap.mediate.join.vectors import Array, Matrix, both, dots
-from ilpwrap.mediate.numbers import numbers_of
 from ilpwrap.mediate.words import folded
 
-_NUMBER = re.compile(r"\W{0,2}[A-Z]{0,3} ?\d[\d.,' ]{0,9}(?<!\d{6}) ?[^\W\d]{0,3}\W?")
-_SERIAL = re.compile(r"(?:\d[ -]?){8,}\w?")  # such as an ISBN: two that are near mean nothing
 _WORDS = re.compile(r"[^\W\d]\W* \W*[^\W\d]")
+_NAMING = re.compile(
+    r"(?:first|given|fore|full|product|item|f)?name|first|given|title|vorname|prenom|nombre"
+    r"|model(?:name|number|no)?|mpn|part(?:number|no)"
+)
+_FEW_VALUES = 20
 _SHARED = 0.15  # the likeness from which two texts have something in common
-_NEARLY_ALL = 0.9
+_SAME_ENDING = 8  # digits, which a telephone's number keeps whatever prefix it is written with
 _LEAST_LIFT = 0.1  # of the cosine of two columns' cells, in matches over that in other pairs
 _STEPS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """One column."""
+    """A column with the terms of its cells."""
 
-    name: str
-    texts: Sequence[str]
+    sites: Array  # of its rows
+    column: Column
     words: Matrix
     trigrams: Matrix
     codes: Matrix
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def texts(self) -> Sequence[str]:
+        return self.column.texts
 
     @cached_property
     def vectors(self) -> Matrix:
@@ -44,29 +55,26 @@ class Cells:
         return found
 
     @cached_property
+    def distinct(self) -> int:
+        """The number of its different values. Those of each site count by themselves."""
+        if not self.sites.any():
+            return len(set(self.texts) - {""})
+        return len({cell for cell in zip(self.texts, self.sites.tolist(), strict=True) if cell[0]})
+
+    @property
+    def variety(self) -> float:
+        """The share of its filled cells that are distinct."""
+        return self.distinct / max(1, int(self.is_filled.sum()))
+
+    @property
     def is_key(self) -> bool:
         """Whether nearly every row has a value of its own, as of titles but not of publishers."""
-        return len(set(filter(None, self.texts))) > _NEARLY_ALL * len(self.texts)
-
-    @cached_property
-    def sample(self) -> list[str]:
-        return spread(list(filter(None, self.texts)), 50)
+        return self.distinct > NEARLY_ALL * len(self.texts)
 
     @cached_property
     def is_worded(self) -> bool:
-        return 2 * sum(bool(_WORDS.search(text)) for text in self.sample) > len(self.sample)
-
-    def is_all(self, pattern: re.Pattern[str]) -> bool:
-        count = sum(bool(pattern.fullmatch(text)) for text in self.sample)
-        return count >= _NEARLY_ALL * len(self.sample) > 0
-
-    @cached_property
-    def amounts(self) -> Array | None:
-        """If it holds such things as prices or years, which may be near without being equal."""
-        if not self.is_all(_NUMBER):
-            return None
-        numbers = numbers_of(self.texts)
-        return np.array([float(numbers.get(text, "nan")) for text in self.texts])
+        sample = spread(list(filter(None, self.texts)), SAMPLE)
+        return 2 * sum(bool(_WORDS.search(text)) for text in sample) > len(sample)
 
 
 @dataclass(eq=False)
@@ -75,19 +83,57 @@ class ColumnPair:
     right: Cells
     weight: float = 1.0
 
+    @property
+    def kind(self) -> Kind:
+        """What its cells are compared as. Columns of two kinds are compared as text."""
+        kind = self.left.column.kind
+        return kind if kind == self.right.column.kind else "text"
+
+    @property
+    def is_naming(self) -> bool:
+        """Whether a header says that it names its row's person or product."""
+        names = (cells.name.rpartition(".")[2] for cells in (self.left, self.right))
+        is_so_called = any(_NAMING.fullmatch(re.sub(r"[\W_]", "", folded(name))) for name in names)
+        # A title may be "Mr" or "Dr".
+        varies = self.left.distinct > min(_FEW_VALUES, len(self.left.texts) / 3)
+        return self.kind in ("text", "code") and is_so_called and varies
+
     def likeness(self, lefts: Array, rights: Array) -> Array:
-        """From 0 to 1, and NaN where a cell is empty."""
-        ours, theirs = self.left.amounts, self.right.amounts
-        if ours is not None and theirs is not None:
-            size = min(len(ours), len(theirs))
-            apart = np.abs(ours[:size] - np.roll(theirs[:size], size // 2))
-            usual = np.median(apart[apart > 0]) if (apart > 0).any() else 1.0
-            near: Array = 1 / (1 + 10 * np.abs(ours[lefts] - theirs[rights]) / usual)
-            return near
+        """Return how alike each pair's cells are, from 0 to 1, and NaN where one is empty."""
+        if self.kind not in ("text", "code"):
+            return closeness(self.left.column, self.right.column, lefts, rights)
         found = np.full(len(lefts), np.nan, np.float32)
         filled = self.left.is_filled[lefts] & self.right.is_filled[rights]
-        found[filled] = dots(self.left.vectors, self.right.vectors, lefts[filled], rights[filled])
+        lefts, rights = lefts[filled], rights[filled]
+        if self.kind == "text":
+            found[filled] = dots(self.left.vectors, self.right.vectors, lefts, rights)
+        else:
+            rows = zip(lefts.tolist(), rights.tolist(), strict=True)
+            found[filled] = [is_same_code(self.left.texts[a], self.right.texts[b]) for a, b in rows]
         return found
+
+
+def is_same_code(one: str, other: str) -> bool:
+    if len(one) == len(other):
+        return one == other
+    shorter, longer = sorted((one, other), key=len)
+    return len(shorter) >= _SAME_ENDING and shorter.isdecimal() and longer.endswith(shorter)
+
+
+def closeness(ours: Column, theirs: Column, lefts: Array, rights: Array) -> Array:
+    """Return 1 for equal values, and less as their distance nears that between any two rows."""
+    assert ours.points is not None and theirs.points is not None
+    size = min(len(ours.points), len(theirs.points))
+    strangers = np.random.default_rng(0).permutation(size)
+    usual = np.linalg.norm(ours.points[:size] - theirs.points[strangers], axis=1)
+    scale = np.median(usual[usual > 0]) if (usual > 0).any() else 1.0
+    distances = np.linalg.norm(ours.points[lefts] - theirs.points[rights], axis=1)
+    near: Array = 1 / (1 + 10 * distances / scale)
+    if any(ours.currencies) and any(theirs.currencies):
+        # Amounts in two currencies say nothing of each other.
+        one, other = np.array(ours.currencies)[lefts], np.array(theirs.currencies)[rights]
+        near[(one != other) & (one != "") & (other != "")] = np.nan
+    return near
 
 
 def lined_up(
@@ -116,8 +162,7 @@ def lined_up(
     if len(lefts):
         lift = cosines(rights) - cosines(others) * (len(lefts) > 1)
     for a, b in np.ndindex(lift.shape) if len(lefts) > 1 else ():
-        if ours[a].amounts is not None and theirs[b].amounts is not None:
-            pair = ColumnPair(ours[a], theirs[b])
+        if (pair := ColumnPair(ours[a], theirs[b])).kind not in ("text", "code"):
             gains = pair.likeness(lefts, rights) - pair.likeness(lefts, others)
             lift[a, b] = np.nansum(gains) / (np.isfinite(gains).sum() + 1)
     names = [[folded(each.name).rpartition(".")[2] for each in side] for side in (ours, theirs)]
@@ -147,8 +192,9 @@ def naming(ours: Sequence[Cells], columns: Sequence[ColumnPair]) -> ColumnPair |
 
 def same_serial(columns: Sequence[ColumnPair], alike: Array) -> Array:
     """For each pair, whether it has one ISBN, or another such number that is a row's own."""
-    keys = np.array([each.left.is_key and each.left.is_all(_SERIAL) for each in columns])
-    return np.asarray((alike[:, keys] > _NEARLY_ALL).any(axis=1))
+    is_code = [pair.kind == "code" and not pair.left.column.is_contact for pair in columns]
+    keys = np.array([pair.left.is_key for pair in columns]) & is_code
+    return np.asarray((alike[:, keys] > NEARLY_ALL).any(axis=1))
 
 
 def agree_in_a_key(columns: Sequence[ColumnPair], name: ColumnPair | None, alike: Array) -> Array:
@@ -158,7 +204,6 @@ def agree_in_a_key(columns: Sequence[ColumnPair], name: ColumnPair | None, alike
     """
     if name is None:
         return np.ones(len(alike), bool)
-    cells = (each.left for each in columns)
-    keys = np.array([c.is_key and c.amounts is None and not c.is_all(_SERIAL) for c in cells])
+    keys = np.array([pair.left.is_key and pair.left.column.points is None for pair in columns])
     agrees = (alike[:, keys] > _SHARED).any(axis=1)
     return np.asarray(agrees | np.isnan(alike[:, columns.index(name)]))

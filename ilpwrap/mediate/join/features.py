@@ -1,94 +1,155 @@
-"""What speaks for a pair of rows, as features of the fitted models "pair" and "duplicate"."""
+"""What two rows themselves say of a match: the features of the models "match" and "duplicate"."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from ilpwrap.mediate.join.candidates import Candidates, best_other, ranked
-from ilpwrap.mediate.join.conflicts import (
+from ilpwrap.mediate.join.candidates import Candidates
+from ilpwrap.mediate.join.differences import (
     has_other_number,
-    has_same_letters,
+    own_words,
     year_spans,
     years_apart,
 )
-from ilpwrap.mediate.join.vectors import Array, dots, row_sums
-from ilpwrap.scoring.features import Model
+from ilpwrap.mediate.join.neighbours import own_neighbours, ranked
+from ilpwrap.mediate.join.vectors import Array, Matrix, dots, row_sums, scaled
 
-_HOPELESS = 0.15  # behind a rival, or in likeness
-_CLEAR = 0.1  # ahead of any rival
-_SEVERAL = 0.3  # the share of clear matches that have a partner in common, from which that is usual
+PairFeatures = dict[str, Array]  # the value of each feature for each pair
 
-
-class Partners(NamedTuple):
-    """Whether a row of the other table may have several rows of this one."""
-
-    left: bool
-    right: bool
-
-    def __str__(self) -> str:
-        return "-to-".join("many" if each else "one" for each in self)
+STEP = 0.15  # of likeness: a lead that is plain, and a likeness that is next to none
+AGREEING = 0.8  # the likeness from which two cells say the same
 
 
-class Described(NamedTuple):
-    model: Model
-    pairs: Array  # the candidates that have a chance
-    features: dict[str, Array]
-    partners: Partners
+def own_features(found: Candidates, pairs: Array) -> PairFeatures:
+    """Return the features that do not depend on any other row."""
+    return {
+        "bias": np.ones(len(pairs)),
+        "alike": found.alike[pairs],
+        **column_features(found, pairs),
+        **name_features(found, pairs),
+        **year_features(found, pairs),
+    }
 
 
-def described(found: Candidates, partners: Partners | None = None) -> Described:
-    alike = (found.whole + found.weighted) / 2
-    if found.is_one_table or partners == (True, True):
-        return _among_many(found, alike)
-    ahead = [alike - best_other(rows, alike) for rows in (found.lefts, found.rights)]
-    lead = np.minimum(*ahead)
-    if partners is None:
-        usual = _usual(alike, lead)
-        clear = [(alike > 0.8 * usual) & (each > _CLEAR) for each in ahead]
-        shares = [
-            (c & (a < 0)).sum() / (c.sum() + 5) for c, a in zip(clear, ahead[::-1], strict=True)
-        ]
-        most = max(*shares, _SEVERAL)
-        partners = Partners(bool(shares[0] == most), bool(shares[1] == most > shares[0]))
-    # Rows that may share a partner are no rivals.
-    side = partners.index(True) if any(partners) else None
-    lead = lead if side is None else ahead[side]
-    rows = min(found.sizes) if side is None else found.sizes[side]
-    pairs = np.flatnonzero((lead > -_HOPELESS) & (alike > _HOPELESS) & found.possible)
-    features = {
-        "as alike as the clear matches": alike[pairs] / _usual(alike, lead),
-        "ahead of its rivals": np.tanh(lead[pairs] / 0.02),
-        "ahead of its rivals on one side": np.tanh(np.maximum(*ahead)[pairs] / _HOPELESS),
-        "ahead of its rivals, as most rows are": np.full(
-            len(pairs), np.tanh(lead[lead > 0] / _CLEAR).sum() / rows
+def column_features(found: Candidates, pairs: Array) -> PairFeatures:
+    alike, columns = found.by_column[pairs], found.columns
+    variety = np.array([min(pair.left.variety, pair.right.variety) for pair in columns])
+    weights = np.array([pair.weight for pair in columns])
+    is_code = np.array([pair.kind == "code" for pair in columns]) & (variety > 0.5)
+    is_naming = np.array([pair.is_naming for pair in columns])
+    if not is_naming.any():
+        is_naming = np.array([pair is found.name for pair in columns])
+    if len(columns) == 1:  # it is the name, which has features of its own
+        alike = np.full_like(alike, np.nan)
+    agrees, differs = alike > AGREEING, alike < STEP
+    return {
+        "alike in every column": found.weighted[pairs] > 0.98,
+        "alike in columns that vary": np.tanh(agrees @ variety / 2),
+        "unlike in columns that weigh": np.tanh(4 * (differs @ weights)),
+        "the same code in a column": agrees[:, is_code].any(axis=1),
+        "another code in a column": differs[:, is_code].any(axis=1),
+        "another name in a column": differs[:, is_naming].any(axis=1) & ~found.same_serial[pairs],
+    }
+
+
+def name_features(found: Candidates, pairs: Array) -> PairFeatures:
+    rows = found.lefts[pairs], found.rights[pairs]
+    lacking, codes = [], []
+    for side in (0, 1):
+        names, other = found.names[side], found.sides[1 - side]
+        whole = row_sums(names.trigrams, names.trigrams.data)[rows[side]]
+        shared = dots(names.trigrams, other.trigrams, rows[side], rows[1 - side])
+        lacking.append((1 - (shared + 1e-6) / (whole + 1e-6)) * ~found.same_serial[pairs])
+        codes.append(dots(names.codes, other.codes, rows[side], rows[1 - side]))
+    differ = np.array(of_names(found, pairs, own_words), bool).reshape(-1, 2).T
+    has_own_words, has_own_numbers = differ & ~found.same_serial[pairs]
+    clashes = have_other_numbers(found, pairs)
+    return {
+        "alike in a code": np.tanh(np.maximum(*codes) / 8),
+        "each name has what the other lacks": np.minimum(*lacking),
+        "one name has what the other lacks": np.maximum(*lacking),
+        "each name has a word of its own": has_own_words,
+        "each name has a number of its own": has_own_numbers,
+        "another number in its name": clashes,
+        "another number, in a name that is otherwise the same": clashes
+        & (np.maximum(*lacking) < STEP),
+    }
+
+
+def of_names(
+    found: Candidates, pairs: Array, compare: Callable[[str, str], object]
+) -> list[object]:
+    ours, theirs = (names.texts for names in found.names)
+    rows = zip(found.lefts[pairs].tolist(), found.rights[pairs].tolist(), strict=True)
+    return [compare(ours[left], theirs[right]) for left, right in rows]
+
+
+def have_other_numbers(found: Candidates, pairs: Array) -> Array:
+    ours, theirs = (np.diff(names.codes.indptr) > 0 for names in found.names)
+    clashes: Array = ours[found.lefts[pairs]] & theirs[found.rights[pairs]]
+    clashes[clashes] = of_names(found, pairs[clashes], has_other_number)
+    return clashes
+
+
+def year_features(found: Candidates, pairs: Array) -> PairFeatures:
+    spans = {side: year_spans([cells.texts for cells in side.cells]) for side in set(found.sides)}
+    ours, theirs = (spans[side] for side in found.sides)
+    apart = years_apart(ours[found.lefts[pairs]], theirs[found.rights[pairs]])
+    return {"another year": apart > 0, "another year by far": apart > 1}
+
+
+def neighbour_features(found: Candidates, pairs: Array, unrepeated: list[int]) -> PairFeatures:
+    """Return how a pair compares with other rows, on the sides whose rows are `unrepeated`.
+
+    There a row's nearest neighbour is another thing, so it shows how alike two things can look.
+    """
+    rows = found.lefts[pairs], found.rights[pairs]
+    rarest = np.log1p(sum(side.size for side in set(found.sides)))  # the weight of a lone word
+    leads, telling, shared_words, lone_words = [], [], [], []
+    for side in (0, 1):
+        table, words = found.sides[side], found.names[side].words[rows[side]]
+        shared = words.multiply(found.sides[1 - side].words[rows[1 - side]]).tocsr()
+        shared_words.append(shared.max(axis=1).toarray().ravel() / rarest)
+        missing = words - shared
+        lone_words.append(np.tanh(row_sums(missing, missing.data > 0.999 * rarest)))
+        if side in unrepeated:
+            neighbours, cosines = own_neighbours(
+                table.vectors, table.word_vectors, table.sites, rows[side]
+            )
+            leads.append(np.tanh((found.whole[pairs] - cosines) / STEP))
+            also_theirs = shared.multiply(scaled(table.words[neighbours], neighbours >= 0))
+            telling.append(np.tanh((total(shared) - total(also_theirs)) / rarest))
+    return {
+        "more alike than its rows' own neighbours": np.min(leads, axis=0),
+        "shares words that its rows' neighbours lack": np.min(telling, axis=0),
+        "shares a rare word": np.maximum(*shared_words),
+        "lacks a word that no other row has": np.maximum(*lone_words),
+    }
+
+
+def total(terms: Matrix) -> Array:
+    return np.asarray(terms.sum(axis=1)).ravel()
+
+
+def step_features(found: Candidates, pairs: Array) -> PairFeatures:
+    """Return where a pair stands among its rows' others, if a row may have any number of them."""
+    left_after, left_before = steps_down(found.lefts, found.alike)
+    right_after, right_before = steps_down(found.rights, found.alike)
+    stands_out = np.zeros(found.sides[0].size)
+    np.maximum.at(stands_out, found.lefts, np.minimum(left_after, right_after) * found.alike)
+    return {
+        "many rows are ahead of a step down": np.full(
+            len(pairs), np.tanh(stands_out / STEP).mean()
         ),
+        "ahead of a step down": np.tanh(np.minimum(left_after, right_after)[pairs] / STEP),
+        "behind a step down": np.tanh((left_before + right_before)[pairs] / 2 / STEP),
     }
-    return Described("pair", pairs, features | _own(found, alike, pairs), partners)
 
 
-def _usual(alike: Array, lead: Array) -> float:
-    """How alike the clear matches are."""
-    return float(np.average(alike, weights=np.maximum(lead, 1e-6) ** 2))
-
-
-def _among_many(found: Candidates, alike: Array) -> Described:
-    """A row may have any number of partners, so what counts is the step down to the others."""
-    left_after, left_before = _steps(found.lefts, alike)
-    right_after, right_before = _steps(found.rights, alike)
-    is_once = found.lefts < found.rights if found.is_one_table else True
-    pairs = np.flatnonzero(is_once & (alike > 2 * _HOPELESS) & found.possible)
-    features = {
-        "ahead of a step down": np.tanh(np.minimum(left_after, right_after)[pairs] / _HOPELESS),
-        "behind a step down": np.tanh((left_before + right_before)[pairs] / 2 / _HOPELESS),
-    }
-    return Described("duplicate", pairs, features | _own(found, alike, pairs), Partners(True, True))
-
-
-def _steps(rows: Array, alike: Array) -> tuple[Array, Array]:
-    """Among a row's pairs, best first: the largest drop after each, and the largest before it."""
+def steps_down(rows: Array, alike: Array) -> tuple[Array, Array]:
+    """Return, among a row's pairs with the best first, the largest drop after and before each."""
     order, starts = ranked(rows, alike)
     sizes, ordered = np.diff(starts, append=len(order)), alike[order]
     drops = ordered - np.append(ordered[1:], 0)
@@ -102,41 +163,3 @@ def _steps(rows: Array, alike: Array) -> tuple[Array, Array]:
     before = np.maximum.accumulate(before + number) - number
     back = np.argsort(order)
     return after[back], before[back]
-
-
-def _own(found: Candidates, alike: Array, pairs: Array) -> dict[str, Array]:
-    """Those that do not depend on other pairs."""
-    lefts, rights = found.lefts[pairs], found.rights[pairs]
-    ours, theirs = found.sides
-
-    def named(test: Callable[[str, str], bool], among: Array) -> Array:
-        rows = zip(lefts[among].tolist(), rights[among].tolist(), strict=True)
-        passed = among.copy()
-        passed[among] = [test(ours.names[a], theirs.names[b]) for a, b in rows]
-        return passed
-
-    lacking, codes = [], []
-    for one, other, own, rest in ((ours, theirs, lefts, rights), (theirs, ours, rights, lefts)):
-        whole = row_sums(one.name_trigrams, one.name_trigrams.data)[own]
-        shared = dots(one.name_trigrams, other.trigrams, own, rest)
-        lacking.append((1 - (shared + 1e-6) / (whole + 1e-6)) * ~found.same_serial[pairs])
-        codes.append(dots(one.name_codes, other.codes, own, rest))
-    has_codes = [
-        np.diff(s.name_codes.indptr)[at] > 0 for s, at in ((ours, lefts), (theirs, rights))
-    ]
-    clashes = has_codes[0] & has_codes[1]
-    clashes = named(has_other_number, clashes)
-    spans = {side: year_spans([each.texts for each in side.cells]) for side in set(found.sides)}
-    apart = years_apart(spans[ours][lefts], spans[theirs][rights])
-    return {
-        "bias": np.ones(len(pairs)),
-        "alike": alike[pairs],
-        "alike in every column": found.weighted[pairs] > 0.98,
-        "alike in a code": np.tanh(np.maximum(*codes) / 8),
-        "each name has what the other lacks": np.minimum(*lacking),
-        "one name has what the other lacks": np.maximum(*lacking),
-        "another number in its name": clashes,
-        "another number, in a name that is otherwise the same": named(has_same_letters, clashes),
-        "another year": apart > 0,
-        "another year by far": apart > 1,
-    }

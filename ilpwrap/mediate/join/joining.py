@@ -6,14 +6,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
+from itertools import starmap
 
 from ilpwrap.containers import spread
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.mediate.join.candidates import Chosen, Columns
-from ilpwrap.mediate.join.features import Partners
-from ilpwrap.mediate.join.matching import Matching, match
+from ilpwrap.mediate.join.examples import Examples, RowFinder
+from ilpwrap.mediate.join.matching import Matcher, Matching
+from ilpwrap.mediate.join.scoring import Partners
 from ilpwrap.mediate.tables import PARTNERS, SCORE, Table
-from ilpwrap.schema import Field, FieldPath, Names, Record
+from ilpwrap.schema import SITE, Field, FieldPath, Names, Record
 
 GROUP = "_group"
 _ON = re.compile(r"\s*([^=]+?)\s*(?:=\s*(.+?)\s*)?(?::\s*(\d+(?:\.\d+)?))?\s*")
@@ -21,17 +24,21 @@ _ON = re.compile(r"\s*([^=]+?)\s*(?:=\s*(.+?)\s*)?(?::\s*(\d+(?:\.\d+)?))?\s*")
 Output = tuple[Field, Iterator[Record]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Join:
     tables: Sequence[Table]  # one, or a left and a right
-    ids: Sequence[FieldPath]  # for each table, if the user named them
-    matching: Matching
+    matcher: Matcher
+    examples: Examples
+    threshold: float | None
+
+    @cached_property
+    def matching(self) -> Matching:
+        """The result. Any questions must be answered before it is first asked for."""
+        return self.matcher.matching(self.threshold, self.examples.answers)
 
     def pairs(self) -> Output:
-        """By their ids, or else by their numbers from 1."""
-        ids = [table.texts(path) for table, path in zip(self.tables, self.ids, strict=False)] or [
-            [str(number + 1) for number in range(len(table.records))] for table in self.tables
-        ]
+        """Return the pairs by their rows' ids, or else by their numbers from 1."""
+        ids = [finder.ids for finder in self.examples.finders]
         pairs = self.matching.pairs if self.tables[1:] else self.matching.in_groups()
         fields = Field("left"), Field("right"), Field("score", "number")
         return Field("pairs", "record", True, fields=fields), (
@@ -64,11 +71,18 @@ class Join:
         [table] = self.tables
         first = {row: group[0] for group in self.matching.groups for row in group}
         numbers: dict[int, int] = {}
-        fields = [field for field in table.schema.fields if field.name != GROUP]
-        return replace(table.schema, fields=(*fields, Field(GROUP, "number"))), (
-            record | {GROUP: Decimal(numbers.setdefault(first.get(row, row), len(numbers) + 1))}
-            for row, record in enumerate(table.fitted())
-        )
+        best = self.matching.best_scores()
+        fields = [field for field in table.schema.fields if field.name not in (GROUP, SCORE)]
+        added = Field(GROUP, "number"), Field(SCORE, "number")
+
+        def grouped(row: int, record: Record) -> Record:
+            group = numbers.setdefault(first.get(row, row), len(numbers) + 1)
+            score = Decimal(f"{best[row]:.3f}") if row in best else None
+            own = {field.name: record[field.name] for field in fields}
+            return own | {GROUP: Decimal(group), SCORE: score}
+
+        schema = replace(table.schema, fields=(*fields, *added))
+        return schema, starmap(grouped, enumerate(table.fitted()))
 
 
 def join_tables(
@@ -77,8 +91,13 @@ def join_tables(
     identifier: str | None = None,
     threshold: float | None = None,
     partners: str | None = None,
+    examples: Table | None = None,
+    same_site: bool = False,
 ) -> Join:
-    """Each of `on` is as in "title", "maker=brand" or "title:2", which gives a weight."""
+    """Each of `on` is as in "title", "maker=brand" or "title:2", which gives a weight.
+
+    In one table with several sites, rows match only those of other sites, unless `same_site`.
+    """
     if partners not in (None, *PARTNERS):
         raise IlpwrapError(f"Partners are {', '.join(PARTNERS)}, and not {partners!r}.")
     wanted = [_named(each) for each in on]
@@ -93,14 +112,21 @@ def join_tables(
     if chosen and not any(weight != 0 for *_, weight in chosen):
         raise IlpwrapError("Give at least one column a weight above 0.")
     columns = [
-        _compared(table, paths[side : side + 1], {each[side] for each in chosen})
+        compared_columns(table, paths[side : side + 1], {each[side] for each in chosen})
         for side, table in enumerate(tables)
     ]
     if chosen and len(tables) == 1 and any(a != b for a, b, _ in chosen):
         raise IlpwrapError("In one table, a column is compared with itself. Leave out the =.")
     kind = Partners(*(word == "many" for word in partners.split("-to-"))) if partners else None
     right = columns[1] if columns[1:] else None
-    return Join(tables, paths, match(columns[0], right, chosen, threshold, kind))
+    finders = [
+        RowFinder(own, table.texts(paths[side]) if paths else None, len(table.records))
+        for side, (table, own) in enumerate(zip(tables, columns, strict=True))
+    ]
+    answered = Examples(finders, examples)
+    sites = tables[0].texts((SITE,)) if right is None and not same_site else []
+    matcher = Matcher(columns[0], right, chosen, kind, sites if len(set(sites)) > 1 else ())
+    return Join(tables, matcher, answered, threshold)
 
 
 def _named(text: str) -> tuple[str, str, float | None]:
@@ -116,7 +142,7 @@ def _by_rows_of(table: Table, names: Sequence[str]) -> Table:
     return table.by_inner(inner[0]) if inner else table
 
 
-def _compared(table: Table, ids: Sequence[FieldPath], chosen: set[object]) -> Columns:
+def compared_columns(table: Table, ids: Sequence[FieldPath], chosen: set[object]) -> Columns:
     if chosen:
         paths = [path for path, _ in table.schema.leaves() if ".".join(path) in chosen]
         return {".".join(path): table.texts(path) for path in paths}

@@ -3,45 +3,55 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations, product
 from math import comb
-from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from ilpwrap import limits
 from ilpwrap.containers import pair_off
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.mediate.join.candidates import Candidates, Chosen, Columns
-from ilpwrap.mediate.join.features import Partners, described
+from ilpwrap.mediate.join.grouping import Pair, grouped_rows
+from ilpwrap.mediate.join.kinds import without_placeholders
+from ilpwrap.mediate.join.refitting import Refit
+from ilpwrap.mediate.join.scoring import Duplicates, Partners, Rivals, contenders
 from ilpwrap.mediate.join.vectors import Array
-from ilpwrap.scoring.weights import WEIGHTS
 
-LEAST_THRESHOLD = 0.25  # where hardly anything matches, the likeliest pairs are still wrong
+Answers = Mapping[tuple[int, int], bool]  # whether two rows match, by their numbers from 0
 
-
-class Pair(NamedTuple):
-    left: int
-    right: int
-    score: float  # the probability that they match
+LIKELY = 0.5
+LEAST_DOUBTFUL = 0.2  # a pair that is refused with this score or more is counted as in doubt
+SUREST = 0.999  # a score of 1 is for an answer, and for equal rows of one table
 
 
 @dataclass
 class Matching:
     pairs: list[Pair] = field(default_factory=list)  # for one table, those that made its groups
-    refused: list[Pair] = field(default_factory=list)  # the best of those under the threshold
+    doubtful: list[Pair] = field(default_factory=list)  # under the threshold, the likeliest first
     groups: list[list[int]] = field(default_factory=list)  # of one table, with every row
+    equal_rows: dict[int, list[int]] = field(default_factory=dict)  # by the first of them
     columns: list[tuple[str, str, float]] = field(default_factory=list)  # with their weights
-    threshold: float = 0.5
+    threshold: float = LIKELY
     partners: Partners = field(default_factory=lambda: Partners(False, False))
+
+    def best_scores(self) -> dict[int, float]:
+        """Return, for each row of one table that has duplicates, its score with the likeliest."""
+        best = {row: 1.0 for group in self.groups if group[1:] for row in group}
+        for left, right, score in sorted(self.pairs, key=lambda pair: pair.score):
+            for row in (*self.equal_rows.get(left, [left]), *self.equal_rows.get(right, [right])):
+                best[row] = score
+        return best
 
     def in_groups(self) -> list[Pair]:
         """Every two rows of a group. Those that only others link get the group's least score."""
         sizes = [(comb(len(group), 2), len(group)) for group in self.groups]
         _check_size(sizes, "Leave out --pairs, to number the groups.")
-        scores = {(left, right): score for left, right, score in self.pairs}
+        scores = {(min(pair[:2]), max(pair[:2])): pair.score for pair in self.pairs}
         least: dict[int, float] = defaultdict(lambda: 1.0)
         for left, right, score in self.pairs:
             least[left], least[right] = min(least[left], score), min(least[right], score)
@@ -52,50 +62,167 @@ class Matching:
         return pairs
 
 
-def distinct_rows(table: Columns) -> tuple[Columns, list[list[int]]]:
+class DistinctRows:
     """Equal rows would be each other's rivals. Each stands once, with the numbers of them all."""
-    numbers: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for number, row in enumerate(zip(*table.values(), strict=True)):
-        if any(row):
-            numbers[row].append(number)
-    return dict(zip(table, zip(*numbers, strict=True), strict=False)), list(numbers.values())
+
+    def __init__(self, table: Columns, sites: Sequence[str] = ()) -> None:
+        rows = zip(*map(without_placeholders, table.values()), strict=True)
+        numbers: dict[tuple[str, tuple[str, ...]], list[int]] = defaultdict(list)
+        for number, row in enumerate(rows):
+            if any(row):
+                numbers[sites[number] if sites else "", row].append(number)
+        cells = zip(*(row for _, row in numbers), strict=True)
+        self.columns: Columns = dict(zip(table, cells, strict=False))
+        self.numbers = list(numbers.values())
+        self.sites = (
+            np.unique([site for site, _ in numbers], return_inverse=True)[1] if sites else None
+        )
+
+    @cached_property
+    def place_of(self) -> dict[int, int]:
+        """The place among the distinct rows of each of the table's, unless it is empty."""
+        return {number: place for place, equal in enumerate(self.numbers) for number in equal}
 
 
-def match(
-    left: Columns,
-    right: Columns | None = None,
-    chosen: Chosen = (),
-    threshold: float | None = None,
-    partners: Partners | None = None,
-) -> Matching:
-    ours, our_rows = distinct_rows(left)
-    theirs, their_rows = (ours, our_rows) if right is None else distinct_rows(right)
-    result, scored = Matching(), list[Pair]()
-    if our_rows and their_rows:
-        found = Candidates(ours, None if right is None else theirs, chosen)
-        result.columns = [(c.left.name, c.right.name, c.weight) for c in found.columns]
-        scored, result.partners = _scored(found, partners)
-    chances = np.array([pair.score for pair in scored])
-    result.threshold = best_threshold(chances) if threshold is None else threshold
-    taken = [pair for pair in scored if pair.score >= result.threshold]
-    result.refused = [
-        Pair(our_rows[a][0], their_rows[b][0], score) for a, b, score in scored[len(taken) :][:20]
-    ]
-    if right is None:
-        groups = _grouped(scored, len(our_rows), result.threshold)
-        group_of = {row: at for at, group in enumerate(groups) for row in group}
-        result.pairs = [
-            Pair(our_rows[a][0], our_rows[b][0], score)
-            for a, b, score in taken
-            if group_of[a] == group_of[b]
-        ]
-        result.groups = [sorted(n for row in group for n in our_rows[row]) for group in groups]
+class Matcher:
+    """With `sites`, which names each row's, one table's rows match only those of other sites."""
+
+    def __init__(
+        self,
+        left: Columns,
+        right: Columns | None = None,
+        chosen: Chosen = (),
+        partners: Partners | None = None,
+        sites: Sequence[str] = (),
+    ) -> None:
+        self.ours = DistinctRows(left, sites)
+        self.theirs = self.ours if right is None else DistinctRows(right)
+        self.asked_partners, self.partners = partners, partners or Partners(False, False)
+        self.columns: list[tuple[str, str, float]] = []
+        self.contenders: Duplicates | Rivals | None = None
+        self.rows, self.log_odds = np.zeros((0, 2), int), np.zeros(0)  # of each pair
+        has_one_site = self.ours.sites is not None and not self.ours.sites.any()
+        if self.ours.numbers and self.theirs.numbers and not has_one_site:
+            other = None if right is None else self.theirs.columns
+            self.score(Candidates(self.ours.columns, other, chosen, self.ours.sites))
+
+    def score(self, found: Candidates) -> None:
+        self.columns = [(pair.left.name, pair.right.name, pair.weight) for pair in found.columns]
+        if not len(found.lefts):
+            return
+        judged = contenders(found, self.asked_partners)
+        self.partners = judged.partners
+        if len(judged.pairs):
+            self.contenders, self.log_odds = judged, judged.log_odds()
+            self.rows = np.stack([found.lefts[judged.pairs], found.rights[judged.pairs]], axis=1)
+
+    @cached_property
+    def refit(self) -> Refit:
+        judged = self.contenders
+        assert judged is not None
+        features = [self.log_odds, *judged.features.values(), judged.found.by_column[judged.pairs]]
+        is_open = np.zeros(len(self.rows), bool)
+        offered = self.ranked(expit(self.log_odds))
+        if self.ours is not self.theirs:
+            offered = within(offered, self.partners)
+        is_open[[self.pair_numbers[pair[:2]] for pair in offered]] = True
+        return Refit(self.log_odds, np.column_stack(features).astype(float), is_open)
+
+    @cached_property
+    def pair_numbers(self) -> dict[tuple[int, int], int]:
+        return {(left, right): number for number, (left, right) in enumerate(self.rows.tolist())}
+
+    def of_distinct_rows(self, answers: Answers) -> dict[tuple[int, int], bool]:
+        placed = {}
+        for (left, right), answer in answers.items():
+            if left in self.ours.place_of and right in self.theirs.place_of:
+                rows = self.ours.place_of[left], self.theirs.place_of[right]
+                if self.ours is not self.theirs or rows[0] != rows[1]:
+                    is_turned = self.ours is self.theirs and rows[::-1] in self.pair_numbers
+                    placed[rows[::-1] if is_turned else rows] = answer
+        return placed
+
+    def of_pairs(self, answers: Answers) -> dict[int, bool]:
+        """Return the answers that are about contenders, by the numbers of those."""
+        known = self.pair_numbers if answers else {}
+        placed = self.of_distinct_rows(answers).items()
+        return {known[rows]: answer for rows, answer in placed if rows in known}
+
+    def question(self, answers: Answers, passed: Collection[tuple[int, int]] = ()) -> Pair | None:
+        """Return the pair to ask about next, unless none is in doubt. `passed` have no answer."""
+        if self.contenders is None:
+            return None
+        told = self.of_pairs(answers)
+        chances = self.refit.chances(told)
+        may_ask = (chances > 1 - SUREST) & (chances < SUREST)
+        may_ask[[*told, *self.of_pairs(dict.fromkeys(passed, True))]] = False
+        matched = self.rows[[number for number, answer in told.items() if answer]]
+        for side in (0, 1):
+            if not self.partners[1 - side] and self.ours is not self.theirs:
+                may_ask &= ~np.isin(self.rows[:, side], matched[:, side])
+        if (number := self.refit.most_telling(told, may_ask)) is None:
+            return None
+        left, right = self.rows[number].tolist()
+        return self.of_first_rows(Pair(left, right, float(chances[number])))
+
+    def of_first_rows(self, pair: Pair) -> Pair:
+        left, right, score = pair
+        return Pair(self.ours.numbers[left][0], self.theirs.numbers[right][0], score)
+
+    def ranked(self, chances: Array) -> list[Pair]:
+        """Return the pairs of distinct rows that have any chance, the likeliest first."""
+        order = np.argsort(-chances, kind="stable")
+        scores = np.minimum(np.round(chances[order], 3), SUREST)
+        lefts, rights = self.rows[order[scores > 0]].T.tolist()
+        return list(map(Pair, lefts, rights, scores.tolist()))
+
+    def scored(self, answers: Answers) -> list[Pair]:
+        told, placed = self.of_pairs(answers), self.of_distinct_rows(answers)
+        pairs = self.ranked(self.refit.chances(told) if told else expit(self.log_odds))
+        if not placed:
+            return pairs
+        certain = [Pair(*rows, 1.0) for rows, answer in placed.items() if answer]
+        return certain + [pair for pair in pairs if pair[:2] not in placed]
+
+    def matching(self, threshold: float | None = None, answers: Answers | None = None) -> Matching:
+        """Return the likely pairs. With answers, the threshold promises the best F1."""
+        scored = self.scored(answers or {})
+        if self.ours is not self.theirs:
+            scored = within(scored, self.partners)
+        if threshold is None:
+            threshold = best_threshold([pair.score for pair in scored]) if answers else LIKELY
+        result = Matching(columns=self.columns, threshold=threshold, partners=self.partners)
+        taken = [pair for pair in scored if pair.score >= threshold]
+        doubtful = [pair for pair in scored if LEAST_DOUBTFUL <= pair.score < threshold]
+        if self.ours is self.theirs:
+            groups = grouped_rows(scored, self.marks(answers or {}), threshold)
+            group_of = {row: number for number, group in enumerate(groups) for row in group}
+            links = (pair for pair in taken if group_of[pair.left] == group_of[pair.right])
+            doubtful = [pair for pair in doubtful if group_of[pair.left] != group_of[pair.right]]
+            result.pairs = list(map(self.of_first_rows, links))
+            result.equal_rows = {rows[0]: rows for rows in self.ours.numbers if rows[1:]}
+            result.groups = [rows for group in groups for rows in self.groups_of(group)]
+        else:
+            equals = [(self.ours.numbers[a], self.theirs.numbers[b], p) for a, b, p in taken]
+            result.pairs = sorted(_expanded(equals, self.asked_partners or Partners(True, True)))
+        result.doubtful = list(map(self.of_first_rows, doubtful))
         return result
-    matched = [
-        (our_rows[a], their_rows[b], score) for a, b, score in _within(taken, result.partners)
-    ]
-    result.pairs = sorted(_expanded(matched, partners or Partners(True, True)))
-    return result
+
+    def marks(self, answers: Answers) -> list[list[object]]:
+        """Return what keeps each row out of others' groups: its site, and each no about it."""
+        marks: list[list[object]] = [[] for _ in self.ours.numbers]
+        if self.ours.sites is not None:
+            marks = [[site] for site in self.ours.sites.tolist()]
+        for rows, answer in self.of_distinct_rows(answers).items():
+            if not answer:
+                marks[rows[0]].append(rows)
+                marks[rows[1]].append(rows)
+        return marks
+
+    def groups_of(self, group: list[int]) -> list[list[int]]:
+        """Return a group's rows. Across sites, equal rows with no partner are no group."""
+        rows = sorted(number for row in group for number in self.ours.numbers[row])
+        return [[row] for row in rows] if self.ours.sites is not None and not group[1:] else [rows]
 
 
 def _expanded(groups: list[tuple[list[int], list[int], float]], partners: Partners) -> list[Pair]:
@@ -123,55 +250,19 @@ def _check_size(sizes: list[tuple[int, int]], advice: str) -> None:
         raise IlpwrapError(f"So many rows are equal that they make {pairs:,} pairs. {advice}")
 
 
-def _scored(found: Candidates, partners: Partners | None) -> tuple[list[Pair], Partners]:
-    """The likeliest first."""
-    if not len(found.lefts):
-        return [], partners or Partners(False, False)
-    model, pairs, features, partners = described(found, partners)
-    odds = sum(WEIGHTS[model][name] * values for name, values in features.items())
-    chances = np.round(1 / (1 + np.exp(-odds)), 3)
-    order = np.argsort(-odds, kind="stable")
-    order = order[chances[order] > 0]
-    columns = found.lefts[pairs][order], found.rights[pairs][order], chances[order]
-    return list(map(Pair, *(each.tolist() for each in columns))), partners
+def best_threshold(chances: Sequence[float]) -> float:
+    """Return the threshold with the highest expected F1, of probabilities in falling order."""
+    if not chances:
+        return LIKELY
+    expected = 2 * np.cumsum(chances) / (np.arange(1, len(chances) + 1) + sum(chances))
+    return max(LEAST_DOUBTFUL, round(float(expected.max()) / 2, 2))
 
 
-def best_threshold(chances: Array) -> float:
-    """That with the highest expected F1, of probabilities in falling order."""
-    if not len(chances):
-        return 0.5
-    expected = 2 * np.cumsum(chances) / (np.arange(1, len(chances) + 1) + chances.sum())
-    return max(LEAST_THRESHOLD, round(float(expected.max()) / 2, 2))
-
-
-def _within(pairs: list[Pair], partners: Partners) -> list[Pair]:
-    """Best first, less those whose row has all the partners that it may."""
+def within(pairs: list[Pair], partners: Partners) -> list[Pair]:
+    """Return the pairs, best first, less those whose row has all the partners that it may."""
     # A row that may have several stands for another one each time.
     offers = {
-        ((pair.left, at * partners.right), (pair.right, at * partners.left)): pair
-        for at, pair in enumerate(pairs)
+        ((pair.left, number * partners.right), (pair.right, number * partners.left)): pair
+        for number, pair in enumerate(pairs)
     }
-    return [offers[each] for each in pair_off(offers)]
-
-
-def _grouped(scored: list[Pair], rows: int, threshold: float) -> list[list[int]]:
-    """Two groups merge if their known pairs match on average, so one weak link makes no chain."""
-    links: list[dict[int, tuple[float, int]]] = [{} for _ in range(rows)]
-    for left, right, score in scored:
-        links[left][right] = links[right][left] = score, 1
-    groups, group_of = {row: [row] for row in range(rows)}, list(range(rows))
-    for left, right, score in scored:
-        if score < threshold:
-            break
-        small, large = sorted((group_of[left], group_of[right]), key=lambda each: len(groups[each]))
-        if small == large or links[small][large][0] < threshold * links[small][large][1]:
-            continue
-        for other, (total, count) in links[small].items():
-            del links[other][small]
-            if other != large:
-                known = links[large].get(other, (0.0, 0))
-                links[large][other] = links[other][large] = total + known[0], count + known[1]
-        for row in groups[small]:
-            group_of[row] = large
-        groups[large] += groups.pop(small)
-    return list(groups.values())
+    return [offers[offer] for offer in pair_off(offers)]

@@ -125,25 +125,29 @@ def dots(left: Matrix, right: Matrix, lefts: Array, rights: Array) -> Array:
     return found
 
 
-def nearest(asking: Matrix, among: Matrix, most: int) -> tuple[Array, Array]:
+def nearest(asking: Matrix, among: Matrix, most: int, effort: float = 1) -> tuple[Array, Array]:
     """Pairs of a row and each of its nearest. In a large table, a row asks by its rarest terms."""
     index = among.T.tocsr()
     costs = np.diff(index.indptr)[asking.indices]
-    if costs.sum(dtype=np.int64) > _PLAIN_COST:
-        asking = _rarest(asking, costs, _PLAIN_COST / asking.shape[0])
+    if costs.sum(dtype=np.int64) > effort * _PLAIN_COST:
+        asking = _rarest(asking, costs, effort * _PLAIN_COST / asking.shape[0], int(3 * effort))
     found = sp_matmul_topn(asking, index, top_n=most).tocoo()
     return found.row, found.col
 
 
-def _rarest(matrix: Matrix, costs: Array, budget: float) -> Matrix:
-    """The terms of each row that fit the budget, and always the three rarest."""
+def _rarest(matrix: Matrix, costs: Array, budget: float, least: int) -> Matrix:
+    """Return the terms of each row that fit the budget, and always the `least` rarest."""
     sizes = np.diff(matrix.indptr)
     by_cost = sparse.csr_matrix((np.arange(len(costs), dtype=np.int32), costs, matrix.indptr))
     by_cost.data[costs == 0] = -1
     by_cost.sort_indices()
-    spent = np.cumsum(by_cost.indices, dtype=np.int64)
-    spent -= np.repeat(np.append(0, spent)[matrix.indptr[:-1]], sizes)
-    is_kept = (by_cost.data >= 0) & ((spent <= budget) | (spent <= 3 * by_cost.indices))
+
+    def within_row(values: Array) -> Array:
+        running = np.cumsum(values, dtype=np.int64)
+        return np.asarray(running - np.repeat(np.append(0, running)[matrix.indptr[:-1]], sizes))
+
+    is_known = by_cost.data >= 0
+    is_kept = is_known & ((within_row(by_cost.indices) <= budget) | (within_row(is_known) <= least))
     data = np.zeros_like(matrix.data)
     data[by_cost.data[is_kept]] = matrix.data[by_cost.data[is_kept]]
     kept = sparse.csr_matrix((data, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import product, takewhile
 
 from ilpwrap.mediate.search.index import index_in_memory
 from ilpwrap.mediate.search.ranking import rank
@@ -15,21 +16,19 @@ Scored = Iterator[tuple[str, str, float]]
 
 
 def similar(ours: Sequence[str], theirs: Sequence[str], least: float) -> Scored:
-    """By the cosine of their TF-IDF vectors, as in WHIRL, unless a model number differs."""
-    from ilpwrap.mediate.join.candidates import near_pairs
-    from ilpwrap.mediate.join.conflicts import has_other_number
-    from ilpwrap.mediate.join.vectors import Space
+    """Yield the pairs that `join` scores `least` or more, if the texts were two tables' rows.
 
-    if ours and theirs:
-        space = Space([[ours], [theirs]])
-        lefts, rights, cosines = near_pairs(
-            space.words(), space.trigrams(), max(len(ours), len(theirs))
-        )
-        is_near = cosines >= least - 1e-6
-        pairs = (each[is_near].tolist() for each in (lefts, rights, cosines))
-        for left, right, score in zip(*pairs, strict=True):
-            if not has_other_number(ours[left], theirs[right]):
-                yield ours[left], theirs[right], min(1.0, score)
+    A text is like itself, and may be like several others.
+    """
+    from ilpwrap.mediate.join.matching import Matcher
+
+    same = set(ours).intersection(theirs)
+    yield from ((text, text, 1.0) for text in ours if text in same)
+    matcher = Matcher({"text": ours}, {"text": theirs})
+    for left, right, score in takewhile(lambda pair: pair.score >= least, matcher.scored({})):
+        for one, other in product(matcher.ours.numbers[left], matcher.theirs.numbers[right]):
+            if ours[one] != theirs[other]:
+                yield ours[one], theirs[other], score
 
 
 def matches(texts: Sequence[str], words: str) -> Scored:

@@ -1,4 +1,4 @@
-"""Numbers that tell two things apart, however alike the rest is."""
+"""Words, numbers and years that tell two things apart, however alike the rest is."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from ilpwrap.mediate.words import folded
 
 _YEAR = re.compile(r"(?<![\w.,])(?:1[89]|20)\d\d(?![\w]|[.,]\d)")
 _DIGITS = re.compile(r"\d+")
+_START = re.compile(r"\d+|(?<![^\W\d_])[^\W\d_]{1,3}")  # a number, or a word's first letters
 _MARKS = re.compile(r"[^\w\s]|_")
 _LONGEST_DATED = 120  # characters; a description names years for many reasons
 
@@ -26,6 +27,8 @@ def _numbers(name: str) -> tuple[set[str], list[tuple[str, str]]]:
         if word.isdecimal():
             before, after = words[at - 1] if at else "", "".join(words[at + 1 : at + 2])
             slots += [(slot, word) for slot in (f"{before} #", f"# {after}") if len(slot) > 2]
+            if at == 0:  # a house's number, however the street is shortened
+                slots.append(("#", word))
         elif not word.isalpha():
             slots.append((_DIGITS.sub("#", word), word))
     return set(words), slots
@@ -38,10 +41,19 @@ def has_other_number(one: str, other: str) -> bool:
     return any(slot in slots and word not in our_words for slot, word in theirs)
 
 
-def has_same_letters(one: str, other: str) -> bool:
-    """Whether, numbers aside, one has no word that the other lacks."""
-    ours, theirs = ({_DIGITS.sub("#", word) for word in _numbers(name)[0]} for name in (one, other))
-    return ours <= theirs or theirs <= ours
+def own_words(one: str, other: str) -> tuple[bool, bool]:
+    """Return whether each name has a word that the other lacks, and whether each has such a number.
+
+    Words that start alike count as the same, as "Corp" and "Corporation" do.
+    """
+    ours, theirs = _starts(one), _starts(other)
+    if ours <= theirs or theirs <= ours:
+        return False, False
+    return True, any(map(str.isdecimal, ours - theirs)) and any(map(str.isdecimal, theirs - ours))
+
+
+def _starts(name: str) -> set[str]:
+    return set(_START.findall(folded(name[:MOST_CHARACTERS])))
 
 
 def year_spans(columns: Sequence[Sequence[str]]) -> Array:
