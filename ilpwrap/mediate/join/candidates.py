@@ -43,8 +43,10 @@ class Side:
 
     def __init__(self, cells: Sequence[Cells], sites: Array) -> None:
         self.cells, self.sites, self.size = cells, sites, len(sites)
-        self.word_vectors = unit(capped([column.words for column in cells]))
-        self.vectors = both(self.word_vectors, capped([column.trigrams for column in cells]))
+        # A price is rare as a word, but the row that has the very same one is mostly a stranger.
+        worded = [column for column in cells if not any(column.column.currencies)] or cells
+        self.word_vectors = unit(capped([column.words for column in worded]))
+        self.vectors = both(self.word_vectors, capped([column.trigrams for column in worded]))
         self.words = together([column.words for column in cells]).sign()
         self.trigrams = together([column.trigrams for column in cells]).sign()
         self.codes = together([column.codes for column in cells]).sign()

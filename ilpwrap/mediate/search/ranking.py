@@ -1,4 +1,4 @@
-"""BM25, with feedback from the best records: RM3 (Lavrenko and Croft, 2001), at its usual settings.
+"""BM25, with feedback from the best records: RM3 (Lavrenko and Croft, 2001).
 
 FTS5 cannot weigh a query's terms, so it only finds the candidates. Feedback reorders those, and
 brings in no record that the query does not match.
@@ -19,8 +19,8 @@ from ilpwrap.mediate.search.terms import STOP_WORDS
 from ilpwrap.mediate.tables import SCORE, Table
 from ilpwrap.schema import Record
 
-K1, B = 1.2, 0.75
-FEEDBACK_RECORDS, FEEDBACK_TERMS, QUERY_SHARE = 10, 10, 0.5
+K1, B = 1.5, 0.75
+FEEDBACK_RECORDS, FEEDBACK_TERMS = 10, 10
 CANDIDATES = 200
 MOST_MATCHES = 30_000  # past these, a query's commonest words only reorder what its others find
 
@@ -70,8 +70,10 @@ def rank(index: Index, text: str, top: int) -> Ranking:
     if len(phrases) > 2 and len(scores) > FEEDBACK_RECORDS:
         best = sorted(scores, key=lambda number: -scores[number])[:FEEDBACK_RECORDS]
         more = _feedback(index, [(texts[number], scores[number]) for number in best])
+        # The feedback weighs as much as a short query. A long one already says what is wanted.
+        weight = min(1, FEEDBACK_TERMS / len(phrases))
         for number, cells in texts.items():
-            scores[number] += (1 / QUERY_SHARE - 1) * _bm25(index, cells, more)
+            scores[number] += weight * _bm25(index, cells, more)
     hits = sorted(map(Hit._make, scores.items()), key=lambda hit: (-hit.score, hit.number))
     return Ranking(hits[:top], [spelling for each in asked for spelling in each.spellings])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import filterfalse, groupby, pairwise
 from typing import Literal
 
 from ilpwrap.errors import IlpwrapError
@@ -14,6 +14,11 @@ from ilpwrap.mediate.words import UNSPACED
 
 DEEPEST = 12  # FTS5 parses little deeper. Brackets within these are left out
 _TOKEN = re.compile(r'[()]|["“”„][^"“”„]*["“”„]|[^\s()"“”„:]+:?')
+PROSE_WORDS = 12  # plain ones, and no stop words, from which a query is a text in itself
+_COMPARISON = re.compile(
+    r"(?<![\w.])(?P<column>[\w.]++)"
+    r"(?::? ?[<>≤≥]=? ?\W?\d|: ?(?:\d[\d,]*\.\.\d|\[\S+ TO ))\S*"  # price:<100, or a range
+)
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -39,7 +44,25 @@ Query = Phrase | Group
 
 
 def parse(text: str, columns_named: Callable[[str], tuple[int, ...]]) -> Group:
-    return _Parser(text, columns_named).sequence()
+    for comparison in _COMPARISON.finditer(text):
+        if columns_named(comparison["column"]):
+            raise IlpwrapError(
+                f"search finds words, and cannot compare numbers as in {comparison[0]!r}. "
+                "Use `ilpwrap query` for that."
+            )
+    query = _Parser(text, columns_named).sequence()
+    return _as_prose(query) if sum(map(is_plain, query.parts)) >= PROSE_WORDS else query
+
+
+def _as_prose(query: Group) -> Group:
+    """Return the query with its phrases as words that only rank. Prose quotes for other reasons."""
+    parts: list[Query] = []
+    for part in query.parts:
+        if isinstance(part, Phrase) and part.is_quoted and not part.columns:
+            parts += filterfalse(_is_stop_word, _loosened(replace(part, is_quoted=False)))
+        else:
+            parts.append(part)
+    return Group("list", tuple(parts))
 
 
 def is_plain(query: Query) -> bool:
