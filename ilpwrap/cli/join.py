@@ -12,6 +12,7 @@ from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.pair_questions import ask_about_pairs
 from ilpwrap.cli.table_output import encoding_option, format_options, write_rows
 from ilpwrap.cli.terminal import say
+from ilpwrap.files import is_stream
 from ilpwrap.mediate.tables import PARTNERS, Table, read_table
 from ilpwrap.wording import comma_separated, plural, shortened
 
@@ -90,7 +91,8 @@ def command(
     if ask and "-" in (left, right, examples):
         raise click.UsageError("--ask reads your answers from standard input. Give files.")
     if ask and examples is None:
-        examples = answers_file(output if output not in (None, "-") else left)
+        has_file = output and output != "-" and not is_stream(Path(output))
+        examples = answers_file(output if output and has_file else left)
     tables = [read_table(name, encoding) for name in filter(None, (left, right))]
     is_new = ask and not Path(str(examples)).exists()
     judged = None if examples is None or is_new else read_table(examples, encoding)

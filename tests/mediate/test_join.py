@@ -3,10 +3,15 @@ import json
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import ilpwrap
 from ilpwrap.mediate.join import vectors
+from ilpwrap.mediate.join.candidates import Candidates
+from ilpwrap.mediate.join.kinds import read_column
 from ilpwrap.mediate.join.matching import Matcher
+from ilpwrap.mediate.query.soft import similar
 
 CAMERAS = [
     ("Canon EOS 5D Mark IV body", "Canon"),
@@ -184,3 +189,146 @@ def test_equal_rows_are_not_multiplied_without_bound(run):
         ("one-to-many", [(1, n) for n in numbers]),
     ]:
         assert pairs(run("join", table, table, "--pairs", "--partners", partners)) == wanted
+
+
+def rows_matched(left, right):
+    return [pair[:2] for pair in match(left, right).pairs]
+
+
+def test_few_partners_among_many_near_namesakes():
+    makers, goods = names(12), names(30, seed=2)
+    every = [f"{maker} {good}" for maker in makers for good in goods]
+    random.Random(0).shuffle(every)
+    left, right = every[:185], [name.upper() for name in every[180:]]
+    assert rows_matched({"a": left}, {"b": right}) == [(180 + n, n) for n in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "kind"),
+    [
+        (lambda n: f"2019-03-{n + 13}", lambda n: f"{n + 13} March 2019", "date"),
+        (lambda n: f"${1000 + 37 * n:,}.00", lambda n: f"{1001 + 37 * n}", "number"),
+        (lambda n: f"51.{n:02}31, 4.{n:02}77", lambda n: f"51.{n:02}32 4.{n:02}76", "position"),
+        (lambda n: f"020 7946 0{n:03}", lambda n: f"+44 (20) 7946-0{n:03}", "code"),
+    ],
+)
+def test_a_column_is_compared_as_what_it_is(ours, theirs, kind):
+    shops = [name for name in names(4) for _ in range(3)]
+    order = random.Random(0).sample(range(12), 12)
+    left = {"shop": shops, "detail": [ours(n) for n in range(12)]}
+    right = {"shop": [shops[n] for n in order], "detail": [theirs(n) for n in order]}
+    assert {read_column("detail", side["detail"]).kind for side in (left, right)} == {kind}
+    assert rows_matched(left, right) == [(n, order.index(n)) for n in range(12)]
+
+
+def test_the_two_forms_of_an_isbn_are_one_code():
+    assert read_column("isbn", ["0-306-40615-2", "978 0306406157"]).texts == ["9780306406157"] * 2
+
+
+def test_amounts_in_two_currencies_are_not_compared():
+    titles = names(6)
+    found = Candidates(
+        {"title": titles, "price": [f"${n}.50" for n in range(6)]},
+        {"title": titles, "price": [f"€{n}.50" for n in range(6)]},
+        [("title", "title", None), ("price", "price", None)],
+    )
+    price = [pair.left.name for pair in found.columns].index("price")
+    assert np.isnan(found.by_column[:, price]).all()
+
+
+@pytest.mark.parametrize("placeholder", ["Unknown", "N/A", "-", "000-000-0000", "see the notes"])
+def test_placeholders_match_nothing(placeholder):
+    people, towns = names(40), names(60, seed=3)
+    left = {"name": people + [placeholder] * 10, "town": [town[:6] for town in towns[:50]]}
+    right = {"name": left["name"], "town": [town[:6] for town in towns[:40] + towns[50:]]}
+    assert rows_matched(left, right) == [(n, n) for n in range(40)]
+
+
+def test_twins_who_share_a_home_and_a_telephone_are_two_people():
+    people = [
+        (*name.split()[:2], f"{7 * n} {name.split()[2]} Street", f"0161 496 {n:04}")
+        for n, name in enumerate(names(30))
+    ]
+    twin, again = ("Yvonne", *people[0][1:]), (*people[1][:2], people[1][2][:-4], people[1][3])
+    columns = zip(*people, twin, again, strict=True)
+    table = dict(zip(("First name", "Surname", "Address", "Phone"), columns, strict=True))
+    assert [group for group in match(table).groups if group[1:]] == [[1, 31]]
+
+
+def test_sites_are_matched_with_each_other(run):
+    titles = names(8)
+    rows = [("north", title) for title in titles[:5]] + [("north", f"{titles[4]} set")]
+    rows += [("south", titles[0].upper()), ("south", titles[5]), ("south", titles[5])]
+    rows += [("west", titles[0]), ("west", f"{titles[1]}, the"), ("west", titles[6])]
+    table = save("all.csv", "_site title", rows)
+    grouped = run("join", table).rows
+    assert [row["_group"] for row in grouped] == [1, 2, 3, 4, 5, 6, 1, 7, 8, 1, 2, 9]
+    scored = [number for number, row in enumerate(grouped) if row["_score"]]
+    assert scored == [0, 1, 6, 9, 10]
+    assert all(0.5 <= grouped[number]["_score"] < 1 for number in scored)
+    within = run("join", table, "--same-site").rows
+    assert within[7]["_group"] == within[8]["_group"] and within[7]["_score"] == 1
+
+
+@pytest.fixture
+def unsure(run):
+    """Two tables in which each row has a partner with one word of three in common."""
+    ours, theirs = names(40), names(40, seed=5)
+    right = [f"{one[:6]} {other[:13]}" for one, other in zip(ours, theirs, strict=True)]
+    return save("a.csv", "name", zip(ours)), save("b.csv", "name", zip(right))
+
+
+def test_answers_settle_other_pairs_too_and_are_kept(run, unsure):
+    before = run("join", *unsure, "--pairs")
+    assert len(before.rows) < 10 and "more pairs. --ask" in before.stderr
+    asked = run("join", *unsure, "--pairs", "--ask", stdin="what?\n" + "y\n" * 12)
+    assert "12 of 12" in asked.stderr and "Added 12 answers to a.answers.csv" in asked.stderr
+    assert pairs(asked) == [(n, n) for n in range(1, 41)]
+    assert run("join", *unsure, "--pairs", "--examples", "a.answers.csv").rows == asked.rows
+    assert len(ilpwrap.join(*unsure, examples="a.answers.csv")) == 40
+    assert (
+        run("join", *unsure, "--pairs", "--ask", "--examples", "no.csv", stdin="n\n" * 12).rows
+        == []
+    )
+
+
+def test_answers_follow_their_rows_and_outlast_an_interruption(run, unsure):
+    run("join", *unsure, "--ask", stdin="y\ns\ny\n")
+    run("join", *unsure, "--ask", stdin="y\nq\ny\n")
+    answers = list(csv.DictReader(Path("a.answers.csv").read_text("utf-8-sig").splitlines()))
+    assert len({row["left"] for row in answers}) == 3
+    save("a.csv", "name", zip(reversed(names(40))))
+    certain = [
+        row
+        for row in run("join", *unsure, "--examples", "a.answers.csv").rows
+        if row["_score"] == 1
+    ]
+    assert {row["name"] for row in certain} == {row["left_name"] for row in answers}
+
+
+def test_a_no_keeps_two_rows_out_of_one_group():
+    rows = [{"name": name} for name in (*names(9), "Salt Road", "salt road", "SALT ROAD")]
+    examples = [{"left": 12, "right": 10, "match": False}]
+    assert len({row["_group"] for row in ilpwrap.join(rows)[9:]}) == 1
+    grouped = ilpwrap.join(rows, examples=examples)
+    assert grouped[9]["_group"] != grouped[11]["_group"]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [((1, 4, "maybe"), "Write yes or no"), (("k1", "k4", "yes"), "with another --id")],
+)
+def test_examples_that_cannot_be_used_are_refused(run, tables, row, message):
+    result = run("join", *tables, "--examples", save("e.csv", "left right match", [row]))
+    assert result.exit_code == 2 and message in result.stderr
+
+
+def test_similar_gives_the_scores_of_join():
+    ours, theirs = [title for title, _ in CAMERAS], [title for _, title in OFFERS]
+    joined = match({"a": ours}, {"b": theirs}).pairs
+    assert len(joined) == 4
+    assert sorted(similar(ours, theirs, 0.5)) == sorted(
+        (ours[a], theirs[b], p) for a, b, p in joined
+    )
+    spellings = ["The Salt Road", "Salt Road, The"]
+    assert {one for one, _, _ in similar(ours + spellings, ["salt road"], 0.5)} == set(spellings)

@@ -141,3 +141,16 @@ def test_brackets_deep_within_brackets(find, run, level, depth):
     assert "b" in find(level * depth + "cafe" + ")" * depth)
     assert "b" not in find(level * (depth - 1) + "cafe" + ")" * (depth - 1))
     assert "more than 12 deep" in run("search", "books.jsonl", level * 14 + ")" * 14).stderr
+
+
+def test_quotes_in_a_long_text_only_rank(find):
+    prose = "winter caravans, ice, camels, maps, tents, ropes, wells, stars, sand, dunes, traders"
+    assert find('"salt road" winter caravans') == "a"
+    assert sorted(find(f'{prose} and the "salt road"')) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("query", ["id:<100", "salt id: >= $5", "id<100", "id:10..20"])
+def test_a_comparison_is_refused(run, find, query):
+    result = run("search", "books.jsonl", "--", query)
+    assert result.exit_code == 2 and "cannot compare numbers" in result.stderr
+    assert find(query.replace("id", "caravans")).startswith("a")

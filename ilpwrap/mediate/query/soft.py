@@ -18,13 +18,16 @@ Scored = Iterator[tuple[str, str, float]]
 def similar(ours: Sequence[str], theirs: Sequence[str], least: float) -> Scored:
     """Yield the pairs that `join` scores `least` or more, if the texts were two tables' rows.
 
-    A text is like itself, and may be like several others.
+    A text is like itself. One that is looked for, or sought among its own, may be like several.
     """
     from ilpwrap.mediate.join.matching import Matcher
+    from ilpwrap.mediate.join.scoring import Partners
 
     same = set(ours).intersection(theirs)
     yield from ((text, text, 1.0) for text in ours if text in same)
-    matcher = Matcher({"text": ours}, {"text": theirs})
+    is_among_many = min(len(ours), len(theirs)) == 1 or len(same) == len(ours) == len(theirs)
+    partners = Partners(True, True) if is_among_many else None
+    matcher = Matcher({"text": ours}, {"text": theirs}, partners=partners)
     for left, right, score in takewhile(lambda pair: pair.score >= least, matcher.scored({})):
         for one, other in product(matcher.ours.numbers[left], matcher.theirs.numbers[right]):
             if ours[one] != theirs[other]:
