@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from math import inf
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 from choices import Choice, whether
 
-from ilpwrap.containers import LazyDict, grouped, spread
+from ilpwrap.containers import LazyDict, distinct, grouped, spread
 from ilpwrap.mediate.join.features import PairFeatures
 from ilpwrap.mediate.join.joining import compared_columns
 from ilpwrap.mediate.join.kinds import CODE
@@ -26,7 +27,7 @@ PAIRS = "pairs.csv"  # with the ids of left.csv and right.csv, or twice those of
 MOST_CHOICES = 1200
 MOST_TOGETHER = 5000  # rows
 COPIED_ROWS = (40, 8, 8)  # of a table that is joined with a changed copy of itself
-UNCUT_WEIGHT = 2  # of a set as it is, and with a tenth of its partners, against each cut
+UNCUT_WEIGHT = 3  # of a set as it is, and with a tenth of its partners, against each cut
 MATCHES = 60  # that a join counts as, whatever its size
 Truth = set[tuple[str, str]]
 Tables = tuple[list[Record], list[Record]]
@@ -68,9 +69,19 @@ def join_choices(folder: Path) -> list[Choice]:
             found += judged([one + other], together)
     for changed, size in product((sibling, namesake), COPIED_ROWS):
         rows = chance.sample(left, min(len(left), size))
+        if changed is namesake and chance.random() < 0.7:
+            rows = [with_first_name(row, chance) for row in rows]
         copies = [changed(row, rows, chance) if chance.random() < 0.5 else row for row in rows]
         found += judged([rows, copies], {(row["id"], row["id"]) for row in rows})
         found += judged([rows + copies], set())
+    paired = distinct((row for row in left if row["id"] in things), lambda row: things[row["id"]])
+    for share in (0.01, 0.03, 0.15):
+        rows = chance.sample(paired, len(paired))
+        middle, shared = len(rows) // 2, max(2, int(share * len(rows) / 2))
+        copies = [retyped(row, chance) for row in rows[middle - shared :]]
+        found += judged(
+            [rows[:middle], copies], {(row["id"], row["id"]) for row in rows}, UNCUT_WEIGHT
+        )
     return found
 
 
@@ -117,11 +128,29 @@ def variants(
 def namesake(row: Record, rows: list[Record], chance: random.Random) -> Record:
     """A twin, or another book of one author: its first column is another's, and the rest agree."""
     filled = [name for name, text in row.items() if name != "id" and text]
-    donors = [other for other in rows if len(filled) > 2 and other[filled[0]]]
+    donors = [other for other in rows if len(filled) > 1 and other[filled[0]]]
     if not donors:
         return row
     # Its letters are turned round, so that it does not become the donor's partner.
     return as_another(row) | {filled[0]: chance.choice(donors)[filled[0]][::-1]}
+
+
+def with_first_name(row: Record, chance: random.Random) -> Record:
+    """Published sets hold no people's records, in which one short word tells twins apart."""
+    return {"first name": "".join(chance.choices(ascii_lowercase, k=5)), **row}
+
+
+def retyped(row: Record, chance: random.Random) -> Record:
+    """Return the row as another source may have it: one cell lacks a letter, or is empty."""
+    filled = [name for name, text in row.items() if name != "id" and text]
+    if not filled or chance.random() < 0.3:
+        return row
+    text = row[name := chance.choice(filled)]
+    letters = [place for place, character in enumerate(text) if character.isalpha()]
+    if not letters:
+        return row | {name: None}
+    place = chance.choice(letters)
+    return row | {name: text[:place] + text[place + 1 :]}
 
 
 def as_another(row: Record) -> Record:

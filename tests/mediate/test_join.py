@@ -57,7 +57,8 @@ def test_rows_are_joined_and_the_choices_are_told(run, tables):
 
 
 def test_options_overrule_each_choice(run, tables):
-    assert pairs(run("join", *tables, "--pairs", "--threshold", 1)) == []
+    strict = run("join", *tables, "--pairs", "--threshold", 1)
+    assert pairs(strict) == [] and "In doubt, and left out: 4 more pairs" in strict.stderr
     result = run("join", *tables, "--on", "maker=brand:3,title", "--partners", "many-to-many")
     assert "maker=brand:0.75,title:0.25" in result.stderr and "many-to-many" in result.stderr
     assert "Choose from: brand, title" in run("join", *tables, "--on", "maker").stderr
@@ -279,8 +280,7 @@ def unsure(run):
 
 
 def test_answers_settle_other_pairs_too_and_are_kept(run, unsure):
-    before = run("join", *unsure, "--pairs")
-    assert len(before.rows) < 10 and "more pairs. --ask" in before.stderr
+    assert len(run("join", *unsure, "--pairs").rows) < 10
     asked = run("join", *unsure, "--pairs", "--ask", stdin="what?\n" + "y\n" * 12)
     assert "12 of 12" in asked.stderr and "Added 12 answers to a.answers.csv" in asked.stderr
     assert pairs(asked) == [(n, n) for n in range(1, 41)]
@@ -332,3 +332,10 @@ def test_similar_gives_the_scores_of_join():
     )
     spellings = ["The Salt Road", "Salt Road, The"]
     assert {one for one, _, _ in similar(ours + spellings, ["salt road"], 0.5)} == set(spellings)
+
+
+def test_equal_rows_are_found_where_hardly_any_row_has_a_partner():
+    titles, authors = names(2000), names(2000, seed=1)
+    left = {"title": titles[:1005], "author": authors[:1005]}
+    right = {"title": titles[1000:], "author": authors[1000:]}
+    assert rows_matched(left, right) == [(1000 + n, n) for n in range(5)]

@@ -110,7 +110,8 @@ def neighbour_features(found: Candidates, pairs: Array, unrepeated: list[int]) -
     leads, telling, shared_words, lone_words = [], [], [], []
     for side in (0, 1):
         table, words = found.sides[side], found.names[side].words[rows[side]]
-        shared = words.multiply(found.sides[1 - side].words[rows[1 - side]]).tocsr()
+        others = found.sides[1 - side].words[rows[1 - side]]
+        shared = words.multiply(others).tocsr()
         shared_words.append(shared.max(axis=1).toarray().ravel() / rarest)
         missing = words - shared
         lone_words.append(np.tanh(row_sums(missing, missing.data > 0.999 * rarest)))
@@ -119,8 +120,8 @@ def neighbour_features(found: Candidates, pairs: Array, unrepeated: list[int]) -
                 table.vectors, table.word_vectors, table.sites, rows[side]
             )
             leads.append(np.tanh((found.whole[pairs] - cosines) / STEP))
-            also_theirs = shared.multiply(scaled(table.words[neighbours], neighbours >= 0))
-            telling.append(np.tanh((total(shared) - total(also_theirs)) / rarest))
+            theirs = scaled(table.words[neighbours], neighbours >= 0)
+            telling.append(np.tanh(total_without(shared, theirs) / rarest))
     return {
         "more alike than its rows' own neighbours": np.min(leads, axis=0),
         "shares words that its rows' neighbours lack": np.min(telling, axis=0),
@@ -129,8 +130,9 @@ def neighbour_features(found: Candidates, pairs: Array, unrepeated: list[int]) -
     }
 
 
-def total(terms: Matrix) -> Array:
-    return np.asarray(terms.sum(axis=1)).ravel()
+def total_without(terms: Matrix, excluded: Matrix) -> Array:
+    """Return each row's sum of the terms that the same row of `excluded` lacks."""
+    return np.asarray(terms.sum(axis=1) - terms.multiply(excluded).sum(axis=1)).ravel()
 
 
 def step_features(found: Candidates, pairs: Array) -> PairFeatures:

@@ -34,7 +34,7 @@ LONGEST_PLACEHOLDER = 20  # characters
 DEGREES = r"([-+]?\d{1,3}\.\d{2,})"
 POSITION = re.compile(rf"\W?{DEGREES}(?:[,;] ?| ){DEGREES}\W?")
 DATE = re.compile(r"(?=.*\d\D+\d)(?:.{0,25}\d{4}.{0,25}|\d\d?([-/.])\d\d?\1\d\d)")
-DECIMAL = re.compile(r"-?\d+\.\d+")
+DECIMAL = re.compile(r"-?\d+\.\d+(?:[eE][-+]?\d\d?)?")
 AMOUNT = re.compile(r"\W{0,2}[A-Z]{0,3} ?\d[\d.,' \xa0]{0,11}(?<!\d{6}) ?[^\W\d]{0,3}\W?")
 PHONE_HEADER = re.compile(r"(?i)phone|\btel|mobil|\bcell|\bfax")
 POSTCODE = re.compile(r"0\d+|\d{5}")

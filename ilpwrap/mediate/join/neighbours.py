@@ -24,8 +24,8 @@ def distinct_pairs(lefts: Array, rights: Array) -> RowPairs:
     return lefts, rights
 
 
-def across_tables(ours: Matrix, theirs: Matrix, most: int) -> RowPairs:
-    forth, back = nearest(ours, theirs, most), nearest(theirs, ours, most)
+def across_tables(ours: Matrix, theirs: Matrix, most: int, effort: float = 1) -> RowPairs:
+    forth, back = nearest(ours, theirs, most, effort), nearest(theirs, ours, most, effort)
     return distinct_pairs(np.append(forth[0], back[1]), np.append(forth[1], back[0]))
 
 
@@ -41,10 +41,10 @@ def across_sites(rows: Matrix, sites: Array, most: int) -> RowPairs:
 
     Any two sites' numbers differ in some bit, so one search for each bit serves for all of them.
     """
-    found = []
-    for bit in range(int(sites.max()).bit_length()):
+    found, bits = [], int(sites.max()).bit_length()
+    for bit in range(bits):
         one, other = (np.flatnonzero(sites >> bit & 1 == half) for half in (0, 1))
-        lefts, rights = across_tables(rows[one], rows[other], most)
+        lefts, rights = across_tables(rows[one], rows[other], most, 1 / bits)
         found.append(np.stack([one[lefts], other[rights]]))
     lefts, rights = np.hstack(found)
     is_in_order = sites[lefts] < sites[rights]
@@ -63,7 +63,7 @@ def own_neighbours(rows: Matrix, words: Matrix, sites: Array, asking: Array) -> 
     for site in np.unique(sites[wanted]):
         some, members = wanted[sites[wanted] == site], np.flatnonzero(sites == site)
         effort = OWN_EFFORT * len(members) / len(sites)
-        ours, theirs = nearest(terms[some], terms[members], FEWEST, effort)
+        ours, theirs = nearest(terms[some], terms[members], FEWEST, effort, least_terms=0)
         ours, theirs = some[ours], members[theirs]
         ours, theirs = ours[ours != theirs], theirs[ours != theirs]
         alike = dots(rows, rows, ours, theirs)

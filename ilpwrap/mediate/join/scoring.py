@@ -32,6 +32,8 @@ CLEAR_LEAD = 0.1
 # Rows share partners if this many of the clear matches do, and this many of all the table's rows.
 SHARING_MATCHES, SHARING_ROWS = 0.3, 0.06
 EM_ROUNDS = 6
+# The features are bounded, so with less overlap than this even equal rows would fall short.
+LEAST_OVERLAP = 0.05
 OVERLAP = "many rows have a partner"
 
 
@@ -100,14 +102,11 @@ class Rivals:
             "the tables are large": np.log(np.maximum(*self.sizes)) / 8,
         }
 
-    def in_its_join(self, values: Array) -> Array:
-        """Return, for each pair, the sum of the values over its two tables."""
-        return np.bincount(self.joins, values)[self.joins]
-
     def overlap(self, chances: Array) -> Array:
         """Return the log odds that a row has a partner, if the pairs match with these chances."""
-        matches = np.minimum(self.in_its_join(chances), self.most_matches)
-        return np.asarray(logit((matches + 1) / (self.most_matches + 2)))
+        matches = np.minimum(np.bincount(self.joins, chances)[self.joins], self.most_matches)
+        share = (matches + 1) / (self.most_matches + 2)
+        return np.asarray(logit(np.maximum(share, LEAST_OVERLAP)))
 
     def against_rivals(self, log_odds: Array) -> Array:
         odds = np.exp(log_odds)
@@ -123,13 +122,11 @@ class Rivals:
         for _ in range(EM_ROUNDS):
             log_odds = self.against_rivals(alone + WEIGHTS["match"][OVERLAP] * overlap)
             overlap = self.overlap(expit(log_odds))
-        standing_out = self.in_its_join(np.tanh(np.maximum(self.lead, 0) / (2 * CLEAR_LEAD)) ** 2)
         return {
             "bias": np.ones(len(self.pairs)),
             "likelier than its rivals": log_odds,
             "more alike than its rivals": np.tanh(self.lead / 0.02),
             OVERLAP: overlap,
-            "many rows stand out": np.log(standing_out / (self.most_matches + 1) + 0.01),
         }
 
     def log_odds(self) -> Array:

@@ -125,12 +125,14 @@ def dots(left: Matrix, right: Matrix, lefts: Array, rights: Array) -> Array:
     return found
 
 
-def nearest(asking: Matrix, among: Matrix, most: int, effort: float = 1) -> tuple[Array, Array]:
+def nearest(
+    asking: Matrix, among: Matrix, most: int, effort: float = 1, least_terms: int = 3
+) -> tuple[Array, Array]:
     """Pairs of a row and each of its nearest. In a large table, a row asks by its rarest terms."""
     index = among.T.tocsr()
     costs = np.diff(index.indptr)[asking.indices]
     if costs.sum(dtype=np.int64) > effort * _PLAIN_COST:
-        asking = _rarest(asking, costs, effort * _PLAIN_COST / asking.shape[0], int(3 * effort))
+        asking = _rarest(asking, costs, effort * _PLAIN_COST / asking.shape[0], least_terms)
     found = sp_matmul_topn(asking, index, top_n=most).tocoo()
     return found.row, found.col
 
