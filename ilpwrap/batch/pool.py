@@ -33,7 +33,7 @@ def read_in_workers(
     sources: Iterator[Source], tally: Tally, jobs: int
 ) -> Generator[Result, None, None]:
     """Each source's result, in order. A page that kills its worker fails, and no other does."""
-    pickled = pickle.dumps((tally.wrapper, tally.marks))
+    pickled = pickle.dumps((tally.wrapper, tally.marks, tally.expected))
     workers = [ChunkReader(tally, pickled) for _ in range(jobs)]
     idle: SimpleQueue[ChunkReader] = SimpleQueue()
     for worker in workers:
@@ -132,14 +132,17 @@ class ChunkReader:
 def read_chunks(messages: Iterator[Any], answer: Send) -> None:
     """A worker's life: take a wrapper, then answer chunks until it is asked for its watch."""
     try:
-        wrapper, marks = next(messages)
+        wrapper, marks, expected = next(messages)
         watch = watch_of(wrapper)
         answer(True)
         while question := next(messages):
             sources, have_skips_ended = question
             if have_skips_ended:  # another process has met a page that they do not fit
                 wrapper.end_skips()
-            tally, start = Tally(wrapper, watch, marks=marks), time.perf_counter()
+            tally, start = (
+                Tally(wrapper, watch, marks=marks, expected=expected),
+                time.perf_counter(),
+            )
             results = list(map(tally.read, sources))
             answer(Chunk(results, tally.numbers, time.perf_counter() - start))
         answer(watch)

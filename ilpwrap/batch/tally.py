@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ilpwrap.batch.expected_texts import check_expected
 from ilpwrap.drift.sites import SiteWatches, watch_of
 from ilpwrap.drift.watch import Watch
 from ilpwrap.errors import IlpwrapError, PageError
@@ -49,6 +50,7 @@ class Tally:
     """Reads pages with a wrapper, counts what they give, and watches for drift.
 
     With `marks`, its records carry the verdicts on their fields, as `writers/marks.py` says.
+    A page that lacks one of the `expected` texts fails.
     """
 
     def __init__(
@@ -57,8 +59,9 @@ class Tally:
         watch: Watch | SiteWatches | None = None,
         *,
         marks: bool = False,
+        expected: Sequence[str] = (),
     ) -> None:
-        self.wrapper, self.marks = wrapper, marks
+        self.wrapper, self.marks, self.expected = wrapper, marks, expected
         self.watch = watch or watch_of(wrapper)
         self.numbers = Numbers.zero()
         self.counts, self.records, self.empty = self.numbers[:3]
@@ -75,6 +78,8 @@ class Tally:
                     f"{page.name}: it redirects to a login, {page.url}. "
                     "Log in with a browser, and give its cookies with --cookies."
                 )
+            if self.expected and not outcome.is_unrelated:
+                check_expected(page, self.expected)
             self.watch.see(outcome, page)
         except Skipped as skipped:
             self.counts["skipped"] += 1

@@ -28,7 +28,9 @@ def command(wrapper_file: str, pages: tuple[str, ...], as_json: bool, reading: R
     wrapper = load_wrapper(wrapper_file)
     with status() as progress:
         progress("checking the pages")
-        sources = find_pages(pages, reading.for_json(wrapper.reads_json))
+        sources = find_pages(
+            pages, reading.for_json(wrapper.reads_json).rendering(wrapper.needs_rendering)
+        )
         report = check(wrapper, sources, say)
     if as_json:
         print(json.dumps(asdict(report), indent=2))

@@ -16,6 +16,7 @@ from ilpwrap.cli.destination import Destination, output_options
 from ilpwrap.cli.page_options import fetching_options
 from ilpwrap.cli.site_options import Sites, site_options
 from ilpwrap.cli.terminal import say
+from ilpwrap.cli.watch_options import Watching, watch_options
 from ilpwrap.cli.wrapper_options import caution_options, wrapper_option
 from ilpwrap.files import is_stream
 from ilpwrap.schema import DOUBTS
@@ -59,6 +60,7 @@ def field_and_wrapper(ctx: click.Context, param: object, given: tuple[str, ...])
     help="Read the page behind this field with this wrapper, into the record. May be repeated.",
 )
 @output_options
+@watch_options
 @caution_options
 @click.option("--until-seen", is_flag=True, help="With --append, stop at a page with nothing new.")
 @click.option("--resume", is_flag=True, help="Reuse the pages of a crawl that was cut short.")
@@ -80,6 +82,7 @@ def command(
     next_: tuple[str, ...],
     follow: dict[str, str],
     output: Destination,
+    watching: Watching,
     caution: Caution,
     until_seen: bool,
     resume: bool,
@@ -110,6 +113,17 @@ def command(
         raise click.UsageError("Give a URL to start from, or --urls or --sitemap.")
     starts, typed = sites.starts(addresses)
     typed_starts = [start for url in typed for start in starts.of(url)]
+    route = Route(
+        load_wrapper(wrapper_file, caution=caution),
+        next_,
+        {name: load_wrapper(file, caution=caution) for name, file in follow.items()},
+        compares=output.compares,
+        expected=watching.expected,
+    )
+    needs_rendering = any(tally.wrapper.needs_rendering for tally in route.tallies.values())
+    reading = reading.rendering(needs_rendering).awaiting(
+        partial(missing_share, route.tally.wrapper)
+    )
     renders = bool(reading.fetch.render)
     given = [
         start._replace(url=whole_address(start.url, renders))
@@ -117,13 +131,6 @@ def command(
     ]
     if until_seen and not (output.key and output.mode == "append"):
         raise click.UsageError("--until-seen needs --append and --key, to tell what is new.")
-    route = Route(
-        load_wrapper(wrapper_file, caution=caution),
-        next_,
-        {name: load_wrapper(file, caution=caution) for name, file in follow.items()},
-        compares=output.compares,
-    )
-    reading = reading.awaiting(partial(missing_share, route.tally.wrapper))
     named = [*(start.url for start in given[: len(typed_starts)]), *starts.typed_sitemaps]
     reach = Reach(depth_first, max_depth, max_pages, until_seen, appending=bool(output.key))
     log = None
@@ -146,13 +153,16 @@ def command(
             (DOUBTS, "_page") if route.shows_doubts else ("_page",),
             reached_all=walk.reached_all,
             log=log,
+            watching=watching,
         )
         for note in starts.notes():
             say(note)
         if store.unchanged:
             say(f"{plural(store.unchanged, 'page')} had not changed since the last crawl.")
         if walk.reasons:
-            say(f"Stopped because {', and '.join(walk.reasons)}.")
+            say(stopped := f"Stopped because {', and '.join(walk.reasons)}.")
+            if watching.report and walk.incomplete:
+                watching.report.add_failure(stopped)
         store.needed = walk.unfinished
         store.leave(walk.gaps)
     raise SystemExit(status or int(walk.incomplete))

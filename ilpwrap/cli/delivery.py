@@ -16,18 +16,19 @@ from ilpwrap.cli.backups import keeping_records
 from ilpwrap.cli.destination import Destination
 from ilpwrap.cli.progress import Progress
 from ilpwrap.cli.terminal import TerminalTable, say
+from ilpwrap.cli.watch_options import Watching
 from ilpwrap.errors import IlpwrapWarning
 from ilpwrap.schema import NEXT_NAMES, Field
-from ilpwrap.wording import plural, told_apart
+from ilpwrap.wording import plural
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.router import Router
 from ilpwrap.writers import Writer, open_writer
 
 if TYPE_CHECKING:
     from ilpwrap.crawl.walk_log import WalkLog
+    from ilpwrap.watching.report import Report
     from ilpwrap.writers.changes import Changes
 
-_SHOWN_CHARACTERS = 60
 _FLUSH_SECONDS = 0.1
 
 
@@ -40,6 +41,8 @@ def deliver(
     total: Callable[[], int | None] = lambda: None,
     reached_all: Callable[[], bool] | None = None,
     log: WalkLog | None = None,
+    *,
+    watching: Watching,
 ) -> int:
     """Write what a run yields, sum it up, and give the exit status.
 
@@ -52,7 +55,7 @@ def deliver(
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     table = TerminalTable(schema, extra) if output.on_terminal and not output.format else None
     alarms: list[str] = []
-    diverted = None
+    diverted, report = None, watching.report
     marks = marks_of(next(iter(tallies.values())).wrapper) if output.path else ()
     with (
         _warnings_said() as warned,
@@ -69,6 +72,8 @@ def deliver(
             before_replacing=keep_copy,
         ) as writer,
     ):
+        if writer.changes:
+            watch(writer.changes, watching, schema)
         if log and writer.changes:
             log.load(writer.changes.pages())
         with (
@@ -79,6 +84,8 @@ def deliver(
             for page, records, messages in results:
                 for message in messages:
                     say(message)
+                if report:
+                    report.add_problems(messages)
                 (table or writer).write([{**record, "_page": page} for record in records])
                 if table and table.is_full:
                     progress.hide()
@@ -100,6 +107,13 @@ def deliver(
                 writer.is_complete = log.finish(
                     reached_all=writer.is_complete, marks_gone=output.mode == "history"
                 )
+    if report:
+        report.add_tallies(tallies)
+        report.add_problems(warned)
+        for doubt in log.doubts if log else []:
+            report.add_failure(doubt)
+        if writer.changes and not is_suspect(tallies):
+            report.add_changes(writer.changes, schema)
     if writer.pipe_closed:
         # The reader has all that it wants. The status is for the pages that were read.
         for alarm in (alarms := alarms_of(tallies)):
@@ -112,13 +126,22 @@ def deliver(
     if diverted:
         say(f"{output.name} is left as it was. The records are in {diverted}.")
     elif writer.changes:
-        _say_changes(writer.changes, output)
+        _say_changes(writer.changes, output, report)
         counts = writer.changes.counts
         is_doubted = any(difference.doubt for difference in writer.changes.shown)
         status = status or int(bool(counts["clashing"] or counts["unidentified"] or is_doubted))
     elif output.key:
         say(_appended(writer))
     return status or int(bool(warned))
+
+
+def watch(changes: Changes, watching: Watching, schema: Field) -> None:
+    """Say which changes count. The field of an alert is always watched."""
+    alerted = watching.report.fields_to_watch(schema) if watching.report else []
+    if watching.fields:
+        changes.watch([*watching.fields, *alerted])
+    if watching.report:
+        changes.events = []
 
 
 def marks_of(wrapper: LoadedWrapper | Router) -> list[str]:
@@ -142,39 +165,47 @@ def _appended(writer: Writer) -> str:
     )
 
 
-def _say_changes(changes: Changes, output: Destination) -> None:
+def _say_changes(changes: Changes, output: Destination, report: Report | None) -> None:
     counts = changes.counts
     kinds = ["new", "changed", *["gone"] * (output.mode == "history"), "unchanged"]
     say(f"{output.name}: {', '.join(f'{counts[kind]:,} {kind}' for kind in kinds)}.")
-    for key, field, old, new, doubt in changes.shown:
-        was, now = (each or "(empty)" for each in told_apart((old, new), _SHOWN_CHARACTERS))
-        say(f"  {key}: {field} {was} -> {now}" + (f", in doubt: {doubt}" if doubt else ""))
+    for difference in changes.shown:
+        say(f"  {difference.key}: {difference}")
+    for alert in report.alert_lines() if report else []:
+        say(f"Alert: {alert}")
+    for problem in _left_out(counts):
+        say(problem)
+        if report:
+            report.add_problems([problem])
+
+
+def _left_out(counts: Mapping[str, int]) -> Iterator[str]:
     if counts["unmet"]:
-        say(
+        yield (
             f"{plural(counts['unmet'], 'record')} did not turn up. None is marked as gone, "
             "since this run may not have reached all that there is."
         )
     if counts["unidentified"]:
-        say(f"Left out {plural(counts['unidentified'], 'record')} whose key could not be read.")
+        yield f"Left out {plural(counts['unidentified'], 'record')} whose key could not be read."
     if counts["clashing"]:
-        say(
+        yield (
             f"Left out {plural(counts['clashing'], 'record')} with the key of an earlier one, "
             "but other values. Add a field to --key."
         )
 
 
 @contextmanager
-def _warnings_said() -> Iterator[set[type[Warning]]]:
+def _warnings_said() -> Iterator[list[str]]:
     """A writer warns of a value that its format cannot hold. Say that as any other problem."""
-    warned: set[type[Warning]] = set()
+    warned: list[str] = []
     told: set[str] = set()
     show = warnings.showwarning
 
     def said(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
         if issubclass(category, IlpwrapWarning):
-            warned.add(category)
             if str(message) not in told:
                 told.add(str(message))
+                warned.append(str(message))
                 say(str(message))
         else:
             show(message, category, *where, **more)

@@ -44,7 +44,9 @@ def command(
         raise click.UsageError(f"Give --format, with one of {', '.join(TARGETS)}.")
     loaded = load_wrapper(wrapper_file)
     problems: list[str] = []
-    sources = find_pages(pages, reading.for_json(loaded.reads_json))
+    sources = find_pages(
+        pages, reading.for_json(loaded.reads_json).rendering(loaded.needs_rendering)
+    )
     export = export_wrapper(loaded, target, readable(sources, problems))
     if output:
         write_with_backup(output, export.text)

@@ -21,6 +21,7 @@ from ilpwrap.cli.page_options import reading_options
 from ilpwrap.cli.progress import Progress
 from ilpwrap.cli.site_options import Sites, site_options
 from ilpwrap.cli.terminal import say
+from ilpwrap.cli.watch_options import Watching, watch_options
 from ilpwrap.cli.wrapper_options import caution_options, engine_option, wrapper_argument
 from ilpwrap.schema import DOUBTS, SITE
 from ilpwrap.sources.content import is_url
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 @wrapper_argument
 @click.argument("pages", nargs=-1)
 @output_options
+@watch_options
 @click.option(
     "-j",
     "--jobs",
@@ -67,6 +69,7 @@ def command(
     wrapper_file: str,
     pages: tuple[str, ...],
     output: Destination,
+    watching: Watching,
     jobs: int | None,
     caution: Caution,
     whole_page: bool,
@@ -94,6 +97,8 @@ def command(
         raise click.UsageError("--resume needs --scheduler. On one machine, use --append --key.")
     if scheduler and (output.name is None or output.key or jobs):
         raise click.UsageError("--scheduler needs -o FOLDER, and takes neither --key nor --jobs.")
+    if scheduler and watching != Watching():
+        raise click.UsageError("--scheduler takes no --expect, --notify or --summary.")
     wrapper: LoadedWrapper | Router
     extra: tuple[str, ...] = ("_page",) if caution == "usual" else (DOUBTS, "_page")
     if Path(wrapper_file).is_dir():
@@ -106,8 +111,8 @@ def command(
     else:
         wrapper = load_wrapper(wrapper_file, engine=engine, whole_page=whole_page, caution=caution)
         reading = reading.for_json(wrapper.reads_json)
-    reading = reading.awaiting(partial(missing_share, wrapper))
-    tally = Tally(wrapper, marks=output.compares)
+    reading = reading.rendering(wrapper.needs_rendering).awaiting(partial(missing_share, wrapper))
+    tally = Tally(wrapper, marks=output.compares, expected=watching.expected)
     if scheduler:
         raise SystemExit(on_cluster(scheduler, tally, pages, output, extra, reading, resume))
     is_live = sites.has_starts or any(map(is_url, pages))
@@ -128,6 +133,7 @@ def command(
             total=lambda: None if sites.has_starts else count_pages(pages, reading),
             reached_all=lambda: tally.is_whole,
             log=log,
+            watching=watching,
         )
     raise SystemExit(status)
 

@@ -43,7 +43,7 @@ def command(
         labels or labels_file(wrapper_file), encoding=reading.encoding, base_url=reading.base_url
     )
     problems: list[str] = []
-    reading = reading.for_json(old.reads_json)
+    reading = reading.for_json(old.reads_json).rendering(old.needs_rendering)
     with status() as progress:
         new_pages = list(readable(sampled_sources(find_pages(pages, reading), MOST_NEW), problems))
         for problem in problems:

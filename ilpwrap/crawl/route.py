@@ -50,13 +50,14 @@ class Route:
         follow: Mapping[str, LoadedWrapper],
         *,
         compares: bool = False,
+        expected: Sequence[str] = (),
     ) -> None:
         """With no `next` fields named, one that has a usual name is taken.
 
         `compares` says that the records are for a writer that compares them with stored ones.
         """
         self._compares, self.shows_doubts = compares, wrapper.caution != "usual"
-        self.tally = Tally(wrapper, marks=compares or self.shows_doubts)
+        self.tally = Tally(wrapper, marks=compares or self.shows_doubts, expected=expected)
         schema = wrapper.schema
         paths = [path for path, _ in schema.leaves()]
         usual = [path for path in paths if path[-1].lower() in NEXT_NAMES]
@@ -108,7 +109,7 @@ class Route:
         holder = _field_at(schema, path[:-1])
         taken = [field.name.lower() for field in holder.fields]
         claim = Names(*taken).claim
-        tally = Tally(behind, marks=self.tally.marks)
+        tally = Tally(behind, marks=self.tally.marks, expected=self.tally.expected)
         if inner.many:
             added = [replace(inner, name=claim(f"{link}_{inner.name}"), many=True)]
             self.details.append(Detail(path, tally, {}, added[0].name))

@@ -87,7 +87,7 @@ def place_in_file(clause: Clause, wrapper: LoadedWrapper) -> tuple[int, int]:
     """The declarations, the rules in the schema's order, guards, witnesses, and then the rest."""
     name = clause.head.name
     if name not in RULES:
-        return (0, 0) if name in (*DECLARATIONS, "site") else (4, 0)
+        return (0, 0) if name in (*DECLARATIONS, "site", "site_needs") else (4, 0)
     subjects = [names_of(wrapper.program, *part) for part in parts_of(wrapper.schema)]
     subject = subject_of(clause)
     section = 2 if name in GUARDS else 3 if name == "witness" else 1

@@ -30,7 +30,7 @@ from ilpwrap.learner.skips import with_skips
 from ilpwrap.learner.tighten import tighten
 from ilpwrap.learner.unfolding import in_use, labelled_documents
 from ilpwrap.learner.unmet import unmet_labels
-from ilpwrap.learner.write import bookkeeping, opening, rule_clauses
+from ilpwrap.learner.write import bookkeeping, opening, rendering_note, rule_clauses
 from ilpwrap.page.index import IndexedDocument
 from ilpwrap.page.template import has_template, template_of
 from ilpwrap.schema import Field, as_list, as_text, values_at
@@ -104,6 +104,8 @@ def learn_wrapper(
     if not all(has_template(document.marks, template) for document in labelled):
         template = ()
     clauses = opening(whole_schema, record, options.parser, in_use(labelled, rules), site)
+    if any(label.page.is_rendered for label in labels):
+        clauses.append(rendering_note())
     clauses += [*constants, *rules]
     if options.knowledge:
         clauses += options.knowledge.used_by(rules)

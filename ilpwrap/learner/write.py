@@ -42,6 +42,11 @@ def opening(
     return clauses
 
 
+def rendering_note() -> Clause:
+    comment = "The labelled page was rendered, so URLs are fetched as with --render."
+    return replace(fact("site_needs", Atom("render")), comment=comment)
+
+
 def rule_clauses(top: LearnedRecord, guesses: Mapping[FieldPath, Decimal]) -> list[Clause]:
     """`guesses` are the fields that nobody has labelled, each with its probability."""
     clauses: list[Clause] = []

@@ -36,6 +36,7 @@ _URL_LIST = re.compile(
     rb"(?i)[\s\xef\xbb\xbf\xfe\xff]*+(?:[\w\" ]++[\r\n]++)?(?:#[^\r\n]*+\s++)*+\"?https?://[^<>]*+\Z"
 )
 _XML = (".xhtml", ".xht", ".xml", ".xhtml.gz", ".xml.gz")
+RENDERED_NOTE = b"<!-- rendered by ilpwrap -->"  # it stands before the note of the address
 _SAVED_FROM = re.compile(rb"<!-- saved from url=\(\d+\)(https?://[!-~]+) -->")
 _MHTML = re.compile(rb"(?i)(?:[\w-]+:.*\n(?:[ \t].*\n)*)*content-type:\s*multipart/related")
 
@@ -176,7 +177,9 @@ def make_page(
     if not (head.strip() or content.strip()) or content == b"\xef\xbb\xbf":
         raise PageError(f"{name}: the page is empty.")
     charset = encoding or (charset_of(content_type) if content_type else None)
-    page = Page(name, content, url or base_url or _noted_address(content), charset)
+    is_rendered = content.endswith(b" -->") and RENDERED_NOTE in content[-8 * HEAD_BYTES :]
+    address = url or base_url or _noted_address(content)
+    page = Page(name, content, address, charset, is_rendered=is_rendered)
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type.endswith("xml") if content_type else name.lower().endswith(_XML):
         from ilpwrap.sources.xhtml import as_html

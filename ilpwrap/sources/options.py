@@ -67,5 +67,11 @@ class ReadOptions:
         render = self.fetch.render and replace(self.fetch.render, missing_share=missing_share)
         return replace(self, fetch=replace(self.fetch, render=render))
 
+    def rendering(self, is_needed: bool) -> ReadOptions:
+        """Return the options with rendering on, if that is needed."""
+        if not is_needed or self.fetch.render:
+            return self
+        return replace(self, fetch=replace(self.fetch, render=Rendering()))
+
     def for_json(self, is_json: bool) -> ReadOptions:
         return replace(self, wanted="json") if is_json else self

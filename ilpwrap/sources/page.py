@@ -15,6 +15,7 @@ class Page:
     encoding: str | None = None  # from HTTP or --encoding; it outranks the page's own <meta>
     is_captured: bool = False  # it is one of the replies in an archive, and nobody chose it
     is_partial: bool = False  # it was still growing when the scrolling stopped
+    is_rendered: bool = False  # a browser drew it, now or before it was saved
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", redact(self.name))

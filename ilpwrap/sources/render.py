@@ -75,7 +75,7 @@ class _Drawing:
             is_partial = is_partial or await self._load_more(wanted, size)
             page = await self._snapshot()
         await self._relay.cookies.exchange()
-        return replace(page, is_partial=is_partial)
+        return replace(page, is_partial=is_partial, is_rendered=True)
 
     async def _snapshot(self) -> Page:
         async with asyncio.timeout(self._options.deadline):

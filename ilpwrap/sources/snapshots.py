@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ilpwrap.files import atomic_write, explaining
+from ilpwrap.sources.content import RENDERED_NOTE
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import source_text
 
@@ -35,6 +36,8 @@ def saved_content(page: Page) -> bytes:
     if isinstance(content, str) or page.encoding or wide:
         # A file has no HTTP header. A byte order mark outranks <meta> in the same way.
         content = source_text(page).encode("utf-8-sig", "replace")
+    if page.is_rendered and RENDERED_NOTE not in content:
+        content += RENDERED_NOTE
     if page.url:
         # The note that browsers write, but at the end, where it displaces no declaration.
         url = quote(page.url, safe="%/:?#[]@!$&'()*+,;=").replace("--", "-%2d")

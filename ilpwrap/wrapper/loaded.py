@@ -98,6 +98,10 @@ class LoadedWrapper:
     def reads_json(self) -> bool:
         return "json_page" in self.program.unfolds
 
+    @property
+    def needs_rendering(self) -> bool:
+        return ("render",) in self.program.facts("site_needs")
+
     def __str__(self) -> str:
         return "".join(
             "\n" * bool(at and (clause.comment or clause.body))

@@ -25,7 +25,7 @@ ADDED = {
     "grouped_column".split(),
     3: "withhold doubt note_verdict set_apart has_shape holds_text unit spans_column "
     "state across_from joined_text passage count_of to_short_number to_money "
-    "to_duration to_datetime to_markdown to_html skips_for skip may_lack".split(),
+    "to_duration to_datetime to_markdown to_html skips_for skip may_lack site_needs".split(),
 }
 RECORDS = "_record"  # stands for a field's name in what is said of the records themselves
 RULES = {"record": 3, "field": 5, "witness": 5, "withhold": 5, "doubt": 5}
@@ -34,7 +34,9 @@ GUARDS = ("withhold", "doubt")  # their arguments: record, field, node, value, a
 # away a foreign page; the rest decides no value.
 # Earlier formats also have `region`, `score` and `alternative`, which are kept.
 SKIP_NOTES = ("skips_for", "skip", "may_lack")
-NOTES = frozenset({"site", "template", "profile", "region", "score", "alternative", *SKIP_NOTES})
+NOTES = frozenset(
+    {"site", "site_needs", "template", "profile", "region", "score", "alternative", *SKIP_NOTES}
+)
 
 
 class Program:

@@ -55,6 +55,7 @@ class Router:
         usual = Counter((each.program.parser, each.program.unfolds) for each in wrappers.values())
         self.parser, self.unfolds = usual.most_common(1)[0][0]
         self.reads_json = any(each.reads_json for each in wrappers.values())
+        self.needs_rendering = any(wrapper.needs_rendering for wrapper in wrappers.values())
         if self.reads_json:
             self.unfolds |= {"json_page"}
         # The last few sites whose pages fitted no other wrapper. Their skips are tried first.

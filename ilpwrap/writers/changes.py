@@ -3,28 +3,73 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ilpwrap.schema import CHANGE, SEEN, SITE, Field, Record, as_text, values_at
+from ilpwrap.schema import CHANGE, SEEN, SITE, Field, FieldPath, Record, as_text, values_at
 from ilpwrap.sources.redaction import redact
-from ilpwrap.writers.keys import Key, comparable, content_of
+from ilpwrap.wording import told_apart
+from ilpwrap.writers.keys import Key, comparable, content_of, find_field
 from ilpwrap.writers.marks import doubts_on, is_unread, with_stored_values
 from ilpwrap.writers.sink import Sink
 from ilpwrap.writers.values import value_at
 
 MOST_SHOWN = 5
+LONGEST_SHOWN = 60  # characters of a value
 
 
 class Difference(NamedTuple):
     key: str
-    field: str
+    path: FieldPath
     old: str
     new: str
     doubt: str = ""  # the reason to doubt the new value
+
+    @property
+    def field(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def doubted(self) -> str:
+        return f", in doubt: {self.doubt}" if self.doubt else ""
+
+    def __str__(self) -> str:
+        was, now = (text or "(empty)" for text in told_apart((self.old, self.new), LONGEST_SHOWN))
+        return f"{self.field} {was} -> {now}{self.doubted}"
+
+
+class Change(NamedTuple):
+    """A record that is new, changed or gone. It has no `old` or no `new` values if it is either."""
+
+    kind: str
+    key: str
+    old: Record
+    new: Record
+    differences: list[Difference]
+
+    def __str__(self) -> str:
+        return f"{self.key}: {', '.join(map(str, self.differences)) or self.kind}"
+
+
+def watched_path(name: str, schema: Field) -> FieldPath:
+    """Return the path of a field, which may be an inner record."""
+    paths = (path[:length] for path, _ in schema.leaves() for length in range(1, len(path) + 1))
+    return find_field(name, {path: Field(path[-1]) for path in paths}, "watched field")
+
+
+def only_under(fields: Iterable[Field], tops: Sequence[FieldPath]) -> list[Field]:
+    """Return the fields without any that is not one of these paths, under one, or above one."""
+    kept = []
+    for field in fields:
+        if inner := [top[1:] for top in tops if top[0] == field.name]:
+            is_whole = () in inner
+            own = field.fields if is_whole else tuple(only_under(field.fields, inner))
+            kept.append(replace(field, fields=own))
+    return kept
 
 
 class Changes:
@@ -39,10 +84,22 @@ class Changes:
         self.shown: list[Difference] = []  # the first few, and all whose new value is doubted
         self._sink, self._key = sink, key
         self._fields = [field for field in sink.schema.fields if field.name not in ignored]
+        self._watched = self._fields
         self._leaves = list(Field("", "record", fields=tuple(self._fields)).leaves())
+        self.events: list[Change] | None = None  # every change, if someone wants them
         self._last: dict[Hashable, tuple[int, Record]] = {}  # with its number in the file
         self._met: dict[Hashable, int] = {}  # in this run, with the hash of its values
         self._old: Path | None = None
+
+    def watch(self, names: Sequence[str]) -> None:
+        """Let only a change in these fields count."""
+        schema = self._sink.schema
+        self._watched = only_under(schema.fields, [watched_path(name, schema) for name in names])
+        self._leaves = list(Field("", "record", fields=tuple(self._watched)).leaves())
+
+    @property
+    def is_first_run(self) -> bool:
+        return self._old is None
 
     def load(self, old: Path) -> None:
         """Most of a long history is out of date, so only the last of each key is decoded."""
@@ -89,7 +146,7 @@ class Changes:
         )
 
     def _compared(self, record: Record) -> Iterator[tuple[Hashable, Record, str]]:
-        """Its parts that are new or changed."""
+        """Yield its parts that differ. One that does so only in unwatched fields is unchanged."""
         for marked in self._key.parts(record):
             if any(is_unread(marked, path) for path in self._key.paths):
                 self.counts["unidentified"] += 1
@@ -105,30 +162,43 @@ class Changes:
                 continue
             self._met[identity] = hash(content)
             if old is None or old.get(CHANGE) == "gone":
-                change = "new"
-            elif (was := content_of(old, self._fields)) == content or was == self._as_stored(part):
-                change = "unchanged"
-            else:
-                change = "changed"
-                self._show(old, part, marked)
-            self.counts[change] += 1
-            if change != "unchanged":
-                yield identity, part, change
-
-    def _as_stored(self, part: Record) -> Hashable:
-        [record] = self._key.joined([part])
-        return content_of(self._sink.as_stored(record), self._fields)
-
-    def _show(self, old: Record, new: Record, marked: Record) -> None:
-        for path, field in self._leaves:
-            doubt = next(iter(doubts_on(marked, path)), "")
-            if len(self.shown) >= MOST_SHOWN and not doubt:
+                change, old = "new", {}
+            elif self._is_same(old, part, self._fields):
+                self.counts["unchanged"] += 1
                 continue
-            before, after = (values_at(each, path) for each in (old, new))
+            else:
+                is_same = self._watched is not self._fields and self._is_same(
+                    old, part, self._watched
+                )
+                change = "unchanged" if is_same else "changed"
+            if change != "unchanged":
+                self._note(change, old, part, marked)
+            self.counts[change] += 1
+            yield identity, part, change
+
+    def _is_same(self, old: Record, part: Record, fields: Sequence[Field]) -> bool:
+        if (was := content_of(old, fields)) == content_of(part, fields):
+            return True
+        [record] = self._key.joined([part])
+        return was == content_of(self._sink.as_stored(record), fields)
+
+    def _note(self, kind: str, old: Record, new: Record, marked: Record) -> None:
+        if kind != "changed" and self.events is None:
+            return
+        name, differences = ", ".join(self._key.texts_of(new or old)), []
+        for path, field in self._leaves if kind == "changed" else []:
+            doubt = next(iter(doubts_on(marked, path)), "")
+            is_shown = bool(doubt) or len(self.shown) < MOST_SHOWN
+            if not is_shown and self.events is None:
+                continue
+            before, after = (values_at(record, path) for record in (old, new))
             if comparable(before, field) != comparable(after, field):
-                name = ", ".join(self._key.texts_of(new))
                 was, now = ("; ".join(map(as_text, values)) for values in (before, after))
-                self.shown.append(Difference(name, ".".join(path), was, now, doubt))
+                differences.append(Difference(name, path, was, now, doubt))
+                if is_shown:
+                    self.shown.append(differences[-1])
+        if self.events is not None:
+            self.events.append(Change(kind, name, old, new, differences))
 
 
 class History(Changes):
@@ -145,7 +215,10 @@ class History(Changes):
 
     def take(self, record: Record) -> list[Record]:
         met = len(self._met)
-        parts = [self._stamped(part, change) for _, part, change in self._compared(record)]
+        compared = self._compared(record)
+        parts = [
+            self._stamped(part, change) for _, part, change in compared if change != "unchanged"
+        ]
         if len(self._met) > met:
             self._sites.add(record.get(SITE))
         return self._key.joined(parts)
@@ -162,6 +235,8 @@ class History(Changes):
         is_complete = is_complete and not self.counts["unidentified"]
         gone = [part for part in unmet if is_complete and part.get(SITE) in self._sites]
         self.counts.update(gone=len(gone), unmet=len(unmet) - len(gone))
+        for part in gone:
+            self._note("gone", part, {}, {})
         return self._key.joined([self._stamped(part, "gone") for part in gone])
 
     def _stamped(self, part: Record, change: str) -> Record:

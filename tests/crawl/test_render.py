@@ -167,3 +167,16 @@ def test_a_page_that_never_stops():
         "<body><script>setInterval(() => document.body.append('x'), 50)</script>", timeout=1
     )
     assert b"xxx" in page.content
+
+
+def test_a_wrapper_remembers_that_its_site_needs_rendering(shop):
+    for number in range(3):
+        script = f"document.body.innerHTML = {json.dumps(book(number))}"
+        shop.routes[f"/{number}"] = reply(f"<!doctype html><body><script>{script}</script>")
+    first, second = titles([0, 1])
+    ilpwrap("learn", shop.url("/0"), f"title={first}", "--render", "-o", "w.pl", check=True)
+    ilpwrap("learn", "w.labels.jsonl", "-o", "again.pl", check=True)
+    for command, wrapper in (("extract", "w.pl"), ("crawl", "again.pl")):
+        done = ilpwrap(command, wrapper, shop.url("/1"), "--delay", 0)
+        assert (done.returncode, column(done.stdout, "title")) == (0, [second])
+    assert ilpwrap("check", "w.pl", shop.url("/2")).returncode == 0

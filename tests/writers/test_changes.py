@@ -91,7 +91,7 @@ def test_an_update_replaces_in_place_and_keeps_what_it_did_not_meet(path):
     run(path, "update", items(a=5, b=1, c=2))
     changes = run(path, "update", items(d=9, b=3, a=5))
     assert brief(path) == ["a 5", "b 3", "c 2", "d 9"]
-    assert changes.shown == [("b", "price", "1", "3", "")]
+    assert changes.shown == [("b", ("price",), "1", "3", "")]
 
 
 def pages(**shelves):
