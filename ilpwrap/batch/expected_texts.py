@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ilpwrap.errors import PageError
-from ilpwrap.page.texts import collapse, text
+from ilpwrap.page.tree import inside
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import json_script, parse
 
@@ -15,9 +15,14 @@ BUTTONS = "input:is([type=submit i], [type=button i])"
 def check_expected(page: Page, expected: Sequence[str]) -> None:
     """Raise PageError if the page lacks one. A script may hold the words for any visitor."""
     root = parse(page)
-    script = json_script(root)
-    labels = (button.attr("value") or "" for button in root.select(BUTTONS))
-    shown = collapse("\n".join([script.text if script else text(root), *labels])).casefold()
+    if json_script(root) is None:
+        root.remove("script,style")
+    labels = (button.attr("value") or "" for button in inside(root, BUTTONS))
+    shown = squeezed("".join([root.text, *labels]))
     for words in expected:
-        if collapse(words).casefold() not in shown:
+        if squeezed(words) not in shown:
             raise PageError(f"{page.name}: it lacks the text {words!r}. Has a login expired?")
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.split()).casefold()

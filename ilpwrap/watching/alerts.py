@@ -48,11 +48,13 @@ class Alert:
             if change.kind == self.event and not is_first_run:
                 yield change.kind
             return
+        if change.kind == "gone" or (change.kind == "new" and self.event not in ("below", "above")):
+            return
         path = self.path_in(schema)
         if self.event == "changes":
             differing = (each for each in change.differences if each.path[: len(path)] == path)
             yield from map(str, differing)
-        elif change.kind != "gone" and self.holds(change, path):
+        elif self.holds(change, path):
             old, new = (text_at(record, path) for record in (change.old, change.new))
             doubt = "".join(each.doubted for each in change.differences if each.path == path)
             yield f"{self.field} {old} -> {new}{doubt}" if old else f"{self.field} is {new}"

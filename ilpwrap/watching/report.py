@@ -126,7 +126,10 @@ class Report:
         notices = []
         if news:
             title = f"{self.name}: {plural(len(news), noun)}"
-            lines = [f"{shortened(a, LONGEST_LINE)}\n{b}" for a, b in zip(news, pages, strict=True)]
+            lines = [
+                f"{shortened(redact_in(a), LONGEST_LINE)}\n{b}"
+                for a, b in zip(news, pages, strict=True)
+            ]
             notices.append(Notice(title, listed(lines), False, self.started))
         if self.drifted or self.failures:
             title = (

@@ -48,7 +48,9 @@ def receiver():
 def watch(request, shop, receiver):
     """Serve a page and run the watch. Return its status, its summary and its new notices."""
     items = [{"name": name, "price": price, "age": "1 days ago"} for name, price in PRICES.items()]
-    learn([(listing(), items)]).save("w.pl")
+    learn([(listing(), items)], [listing(days=2), listing({"Saw": "$9.00", "Vice": "$3.00"})]).save(
+        "w.pl"
+    )
 
     def run(route, *options):
         shop.routes["/"] = route
