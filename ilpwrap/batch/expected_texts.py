@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ilpwrap.errors import PageError
+from ilpwrap.page.equality import fold
 from ilpwrap.page.tree import inside
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import json_script, parse
@@ -18,11 +19,7 @@ def check_expected(page: Page, expected: Sequence[str]) -> None:
     if json_script(root) is None:
         root.remove("script,style")
     labels = (button.attr("value") or "" for button in inside(root, BUTTONS))
-    shown = squeezed("".join([root.text, *labels]))
+    shown = fold("".join([root.text, *labels])).casefold()
     for words in expected:
-        if squeezed(words) not in shown:
+        if fold(words).casefold() not in shown:
             raise PageError(f"{page.name}: it lacks the text {words!r}. Has a login expired?")
-
-
-def squeezed(text: str) -> str:
-    return "".join(text.split()).casefold()
