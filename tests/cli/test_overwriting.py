@@ -24,6 +24,8 @@ WRITING = {
     "discover -o": ("pages more", [PAGE, "more/bare.html"]),
     "columns -o": ("wrapper.pl --keep title", ["wrapper.pl"]),
     "extract -o": ("wrapper.pl pages more --format jsonl", ["wrapper.pl", "more/bare.html"]),
+    "extract --summary": ("wrapper.pl pages more", ["wrapper.pl", "more/bare.html"]),
+    "crawl --summary": ("URL -w wrapper.pl --follow a=makers.pl", ["wrapper.pl", "makers.pl"]),
     "repair -o": ("wrapper.pl more --labels labels.jsonl", ["wrapper.pl", "labels.jsonl", PAGE]),
     "crawl -o": ("URL -w wrapper.pl --follow a=makers.pl", ["wrapper.pl", "makers.pl"]),
     "join -o": ("labels.jsonl s.txt", ["labels.jsonl", "s.txt"]),
