@@ -5,6 +5,10 @@
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
+    from ilpwrap.api.jobs import Run as Run
+    from ilpwrap.api.jobs import crawl as crawl
+    from ilpwrap.api.jobs import export as export
+    from ilpwrap.api.jobs import extract as extract
     from ilpwrap.api.learning import discover as discover
     from ilpwrap.api.learning import learn as learn
     from ilpwrap.api.learning import repair as repair
@@ -31,6 +35,7 @@ else:
     _NAMES = {
         "api.learning": "learn discover repair",
         "api.wrapper": "load check Wrapper",
+        "api.jobs": "extract crawl export Run",
         "api.tables": "join search query",
         "api.records": "Records",
         "drift.check": "Report",

@@ -5,6 +5,10 @@ class IlpwrapError(Exception):
     """The job cannot run. The command line prints the message and exits with 2."""
 
 
+class UsageError(IlpwrapError):
+    """An option is wrong, or the options do not go together. No work was begun."""
+
+
 class LabelError(IlpwrapError):
     """The labels, or their schema, cannot be read or learned from."""
 

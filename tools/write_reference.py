@@ -65,9 +65,10 @@ PYTHON = {
     "Making a wrapper": "learn discover load",
     "Using it": "Wrapper Wrapper.extract Wrapper.extract_all Wrapper.extract_many Wrapper.save "
     "Wrapper.save_labels",
+    "Whole runs": "extract crawl Run export",
     "When a site changes": "check repair",
     "Many sites": "join search query",
-    "Data frames": "Records Records.to_pandas Records.to_polars",
+    "Data frames and JSON": "Records Records.to_plain Records.to_pandas Records.to_polars",
 }
 ERRORS = "IlpwrapError LabelError WrapperError PageError MissingDependency IlpwrapWarning"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Records(list[Record]):
-    """A plain list of dicts, with two more methods. `Records(rows)` makes one of any others.
+    """A plain list of dicts, with three more methods. `Records(rows)` makes one of any others.
 
     In a frame, a column of numbers holds integers or floats, unless those would round a value.
     Money makes two columns, such as `price.amount` and `price.currency`. Datetimes with offsets
@@ -34,6 +35,18 @@ class Records(list[Record]):
         made = cls(records, [field.name for field in fields])
         made._money = [field.name for field in fields if field.type == "money" and not field.many]
         return made
+
+    def to_plain(self) -> list[Record]:
+        """Return what `json.dumps` takes: numbers as `int` or `float`, and dates as ISO text.
+
+        A number that a float would round is text.
+        """
+        from ilpwrap.writers.values import dumps
+
+        def number(text: str) -> float | str:
+            return float(text) if fits_float(Decimal(text)) else text
+
+        return list(json.loads(dumps(list(self)), parse_float=number))
 
     def to_pandas(self) -> pandas.DataFrame:
         """It needs the `pandas` extra."""

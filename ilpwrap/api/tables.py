@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from ilpwrap.api.problems import warn
 from ilpwrap.api.records import Records
-from ilpwrap.crawl.manners import Manners
+from ilpwrap.crawling.manners import Manners
 from ilpwrap.errors import DoubtWarning
 from ilpwrap.mediate.query.answers import answer
 from ilpwrap.mediate.query.catalogue import read_catalogue

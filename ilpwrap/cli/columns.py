@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from ilpwrap.cli.backups import write_with_backup
-from ilpwrap.cli.file_kinds import FileKind
+from ilpwrap.api.backups import write_with_backup
+from ilpwrap.api.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.terminal import print_table, say
 from ilpwrap.wording import comma_separated
@@ -51,7 +51,7 @@ def command(
     is_written = bool(keep or drop or rename or output)
     if is_written:
         edited = with_columns(edited, keep, drop, rename)
-        write_with_backup(output or wrapper, str(edited), is_edit=True)
+        write_with_backup(output or wrapper, str(edited), say, is_edit=True)
     rows = [
         (".".join(path), field.type, "many" if field.many else "one")
         for path, field in edited.schema.leaves()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ilpwrap.cli.file_kinds import FileKind
+from ilpwrap.api.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.study import study_options
 from ilpwrap.cli.terminal import print_table, status

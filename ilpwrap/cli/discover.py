@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from ilpwrap.cli.backups import write_with_backup
+from ilpwrap.api.backups import write_with_backup
 from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.findings import deliver_findings
 from ilpwrap.cli.page_options import readable, reading_options
@@ -113,7 +113,7 @@ def command(
     if sites or declared:
         inference.problems += problems
         raise SystemExit(deliver_findings(inference, pages, output))
-    write_with_backup(output, str(found.learning.wrapper))
+    write_with_backup(output, str(found.learning.wrapper), say)
     print_table(*table)
     if len(found.groups) > 1:
         print_layouts(found.groups, layout)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from ilpwrap.cli.backups import write_with_backup
+from ilpwrap.api.backups import write_with_backup
 from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.terminal import emit, say
 from ilpwrap.cli.wrapper_options import wrapper_argument
-from ilpwrap.export.targets import TARGETS, export_wrapper
+from ilpwrap.exporting.targets import TARGETS, export_wrapper
 from ilpwrap.sources.locations import find_pages
 from ilpwrap.sources.options import ReadOptions
 from ilpwrap.wrapper.loaded import load_wrapper
@@ -49,7 +49,7 @@ def command(
     )
     export = export_wrapper(loaded, target, readable(sources, problems))
     if output:
-        write_with_backup(output, export.text)
+        write_with_backup(output, export.text, say)
     else:
         emit(export.text)
     problems += export.problems

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ilpwrap.cli.backups import write_with_backup
+from ilpwrap.api.backups import write_with_backup
 from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.gate import file_option
 from ilpwrap.cli.one_page import page_options
@@ -39,7 +39,7 @@ def command(
     if output in (None, "-"):
         emit(text)
     else:
-        write_with_backup(Path(output), text)
+        write_with_backup(Path(output), text, say)
     if problems:
         say("\n".join(problems))
         raise SystemExit(1)

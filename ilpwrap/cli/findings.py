@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from ilpwrap.api.backups import write_with_backup
 from ilpwrap.cli.advice import label_command, to_extract
-from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.terminal import say
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.infer.report import told
@@ -19,7 +19,7 @@ def deliver_findings(found: Inference, pages: Sequence[str], output: Path) -> bo
     """Returns whether anything is left for the user to settle."""
     new_labels = free_labels_path(output)
     if found.wrapper:
-        write_with_backup(output, str(found.wrapper))
+        write_with_backup(output, str(found.wrapper), say)
         write_labels(new_labels, with_files(found.labels, new_labels))
     for line in (*found.problems, *(line for each in found.findings for line in told(each))):
         say(line)

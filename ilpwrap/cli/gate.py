@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import functools
 import os
 from collections.abc import Callable, Iterator
@@ -12,10 +11,11 @@ from typing import Any
 
 import click
 
-from ilpwrap.batch.inputs import is_input, local_files
-from ilpwrap.cli.file_kinds import FileKind, kind_in
+from ilpwrap.api.file_kinds import FileKind
+from ilpwrap.api.overwriting import check_replaceable
+from ilpwrap.batch.inputs import local_files
 from ilpwrap.errors import IlpwrapError, LabelError
-from ilpwrap.files import cannot_write, is_stream
+from ilpwrap.files import is_stream
 from ilpwrap.sources.storage import is_remote
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -59,20 +59,11 @@ def check_output(option: str, path: Path, kind: FileKind | None) -> None:
                 )
     # A cluster makes the folder that it writes to, and that may be a URL.
     is_for_cluster = context.params.get("scheduler") or is_remote(str(context.params.get("output")))
-    if not path.parent.exists() and not is_for_cluster:
-        raise cannot_write(path, FileNotFoundError(errno.ENOENT, ""))
-    if not path.is_file():
-        return
-    found = kind_in(path)
-    if is_input(path, _inputs(context, path, is_earlier_output=found is kind is not None)):
-        raise IlpwrapError(f"{option} would replace {path}, which is an input. Name another file.")
-    if found not in (None, kind):
-        raise IlpwrapError(
-            f"{option} would replace {path}, which is {found.value}. Name another file."
-        )
+    if path.parent.exists() or not is_for_cluster:
+        check_replaceable(option, path, kind, functools.partial(_inputs, context))
 
 
-def _inputs(context: click.Context, output: Path, *, is_earlier_output: bool) -> Iterator[str]:
+def _inputs(context: click.Context, output: Path, is_earlier_output: bool) -> Iterator[str]:
     """The files that the command line names, those in its folders, and the labelled pages."""
     for parameter in context.command.params:
         name = str(parameter.name)

@@ -14,10 +14,10 @@ from ilpwrap.annotate.model.proposals import propose
 from ilpwrap.annotate.model.session import Session, Study
 from ilpwrap.annotate.model.store import LabelStore
 from ilpwrap.annotate.model.worker import PreviewWorker
+from ilpwrap.api.backups import write_with_backup
+from ilpwrap.api.file_kinds import FileKind
 from ilpwrap.cli.advice import to_extract
-from ilpwrap.cli.backups import write_with_backup
 from ilpwrap.cli.collector import collect_rarely
-from ilpwrap.cli.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, check_output, file_option
 from ilpwrap.cli.page_options import readable, reading_options
 from ilpwrap.cli.study import folded_study_options
@@ -132,7 +132,7 @@ def finish(session: Session, path: Path, pages: tuple[str, ...]) -> bool:
     options = Options(study.learner, study.settings, study.parser)
     lesson = teach(session.store.labels, readable(session.sources, unread), options)
     lesson.problems += unread
-    write_with_backup(path, str(lesson.learning.wrapper))
+    write_with_backup(path, str(lesson.learning.wrapper), say)
     lesson.report()
     if lesson.doubts:
         say("To settle a doubt, run this again and press Space.")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
+from ilpwrap.api.backups import back_up, write_with_backup
 from ilpwrap.cli.advice import Correcting, to_extract
-from ilpwrap.cli.backups import back_up, write_with_backup
 from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.lesson import Lesson, teach
 from ilpwrap.cli.page_options import pages_like, readable, reading_options
@@ -93,7 +93,7 @@ def command(
     lesson.problems += unread
     if typed:
         save_typed(typed)
-    write_with_backup(output, str(lesson.learning.wrapper))
+    write_with_backup(output, str(lesson.learning.wrapper), say)
     lesson.report()
     labels_path = typed.path if typed else None if values else Path(labels)
     if lesson.doubts and labels_path and can_take_answers(labels_path) and not is_stream(output):
@@ -128,7 +128,7 @@ def interviewed(
     interview = Interview(store, lesson.learning, typed_lines(), say)
     while interview.gets_answer(lesson.learning, lesson.doubts):
         lesson = teach_again(store.labels, [each.page for each in first.learning.unlabelled])
-        write_with_backup(output, str(lesson.learning.wrapper))
+        write_with_backup(output, str(lesson.learning.wrapper), say)
     if lesson is not first:
         lesson.report()
     return lesson
@@ -139,7 +139,7 @@ def save_typed(typed: TypedLabels) -> None:
         say(typed.note)
     text = labels_text(typed.path, with_files(typed.labels, typed.path))
     if typed.overrules:
-        back_up(typed.path)
+        back_up(typed.path, say)
     write_text(typed.path, text)
 
 

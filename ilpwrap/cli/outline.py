@@ -9,10 +9,10 @@ import click
 
 from ilpwrap.annotate.model.outline import outline_of
 from ilpwrap.annotate.model.outline_formats import as_data, as_tree, as_xml
-from ilpwrap.cli.backups import write_with_backup
+from ilpwrap.api.backups import write_with_backup
 from ilpwrap.cli.gate import file_option
 from ilpwrap.cli.one_page import page_options
-from ilpwrap.cli.terminal import emit, harmless
+from ilpwrap.cli.terminal import emit, harmless, say
 from ilpwrap.controls import unicode_escape, xml_escape
 from ilpwrap.page.document import Document
 from ilpwrap.page.unfolding import SHOWN, unfolded
@@ -40,4 +40,4 @@ def command(page: Page, format: str | None, output: str | None) -> None:
     if output in (None, "-"):
         emit(text, escape)
     else:
-        write_with_backup(Path(output), text)
+        write_with_backup(Path(output), text, say)

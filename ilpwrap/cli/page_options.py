@@ -9,46 +9,42 @@ from typing import Any
 
 import click
 
+from ilpwrap.api.options import Fetching, taken
+from ilpwrap.cli.gate import Command
 from ilpwrap.cli.terminal import say
 from ilpwrap.labels.label import Label
-from ilpwrap.sources.content import is_url
-from ilpwrap.sources.cookie_file import read_cookies
 from ilpwrap.sources.json_pages import is_json
-from ilpwrap.sources.links import absolute_url
 from ilpwrap.sources.locations import find_pages
-from ilpwrap.sources.options import FetchOptions, ReadOptions, Rendering
+from ilpwrap.sources.options import FetchOptions, ReadOptions
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.source import Source, read_each
 
 
-def header(ctx: click.Context, param: object, given: tuple[str, ...]) -> tuple[Any, ...]:
-    if not all(":" in each for each in given):
-        raise click.BadParameter("write a header as 'Name: value'.")
-    return tuple(tuple(map(str.strip, each.split(":", 1))) for each in given)
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Return one decorator that adds all these options, in this order."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
-def header_site(ctx: click.Context, param: object, given: tuple[str, ...]) -> tuple[str, ...]:
-    if not all(is_url(url) and absolute_url(url, None) for url in given):
-        raise click.BadParameter("write a site as https://shop.example.")
-    return given
-
-
-BASE_URL = click.option(
+base_url_option = click.option(
     "--base-url", metavar="URL", help="The address of saved pages, for their links."
 )
-OPTIONS = (
+fetch_options = together(
     click.option("--encoding", help="Decode pages with this, whatever they say."),
     click.option(
         "--header",
         multiple=True,
-        callback=header,
         metavar="'NAME: VALUE'",
         help="Send this with requests, to the site that you name only. May be repeated.",
     ),
     click.option(
         "--header-site",
         multiple=True,
-        callback=header_site,
         metavar="URL",
         help="Send --header to this site only, if a file lists several. May be repeated.",
     ),
@@ -83,36 +79,20 @@ OPTIONS = (
 )
 
 
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def reading_options(command: Command) -> Command:
     """Add the options to a command, which is then given `reading`."""
-    return BASE_URL(fetching_options(command))
+    return base_url_option(fetching_options(command))
 
 
-def fetching_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def fetching_options(command: Command) -> Command:
     """As `reading_options`, for a command that reads no saved pages."""
 
     @functools.wraps(command)
     def with_reading(*args: Any, **options: Any) -> Any:
-        more = Rendering(options.pop("scroll"), options.pop("click"))
-        cookies = options.pop("cookies")
-        fetch = FetchOptions(
-            headers=options.pop("header"),
-            header_sites=options.pop("header_site"),
-            proxy=options.pop("proxy"),
-            timeout=options.pop("timeout"),
-            cookies=read_cookies(cookies) if cookies else (),
-            render=more if options.pop("render") or more != Rendering() else None,
-        )
-        if fetch.render:
-            from ilpwrap.sources.browser import find_browser
-
-            find_browser()  # before any page is fetched
-        reading = ReadOptions(options.pop("encoding"), options.pop("base_url", None), fetch)
+        reading = taken(Fetching, options).reading()
         return command(*args, reading=reading, **options)
 
-    for option in reversed(OPTIONS):
-        option(with_reading)
-    return with_reading
+    return fetch_options(with_reading)
 
 
 def readable(sources: Iterable[Source], problems: list[str]) -> Iterator[Page]:

@@ -9,10 +9,10 @@ import click
 from ilpwrap.batch.inputs import is_input
 from ilpwrap.cli.collector import collect_rarely
 from ilpwrap.cli.page_options import fetching_options
-from ilpwrap.cli.site_options import robots_option
+from ilpwrap.cli.run_options import robots_option
 from ilpwrap.cli.table_output import format_options, write_rows
 from ilpwrap.cli.terminal import emit, say
-from ilpwrap.crawl.manners import Manners
+from ilpwrap.crawling.manners import Manners
 from ilpwrap.labels.workbooks import file_and_table
 from ilpwrap.mediate.query.answers import answer
 from ilpwrap.mediate.query.catalogue import Catalogue, read_catalogue

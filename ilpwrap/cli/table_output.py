@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
-from ilpwrap.cli.backups import keeping_records
-from ilpwrap.cli.file_kinds import FileKind
+from ilpwrap.api.backups import keeping_records
+from ilpwrap.api.file_kinds import FileKind
 from ilpwrap.cli.gate import file_option
-from ilpwrap.cli.terminal import TerminalTable
+from ilpwrap.cli.terminal import TerminalTable, say
 from ilpwrap.schema import Field, Record
 from ilpwrap.writers import FORMATS, open_writer
 
@@ -48,7 +48,7 @@ def write_rows(
         return
     path = None if output is None or output == "-" else Path(output)
     with (
-        keeping_records(path, schema.name, adds=False) as keep_copy,
+        keeping_records(path, schema.name, say, adds=False) as keep_copy,
         open_writer(path, format, schema, extra=(), before_replacing=keep_copy) as writer,
     ):
         writer.write(records)

@@ -81,7 +81,7 @@ def wanted_more(sample: int | None, saved: int, url: str) -> int:
 
 
 def fetch_sample(page: Page, url: str, count: int, folder: Path, reading: ReadOptions) -> list[str]:
-    from ilpwrap.crawl.samples import sample_pages
+    from ilpwrap.crawling.samples import sample_pages
 
     paths: list[str] = []
     with status() as progress:

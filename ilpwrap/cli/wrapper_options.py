@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ilpwrap.cli.file_kinds import FileKind
+from ilpwrap.api.file_kinds import FileKind
 from ilpwrap.cli.gate import FILE, file_option
 from ilpwrap.sources.parse import PARSERS
 from ilpwrap.wrapper.caution import caution_of

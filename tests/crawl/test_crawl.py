@@ -11,11 +11,11 @@ from pathlib import Path
 import httpx
 import pytest
 
-from ilpwrap.crawl import downloads
-from ilpwrap.crawl.manners import Manners
-from ilpwrap.crawl.pager import unfollowed_pager
-from ilpwrap.crawl.site import open_site
-from ilpwrap.crawl.store import PageStore
+from ilpwrap.crawling import downloads
+from ilpwrap.crawling.manners import Manners
+from ilpwrap.crawling.pager import unfollowed_pager
+from ilpwrap.crawling.site import open_site
+from ilpwrap.crawling.store import PageStore
 from ilpwrap.errors import PageError
 from ilpwrap.sources.hosts import Hosts
 from ilpwrap.sources.options import ReadOptions

@@ -7,10 +7,10 @@ from pathlib import Path
 import httpx
 import pytest
 
-from ilpwrap.crawl import downloads
-from ilpwrap.crawl.manners import Manners
-from ilpwrap.crawl.site import open_site
-from ilpwrap.crawl.starts import Starts
+from ilpwrap.crawling import downloads
+from ilpwrap.crawling.manners import Manners
+from ilpwrap.crawling.site import open_site
+from ilpwrap.crawling.starts import Starts
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.sources.cookie_file import read_cookies
 from ilpwrap.sources.cookies import Cookies

@@ -13,7 +13,7 @@ from parsel import Selector
 
 import ilpwrap
 from ilpwrap.cli import main
-from ilpwrap.export.bundle import Bundle
+from ilpwrap.exporting.bundle import Bundle
 from ilpwrap.vocabulary.table import PREDICATES
 from ilpwrap.wrapper.engine import apart, columnar, text_search
 from tests.server import reply, serve

@@ -5,7 +5,7 @@ import json
 import pytest
 from parsel import Selector
 
-from ilpwrap.export.targets import MOST_TRIALS, export_wrapper
+from ilpwrap.exporting.targets import MOST_TRIALS, export_wrapper
 from ilpwrap.logic.reader import read_clauses
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.loaded import LoadedWrapper

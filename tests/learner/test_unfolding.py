@@ -90,7 +90,7 @@ def test_why_a_label_cannot_be_read(markup, message):
 
 
 def test_the_xpath_export_names_what_it_cannot_see():
-    from ilpwrap.export.targets import export_wrapper
+    from ilpwrap.exporting.targets import export_wrapper
 
     body, data = content_kinds.cards_in_comments(0)
     with pytest.raises(IlpwrapError, match="unfolds: comments"):

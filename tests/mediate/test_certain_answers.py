@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from ilpwrap.crawl.manners import Manners
+from ilpwrap.crawling.manners import Manners
 from ilpwrap.mediate.query.answers import answer
 from ilpwrap.mediate.query.catalogue import read_catalogue
 from ilpwrap.mediate.query.plans import plan

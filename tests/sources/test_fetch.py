@@ -7,7 +7,7 @@ import httpx
 import pytest
 import requests
 
-from ilpwrap.crawl.samples import sample_pages
+from ilpwrap.crawling.samples import sample_pages
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.sources import fetch, guard
 from ilpwrap.sources.content import Skipped

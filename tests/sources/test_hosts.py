@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from ilpwrap.crawl.samples import sample_pages
+from ilpwrap.crawling.samples import sample_pages
 from ilpwrap.errors import PageError
 from ilpwrap.sources import fetch, hosts, transport
 from ilpwrap.sources.locations import read_page

@@ -1,7 +1,7 @@
 import pytest
 
 import ilpwrap
-from ilpwrap.export.python import python_reader, python_source
+from ilpwrap.exporting.python import python_reader, python_source
 from ilpwrap.page.document import Document
 from ilpwrap.sources.page import Page
 from ilpwrap.sources.parse import parse

@@ -13,7 +13,7 @@ import pytest
 from warcio.warcwriter import WARCWriter
 
 import ilpwrap as package
-from ilpwrap.crawl.store import UNREAD, PageStore
+from ilpwrap.crawling.store import UNREAD, PageStore
 from ilpwrap.errors import PageError
 from ilpwrap.sources.page import Page
 from tests.server import redirect, reply, serve

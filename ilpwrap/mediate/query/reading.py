@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from ilpwrap.crawl.manners import Manners
+from ilpwrap.crawling.manners import Manners
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.mediate.query.catalogue import INPUT, Source
 from ilpwrap.mediate.query.rows import Rows
@@ -22,7 +22,7 @@ from ilpwrap.sources.url_lists import numbered
 
 if TYPE_CHECKING:
     from ilpwrap.batch.tally import Tally
-    from ilpwrap.crawl.site import LiveSite, PageRequest
+    from ilpwrap.crawling.site import LiveSite, PageRequest
 
 MOST_REQUESTS = 1000
 _GIVEN = "_given"  # in a record, the inputs that its page was asked for
@@ -51,7 +51,7 @@ class Reader(ExitStack):
 
     @cached_property
     def _site(self) -> LiveSite:
-        from ilpwrap.crawl.site import open_site
+        from ilpwrap.crawling.site import open_site
 
         listed = [INPUT.sub("", source.url) for source in self._sources if source.url]
         manners = replace(self._manners, hosts=None)

@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl, urldefrag, urlsplit
 from turbohtml import Element
 
 from ilpwrap import limits
-from ilpwrap.crawl.robots import robots_for
+from ilpwrap.crawling.robots import robots_for
 from ilpwrap.errors import PageError
 from ilpwrap.page.document import Document
 from ilpwrap.site.layouts import is_same_layout

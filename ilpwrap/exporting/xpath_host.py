@@ -12,7 +12,7 @@ import lxml.html
 from lxml import etree
 
 from ilpwrap.containers import LazyDict
-from ilpwrap.export.selectors import SelectorRule
+from ilpwrap.exporting.selectors import SelectorRule
 from ilpwrap.page.document import Document
 from ilpwrap.page.texts import collapse
 from ilpwrap.schema import Record

@@ -11,8 +11,8 @@ from urllib.parse import urljoin, urlsplit
 
 from ilpwrap import limits
 from ilpwrap.containers import distinct
-from ilpwrap.crawl.robots import robots_for
-from ilpwrap.crawl.site import LiveSite, PageRequest
+from ilpwrap.crawling.robots import robots_for
+from ilpwrap.crawling.site import LiveSite, PageRequest
 from ilpwrap.errors import IlpwrapError, PageError
 from ilpwrap.files import read_bytes
 from ilpwrap.sources import guard

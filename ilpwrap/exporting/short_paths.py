@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product
 
-from ilpwrap.export.selectors import POSITIONS, Selector, constants, lxml_form
+from ilpwrap.exporting.selectors import POSITIONS, Selector, constants, lxml_form
 from ilpwrap.logic.terms import Clause, Struct, Term, Var, unnegated
 from ilpwrap.vocabulary.facts import predicate_of
 from ilpwrap.vocabulary.table import VOCABULARY

@@ -17,11 +17,11 @@ from typing import NamedTuple
 
 from ilpwrap.batch.tally import Result, Tally
 from ilpwrap.containers import distinct
-from ilpwrap.crawl.pager import unfollowed_pager
-from ilpwrap.crawl.route import Detail, Route
-from ilpwrap.crawl.site import Arrival, LiveSite, PageRequest
-from ilpwrap.crawl.starts import Series, Start
-from ilpwrap.crawl.store import UNREAD, key_of
+from ilpwrap.crawling.pager import unfollowed_pager
+from ilpwrap.crawling.route import Detail, Route
+from ilpwrap.crawling.site import Arrival, LiveSite, PageRequest
+from ilpwrap.crawling.starts import Series, Start
+from ilpwrap.crawling.store import UNREAD, key_of
 from ilpwrap.schema import Record, values_at
 from ilpwrap.sources.hosts import Paused
 from ilpwrap.sources.links import absolute_url, has_route, link_resolver

@@ -7,9 +7,9 @@ from itertools import islice, product
 from typing import Any
 
 from ilpwrap.containers import LazyDict
-from ilpwrap.export.short_paths import ShortPaths
-from ilpwrap.export.xpath import Spec
-from ilpwrap.export.xpath_host import XPathHost, compiled, select
+from ilpwrap.exporting.short_paths import ShortPaths
+from ilpwrap.exporting.xpath import Spec
+from ilpwrap.exporting.xpath_host import XPathHost, compiled, select
 from ilpwrap.logic.terms import Clause
 from ilpwrap.page.cues import as_cue
 from ilpwrap.vocabulary.table import VOCABULARY

@@ -17,7 +17,6 @@ from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from ilpwrap.cli.terminal import say
 from ilpwrap.errors import IlpwrapError
 from ilpwrap.files import draft_for, explaining, file_version, is_stream, publish, write_text
 from ilpwrap.writers.sink import SQLITE_HEADER
@@ -25,15 +24,17 @@ from ilpwrap.writers.sink import SQLITE_HEADER
 _DIGEST = "user.ilpwrap.sha256"
 _WHOLE_RUN = "user.ilpwrap.run"
 
+Say = Callable[[str], None]
 
-def write_with_backup(path: Path, text: str, *, is_edit: bool = False) -> None:
+
+def write_with_backup(path: Path, text: str, say: Say, *, is_edit: bool = False) -> None:
     """Keep a copy of an edited file, and name it. `is_edit` makes the new one count as edited."""
     content = text.encode()
     if path.is_file() and not is_stream(path):
         with explaining(path):
             earlier = path.read_bytes()
         if earlier not in (b"", content) and _read_note(path, _DIGEST) != _digest(earlier):
-            back_up(path)
+            back_up(path, say)
     write_text(path, text)
     if not is_stream(path):
         _write_note(path, _DIGEST, b"" if is_edit else _digest(content))
@@ -41,7 +42,7 @@ def write_with_backup(path: Path, text: str, *, is_edit: bool = False) -> None:
 
 @contextmanager
 def keeping_records(
-    path: Path | None, table: str, *, adds: bool
+    path: Path | None, table: str, say: Say, *, adds: bool
 ) -> Iterator[Callable[[Path], None]]:
     """Give a function that copies an output, unless it holds just what one plain run wrote.
 
@@ -54,7 +55,7 @@ def keeping_records(
 
     def keep_copy(output: Path) -> None:
         if _read_note(output, note_name(output)) != _stamp(output):
-            back_up(output)
+            back_up(output, say)
 
     earlier = file_version(path)
     yield keep_copy
@@ -105,7 +106,7 @@ def _note_in_cache(path: Path, name: str) -> Path:
     return user_cache_path("ilpwrap") / "written" / _digest(place).decode()
 
 
-def back_up(path: Path) -> None:
+def back_up(path: Path, say: Say) -> None:
     """Keep a copy of the file, unless there is one, and name it."""
     with draft_for(path.with_name(f"{path.name}.bak")) as draft, explaining(path):
         with suppress(OSError):  # some file systems have no modes

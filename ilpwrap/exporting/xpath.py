@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ilpwrap.errors import IlpwrapError
-from ilpwrap.export.selectors import Selector, SelectorRule, field_rule, record_xpath
-from ilpwrap.export.xpath_host import NAMESPACES, XPathHost
+from ilpwrap.exporting.selectors import Selector, SelectorRule, field_rule, record_xpath
+from ilpwrap.exporting.xpath_host import NAMESPACES, XPathHost
 from ilpwrap.logic.terms import Clause
 from ilpwrap.page.document import Document
 from ilpwrap.schema import Field, FieldPath, Record, values_at

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ilpwrap.errors import IlpwrapError, PageError
-from ilpwrap.export.bundle import Bundle
-from ilpwrap.export.spider import SPIDER, SPIDER_HELPERS
+from ilpwrap.exporting.bundle import Bundle
+from ilpwrap.exporting.spider import SPIDER, SPIDER_HELPERS
 from ilpwrap.logic.terms import Clause
 from ilpwrap.page.document import Document
 from ilpwrap.page.template import shows_template

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 
-from ilpwrap.export.python import python_reader, python_source
-from ilpwrap.export.shortening import Shortener
-from ilpwrap.export.xpath import XPathWriter, host_of
+from ilpwrap.exporting.python import python_reader, python_source
+from ilpwrap.exporting.shortening import Shortener
+from ilpwrap.exporting.xpath import XPathWriter, host_of
 from ilpwrap.schema import FieldPath, Record, is_under, values_at
 from ilpwrap.sources.page import Page
 from ilpwrap.wrapper.loaded import LoadedWrapper

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from ilpwrap.crawl.site import LiveSite, PageRequest
-from ilpwrap.crawl.starts import Series, Start
+from ilpwrap.crawling.site import LiveSite, PageRequest
+from ilpwrap.crawling.starts import Series, Start
 from ilpwrap.errors import PageError
 from ilpwrap.sources.source import Loaded, Source, Unreadable
 

@@ -8,11 +8,11 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 
 from ilpwrap.batch.tally import Result
-from ilpwrap.crawl.route import Route
-from ilpwrap.crawl.site import LiveSite
-from ilpwrap.crawl.starts import Start
-from ilpwrap.crawl.store import UNREAD
-from ilpwrap.crawl.walk import Reach, Steps, Walk
+from ilpwrap.crawling.route import Route
+from ilpwrap.crawling.site import LiveSite
+from ilpwrap.crawling.starts import Start
+from ilpwrap.crawling.store import UNREAD
+from ilpwrap.crawling.walk import Reach, Steps, Walk
 from ilpwrap.sources.links import host_and_port
 from ilpwrap.sources.source import Unreadable
 from ilpwrap.writers import Writer

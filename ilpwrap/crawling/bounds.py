@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from ilpwrap.crawl.robots import robots_for
+from ilpwrap.crawling.robots import robots_for
 from ilpwrap.errors import PageError
 from ilpwrap.sources import guard
 from ilpwrap.sources.content import is_url

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import httpx
 
-from ilpwrap.crawl.bounds import Bounds
-from ilpwrap.crawl.downloads import Backlog, Downloads
-from ilpwrap.crawl.manners import Manners
-from ilpwrap.crawl.store import PageStore
-from ilpwrap.crawl.walk_log import WalkLog
+from ilpwrap.crawling.bounds import Bounds
+from ilpwrap.crawling.downloads import Backlog, Downloads
+from ilpwrap.crawling.manners import Manners
+from ilpwrap.crawling.store import PageStore
+from ilpwrap.crawling.walk_log import WalkLog
 from ilpwrap.errors import PageError
 from ilpwrap.sources.content import Skipped
 from ilpwrap.sources.exchange import NOT_MODIFIED, Validators

@@ -3,30 +3,26 @@
 from __future__ import annotations
 
 import os
-import signal
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from hashlib import sha256
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ilpwrap.api.backups import keeping_records
+from ilpwrap.api.runs import Job
 from ilpwrap.batch.tally import Result, Tally, alarms_of, is_suspect
-from ilpwrap.cli.backups import keeping_records
-from ilpwrap.cli.destination import Destination
-from ilpwrap.cli.progress import Progress
-from ilpwrap.cli.terminal import TerminalTable, say
-from ilpwrap.cli.watch_options import Watching
 from ilpwrap.errors import IlpwrapWarning
 from ilpwrap.schema import NEXT_NAMES, Field
-from ilpwrap.wording import plural
+from ilpwrap.wording import comma_separated, plural
 from ilpwrap.wrapper.loaded import LoadedWrapper
 from ilpwrap.wrapper.router import Router
 from ilpwrap.writers import Writer, open_writer
 
 if TYPE_CHECKING:
-    from ilpwrap.crawl.walk_log import WalkLog
-    from ilpwrap.watching.report import Report
+    from ilpwrap.crawling.walk_log import WalkLog
     from ilpwrap.writers.changes import Changes
 
 _FLUSH_SECONDS = 0.1
@@ -35,14 +31,12 @@ _FLUSH_SECONDS = 0.1
 def deliver(
     run: Callable[[Writer], Generator[Result, None, None]],
     tallies: Mapping[str, Tally],
-    output: Destination,
+    job: Job,
     schema: Field,
     extra: Sequence[str] = ("_page",),
     total: Callable[[], int | None] = lambda: None,
     reached_all: Callable[[], bool] | None = None,
     log: WalkLog | None = None,
-    *,
-    watching: Watching,
 ) -> int:
     """Write what a run yields, sum it up, and give the exit status.
 
@@ -50,21 +44,19 @@ def deliver(
     `reached_all` says afterwards whether a record that the run did not meet is surely gone,
     if the `log` of the last run agrees.
     """
-    # A service manager stops a run with this signal, and no draft may stay behind.
-    with suppress(ValueError):  # outside the main thread
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-    table = TerminalTable(schema, extra) if output.on_terminal and not output.format else None
-    alarms: list[str] = []
-    diverted, report = None, watching.report
+    output, audience, report, say = job.output, job.audience, job.report, job.say
+    is_for_audience = audience.takes_records(output, schema, extra)
+    diverted = None
     marks = marks_of(next(iter(tallies.values())).wrapper) if output.path else ()
     with (
-        _warnings_said() as warned,
-        keeping_records(output.path, schema.name, adds=bool(output.key)) as keep_copy,
+        _warnings_said(say) as warned,
+        keeping_records(output.path, schema.name, say, adds=bool(output.key)) as keep_copy,
         open_writer(
-            output.path,
-            output.format,
+            # A notebook has no standard output that takes bytes.
+            Path(os.devnull) if is_for_audience else output.path,
+            "jsonl" if is_for_audience else output.format,
             schema,
-            key=output.key,
+            key=output.key_fields,
             mode=output.mode,
             ignored=NEXT_NAMES,
             extra=extra,
@@ -73,29 +65,24 @@ def deliver(
         ) as writer,
     ):
         if writer.changes:
-            watch(writer.changes, watching, schema)
+            watch(writer.changes, job, schema)
         if log and writer.changes:
             log.load(writer.changes.pages())
         with (
             closing(run(writer)) as results,
-            Progress(tallies.values(), total, hidden=output.on_terminal and not table) as progress,
+            audience.following(tallies.values(), total) as show_progress,
         ):
-            flushed = 0.0
+            write, flushed = audience.take if is_for_audience else writer.write, 0.0
             for page, records, messages in results:
                 for message in messages:
                     say(message)
                 if report:
                     report.add_problems(messages)
-                (table or writer).write([{**record, "_page": page} for record in records])
-                if table and table.is_full:
-                    progress.hide()
-                    table.show()
+                write([{**record, "_page": page} for record in records])
                 if (now := time.monotonic()) > flushed + _FLUSH_SECONDS:
                     writer.flush()
-                    progress.update()
+                    show_progress()
                     flushed = now
-        if table:
-            table.show()
         alarms = alarms_of(tallies)
         if is_suspect(tallies):
             diverted = writer.divert()
@@ -122,11 +109,11 @@ def deliver(
     if log:
         log.save()
         alarms += log.doubts
-    status = sum_up(tallies, alarms)
+    status = sum_up(tallies, alarms, job)
     if diverted:
         say(f"{output.name} is left as it was. The records are in {diverted}.")
     elif writer.changes:
-        _say_changes(writer.changes, output, report)
+        _say_changes(writer.changes, job)
         counts = writer.changes.counts
         is_doubted = any(difference.doubt for difference in writer.changes.shown)
         status = status or int(bool(counts["clashing"] or counts["unidentified"] or is_doubted))
@@ -135,12 +122,12 @@ def deliver(
     return status or int(bool(warned))
 
 
-def watch(changes: Changes, watching: Watching, schema: Field) -> None:
+def watch(changes: Changes, job: Job, schema: Field) -> None:
     """Say which changes count. The field of an alert is always watched."""
-    alerted = watching.report.fields_to_watch(schema) if watching.report else []
-    if watching.fields:
-        changes.watch([*watching.fields, *alerted])
-    if watching.report:
+    alerted = job.report.fields_to_watch(schema) if job.report else []
+    if job.output.watch:
+        changes.watch([*comma_separated(job.output.watch), *alerted])
+    if job.report:
         changes.events = []
 
 
@@ -150,10 +137,10 @@ def marks_of(wrapper: LoadedWrapper | Router) -> list[str]:
     return [sha256(mark).hexdigest()[:12] for mark in marks]
 
 
-def sum_up(tallies: Mapping[str, Tally], alarms: list[str]) -> int:
+def sum_up(tallies: Mapping[str, Tally], alarms: list[str], job: Job) -> int:
     """Close a run with its alarms and counts, and give the exit status."""
     for line in (*alarms, *(words + tally.summary() for words, tally in tallies.items())):
-        say(line)
+        job.say(line)
     return int(bool(alarms) or any(tally.has_problems for tally in tallies.values()))
 
 
@@ -165,8 +152,8 @@ def _appended(writer: Writer) -> str:
     )
 
 
-def _say_changes(changes: Changes, output: Destination, report: Report | None) -> None:
-    counts = changes.counts
+def _say_changes(changes: Changes, job: Job) -> None:
+    counts, output, report, say = changes.counts, job.output, job.report, job.say
     kinds = ["new", "changed", *["gone"] * (output.mode == "history"), "unchanged"]
     say(f"{output.name}: {', '.join(f'{counts[kind]:,} {kind}' for kind in kinds)}.")
     for difference in changes.shown:
@@ -195,7 +182,7 @@ def _left_out(counts: Mapping[str, int]) -> Iterator[str]:
 
 
 @contextmanager
-def _warnings_said() -> Iterator[list[str]]:
+def _warnings_said(say: Callable[[str], None]) -> Iterator[list[str]]:
     """A writer warns of a value that its format cannot hold. Say that as any other problem."""
     warned: list[str] = []
     told: set[str] = set()

@@ -1,0 +1,103 @@
+"""What a run of `extract` and one of `crawl` have in common, for a command and for Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ilpwrap.api.options import Fetching, Output, Sites, taken
+from ilpwrap.batch.tally import Tally
+from ilpwrap.errors import IlpwrapError, UsageError
+from ilpwrap.schema import Field, Record
+from ilpwrap.wrapper.caution import Caution
+from ilpwrap.wrapper.loaded import LoadedWrapper, load_wrapper
+
+if TYPE_CHECKING:
+    from ilpwrap.watching.report import Report
+
+
+class Audience:
+    """Whoever follows a run. This one keeps what it is told, and the records if no file does."""
+
+    wants_report = True
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+        self.records: list[Record] = []
+        self.fields: list[Field] = []
+
+    def say(self, message: str) -> None:
+        self.messages.append(message)
+
+    def takes_records(self, output: Output, schema: Field, extra: Sequence[str]) -> bool:
+        """Return whether the records are for it, and not for a file or for standard output."""
+        self.fields = [*schema.fields, *map(Field, extra)]
+        if output.name is None and output.format:
+            raise UsageError("A format needs an output. Without one, the records are returned.")
+        return output.name is None
+
+    def take(self, records: list[Record]) -> None:
+        self.records += records
+
+    @contextmanager
+    def following(
+        self, tallies: Collection[Tally], total: Callable[[], int | None] = lambda: None
+    ) -> Iterator[Callable[[], None]]:
+        """Give a function to call now and then, while the pages are read."""
+        yield lambda: None
+
+
+def opened(
+    wrapper: LoadedWrapper | str,
+    caution: Caution,
+    engine: str = "compiled",
+    whole_page: bool = False,
+) -> LoadedWrapper:
+    """Return a wrapper for this run alone, from a file or from one that is loaded already."""
+    if isinstance(wrapper, str):
+        return load_wrapper(wrapper, engine=engine, whole_page=whole_page, caution=caution)
+    return LoadedWrapper(wrapper.program.as_typed, wrapper.name, engine, caution, whole_page)
+
+
+class Job:
+    """A run's options, which it takes out of those given, and whom it tells what it finds."""
+
+    def __init__(self, options: dict[str, Any], audience: Audience) -> None:
+        self.output, self.sites = taken(Output, options), taken(Sites, options)
+        self.fetching, self.audience, self.say = taken(Fetching, options), audience, audience.say
+        self.report: Report | None = None
+        if audience.wants_report or self.output.is_reported:
+            from ilpwrap.watching import report
+
+            summary = Path(self.output.summary) if self.output.summary else None
+            path = Path(self.output.name) if self.output.name else None
+            self.report = report.Report(path, self.output.alert, self.output.notify, summary)
+
+    def run(self, work: Callable[[], int]) -> int:
+        """Return the exit status. The summary and the notices follow, however the work ends."""
+        try:
+            status = work()
+        except UsageError:
+            raise
+        except KeyboardInterrupt:
+            self.conclude(130, "The run was interrupted.")
+            raise
+        except (IlpwrapError, OSError) as error:
+            self.conclude(2, str(error))
+            raise
+        except Exception as error:
+            self.conclude(1, f"ilpwrap failed with {error!r}.")
+            raise
+        return self.conclude(status)
+
+    def conclude(self, status: int, failure: str = "") -> int:
+        if self.report is None:
+            return status
+        if failure:
+            self.report.add_failure(failure)
+        status, unsent = self.report.conclude(status)
+        for problem in unsent:
+            self.say(problem)
+        return status

@@ -1,0 +1,69 @@
+"""The terminal, as the audience of a run."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn
+
+import click
+
+from ilpwrap.api.options import Output
+from ilpwrap.api.runs import Audience, Job
+from ilpwrap.batch.tally import Tally
+from ilpwrap.cli.progress import Progress
+from ilpwrap.cli.terminal import TerminalTable, say
+from ilpwrap.errors import UsageError
+from ilpwrap.schema import Field, Record
+
+
+class Terminal(Audience):
+    """It gets messages on stderr, a progress bar, and a table of records that go nowhere else."""
+
+    wants_report = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table: TerminalTable | None = None
+        self.progress: Progress | None = None
+        self.hides_progress = False
+        # A service manager stops a run with this signal, and no draft may stay behind.
+        with suppress(ValueError):  # outside the main thread
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    def say(self, message: str) -> None:
+        say(message)
+
+    def takes_records(self, output: Output, schema: Field, extra: Sequence[str]) -> bool:
+        is_on_terminal = output.name is None and sys.stdout.isatty()
+        self.hides_progress = is_on_terminal and bool(output.format)
+        if is_on_terminal and not output.format:
+            self.table = TerminalTable(schema, extra)
+        return self.table is not None
+
+    def take(self, records: list[Record]) -> None:
+        assert self.table and self.progress
+        self.table.write(records)
+        if self.table.is_full:
+            self.progress.hide()
+            self.table.show()
+
+    @contextmanager
+    def following(
+        self, tallies: Collection[Tally], total: Callable[[], int | None] = lambda: None
+    ) -> Iterator[Callable[[], None]]:
+        with Progress(tallies, total, hidden=self.hides_progress) as self.progress:
+            yield self.progress.update
+        if self.table:
+            self.table.show()
+
+
+def run_job(options: dict[str, Any], work: Callable[[Job], int]) -> NoReturn:
+    """Do the work at the terminal, and exit with its status."""
+    try:
+        job = Job(options, Terminal())
+        raise SystemExit(job.run(lambda: work(job)))
+    except UsageError as error:
+        raise click.UsageError(str(error)) from error
