@@ -59,7 +59,7 @@ def test_a_history_has_its_alerts(pages):
 
 def test_a_folder_of_wrappers_names_each_records_site(shop):
     Path("shops").mkdir()
-    Path("shops/books.pl").write_text(Path("book.pl").read_text() + 'site("127.0.0.1").\n')
+    Path("shops/books.pl").write_text(Path("book.pl").read_text() + f'site("{shop.url("/")}").\n')
     shop.routes["/"] = reply(book(7))
     [record] = ilpwrap.extract("shops", shop.url("/")).records
     assert (record["title"], record["_site"]) == ("Book 7", "books")

@@ -180,3 +180,5 @@ def test_a_wrapper_remembers_that_its_site_needs_rendering(shop):
         done = ilpwrap(command, wrapper, shop.url("/1"), "--delay", 0)
         assert (done.returncode, column(done.stdout, "title")) == (0, [second])
     assert ilpwrap("check", "w.pl", shop.url("/2")).returncode == 0
+    Path("s.pl").write_text(f'source(s, url("{shop.url("/1")}", "w.pl"), [title=T]) :- book(T).')
+    assert column(ilpwrap("query", "s.pl", "book(T)").stdout, "T") == [second]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -46,16 +45,22 @@ class Reader(ExitStack):
         self._most_requests = most_requests
         self._tables: dict[Path, Table] = {}
         self._tallies: dict[Source, Tally] = {}
+        self._sites: dict[bool, LiveSite] = {}  # by whether they render
         self._requests: dict[str, PageRequest] = {}
         self._records: dict[tuple[Source, str], list[Record]] = {}
 
-    @cached_property
-    def _site(self) -> LiveSite:
+    def _site(self, source: Source) -> LiveSite:
+        """Only the sources that need a browser wait for one."""
         from ilpwrap.crawling.site import open_site
 
-        listed = [INPUT.sub("", source.url) for source in self._sources if source.url]
-        manners = replace(self._manners, hosts=None)
-        return self.enter_context(open_site((), None, manners, self._reading, listed=listed))
+        reading = self._reading.rendering(self._tallies[source].wrapper.needs_rendering)
+        renders = bool(reading.fetch.render)
+        if renders not in self._sites:
+            listed = [INPUT.sub("", source.url) for source in self._sources if source.url]
+            manners = replace(self._manners, hosts=None)
+            site = open_site((), None, manners, reading, listed=listed)
+            self._sites[renders] = self.enter_context(site)
+        return self._sites[renders]
 
     def rows(self, wanted: Sequence[tuple[Source, Sequence[Inputs]]]) -> list[Rows | None]:
         """Each source is asked with each of its inputs. All are asked before any is read."""
@@ -139,7 +144,7 @@ class Reader(ExitStack):
                 f"not asked, as that would make {count:,} requests. "
                 "Narrow the goal, or raise --max-requests."
             )
-        self._requests |= {url: self._site.request(url, url) for url in new}
+        self._requests |= {url: self._site(source).request(url, url) for url in new}
         return urls
 
     def _read(self, source: Source, url: str) -> list[Record]:
