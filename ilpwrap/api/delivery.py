@@ -74,10 +74,8 @@ def deliver(
         ):
             write, flushed = audience.take if is_for_audience else writer.write, 0.0
             for page, records, messages in results:
-                for message in messages:
-                    say(message)
-                if report:
-                    report.add_problems(messages)
+                if messages:
+                    job.say_problems(messages)
                 write([{**record, "_page": page} for record in records])
                 if (now := time.monotonic()) > flushed + _FLUSH_SECONDS:
                     writer.flush()
@@ -160,10 +158,7 @@ def _say_changes(changes: Changes, job: Job) -> None:
         say(f"  {difference.key}: {difference}")
     for alert in report.alert_lines() if report else []:
         say(f"Alert: {alert}")
-    for problem in _left_out(counts):
-        say(problem)
-        if report:
-            report.add_problems([problem])
+    job.say_problems(list(_left_out(counts)))
 
 
 def _left_out(counts: Mapping[str, int]) -> Iterator[str]:

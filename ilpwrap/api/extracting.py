@@ -141,8 +141,7 @@ def on_cluster(
             job.audience.following([tally]) as show_progress,
         ):
             for messages in shares:
-                for message in messages:
-                    job.say(message)
+                job.say_problems(messages)
                 show_progress()
     if job.report:
         job.report.add_tallies({"": tally})

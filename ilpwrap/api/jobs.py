@@ -98,6 +98,8 @@ def crawl(
     from ilpwrap.api.crawling import crawl_site
     from ilpwrap.crawling.walk import Reach
 
+    if "base_url" in options:
+        raise TypeError("there is no option 'base_url', as a crawl reads no saved pages")
     listing = unwrapped(wrapper)
     details = {field: unwrapped(behind) for field, behind in (follow or {}).items()}
     reach = Reach(depth_first, max_depth, max_pages, until_seen)

@@ -11,6 +11,7 @@ from ilpwrap.api.options import Fetching, Output, Sites, taken
 from ilpwrap.batch.tally import Tally
 from ilpwrap.errors import IlpwrapError, UsageError
 from ilpwrap.schema import Field, Record
+from ilpwrap.sources.redaction import redact_in
 from ilpwrap.wrapper.caution import Caution
 from ilpwrap.wrapper.loaded import LoadedWrapper, load_wrapper
 
@@ -29,7 +30,7 @@ class Audience:
         self.fields: list[Field] = []
 
     def say(self, message: str) -> None:
-        self.messages.append(message)
+        self.messages.append(redact_in(message))
 
     def takes_records(self, output: Output, schema: Field, extra: Sequence[str]) -> bool:
         """Return whether the records are for it, and not for a file or for standard output."""
@@ -74,6 +75,13 @@ class Job:
             summary = Path(self.output.summary) if self.output.summary else None
             path = Path(self.output.name) if self.output.name else None
             self.report = report.Report(path, self.output.alert, self.output.notify, summary)
+
+    def say_problems(self, messages: Sequence[str]) -> None:
+        """Tell the audience what was wrong with some pages, and put it in the report."""
+        for message in messages:
+            self.say(message)
+        if self.report:
+            self.report.add_problems(messages)
 
     def run(self, work: Callable[[], int]) -> int:
         """Return the exit status. The summary and the notices follow, however the work ends."""

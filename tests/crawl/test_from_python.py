@@ -80,6 +80,15 @@ def test_a_page_that_fails_gives_a_warning(site):
     assert (run.ok, len(run.records)) == (False, 1)
 
 
+@pytest.mark.parametrize("name", ["extract", "crawl"])
+def test_no_secret_is_in_what_a_run_gives(site, name):
+    urls = [site.url(f"{path}?token=hunter2") for path in ("/book/1", "/gone")]
+    urls = [url.replace("//", "//me:hunter2@") for url in urls]
+    with pytest.warns(IlpwrapWarning) as warned:
+        run = getattr(ilpwrap, name)("book.pl", urls, delay=0)
+    assert "hunter2" not in repr([run, *(str(each.message) for each in warned)])
+
+
 def test_a_loaded_wrapper_keeps_its_caution(pages):
     assert "_doubts" in ilpwrap.extract(ilpwrap.load("book.pl", strict=True), pages).records[0]
     assert "_doubts" not in ilpwrap.extract(ilpwrap.load("book.pl"), pages).records[0]
