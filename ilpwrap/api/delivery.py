@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import os
 import time
-import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ilpwrap.api.backups import keeping_records
 from ilpwrap.api.runs import Job
 from ilpwrap.batch.tally import Result, Tally, alarms_of, is_suspect
-from ilpwrap.errors import IlpwrapWarning
+from ilpwrap.listeners import listening
 from ilpwrap.schema import NEXT_NAMES, Field
 from ilpwrap.wording import comma_separated, plural
 from ilpwrap.wrapper.loaded import LoadedWrapper
@@ -49,7 +48,7 @@ def deliver(
     diverted = None
     marks = marks_of(next(iter(tallies.values())).wrapper) if output.path else ()
     with (
-        _warnings_said(say) as warned,
+        listening(say) as warned,
         keeping_records(output.path, schema.name, say, adds=bool(output.key)) as keep_copy,
         open_writer(
             # A notebook has no standard output that takes bytes.
@@ -94,7 +93,7 @@ def deliver(
                 )
     if report:
         report.add_tallies(tallies)
-        report.add_problems(warned)
+        report.add_problems(list(warned))
         for doubt in log.doubts if log else []:
             report.add_failure(doubt)
         if writer.changes and not is_suspect(tallies):
@@ -174,24 +173,3 @@ def _left_out(counts: Mapping[str, int]) -> Iterator[str]:
             f"Left out {plural(counts['clashing'], 'record')} with the key of an earlier one, "
             "but other values. Add a field to --key."
         )
-
-
-@contextmanager
-def _warnings_said(say: Callable[[str], None]) -> Iterator[list[str]]:
-    """A writer warns of a value that its format cannot hold. Say that as any other problem."""
-    warned: list[str] = []
-    told: set[str] = set()
-    show = warnings.showwarning
-
-    def said(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
-        if issubclass(category, IlpwrapWarning):
-            if str(message) not in told:
-                told.add(str(message))
-                warned.append(str(message))
-                say(str(message))
-        else:
-            show(message, category, *where, **more)
-
-    with warnings.catch_warnings(action="always", category=IlpwrapWarning):
-        warnings.showwarning = said
-        yield warned

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import json
-import warnings
 from base64 import b64decode, b64encode
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +14,8 @@ from playwright.async_api import CDPSession, Error, Request, Route
 from playwright.async_api import Page as Tab
 
 from ilpwrap import limits
-from ilpwrap.errors import IlpwrapError, IlpwrapWarning, PageError
+from ilpwrap.errors import IlpwrapError, PageError
+from ilpwrap.listeners import report_problem
 from ilpwrap.sources.browser_cookies import SharedCookies
 from ilpwrap.sources.content import Skipped, charset_of
 from ilpwrap.sources.cookies import Cookies
@@ -173,6 +173,6 @@ class Relay:
         if is_top or not isinstance(error, PageError):
             self.failure = self.failure or error
         elif is_needed and isinstance(error, Forbidden):
-            warnings.warn(f"{error} The page is drawn without it.", IlpwrapWarning, stacklevel=1)
+            report_problem(f"{error} The page is drawn without it.")
         elif is_needed and not isinstance(error, Skipped):
             self.failure = self.failure or error

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import date, datetime
 from decimal import Context, Decimal
 from typing import IO, Any
 
-from ilpwrap.errors import IlpwrapWarning, MissingDependency
+from ilpwrap.errors import MissingDependency
+from ilpwrap.listeners import report_problem
 from ilpwrap.schema import Field, Names, Record, as_text, values_at
 from ilpwrap.writers.sink import Sink
 from ilpwrap.writers.values import dumps
@@ -25,6 +26,11 @@ _CONTEXT = Context(prec=_DIGITS)
 _STEP = Decimal(1).scaleb(-_PLACES)
 _ROW_GROUP_BYTES = 16 * 2**20
 _BATCH = 1000
+_VALUE_TYPES: dict[str, tuple[type, ...]] = {
+    "number": (Decimal, int),
+    "date": (date,),
+    "datetime": (datetime,),
+}
 
 
 class ParquetSink(Sink):
@@ -82,7 +88,8 @@ def _arrow_type(field: Field, first_values: list[Any]) -> Any:
         one = pa.decimal128(_DIGITS, _PLACES)
     elif field.type == "datetime":
         # A column holds either instants or local times. Only text can hold both.
-        zones = {"UTC" if value.tzinfo else None for value in first_values}
+        moments = (value for value in first_values if isinstance(value, datetime))
+        zones = {"UTC" if moment.tzinfo else None for moment in moments}
         one = pa.timestamp("us", zones.pop()) if len(zones) == 1 else pa.string()
     else:
         one = pa.date32() if field.type == "date" else pa.string()
@@ -90,13 +97,18 @@ def _arrow_type(field: Field, first_values: list[Any]) -> Any:
 
 
 def _arrow_value(value: Any, field: Field, column: Any) -> Any:
-    if value is None or field.type == "date":
-        return value
+    if value is None:
+        return None
     if isinstance(value, list):
         return [_arrow_value(item, field, column.value_type) for item in value]
     if field.type == "record":
         pairs = zip(field.fields, column, strict=True)
         return tuple(_arrow_value(value.get(inner.name), inner, own.type) for inner, own in pairs)
+    # An edited rule may give a value of another type than the schema declares.
+    if not (pa.types.is_string(column) or isinstance(value, _VALUE_TYPES[field.type])):
+        return _left_out(field, value, f"is no {field.type}, unlike")
+    if field.type == "date":
+        return value
     if field.type == "datetime" and pa.types.is_timestamp(column):
         if bool(value.tzinfo) == bool(column.tz):
             return value
@@ -115,10 +127,8 @@ def _arrow_value(value: Any, field: Field, column: Any) -> Any:
 
 
 def _left_out(field: Field, value: object, problem: str) -> Any:
-    warnings.warn(
+    report_problem(
         f"{field.name}: {as_text(value)} {problem} Parquet's column, and is null there. "
-        "Make the field text, or write JSON Lines.",
-        IlpwrapWarning,
-        stacklevel=2,
+        "Make the field text, or write JSON Lines."
     )
     return None

@@ -7,6 +7,8 @@ import psutil
 import pytest
 from distributed import Client, LocalCluster
 
+from ilpwrap import IlpwrapWarning
+from ilpwrap import extract as extract_in_python
 from tests.server import in_turn, reply, serve, silent
 from tests.small_site import book, column, ilpwrap, start, titles, write_books
 
@@ -52,6 +54,15 @@ def test_a_killed_workers_draft_is_removed(here, extract):
     draft.touch()
     assert ilpwrap(*extract, "pages", "-o", "out").returncode == 0
     assert not draft.exists()
+
+
+def test_python_runs_on_a_cluster_too(here, cluster):
+    write_books(here / "pages", 5)
+    with pytest.warns(IlpwrapWarning, match="missing.html"):
+        run = extract_in_python(
+            "book.pl", ["pages", "missing.html"], output="out", scheduler=cluster.scheduler_address
+        )
+    assert (written(here / "out"), run.summary["records"], run.ok) == (titles(range(5)), 5, False)
 
 
 def test_parts_hold_the_records_in_order(here, extract):

@@ -4,6 +4,7 @@ import io
 import json
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -14,7 +15,7 @@ import ilpwrap
 from ilpwrap import IlpwrapError, IlpwrapWarning
 from tests import small_site
 from tests.server import reply
-from tests.small_site import book, titles, write_books
+from tests.small_site import BOOK, book, titles, write_books
 
 
 @pytest.fixture
@@ -87,6 +88,27 @@ def test_no_secret_is_in_what_a_run_gives(site, name):
     with pytest.warns(IlpwrapWarning) as warned:
         run = getattr(ilpwrap, name)("book.pl", urls, delay=0)
     assert "hunter2" not in repr([run, *(str(each.message) for each in warned)])
+
+
+def test_a_run_leaves_another_threads_warnings_alone(shop):
+    def answer(handler):
+        ilpwrap.load("book.pl").extract_all([Path("missing.html")])
+        reply(book(1))(handler)
+
+    shop.routes["/"] = answer
+    with pytest.warns(IlpwrapWarning, match="missing.html"):
+        assert ilpwrap.extract("book.pl", shop.url("/")).ok
+
+
+def test_runs_in_threads_each_hear_of_their_own_problems(pages):
+    Path("number.pl").write_text(BOOK.replace("price, text", "price, number"))
+
+    def run(number):
+        wrapper = "number.pl" if number % 2 else "book.pl"
+        return ilpwrap.extract(wrapper, "pages", output=f"{number}.parquet").ok
+
+    with pytest.warns(IlpwrapWarning, match="Parquet"), ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(run, range(8))) == [True, False] * 4
 
 
 def test_a_loaded_wrapper_keeps_its_caution(pages):

@@ -5,7 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import openpyxl
@@ -158,6 +158,17 @@ def test_parquet_keeps_types_and_nesting(tmp_path):
 def test_parquet_warns_of_a_number_that_does_not_fit(tmp_path):
     with pytest.warns(IlpwrapWarning, match="price"):
         write(tmp_path / "o.parquet", ITEM, items("a", price=Decimal("1e25")))
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [("number", Decimal(1)), ("date", date(2020, 2, 3)), ("datetime", datetime(2020, 2, 3, 4))],
+)
+def test_parquet_warns_of_a_value_of_another_type(tmp_path, kind, value):
+    schema = Field("item", "record", fields=(Field("a", kind),))
+    with pytest.warns(IlpwrapWarning, match=f"soon is no {kind}"):
+        write(tmp_path / "o.parquet", schema, [{"a": "soon"}, {"a": value}])
+    assert pyarrow.parquet.read_table(tmp_path / "o.parquet")["a"].to_pylist() == [None, value]
 
 
 @pytest.mark.parametrize("format", FORMATS)
