@@ -9,7 +9,7 @@ from typing import Any
 
 from ilpwrap.api.extracting import extract_places
 from ilpwrap.api.file_kinds import FileKind
-from ilpwrap.api.options import as_names
+from ilpwrap.api.options import as_names, refuse_unknown
 from ilpwrap.api.overwriting import check_replaceable
 from ilpwrap.api.problems import warn
 from ilpwrap.api.records import Records
@@ -147,8 +147,7 @@ def outcome_of(
 ) -> Run:
     audience = Audience()
     job = Job(options, audience)
-    if options:
-        raise TypeError(f"there is no option {min(options)!r}")
+    refuse_unknown(options)
     if not is_for_cluster:
         check_outputs(job, [name for name in wrappers if isinstance(name, str)], places)
     status = job.run(lambda: work(job))

@@ -42,6 +42,12 @@ def taken(kind: type[T], options: dict[str, Any]) -> T:
     return kind(**own)
 
 
+def refuse_unknown(left: dict[str, Any]) -> None:
+    """Refuse the options that nothing has taken."""
+    if left:
+        raise TypeError(f"there is no option {min(left)!r}")
+
+
 @dataclass(frozen=True)
 class Fetching:
     """How pages are fetched and decoded."""

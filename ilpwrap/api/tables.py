@@ -8,6 +8,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Protocol
 
+from ilpwrap.api.options import Fetching, as_names, refuse_unknown, taken
 from ilpwrap.api.problems import warn
 from ilpwrap.api.records import Records
 from ilpwrap.crawling.manners import Manners
@@ -21,7 +22,6 @@ from ilpwrap.mediate.search.index import index_in_memory
 from ilpwrap.mediate.search.ranking import rank
 from ilpwrap.mediate.tables import Table, read_table, table_of
 from ilpwrap.searching import index_of
-from ilpwrap.sources.options import ReadOptions
 from ilpwrap.wording import comma_separated, plural
 
 
@@ -90,17 +90,22 @@ def query(
     delay: float = Manners.delay,
     max_requests: int = MOST_REQUESTS,
     allow: Iterable[str | PathLike[str]] = (),
+    ignore_robots: bool = False,
+    **options: Any,
 ) -> Records:
     """Answer a goal from the files and live sites that a sources file describes.
 
     `order` names variables, as in ["-Stars", "Price"]. A source that fails gives a warning, and
     the others still answer. `allow` lists the files and folders that the sources file may read,
-    besides its own folder.
+    besides its own folder. The command's options for fetching are keywords of the same names, as
+    in `cookies="cookies.txt"`.
     """
-    places = [allow] if isinstance(allow, str | PathLike) else allow  # not each letter, nor its "/"
-    catalogue = read_catalogue(Path(sources), list(map(Path, places)))
+    reading = taken(Fetching, options).reading()
+    refuse_unknown(options)
+    catalogue = read_catalogue(Path(sources), list(map(Path, as_names(allow))))
+    manners = Manners(delay, robots=not ignore_robots)
     planning = plan(catalogue, catalogue.goal(goal))
-    with Reader(catalogue.sources, ReadOptions(), Manners(delay), max_requests) as reader:
+    with Reader(catalogue.sources, reading, manners, max_requests) as reader:
         answers = answer(planning, reader, threshold, _names(order), top)
     warn(reader.problems)
     warn(reader.doubts(), DoubtWarning)

@@ -111,6 +111,15 @@ def test_runs_in_threads_each_hear_of_their_own_problems(pages):
         assert list(pool.map(run, range(8))) == [True, False] * 4
 
 
+def test_a_query_takes_the_options_for_fetching(shop):
+    shop.routes["/"] = lambda handler: reply(book(handler.headers["X-Book"]))(handler)
+    shop.routes["/robots.txt"] = reply("User-agent: *\nDisallow: /")
+    source = f'source(s, url("{shop.url("/")}", "book.pl"), [title=T]) :- book(T).'
+    Path("s.pl").write_text(source)
+    answers = ilpwrap.query("s.pl", "book(T)", header="X-Book: 4", ignore_robots=True, delay=0)
+    assert [answer["T"] for answer in answers] == ["Book 4"]
+
+
 def test_a_loaded_wrapper_keeps_its_caution(pages):
     assert "_doubts" in ilpwrap.extract(ilpwrap.load("book.pl", strict=True), pages).records[0]
     assert "_doubts" not in ilpwrap.extract(ilpwrap.load("book.pl"), pages).records[0]
