@@ -150,7 +150,7 @@ def outcome_of(
     refuse_unknown(options)
     if not is_for_cluster:
         check_outputs(job, [name for name in wrappers if isinstance(name, str)], places)
-    status = job.run(lambda: work(job))
+    status = job.run(work)
     assert job.report is not None
     warn(dict.fromkeys([*job.report.drifted, *job.report.problems]))
     warn(job.report.doubts, DoubtWarning)

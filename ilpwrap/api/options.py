@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
@@ -107,8 +107,8 @@ class Sites:
 
     @property
     def manners(self) -> Manners:
-        manners = Manners(0, self.concurrency, not self.ignore_robots, self.allow_host)
-        return replace(manners, delay=Manners.delay if self.delay is None else self.delay)
+        delay = Manners.delay if self.delay is None else self.delay
+        return Manners(delay, self.concurrency, not self.ignore_robots, self.allow_host)
 
     @property
     def has_starts(self) -> bool:

@@ -83,10 +83,10 @@ class Job:
         if self.report:
             self.report.add_problems(messages)
 
-    def run(self, work: Callable[[], int]) -> int:
+    def run(self, work: Callable[[Job], int]) -> int:
         """Return the exit status. The summary and the notices follow, however the work ends."""
         try:
-            status = work()
+            status = work(self)
         except UsageError:
             raise
         except KeyboardInterrupt:

@@ -139,10 +139,8 @@ def read_chunks(messages: Iterator[Any], answer: Send) -> None:
             sources, have_skips_ended = question
             if have_skips_ended:  # another process has met a page that they do not fit
                 wrapper.end_skips()
-            tally, start = (
-                Tally(wrapper, watch, marks=marks, expected=expected),
-                time.perf_counter(),
-            )
+            tally = Tally(wrapper, watch, marks=marks, expected=expected)
+            start = time.perf_counter()
             results = list(map(tally.read, sources))
             answer(Chunk(results, tally.numbers, time.perf_counter() - start))
         answer(watch)

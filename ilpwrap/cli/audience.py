@@ -14,6 +14,7 @@ from ilpwrap.api.options import Output
 from ilpwrap.api.runs import Audience, Job
 from ilpwrap.batch.tally import Tally
 from ilpwrap.cli.progress import Progress
+from ilpwrap.cli.table_output import is_for_eyes
 from ilpwrap.cli.terminal import TerminalTable, say
 from ilpwrap.errors import UsageError
 from ilpwrap.schema import Field, Record
@@ -37,10 +38,10 @@ class Terminal(Audience):
         say(message)
 
     def takes_records(self, output: Output, schema: Field, extra: Sequence[str]) -> bool:
-        is_on_terminal = output.name is None and sys.stdout.isatty()
-        self.hides_progress = is_on_terminal and bool(output.format)
-        if is_on_terminal and not output.format:
+        if is_for_eyes(output.name, output.format):
             self.table = TerminalTable(schema, extra)
+        else:
+            self.hides_progress = output.name is None and sys.stdout.isatty()
         return self.table is not None
 
     def take(self, records: list[Record]) -> None:
@@ -63,7 +64,6 @@ class Terminal(Audience):
 def run_job(options: dict[str, Any], work: Callable[[Job], int]) -> NoReturn:
     """Do the work at the terminal, and exit with its status."""
     try:
-        job = Job(options, Terminal())
-        raise SystemExit(job.run(lambda: work(job)))
+        raise SystemExit(Job(options, Terminal()).run(work))
     except UsageError as error:
         raise click.UsageError(str(error)) from error

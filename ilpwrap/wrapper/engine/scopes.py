@@ -18,7 +18,7 @@ from ilpwrap.page.document import Document
 from ilpwrap.page.nodes import HIDDEN, Scope, is_shown_text, parts
 from ilpwrap.page.tables import TABLE_ROWS
 from ilpwrap.page.texts import TAG
-from ilpwrap.page.tree import any_holds, every_text, in_tree_order, inside, text_inside
+from ilpwrap.page.tree import IS_ELEMENT, any_holds, every_text, in_tree_order, inside, text_inside
 from ilpwrap.wrapper.engine.columnar import match
 from ilpwrap.wrapper.engine.table_columns import PARENT, PlainRows, in_column, plain_rows
 from ilpwrap.wrapper.engine.text_search import FEW_NODES, Clue, index_pays, near
@@ -63,7 +63,7 @@ class Scopes:
     @cached_property
     def tags(self) -> set[str]:
         """The tags of the scopes, or none unless each scope is one element."""
-        are_elements = all(map(Element.__instancecheck__, self.scopes))
+        are_elements = all(map(IS_ELEMENT, self.scopes))
         return set(map(TAG, self.scopes)) if are_elements else set()
 
     def may_match(self, css: str) -> bool:
